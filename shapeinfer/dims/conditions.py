@@ -1,0 +1,125 @@
+"""Recorded conditions, and boiling many of them down to the few that say the same."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from shapeinfer.dims.atoms import Choice, Division, Extremum, Symbol
+from shapeinfer.dims.comparison import eq
+from shapeinfer.dims.errors import TooComplexError
+from shapeinfer.dims.expr import Expr, from_atom
+from shapeinfer.dims.facts import Facts
+from shapeinfer.dims.interned import Interned
+from shapeinfer.dims.logic import Comparison, Junction, Predicate, Truth, all_of, members_of
+from shapeinfer.dims.polynomial import atoms_of
+from shapeinfer.dims.solving import solve
+
+_SOLVER_BUDGET = 4096
+_MAX_CROSS_CHECKED = 24  # the check is cubic in the number of conditions
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    """What a layer needs of the symbols, and why."""
+
+    predicate: Predicate
+    layer: str | None
+    reason: str
+
+    @property
+    def expr(self) -> str:
+        return str(self.predicate)
+
+    def to_json(self) -> dict[str, str | None]:
+        return {"expr": self.expr, "layer": self.layer, "reason": self.reason}
+
+
+def essential(conditions: Sequence[Condition]) -> list[Condition]:
+    """Fewer conditions that hold at exactly the same sizes. Guards come before the divisions they guard."""
+    if not conditions:
+        return []
+    plain = _tightest(c for c in conditions if not divides_by_symbol(c.predicate))
+    dividing = [c for c in conditions if divides_by_symbol(c.predicate)]
+    with suppress(TooComplexError):
+        plain = _merged_per_symbol(plain)
+    return _not_implied(plain) + dividing
+
+
+def divides_by_symbol(node: Interned | int) -> bool:
+    """Whether evaluating it may divide by 0."""
+    children: Iterable[Interned | int] = ()
+    if isinstance(node, Expr):
+        children = atoms_of(node)
+    elif isinstance(node, Division):
+        return isinstance(node.denominator, Expr) or divides_by_symbol(node.numerator)
+    elif isinstance(node, Extremum):
+        children = node.operands
+    elif isinstance(node, Choice):
+        children = node.test, node.then, node.otherwise
+    elif isinstance(node, Comparison):
+        children = (node.base,)
+    elif isinstance(node, Junction):
+        children = node.members
+    return any(map(divides_by_symbol, children))
+
+
+def _tightest(conditions: Iterable[Condition]) -> list[Condition]:
+    kept: dict[object, Condition] = {}
+    for condition in conditions:
+        new = condition.predicate
+        if isinstance(new, Comparison) and new.op in (">=", "<="):
+            old = kept.setdefault((new.base, new.op), condition).predicate
+            assert isinstance(old, Comparison)
+            if new.bound > old.bound if new.op == ">=" else new.bound < old.bound:
+                kept[new.base, new.op] = condition
+        else:
+            kept.setdefault(new, condition)
+    return list(kept.values())
+
+
+def _merged_per_symbol(conditions: list[Condition]) -> list[Condition]:
+    groups: dict[object, list[Condition]] = {}
+    for condition in conditions:
+        symbols = condition.predicate.symbols
+        groups.setdefault(next(iter(symbols)) if len(symbols) == 1 else condition, []).append(condition)
+    return [c for key, group in groups.items() for c in (_merged(key, group) if isinstance(key, Symbol) else group)]
+
+
+def _merged(symbol: Symbol, group: list[Condition]) -> list[Condition]:
+    """A range and a congruence in place of the conditions on one symbol, where they say the same."""
+    size = from_atom(symbol)
+    bounds = [c for c in group if isinstance(c.predicate, Comparison) and c.predicate.base is size]
+    others = [c for c in group if c not in bounds]
+    together = all_of(c.predicate for c in group)
+    sizes = solve(together, _SOLVER_BUDGET) if others and isinstance(together, Predicate) else None
+    whole = sizes.as_stretch() if sizes else None
+    if whole is None or len(whole.residues) > 1:
+        return group
+    parts: list[Truth] = [eq(size, whole.min)]
+    if whole.min != whole.max:
+        parts = [
+            whole.min - whole.period < symbol.min or size >= whole.min,
+            whole.max is None or size <= whole.max,
+            eq(size % whole.period, min(whole.residues)),
+        ]
+    merged = []
+    for part in parts:
+        for predicate in members_of(part, True) if isinstance(part, Predicate) else ():
+            op = predicate.op if isinstance(predicate, Comparison) and predicate.base is size else None
+            same_kind = [c for c in bounds if isinstance(c.predicate, Comparison) and c.predicate.op == op]
+            merged.append(replace((same_kind or others)[-1], predicate=predicate))
+    return merged
+
+
+def _not_implied(conditions: list[Condition]) -> list[Condition]:
+    kept = list(conditions)
+    for condition in conditions if len(conditions) <= _MAX_CROSS_CHECKED else ():
+        others = [c.predicate for c in kept if c is not condition and c.predicate.symbols & condition.predicate.symbols]
+        facts = Facts()
+        for other in others:
+            facts = facts.assume(other)
+        if others and facts.reduce(condition.predicate) is True:
+            kept = [c for c in kept if c is not condition]
+    return kept

@@ -1,0 +1,148 @@
+"""Bounds on expressions. Intervals alone can't show `N - N//2 >= 0`, so atoms are also eliminated."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from math import inf
+
+from shapeinfer.dims import intervals
+from shapeinfer.dims.atoms import Atom, Choice, Division, Extremum, Quotient, Remainder, Symbol
+from shapeinfer.dims.errors import TooComplexError
+from shapeinfer.dims.expr import CACHE_SIZE, Dim, Expr, Monomial
+from shapeinfer.dims.intervals import End, Interval
+from shapeinfer.dims.polynomial import atoms_of, split
+
+_STEPS = 5  # eliminations in a row
+_MAX_ELIMINATED_SIZE = 80
+_MAX_RELATIONS_TRIED = 3
+
+
+class Prover:
+    """Bounds that follow from the symbols' own, and from known ranges of other expressions."""
+
+    def __init__(self, ranges: Mapping[Expr, Interval]) -> None:
+        self.ranges = ranges
+        self._atom_ranges: dict[Atom, Interval] = {}
+        self._relations: dict[Monomial, list[Expr]] = {}
+        for base, interval in ranges.items():
+            if atom := base.atom:
+                self._atom_ranges[atom] = interval
+            else:
+                self._relations.setdefault(base.terms[0][0], []).append(base)
+        self._atoms: dict[Atom, Interval] = {}
+        self._lowers: dict[tuple[Expr, int], End] = {}
+
+    def bounds(self, dim: Dim) -> Interval:
+        if isinstance(dim, int):
+            return dim, dim
+        if not self._may_cancel(dim):
+            return self._interval(dim)
+        return self._lower(dim, _STEPS), -self._lower(-dim, _STEPS)
+
+    def lower(self, dim: Dim) -> End:
+        return self._lower(dim, _STEPS)
+
+    def _may_cancel(self, expr: Expr) -> bool:
+        """Whether terms depend on each other, so that more than their intervals may be known."""
+        if self._relations and any(monomial in self._relations for monomial, _ in expr.terms):
+            return True
+        return len(expr.terms) > 1 and sum(len(a.symbols) for m, _ in expr.terms for a in m) > len(expr.symbols)
+
+    def _lower(self, dim: Dim, steps: int) -> End:
+        if isinstance(dim, int):
+            return dim
+        best = self._lowers.get((dim, steps))
+        if best is None:
+            best = self._interval(dim)[0]
+            if steps and dim.size <= _MAX_ELIMINATED_SIZE and self._may_cancel(dim):
+                with suppress(TooComplexError):
+                    best = max([best, *self._by_relations(dim, steps - 1), *self._by_elimination(dim, steps - 1)])
+            if len(self._lowers) > 4 * CACHE_SIZE:
+                self._lowers.clear()
+            self._lowers[dim, steps] = best
+        return best
+
+    def _by_relations(self, expr: Expr, steps: int) -> Iterator[End]:
+        usable = [(base, k) for m, k in expr.terms for base in self._relations.get(m, ()) if not k % base.terms[0][1]]
+        # Those with the fewest terms that `expr` lacks come first: they leave the least to bound.
+        present = {monomial for monomial, _ in expr.terms}
+        usable.sort(key=lambda pair: sum(1 if m not in present else -1 for m, _ in pair[0].terms))
+        for base, coefficient in usable[:_MAX_RELATIONS_TRIED]:
+            scale = coefficient // base.terms[0][1]
+            end = self.ranges[base][scale < 0]
+            if isinstance(end, int):
+                yield scale * end + self._lower(expr - scale * base, max(steps - 1, 0))
+
+    def _by_elimination(self, expr: Expr, steps: int) -> Iterator[End]:
+        """Lower bounds found by putting something simpler in place of the outermost atom."""
+
+        def priority(atom: Atom) -> tuple[int, bool]:
+            # Among equals, take one whose cases lose nothing.
+            return atom.depth, isinstance(atom, Extremum) and any(k * atom.sign < 0 for m, k in expr.terms if atom in m)
+
+        atom = max(atoms_of(expr), key=priority)
+        factor, rest = split(expr, atom)
+
+        def replaced(value: Dim) -> End:
+            return self._lower(value * factor + rest, steps)
+
+        sign = 1 if self._lower(factor, steps) >= 0 else -1 if self._lower(-factor, steps) >= 0 else 0
+        if isinstance(atom, Choice):
+            yield min(replaced(atom.then), replaced(atom.otherwise))
+        elif isinstance(atom, Extremum):
+            yield (max if sign == atom.sign else min)(map(replaced, atom.operands))
+        elif isinstance(atom, Quotient) and isinstance(atom.denominator, int):
+            if sign:
+                c = atom.denominator
+                scaled = self._lower((atom.numerator - (c - 1 if sign > 0 else 0)) * factor + c * rest, steps)
+                yield -intervals.floor_divided(-scaled, c)
+        elif isinstance(atom, Division) and sign < 0 and self.lower(atom.denominator) >= 0:
+            if isinstance(atom, Remainder):
+                yield replaced(atom.denominator - 1)
+            if self.lower(atom.numerator) >= 0:
+                yield replaced(atom.numerator)
+        end = self._atom(atom)[sign < 0]
+        if sign and isinstance(end, int):
+            yield replaced(end)
+
+    def _interval(self, expr: Expr) -> Interval:
+        low: End = expr.const
+        high: End = expr.const
+        for monomial, coefficient in expr.terms:
+            term = self._atom(monomial[0])
+            for atom in monomial[1:]:
+                term = intervals.product(term, self._atom(atom))
+            if coefficient != 1:
+                term = intervals.product(term, (coefficient, coefficient))
+            low += term[0]
+            high += term[1]
+        return low, high
+
+    def _atom(self, atom: Atom) -> Interval:
+        found = self._atoms.get(atom)
+        if found is None:
+            if self._relations:
+                # A relation may lead from an atom's parts back to the atom.
+                self._atoms[atom] = DECLARED._atom(atom)
+            found = intervals.intersection(self._from_parts(atom), self._atom_ranges.get(atom, intervals.EVERYTHING))
+            if len(self._atoms) > CACHE_SIZE and not self._relations:
+                self._atoms.clear()
+            self._atoms[atom] = found
+        return found
+
+    def _from_parts(self, atom: Atom) -> Interval:
+        if isinstance(atom, Symbol):
+            return atom.min, inf if atom.max is None else atom.max
+        if isinstance(atom, Division):
+            combine = intervals.quotient if isinstance(atom, Quotient) else intervals.remainder
+            return combine(self.bounds(atom.numerator), self.bounds(atom.denominator))
+        if isinstance(atom, Extremum):
+            lows, highs = zip(*map(self.bounds, atom.operands), strict=True)
+            return (max(lows), max(highs)) if atom.sign > 0 else (min(lows), min(highs))
+        assert isinstance(atom, Choice)
+        then, otherwise = self.bounds(atom.then), self.bounds(atom.otherwise)
+        return min(then[0], otherwise[0]), max(then[1], otherwise[1])
+
+
+DECLARED = Prover({})
