@@ -1,0 +1,1 @@
+"""The machinery behind the top-level names. Nothing here is public under this path."""

@@ -1,0 +1,102 @@
+"""Turning a request's parameters into a rule's, with errors that name the slip."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from pydantic import AliasChoices, ValidationError
+
+from shapeinfer.errors import InvalidParamsError, closest, quote
+from shapeinfer.params import Params
+
+# What other frameworks call the usual parameters.
+_COMMON_SLIPS = {
+    "padding": ("pads_begin", "pads"),
+    "pads": ("pads_begin",),
+    "pad": ("pads_begin", "pads"),
+    "kernel_size": ("kernel", "kernel_shape"),
+    "kernel_shape": ("kernel",),
+    "kernel": ("kernel_shape",),
+    "out_channels": ("output",),
+    "num_output": ("output", "out-size"),
+    "filters": ("output",),
+    "dim": ("axis", "axes"),
+    "axis": ("axes",),
+    "axes": ("axis", "perm", "order"),
+    "perm": ("order",),
+    "order": ("perm",),
+    "ceil_mode": ("rounding_type",),
+}
+
+
+class _Names(NamedTuple):
+    fields: dict[str, str]  # each spelling, to its field
+    ignored: frozenset[str]
+
+
+@lru_cache(4096)
+def names_of(model: type[Params]) -> _Names:
+    fields = {}
+    for name, field in model.model_fields.items():
+        alias = field.validation_alias
+        for spelling in (*(alias.choices if isinstance(alias, AliasChoices) else [alias]), name):
+            if isinstance(spelling, str):
+                fields[spelling] = name
+    ignored = frozenset(name for base in model.__mro__ for name in vars(base).get("ignored", ()))
+    return _Names(fields, ignored - fields.keys())
+
+
+def validate_params(
+    model: type[Params], given: Mapping[str, Any], *, from_file: bool, context: Any = None
+) -> tuple[Params, list[str]]:
+    """The parameters, and a warning for each strange name. In a file, a slip is no more than that."""
+    names = names_of(model)
+    known = {k: v for k, v in given.items() if k in names.fields and v is not None and not _is_blank(v)}
+    warnings = []
+    for name in given:
+        if name not in names.fields and name not in names.ignored:
+            meant = _meant(model, str(name), {names.fields[k] for k in known})
+            message = f"unknown parameter {quote(name)}"
+            if meant and not from_file:
+                message += f"; did you mean {meant!r}?"
+                raise InvalidParamsError(message, expected=meant, found=name, field=f"params.{name}")
+            warnings.append(f"{message} is ignored" + (f"; did you mean {meant!r}?" if meant else ""))
+    try:
+        return model.model_validate(known, context=context), warnings
+    except ValidationError as error:
+        raise _explained(error, known) from None
+
+
+def _is_blank(value: Any) -> bool:
+    return isinstance(value, str) and not value.strip()
+
+
+def _meant(model: type[Params], name: str, already_set: set[str]) -> str | None:
+    fields = names_of(model).fields
+    unset = [spelling for spelling, field in fields.items() if field not in already_set]
+    usual = (model.slips.get(name, ""), *_COMMON_SLIPS.get(name, ()))
+    if match := next((spelling for spelling in usual if spelling in unset), None):
+        return match
+    match = closest(name, [*fields, *names_of(model).ignored], 0.75)
+    return match if match in unset else None
+
+
+def _explained(error: ValidationError, given: Mapping[str, Any]) -> InvalidParamsError:
+    details = error.errors(include_url=False)
+    first = details[0]
+    if not first["loc"]:
+        return InvalidParamsError(first["msg"].removeprefix("Value error, "), field="params")
+    name = str(first["loc"][0])
+    if first["type"] == "missing" and len(first["loc"]) == 1:
+        return InvalidParamsError(f"parameter {name!r} is required", expected=name, field=f"params.{name}")
+    # Of a union's complaints, the one about a list's entry says most.
+    detail = max((d for d in details if d["loc"][:1] == (name,)), key=lambda d: len(d["loc"]))
+    expected = detail["msg"].removeprefix("Value error, ").removeprefix("Input should be ").removeprefix("expected ")
+    expected = (
+        expected.split(", unable to")[0].replace("a valid tuple", "a list").replace("a valid integer", "an integer")
+    )
+    found = given.get(name, detail["input"])
+    message = f"parameter {name!r}: expected {expected}, found {quote(found)}"
+    return InvalidParamsError(message, expected=expected, found=found, field=f"params.{name}")

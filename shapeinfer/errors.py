@@ -1,0 +1,115 @@
+"""Every error that a caller can meet, each with the stable code that HTTP answers use too."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import ClassVar
+
+
+class ShapeInferError(Exception):
+    """The base of our errors. `field` points at the part of a request that is at fault, such as `params.kernel`."""
+
+    code: ClassVar[str] = "invalid_request"
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        expected: object = None,
+        found: object = None,
+        layer: str | None = None,
+        field: str | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.message = message
+        self.expected = _plain(expected)
+        self.found = _plain(found)
+        self.layer = layer
+        self.field = field
+
+    def __str__(self) -> str:
+        return self.message if self.layer is None else f"layer {self.layer!r}: {self.message}"
+
+    def to_json(self) -> dict[str, object]:
+        optional = {"expected": self.expected, "found": self.found, "layer": self.layer, "field": self.field}
+        return {"code": self.code, "detail": self.message} | {k: v for k, v in optional.items() if v is not None}
+
+
+class InvalidRequestError(ShapeInferError):
+    code = "invalid_request"
+
+
+class UnknownDomainError(ShapeInferError):
+    code = "unknown_domain"
+
+
+class UnknownTypeError(ShapeInferError):
+    code = "unknown_type"
+
+
+class InvalidParamsError(ShapeInferError):
+    code = "invalid_params"
+
+
+class InvalidInputsError(ShapeInferError):
+    code = "invalid_inputs"
+
+
+class ShapeMismatchError(ShapeInferError):
+    code = "shape_mismatch"
+
+
+class NeedsConcreteError(ShapeInferError):
+    code = "needs_concrete"
+
+
+class UnreadableModelError(ShapeInferError):
+    code = "unreadable_model"
+
+
+class UnknownFormatError(ShapeInferError):
+    code = "unknown_format"
+
+
+class TooLargeError(ShapeInferError):
+    code = "too_large"
+
+
+class PluginError(ShapeInferError):
+    code = "plugin_error"
+
+
+def _plain(value: object) -> object:
+    """The value as JSON can hold it."""
+    if value is None or (isinstance(value, int) and value.bit_length() <= 1024):
+        return value
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value[:64]]
+    return shorten(value if isinstance(value, str) else quote(value), 400)
+
+
+def shorten(text: str, length: int = 120) -> str:
+    return text if len(text) <= length else f"{text[: length - 3]}..."
+
+
+def quote(value: object) -> str:
+    """What a user sent, fit for a message: short, and without control characters."""
+    try:
+        return shorten(repr(value))
+    except (ValueError, RecursionError):
+        return f"a very large {type(value).__name__}"
+
+
+def closest(word: str, options: Iterable[str], cutoff: float = 0.7) -> str | None:
+    """The option that a misspelt word most likely meant."""
+    from difflib import get_close_matches  # only errors need it
+
+    by_lower = {option.lower(): option for option in options}
+    matches = get_close_matches(word[:100].lower(), by_lower, 1, cutoff)
+    return by_lower[matches[0]] if matches else None
+
+
+def suggestion(word: str, options: Iterable[str]) -> str:
+    """A question to append to a message, or nothing."""
+    match = closest(word, options)
+    return f"; did you mean {match!r}?" if match else ""

@@ -1,0 +1,5 @@
+"""The built-in file formats."""
+
+from shapeinfer.core.format import Format
+
+FORMATS: list[Format] = []

@@ -1,0 +1,73 @@
+"""Inferring a graph inside a layer: a branch, a loop body or a function."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from shapeinfer.core.context import Context
+from shapeinfer.core.tensor import UNKNOWN, Tensor
+from shapeinfer.dims import Predicate, Truth, negate
+from shapeinfer.errors import InvalidInputsError, ShapeInferError, quote
+from shapeinfer.graph.graph import Graph
+from shapeinfer.graph.propagation import Walk
+from shapeinfer.limits import get_limits
+
+
+def run_body(graph: Graph, ctx: Context, inputs: Sequence[Tensor | None], when: Truth | None) -> list[Tensor] | None:
+    when = when if when is None else ctx.reduce(when)
+    if when is False:
+        return None
+    if len(inputs) != len(graph._inputs):
+        message = f"the body has the wrong number of inputs: expected {len(inputs)}, found {len(graph._inputs)}"
+        raise InvalidInputsError(message, expected=len(inputs), found=len(graph._inputs))
+    ctx._expanded_layers += len(graph._nodes) + 1
+    get_limits().check("max_expanded_layers", ctx._expanded_layers, "the number of layers inferred inside bodies")
+    slots = list(graph._initial)
+    for origin, tensor in zip(graph._inputs, inputs, strict=True):
+        slots[origin.slot] = tensor
+    for name, slot in graph._captures.items():
+        slots[slot] = ctx._captured.get(name, UNKNOWN)
+
+    facts, first_condition = ctx._facts, len(ctx._conditions)
+    if isinstance(when, Predicate):
+        ctx._facts = facts.assume(when)
+    error = _walk(graph, ctx, slots)
+    if when is True:
+        if error:
+            raise error
+    else:
+        # What the body needs holds only where it runs.
+        needed, ctx._facts = ctx._conditions[first_condition:], facts
+        del ctx._conditions[first_condition:]
+        if when is None:
+            ctx._may_hide_conditions |= bool(needed or error)
+            if error:
+                ctx.warn(error.code, f"a body that may or may not run would fail: {error.message}")
+        elif error:
+            ctx.require(negate(when), error.message)
+        else:
+            for condition in needed:
+                ctx.require(negate(when) | condition.predicate, f"where its body runs, {condition.reason}")
+    return None if error else [slots[slot] or UNKNOWN for _, slot in graph._outputs or ()]
+
+
+def _walk(graph: Graph, ctx: Context, slots: list[Tensor | None]) -> ShapeInferError | None:
+    """Fill the slots, and give the body's errors as one error of the layer around it."""
+    outer = ctx._layer, ctx.num_outputs, ctx.version, ctx._channels_first, ctx._captured, ctx._is_computed
+    first_problem = len(ctx._problems)
+    walk = Walk(graph, ctx, slots, prefix=f"{ctx._layer or 'body'}/")
+    try:
+        walk.run()
+    finally:
+        ctx._layer, ctx.num_outputs, ctx.version, ctx._channels_first, ctx._captured, ctx._is_computed = outer
+    # A loop walks its body many times; its warnings count once.
+    warnings = dict.fromkeys(problem for problem in ctx._problems[first_problem:] if problem.severity != "error")
+    del ctx._problems[first_problem:]
+    if warnings:
+        earlier = set(ctx._problems[-200:])
+        ctx._problems += [problem for problem in warnings if problem not in earlier]
+    if not walk.errors:
+        return None
+    first = walk.errors[0][1]
+    message = "; ".join(f"in layer {quote(node.name)} of its body, {error.message}" for node, error in walk.errors[:3])
+    return type(first)(message, expected=first.expected, found=first.found)

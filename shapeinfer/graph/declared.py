@@ -1,0 +1,74 @@
+"""What a file says of its inner tensors, set against what we infer."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from shapeinfer.core.context import Context
+from shapeinfer.core.tensor import Tensor
+from shapeinfer.dims import Dim, Expr, names_in
+
+Declared = tuple[tuple[int | None, ...] | None, str | None]
+
+
+def reconcile(
+    ctx: Context,
+    outputs: tuple[Tensor, ...],
+    declared: Sequence[Declared | None],
+    first_problem: int,
+    old_names: int,
+    has_conditions: bool,
+) -> tuple[Tensor, ...]:
+    """A layer's outputs, with the file's sizes where no rule can tell. A difference is a warning.
+
+    The layer's own problems start at `first_problem`, and its own `_` names after number `old_names`.
+    """
+    new_names = {f"_{number}" for number in range(old_names + 1, ctx._fresh_count + 1)}
+    # What data decides differs from run to run, whatever the file says.
+    open_names = {name for name in new_names if name in ctx._symbols and ctx._symbols[name].cause == "missing_value"}
+    can_tell_nothing = any(p.code in ("unknown_type", "missing_value") for p in ctx._problems[first_problem:])
+    settled, stood_in = [], False
+    for index, (output, told) in enumerate(zip(outputs, declared, strict=True)):
+        shape, dtype = told or (None, None)
+        if output.dtype is None and dtype is not None and output.detail is None:
+            output = output._replace(dtype=dtype)
+        if shape is None or output.detail is not None:
+            pass
+        elif output.shape is None:
+            if can_tell_nothing:
+                output = output.with_shape(ctx.fresh("unknown_type") if size is None else size for size in shape)
+                stood_in = True
+        elif _differs(output.shape, shape):
+            sizes = ", ".join("?" if size is None else str(size) for size in shape)
+            ctx.warn("declared_differs", f"output {index} is {list(output.shape)}, but the file declares [{sizes}]")
+        elif open_names:
+            pairs = zip(output.shape, shape, strict=True)
+            merged = tuple(size if size is not None and names_in(own) & open_names else own for own, size in pairs)
+            if merged != output.shape:
+                output, stood_in = output.with_shape(merged), True
+        settled.append(output)
+    if stood_in:
+        _say_so(ctx, first_problem)
+        used = {name for output in settled for size in output.shape or () for name in names_in(size)}
+        for name in () if has_conditions else open_names - used:
+            del ctx._symbols[name]
+    return tuple(settled)
+
+
+def _differs(ours: Sequence[Dim], theirs: Sequence[int | None]) -> bool:
+    if len(ours) != len(theirs):
+        return True
+    return any(size is not None and own != size and not _is_opaque(own) for own, size in zip(ours, theirs, strict=True))
+
+
+def _is_opaque(dim: Dim) -> bool:
+    return isinstance(dim, Expr) and any(name.startswith("_") for name in names_in(dim))
+
+
+def _say_so(ctx: Context, first_problem: int) -> None:
+    """One warning for the layer: why no rule could tell, and that the file's shape is used."""
+    own = ctx._problems[first_problem:]
+    cause = next((problem for problem in own if problem.code in ("unknown_type", "missing_value")), None)
+    ctx._problems[first_problem:] = [problem for problem in own if problem is not cause]
+    why = cause.message.partition(", so ")[0] if cause else "no rule can tell the output's sizes"
+    ctx.warn(cause.code if cause else "missing_value", f"{why}, so the shape that the file declares stands in")

@@ -1,0 +1,68 @@
+"""Inferring a whole graph, with a request's inputs in place of the declared ones."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from shapeinfer.core.context import Context
+from shapeinfer.core.naming import at_input, resolve_inputs
+from shapeinfer.core.spelling import TensorSpec, tensor_spec
+from shapeinfer.errors import InvalidInputsError, ShapeInferError, quote, suggestion
+from shapeinfer.graph.graph import Graph
+from shapeinfer.graph.propagation import Walk
+
+_MAX_NAMES_SHOWN = 20
+
+
+def input_specs(graph: Graph, inputs: Any) -> dict[str, TensorSpec]:
+    """Each input as declared or as given. A lone tensor, or the name "", means a model's only input."""
+    specs = {origin.name: origin.spec for origin in graph._inputs if origin.spec}
+    if inputs is None:
+        return specs
+    if not isinstance(inputs, Mapping) or ("shape" in inputs and "shape" not in specs and graph._find("shape") is None):
+        inputs = {"": inputs}
+    given: set[str] = set()
+    for written, tensor in inputs.items():
+        name = _input_name(graph, written)
+        if name in given:
+            raise InvalidInputsError(f"input {quote(name)} is given twice", field=f"inputs.{name}")
+        given.add(name)
+        try:
+            spec = tensor_spec({"shape": None} if tensor is None else tensor)
+        except ShapeInferError as error:
+            raise at_input(error, name) from None
+        declared = specs.get(name) or graph._initial[graph._overridable[name]]
+        specs[name] = spec._replace(dtype=spec.dtype or (declared.dtype if declared else None))
+    return specs
+
+
+def _input_name(graph: Graph, written: Any) -> str:
+    names = graph.input_names
+    if written in names or written in graph._overridable:
+        return str(written)
+    if written == "" and len(names) == 1:
+        return names[0]
+    slot = graph._find(written) or graph._find(written.removesuffix(":0")) if isinstance(written, str) else None
+    for origin in graph._inputs:
+        if origin.slot == slot:
+            return origin.name
+    listed = ", ".join(map(quote, names[:_MAX_NAMES_SHOWN])) + (", ..." if len(names) > _MAX_NAMES_SHOWN else "")
+    problem = "say which input is meant" if written == "" else f"the model has no input {quote(written)}"
+    message = f"{problem}: its inputs are {listed or 'none'}{suggestion(str(written), names)}"
+    raise InvalidInputsError(message, expected=names, found=written, field="inputs")
+
+
+def walk_graph(graph: Graph, specs: Mapping[str, TensorSpec]) -> Walk:
+    ctx = Context()
+    ctx._problems += graph._problems
+    slot_of = {origin.name: origin.slot for origin in graph._inputs} | graph._overridable
+    slots = list(graph._initial)
+    for name, tensor in zip(specs, resolve_inputs(ctx, specs, {name: name for name in specs}), strict=True):
+        slots[slot_of[name]] = tensor
+    unchanged = len(specs) == len(graph._inputs) and all(
+        o.spec and o.spec[:3] == specs[o.name][:3] for o in graph._inputs
+    )
+    walk = Walk(graph, ctx, slots, trust_declared=unchanged)
+    walk.run()
+    return walk

@@ -1,0 +1,140 @@
+"""What inferring a model answers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from shapeinfer.core.result import Findings
+from shapeinfer.core.tensor import UNKNOWN, Tensor
+from shapeinfer.graph.graph import unknown_tensor
+from shapeinfer.graph.propagation import FAILED, Walk
+
+
+class LayerInfo(NamedTuple):
+    """A layer, with the names of the tensors that it reads and gives."""
+
+    name: str
+    type: str
+    kind: str | None
+    inputs: tuple[str | None, ...]
+    outputs: tuple[str, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict() | {"inputs": list(self.inputs), "outputs": list(self.outputs)}
+
+
+class ModelResult(Findings):
+    """Every tensor of a model. `result["name"]` finds one by any of its names."""
+
+    def __init__(self, format: str, walk: Walk) -> None:
+        super().__init__(walk.ctx)
+        self.format = format
+        self._walk = walk
+        self._graph = walk.graph
+
+    def _at(self, slot: int) -> Tensor:
+        tensor: Tensor = self._walk.slots[slot]
+        return UNKNOWN if tensor is FAILED else tensor
+
+    @cached_property
+    def inputs(self) -> dict[str, Tensor]:
+        return {origin.name: self._at(origin.slot) for origin in self._graph._inputs}
+
+    @cached_property
+    def outputs(self) -> dict[str, Tensor]:
+        if self._graph._outputs is not None:
+            return {name: self._at(slot) for name, slot in self._graph._outputs}
+        computed = [layer for layer in self.layers if layer.kind != "constant"]
+        read = {name for layer in computed if layer.kind != "output" for name in layer.inputs}
+        marked = [name for layer in computed if layer.kind == "output" for name in layer.inputs if name]
+        unread = [name for layer in computed for name in layer.outputs if name not in read]
+        return {name: self.tensors[name] for name in marked + unread}
+
+    @cached_property
+    def tensors(self) -> dict[str, Tensor]:
+        """The inputs, the constants and every layer's outputs, by name."""
+        slots = self._walk.slots
+        tensors = {name: slots[slot] for name, slot in self._graph._slots.items()}
+        for node, outputs in self._walk.open_ended.items():
+            tensors |= {f"{node.name}:{index}": output for index, output in enumerate(outputs)}
+            if not outputs:
+                del tensors[f"{node.name}:0"]
+        if self._walk.errors:
+            return {name: UNKNOWN if tensor is FAILED else tensor for name, tensor in tensors.items()}
+        return tensors
+
+    @cached_property
+    def layers(self) -> list[LayerInfo]:
+        """The inputs and constants, then the layers in the order of inference."""
+        graph = self._graph
+        names = {slot: name for name, slot in graph._slots.items()}
+        layers = [
+            LayerInfo(origin.name, origin.type, kind, (), (names[origin.slot],))
+            for kind, origins in (("input", graph._inputs), ("constant", graph._constants))
+            for origin in origins
+        ]
+        for node in graph._nodes:
+            outputs = [names[slot] for slot in range(node.outputs.start, node.outputs.stop) if slot in names]
+            if node.open_ended:
+                outputs = [f"{node.name}:{index}" for index in range(len(self._walk.open_ended[node]))]
+            kind = node.layer.rule.kind if node.layer else None
+            layers.append(LayerInfo(node.name, node.type, kind, tuple(map(names.get, node.inputs)), tuple(outputs)))
+        return layers
+
+    @property
+    def ok(self) -> bool:
+        """Whether no layer failed."""
+        return not self._walk.errors
+
+    def raise_for_errors(self) -> None:
+        """Raise the first failed layer's error, if there is one."""
+        if self._walk.errors:
+            raise self._walk.errors[0][1]
+
+    def __getitem__(self, name: str) -> Tensor:
+        slot = self._graph._find(name) if isinstance(name, str) else None
+        if slot is not None:
+            return self._at(slot)
+        for table in (self.outputs, self.inputs, self.tensors):
+            if name in table:
+                return table[name]
+        raise unknown_tensor(name, self.tensors)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.tensors)
+
+    def select(self, patterns: Iterable[str]) -> dict[str, Tensor]:
+        """The tensors that have one of these names, or match one as a pattern with `*`. An empty name selects none."""
+        selected: dict[str, Tensor] = {}
+        names = {slot: name for name, slot in self._graph._slots.items()}
+        for pattern in filter(None, patterns):
+            slot = self._graph._find(pattern)
+            if slot is not None or "*" not in pattern:
+                selected[names.get(slot or 0, pattern)] = self[pattern]
+                continue
+            glob = pattern.replace("[", "[[]")
+            matches = {name for name in self.tensors if fnmatchcase(name, glob) or fnmatchcase(name, f"{glob}:0")}
+            selected |= {name: tensor for name, tensor in self.tensors.items() if name in matches}
+        return selected
+
+    def to_json(self, tensors: Iterable[str] | None = None) -> dict[str, Any]:
+        """The HTTP answer. `tensors` selects some, as `select` does."""
+        known: dict[tuple[Any, ...], dict[str, Any]] = {}
+
+        def table(named: dict[str, Tensor]) -> dict[str, Any]:
+            return {name: known.get(t[:2]) or known.setdefault(t[:2], t.to_json()) for name, t in named.items()}
+
+        return {
+            "format": self.format,
+            "inputs": table(self.inputs),
+            "outputs": table(self.outputs),
+            "tensors": table(self.tensors if tensors is None else self.select(tensors)),
+            **self._findings_json(),
+        }
+
+    def __repr__(self) -> str:
+        shapes = {name: tensor.shape for name, tensor in self.outputs.items()}
+        return f"ModelResult(outputs={shapes}, conditions={len(self.conditions)}, problems={len(self.problems)})"

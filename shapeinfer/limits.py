@@ -1,0 +1,42 @@
+"""How much work one request may ask for. The defaults are far above what real models need."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from shapeinfer.errors import TooLargeError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    max_rank: int = 64
+    max_digits: int = 40
+    max_expression_length: int = 2000
+    max_expression_depth: int = 32
+    max_tensors_per_layer: int = 20_000
+    max_layers: int = 1_000_000
+    max_nesting: int = 32
+    max_expanded_layers: int = 5_000_000  # layers inferred inside functions, branches and loop bodies
+    max_value_size: int = 256  # larger tensors keep their shape and lose their value
+    max_loop_iterations: int = 64  # longer loops are not unrolled
+
+    def check(self, name: str, found: int, what: str) -> None:
+        """Refuse where `found`, which counts `what`, is past the limit called `name`."""
+        limit = getattr(self, name)
+        if found > limit:
+            message = f"{what} is {found}, past the limit of {limit} (setting SHAPEINFER_{name.upper()})"
+            raise TooLargeError(message, expected=f"at most {limit}", found=found)
+
+
+_current = Limits()
+
+
+def get_limits() -> Limits:
+    """The limits in force in this process."""
+    return _current
+
+
+def set_limits(limits: Limits) -> None:
+    """Put other limits in force, for the whole process."""
+    global _current
+    _current = limits

@@ -1,0 +1,200 @@
+"""Arithmetic on single elements, which may be numbers, formulas or unknown."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any, Literal, TypeAlias, cast
+
+from shapeinfer import dtypes
+from shapeinfer.core.context import Context
+from shapeinfer.core.tensor import Element, as_dim
+from shapeinfer.dims import Dim, Expr, Truth, ceil_div, eq, if_else, ne
+from shapeinfer.dims.errors import TooComplexError
+from shapeinfer.ops import reals
+from shapeinfer.ops.reals import Real, Rounding
+
+# `divide` and `fmod` go towards 0 on integers, as in C. `floor_divide` and `mod` are Python's.
+Operation: TypeAlias = Literal[
+    "add", "subtract", "multiply", "divide", "floor_divide", "mod", "fmod", "power", "minimum", "maximum",
+    "negative", "abs", "sign", "sqrt", "reciprocal", "floor", "ceil", "round",
+    "equal", "not_equal", "less", "less_equal", "greater", "greater_equal", "and", "or", "xor", "not",
+]  # fmt: skip
+
+TESTS: dict[str, Callable[..., Truth]] = {
+    "equal": eq,
+    "not_equal": ne,
+    "less": operator.lt,
+    "less_equal": operator.le,
+    "greater": operator.gt,
+    "greater_equal": operator.ge,
+    "and": lambda a, b: ne(a, 0) & ne(b, 0),
+    "or": lambda a, b: ne(a, 0) | ne(b, 0),
+    "xor": lambda a, b: (ne(a, 0) & eq(b, 0)) | (eq(a, 0) & ne(b, 0)),
+    "not": lambda a: eq(a, 0),
+}
+_ON_FLOATS: dict[str, Callable[..., Any]] = {
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "divide": operator.truediv,
+    "floor_divide": lambda a, b: math.floor(a / b),
+    "mod": operator.mod,
+    "fmod": math.fmod,
+    "power": math.pow,
+    "minimum": min,
+    "maximum": max,
+    "negative": operator.neg,
+    "abs": abs,
+    "sign": lambda a: (a > 0) - (a < 0),
+    "sqrt": math.sqrt,
+    "reciprocal": lambda a: 1 / a,
+    "floor": math.floor,
+    "ceil": math.ceil,
+    "round": round,
+}
+UNARY = frozenset(("negative", "abs", "sign", "sqrt", "reciprocal", "floor", "ceil", "round", "not"))
+_MAX_EXPONENT = 64
+
+
+def _truncated(ctx: Context, a: Dim, b: Dim) -> Dim:
+    same_sign = ctx.reduce(a >= 0 if ctx.decide(b >= 0) else a * b >= 0)
+    return a // b if same_sign is True else if_else(same_sign, a // b, ceil_div(a, b))
+
+
+def _power(ctx: Context, base: Dim, exponent: Dim) -> Dim | None:
+    fits = isinstance(exponent, int) and 0 <= exponent <= _MAX_EXPONENT
+    return math.prod([base] * cast(int, exponent)) if fits else None
+
+
+_ON_INTEGERS: dict[str, Callable[..., Dim | None]] = {
+    "add": lambda ctx, a, b: a + b,
+    "subtract": lambda ctx, a, b: a - b,
+    "multiply": lambda ctx, a, b: a * b,
+    "divide": _truncated,
+    "floor_divide": lambda ctx, a, b: a // b,
+    "mod": lambda ctx, a, b: a % b,
+    "fmod": lambda ctx, a, b: a - b * _truncated(ctx, a, b),
+    "power": _power,
+    "minimum": Context.minimum,
+    "maximum": Context.maximum,
+    "negative": lambda ctx, a: -a,
+    "abs": lambda ctx, a: ctx.maximum(a, -a),
+    "sign": lambda ctx, a: ctx.maximum(ctx.minimum(a, 1), -1),
+    **dict.fromkeys(("floor", "ceil", "round"), lambda ctx, a: a),
+}
+
+
+def compute(ctx: Context, name: Operation, operands: tuple[Element, ...], dtype: str | None) -> Element:
+    """An operation on elements of a dtype. None where the result can't be told, or is undefined."""
+    if None in operands:
+        return None
+    try:
+        if name in TESTS:
+            return _test(ctx, name, operands)
+        if dtypes.is_float(dtype) or not all(isinstance(operand, int | Expr) for operand in operands):
+            return _on_floats(ctx, name, operands, dtype if dtype and dtypes.is_float(dtype) else "float32")
+        return wrapped(ctx, _on_integers(ctx, name, cast(tuple[Dim, ...], operands)), dtype)
+    except (TooComplexError, ZeroDivisionError, OverflowError):
+        return None
+
+
+def _test(ctx: Context, name: str, operands: tuple[Any, ...]) -> Element:
+    if all(isinstance(operand, int | float) for operand in operands):
+        if name in ("equal", "not_equal"):
+            return int((operands[0] == operands[1]) == (name == "equal"))
+        return int(bool(TESTS[name](*(operands if name[0] in "lg" else [int(bool(x)) for x in operands]))))
+    dims = [as_dim(operand) for operand in operands]
+    return None if None in dims else if_else(ctx.reduce(TESTS[name](*dims)), 1, 0)
+
+
+def _on_integers(ctx: Context, name: str, operands: tuple[Dim, ...]) -> Dim | None:
+    if name in ("divide", "floor_divide", "mod", "fmod"):
+        if operands[1] == 0:
+            return None
+        ctx.require(ne(operands[1], 0), "a size that divides another can't be 0")
+    operation = _ON_INTEGERS.get(name)
+    return operation(ctx, *operands) if operation else None
+
+
+def _on_floats(ctx: Context, name: str, operands: tuple[Any, ...], dtype: str) -> Element:
+    if all(isinstance(operand, int | float) for operand in operands):
+        numbers = [dtypes.round_float(operand, dtype) for operand in operands]
+        try:
+            return None if None in numbers else dtypes.round_float(_ON_FLOATS[name](*numbers), dtype)
+        except ValueError:
+            return None
+    operands = tuple(dtypes.round_float(x, dtype) if isinstance(x, float) else x for x in operands)
+    if None in operands:
+        return None
+    first = operands[0]
+    if name in ("add", "subtract", "multiply", "divide"):
+        return reals.combine(ctx, name, first, operands[1], dtype)
+    if name == "reciprocal":
+        return reals.combine(ctx, "divide", 1, first, dtype)
+    if name == "negative":
+        return reals.combine(ctx, "multiply", first, -1, dtype)
+    if isinstance(first, Real) and name in reals.ROUNDINGS:
+        return reals.rounded(ctx, first, cast(Rounding, name))
+    dims = tuple(as_dim(operand) for operand in operands)
+    if None not in dims and name not in ("sqrt", "power"):
+        return _on_integers(ctx, name, cast(tuple[Dim, ...], dims))
+    signs = [reals.as_real(ctx, operand).nonnegative for operand in operands]
+    return reals.opaque(any(signs) if name == "maximum" else all(signs))
+
+
+def wrapped(ctx: Context, number: Dim | None, dtype: str | None) -> Dim | None:
+    """A whole number as an integer dtype holds it."""
+    limits = dtypes.integer_range(dtype or "int64")
+    if number is None or limits is None:
+        return None if number is None else if_else(ctx.reduce(ne(number, 0)), 1, 0)
+    low, high = limits
+    if isinstance(number, int):
+        return number if low <= number <= high else (number - low) % (high - low + 1) + low
+    if high < (1 << 31) - 1 or (low == 0 and not ctx.decide(number >= 0)):
+        return (number - low) % (high - low + 1) + low
+    if high < 1 << 32:
+        ctx._within_reach(number <= high)
+    return number
+
+
+def convert(ctx: Context, element: Element, dtype: str | None) -> Element:
+    """An element in another dtype. Floats go towards 0."""
+    if element is None:
+        return None
+    if dtype == "bool":
+        return _test(ctx, "not_equal", (element, 0))
+    if dtypes.is_integer(dtype):
+        if isinstance(element, float):
+            low, high = dtypes.integer_range(dtype) or (0, 0)
+            return math.trunc(element) if low - 1 < element < high + 1 else None
+        return wrapped(ctx, reals.rounded(ctx, element, "truncate") if isinstance(element, Real) else element, dtype)
+    if dtype is None or not dtypes.is_float(dtype):
+        return None
+    if isinstance(element, int | float):
+        return dtypes.round_float(element, dtype)
+    if dtype not in ("float32", "float64"):
+        return reals.opaque(reals.as_real(ctx, element).nonnegative)
+    if isinstance(element, Expr) and dtype == "float32":
+        ctx._within_reach(element <= 1 << 24)
+    return reals.narrowed(element, dtype) if isinstance(element, Real) else element
+
+
+def scaled_size(
+    ctx: Context, size: Dim, scale: Element, rounding: Rounding = "floor", dtype: str = "float32", offset: float = 0
+) -> Dim:
+    """`size*(scale)` plus `offset`, computed in a float dtype and rounded, as resizing does."""
+    if scale is None:
+        return ctx.fresh("missing_value")
+    if isinstance(scale, int | float):
+        ctx.require(0 <= scale < math.inf, "a scale can't be negative or infinite", found=scale)
+    product = compute(ctx, "multiply", (size, scale), dtype)
+    if offset:
+        product = compute(ctx, "add", (product, offset), dtype)
+    if isinstance(product, Real):
+        product = reals.rounded(ctx, product, rounding)
+    elif isinstance(product, float):
+        ctx.require(math.isfinite(product), "the scaled size must be finite", found=product)
+        product = reals.ROUNDINGS[rounding](product)
+    return ctx.fresh("rounding") if product is None else product

@@ -1,0 +1,77 @@
+"""Flat row-major values: when to keep one, and how to pick from it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from math import prod
+from typing import cast
+
+from shapeinfer.core.tensor import Span, Tensor, Value
+from shapeinfer.dims import Dim, Expr
+from shapeinfer.limits import get_limits
+
+
+def small(shape: Sequence[Dim] | None) -> tuple[int, ...] | None:
+    """The shape, if a tensor of it is small enough to have a value. Ask before building one."""
+    if shape is None or Expr in map(type, shape):
+        return None
+    sizes = cast(tuple[int, ...], tuple(shape))
+    limit = get_limits().max_value_size
+    return sizes if prod(size or 1 for size in sizes) <= limit else None
+
+
+def listed(tensor: Tensor) -> Value | None:
+    """A small tensor's value. A larger constant is not read."""
+    return tensor.value if tensor.content is not None and small(tensor.shape) is not None else None
+
+
+def padded(tensor: Tensor) -> Value | None:
+    """`listed`, with None for each element of a small tensor that has no value."""
+    sizes = small(tensor.shape)
+    return None if sizes is None else tensor.value or (None,) * prod(sizes)
+
+
+def strides_of(shape: Sequence[Dim] | None) -> list[int]:
+    sizes = cast(Sequence[int], shape)
+    return [prod(sizes[axis + 1 :]) for axis in range(len(sizes))]
+
+
+def pick(value: Value, offsets_by_axis: Iterable[Sequence[int]]) -> Value:
+    """The elements at every sum of one offset from each list, in row-major order."""
+    offsets = [0]
+    for steps in offsets_by_axis:
+        offsets = [offset + step for offset in offsets for step in steps]
+    return tuple([value[offset] for offset in offsets])
+
+
+def take(value: Value, shape: Sequence[Dim] | None, indices_by_axis: Iterable[Iterable[int]]) -> Value:
+    """The elements at these indices along each axis."""
+    pairs = zip(strides_of(shape), indices_by_axis, strict=True)
+    return pick(value, [[stride * index for index in indices] for stride, indices in pairs])
+
+
+def spread(value: Value, shape: Sequence[Dim] | None, target: Sequence[int]) -> Value:
+    """A value broadcast to a target shape."""
+    if len(value) == prod(target):
+        return value
+    sizes = (1,) * (len(target) - len(shape or ())) + cast(tuple[int, ...], shape)
+    return take(value, sizes, [[0] * n if size == 1 else range(n) for size, n in zip(sizes, target, strict=True)])
+
+
+def span_of(tensor: Tensor) -> Span | None:
+    """The least and the greatest element of a tensor of whole numbers, where it has any and they are known."""
+    if isinstance(tensor.content, Span):
+        return tensor.content
+    value = listed(tensor)
+    if value and len(value) == 1 and isinstance(value[0], Expr):
+        return Span(value[0], value[0])
+    if value and all(isinstance(e, int) or (isinstance(e, float) and e.is_integer()) for e in value):
+        numbers = [int(cast(float, element)) for element in value]
+        return Span(min(numbers), max(numbers))
+    return None
+
+
+def uniform(tensor: Tensor) -> Span | None:
+    """The span, where all elements are the same, so that any part of the tensor has it too."""
+    span = tensor.content
+    return span if isinstance(span, Span) and span.low == span.high else None

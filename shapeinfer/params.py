@@ -1,0 +1,106 @@
+"""A type's parameters: the base class, and field types that take JSON values and IR strings alike."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import Annotated, Any, ClassVar, TypeAlias
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from shapeinfer import dtypes
+from shapeinfer.errors import ShapeInferError
+
+__all__ = [
+    "Count",
+    "Counts",
+    "CountsPerAxis",
+    "Dtype",
+    "Flag",
+    "Flags",
+    "Float",
+    "Floats",
+    "Int",
+    "Ints",
+    "Params",
+    "Size",
+    "Sizes",
+    "SizesPerAxis",
+    "lowercase",
+    "split_list",
+]
+
+
+class Params(BaseModel):
+    """The parameters that decide a type's output shapes. Subclass it with one field for each.
+
+    `ignored` names those that the type knows and doesn't need; subclasses add to their bases'.
+    `slips` maps a name that people write by mistake to the field that they mean.
+    """
+
+    model_config = ConfigDict(frozen=True, defer_build=True, populate_by_name=True, arbitrary_types_allowed=True)
+
+    ignored: ClassVar[Iterable[str]] = ()
+    slips: ClassVar[dict[str, str]] = {}
+
+
+def _number(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("expected a number")
+    if isinstance(value, str) and "_" in value:
+        raise ValueError("expected a number")
+    return value.item() if getattr(value, "shape", None) == () else value  # a NumPy scalar
+
+
+def _flag(value: Any) -> Any:
+    value = value if isinstance(value, bool) else _number(value)
+    if isinstance(value, str) and re.fullmatch(r"\s*-?[0-9]{1,20}\s*", value):
+        value = int(value)
+    return value != 0 if isinstance(value, int) else value.strip() if isinstance(value, str) else value
+
+
+def split_list(value: Any) -> Any:
+    """A validator that takes `"3,3"`, `"[3, 3]"`, `"3x3"` and a lone number for lists."""
+    if isinstance(value, str):
+        text = value.strip().removeprefix("[").removeprefix("(").removesuffix("]").removesuffix(")").strip()
+        return re.split(r"\s*,\s*|\s+|(?<=[0-9])x(?=[0-9])", text.removesuffix(",")) if text else ()
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return (value,) if isinstance(value, int | float) else value
+
+
+def lowercase(value: Any) -> Any:
+    """A validator for words that files write in any letter case."""
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _per_axis(value: Any) -> Any:
+    items = split_list(value)
+    lone = not isinstance(value, list | tuple) and isinstance(items, list | tuple) and len(items) == 1
+    return items[0] if lone else items
+
+
+def _dtype(value: Any) -> Any:
+    try:
+        return dtypes.normalize(value) if isinstance(value, str) else value
+    except ShapeInferError:
+        raise ValueError("expected a dtype such as 'float32'") from None
+
+
+_INT64 = (1 << 63) - 1
+
+Int: TypeAlias = Annotated[int, Field(ge=-_INT64 - 1, le=_INT64), BeforeValidator(_number)]
+Size: TypeAlias = Annotated[int, Field(ge=0, le=_INT64), BeforeValidator(_number)]
+Count: TypeAlias = Annotated[int, Field(ge=1, le=_INT64), BeforeValidator(_number)]
+Float: TypeAlias = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_number)]
+Flag: TypeAlias = Annotated[bool, BeforeValidator(_flag)]
+Dtype: TypeAlias = Annotated[str, BeforeValidator(_dtype)]
+
+Ints: TypeAlias = Annotated[tuple[Int, ...], BeforeValidator(split_list)]
+Sizes: TypeAlias = Annotated[tuple[Size, ...], BeforeValidator(split_list)]
+Counts: TypeAlias = Annotated[tuple[Count, ...], BeforeValidator(split_list)]
+Floats: TypeAlias = Annotated[tuple[Float, ...], BeforeValidator(split_list)]
+Flags: TypeAlias = Annotated[tuple[Flag, ...], BeforeValidator(split_list)]
+
+# One number stands for every axis; `shapes.per_axis` spells it out.
+SizesPerAxis: TypeAlias = Annotated[Size | tuple[Size, ...], BeforeValidator(_per_axis)]
+CountsPerAxis: TypeAlias = Annotated[Count | tuple[Count, ...], BeforeValidator(_per_axis)]

@@ -1,0 +1,28 @@
+"""Shape maths on dims, shared by every dialect. Each function takes a rule's `ctx` first, where it needs one."""
+
+from shapeinfer.shapes.axes import check_permutation, normalize_axes, normalize_axis, per_axis
+from shapeinfer.shapes.broadcasting import broadcast, broadcast_to
+from shapeinfer.shapes.checker import Shape
+from shapeinfer.shapes.combining import concatenate, join_dims, matrix_product
+from shapeinfer.shapes.reshaping import reshape
+from shapeinfer.shapes.slicing import range_length, slice_range
+from shapeinfer.shapes.windows import dilated, transposed_window_size, window_count
+
+__all__ = [
+    "Shape",
+    "broadcast",
+    "broadcast_to",
+    "check_permutation",
+    "concatenate",
+    "dilated",
+    "join_dims",
+    "matrix_product",
+    "normalize_axes",
+    "normalize_axis",
+    "per_axis",
+    "range_length",
+    "reshape",
+    "slice_range",
+    "transposed_window_size",
+    "window_count",
+]

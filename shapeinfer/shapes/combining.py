@@ -1,0 +1,51 @@
+"""Shapes made from several: concatenation, matrix products, and what alternatives have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from shapeinfer.dims import Dim, Truth, eq, if_else
+from shapeinfer.errors import ShapeMismatchError
+from shapeinfer.shapes.broadcasting import broadcast
+from shapeinfer.shapes.checker import Cause, Checker, Shape, plainer
+
+
+def concatenate(ctx: Checker, shapes: Sequence[Sequence[Dim]], axis: int) -> Shape:
+    """Sizes add along `axis`, counted from the start, and must agree elsewhere."""
+    result = list(shapes[0])
+    rank = len(result)
+    for index, shape in enumerate(shapes[1:], 1):
+        if len(shape) != rank:
+            message = f"input {index} has rank {len(shape)}, but input 0 has {rank}"
+            raise ShapeMismatchError(message, expected=rank, found=len(shape))
+        for other, size in enumerate(shape):
+            if other == axis:
+                result[axis] += size
+            elif size != result[other]:
+                what = ctx.describe_axis(other, rank)
+                if not ctx._record(eq(result[other], size), f"inputs 0 and {index} must agree on the {what}"):
+                    found = f"size {size} on axis {other}" if " " in what else f"{what} {size}"
+                    message = f"input {index} has {found}, but input 0 has {result[other]}"
+                    raise ShapeMismatchError(message, expected=result[other], found=size)
+                result[other] = plainer(result[other], size)
+    return tuple(result)
+
+
+def matrix_product(
+    ctx: Checker, a: Sequence[Dim], b: Sequence[Dim], transpose_a: bool = False, transpose_b: bool = False
+) -> Shape:
+    """NumPy's `matmul`. A transpose swaps the last two axes, and leaves a vector as it is."""
+    ctx.require(bool(a and b), "a matrix product takes no scalars", expected="rank 1 or more", found=0)
+    a = (*a[:-2], a[-1], a[-2]) if transpose_a and len(a) > 1 else a
+    b = (*b[:-2], b[-1], b[-2]) if transpose_b and len(b) > 1 else b
+    ctx.merge(a[-1], b[-2] if len(b) > 1 else b[0], "the inner sizes of a matrix product must agree")
+    return (*broadcast(ctx, a[:-2], b[:-2]), *a[-2:-1], *(b[-1:] if len(b) > 1 else ()))
+
+
+def join_dims(ctx: Checker, first: Dim, second: Dim, test: Truth | None = None, cause: Cause = "data") -> Dim:
+    """A size that is `first` where `test` holds and `second` elsewhere. Without a test, it may be either."""
+    if ctx.decide(eq(first, second)):
+        return plainer(first, second)
+    if test is not None:
+        return if_else(test, first, second)
+    return ctx.fresh(cause, ctx.minimum(first, second), ctx.maximum(first, second))

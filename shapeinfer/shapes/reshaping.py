@@ -1,0 +1,81 @@
+"""Reshape targets, with their 0 and -1 entries."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from shapeinfer.dims import Dim, Expr, eq, if_else, ne
+from shapeinfer.errors import InvalidInputsError
+from shapeinfer.shapes.checker import Checker, Shape
+
+
+def reshape(ctx: Checker, shape: Sequence[Dim] | None, target: Sequence[Dim | None], *, zero_copies: bool) -> Shape:
+    """The shape that a target gives. None is an unknown rank in `shape`, and an unknown entry in `target`.
+
+    One entry may be -1, and takes what is left. With `zero_copies`, a 0 copies the input's size at its position.
+    """
+    if target.count(-1) > 1:
+        message = f"the target may hold one -1 at most: found {list(target)}"
+        raise InvalidInputsError(message, expected="at most one -1", found=target)
+    entries = [_entry(ctx, shape, axis, size, zero_copies) for axis, size in enumerate(target)]
+    sizes = [size for size in entries if size is not None and size != -1]
+    # An entry that isn't known may be the -1.
+    unknown = len(entries) - len(sizes)
+    if shape is None or unknown > 1:
+        return tuple(ctx.fresh("missing_value") if size is None or size == -1 else size for size in entries)
+    if not unknown:
+        _require_same_count(ctx, shape, sizes)
+        return tuple(sizes)
+    if None in entries and not ctx.decide(ctx.product(sizes) >= 1):
+        left_over = ctx.fresh("missing_value")
+    else:
+        for size in sizes:
+            ctx.require(ne(size, 0), "beside a -1, the target's sizes can't be 0", found=tuple(target))
+        own, given = _without_shared(ctx, shape, sizes)
+        divisor, count = ctx.product(given), ctx.product(own)
+        if isinstance(count, int) and isinstance(divisor, int) and count % divisor:
+            reason = f"{list(shape)} can't be reshaped to {list(target)}"
+            ctx.require(
+                False, reason, expected=f"a multiple of {ctx.product(sizes)} elements", found=ctx.product(shape)
+            )
+        left_over = ctx.exact_div(count, divisor, "element count")
+    return tuple(left_over if size is None or size == -1 else size for size in entries)
+
+
+def _entry(ctx: Checker, shape: Sequence[Dim] | None, axis: int, size: Dim | None, zero_copies: bool) -> Dim | None:
+    """A target's entry with a 0 resolved: a size, -1, or None where it can't be told."""
+    if size is None or size == -1:
+        return size
+    if isinstance(size, Expr) and shape is not None and axis < len(shape) and size is shape[axis]:
+        return size
+    ctx.require(size >= -1, "a target's size can't be below -1", found=size)
+    if isinstance(size, Expr) and size not in (shape or ()) and not ctx.decide(size >= 0):
+        return None
+    is_zero = ctx.reduce(eq(size, 0)) if zero_copies else False
+    if is_zero is False:
+        return size
+    if shape is None:
+        return None
+    if axis < len(shape):
+        return if_else(is_zero, shape[axis], size)
+    ctx.require(ne(size, 0), f"the 0 at position {axis} of the target has no axis to copy in {list(shape)}")
+    return size
+
+
+def _without_shared(ctx: Checker, left: Sequence[Dim], right: Sequence[Dim]) -> tuple[list[Dim], list[Dim]]:
+    """Both lists without the sizes, other than 0, that they share. It keeps products small."""
+    own, other = [], list(right)
+    for size in left:
+        if size in other and (size != 0 if isinstance(size, int) else ctx.decide(size >= 1)):
+            other.remove(size)
+        else:
+            own.append(size)
+    return own, other
+
+
+def _require_same_count(ctx: Checker, shape: Sequence[Dim], sizes: list[Dim]) -> None:
+    own, given = _without_shared(ctx, shape, sizes)
+    same = eq(ctx.product(own), ctx.product(given))
+    if same is not True:
+        reason = f"reshaping {list(shape)} to {sizes} must keep the element count"
+        ctx.require(same, reason, expected=ctx.product(sizes), found=ctx.product(shape))

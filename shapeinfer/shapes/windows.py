@@ -1,0 +1,77 @@
+"""Sliding windows along one axis: convolution, pooling and their transposes."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from shapeinfer.dims import Dim, ceil_div, if_else
+from shapeinfer.shapes.checker import Checker
+
+
+def dilated(ctx: Checker, size: Dim, dilation: Dim) -> Dim:
+    """The span of `size` elements that stand `dilation` apart."""
+    return size if dilation == 1 else ctx.maximum((size - 1) * dilation + 1, 0)
+
+
+def window_count(
+    ctx: Checker,
+    size: Dim,
+    kernel: Dim,
+    stride: Dim = 1,
+    pad_begin: Dim = 0,
+    pad_end: Dim = 0,
+    dilation: Dim = 1,
+    *,
+    rounding: Literal["floor", "ceil", "truncate"] = "floor",
+    drop_outside: bool = False,
+    too_small: Literal["error", "by_formula", "empty"] = "error",
+    what: str = "size",
+) -> Dim:
+    """How many places a window has along an axis called `what`. Pads may be negative.
+
+    `drop_outside` drops a last window that would start past the data.
+    `too_small` is the dialect's policy where the window exceeds the padded input: an error, an error only where
+    the formula gives less than 1, or an empty result.
+    """
+    span = dilated(ctx, kernel, dilation)
+    padded = size + pad_begin + pad_end
+    room = padded - span
+    if too_small == "error" and (fits := room >= 0) is not True:
+        ctx.require(fits, f"the kernel must fit the padded {what}", expected=f"at least {span}", found=padded)
+    if rounding == "truncate":
+        count = if_else(ctx.reduce(room >= 0), room // stride, ceil_div(room, stride)) + 1
+    else:
+        count = (room // stride if rounding == "floor" else ceil_div(room, stride)) + 1
+    if drop_outside:
+        count = _without_outside(ctx, count, ceil_div(size + pad_begin, stride))
+    if too_small == "empty":
+        return ctx.maximum(count, 0)
+    if (fits := count >= 1) is not True:
+        ctx.require(fits, f"the kernel must fit the padded {what}", expected=f"at least {span}", found=padded)
+    return count
+
+
+def _without_outside(ctx: Checker, count: Dim, inside: Dim) -> Dim:
+    """One window fewer where there are more than the `inside` that start within the data."""
+    excess = ctx.reduce(count > inside)
+    if isinstance(excess, bool):
+        return count - excess
+    return ctx.minimum(count, inside) if ctx.decide(count <= inside + 1) else if_else(excess, count - 1, count)
+
+
+def transposed_window_size(
+    ctx: Checker,
+    size: Dim,
+    kernel: Dim,
+    stride: Dim = 1,
+    pad_begin: Dim = 0,
+    pad_end: Dim = 0,
+    dilation: Dim = 1,
+    output_padding: Dim = 0,
+    *,
+    what: str = "size",
+) -> Dim:
+    """The size that a transposed convolution gives along an axis called `what`."""
+    result = stride * (size - 1) + dilated(ctx, kernel, dilation) + output_padding - pad_begin - pad_end
+    ctx.require(result >= 1, f"the pads must leave some of the output {what}", expected="at least 1", found=result)
+    return result

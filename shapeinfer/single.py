@@ -1,0 +1,49 @@
+"""Single layers: `layer` prepares one, and `infer` answers at once."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from shapeinfer.core.layer import Layer, whole_number
+from shapeinfer.core.registry import DEFAULT_DOMAIN, Registry
+from shapeinfer.core.result import Result
+from shapeinfer.errors import InvalidInputsError, InvalidRequestError, quote
+from shapeinfer.holder import default_registry
+
+
+def layer(
+    type: str,
+    params: Mapping[str, Any] | None = None,
+    *,
+    domain: str = DEFAULT_DOMAIN,
+    version: int | None = None,
+    num_outputs: int | None = None,
+    registry: Registry | None = None,
+) -> Layer:
+    """A layer whose parameters are validated once, for any number of inferences."""
+    for name, value in (("type", type), ("domain", domain)):
+        if not isinstance(value, str):
+            raise InvalidRequestError(f"{name}: expected a name, found {quote(value)}", found=value, field=name)
+    registry = registry or default_registry()
+    version = whole_number(version, "version", 0)
+    rule = registry.find(type, domain, version)
+    return Layer(rule, {} if params is None else params, registry, version=version, num_outputs=num_outputs)
+
+
+def infer(
+    type: str,
+    inputs: Sequence[Any],
+    params: Mapping[str, Any] | None = None,
+    *,
+    domain: str = DEFAULT_DOMAIN,
+    version: int | None = None,
+    num_outputs: int | None = None,
+    registry: Registry | None = None,
+) -> Result:
+    """The outputs of one layer. Each input is a list of dims, or a mapping with `shape`, `dtype` and `value`."""
+    prepared = layer(type, params, domain=domain, version=version, num_outputs=num_outputs, registry=registry)
+    if not isinstance(inputs, list | tuple) or any(isinstance(given, int) for given in inputs):
+        message = f"expected a list of inputs such as [[1, 3, 224, 224]], found {quote(inputs)}"
+        raise InvalidInputsError(message, expected="a list of inputs", found=inputs, field="inputs")
+    return prepared.infer(*inputs)
