@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from shapeinfer.core.context import Context
+from shapeinfer.core.scopes import conditionally
 from shapeinfer.core.tensor import UNKNOWN, Tensor
-from shapeinfer.dims import Predicate, Truth, negate
+from shapeinfer.dims import Truth
 from shapeinfer.errors import InvalidInputsError, ShapeInferError, quote
 from shapeinfer.graph.graph import Graph
 from shapeinfer.graph.propagation import Walk
@@ -14,9 +15,10 @@ from shapeinfer.limits import get_limits
 
 
 def run_body(graph: Graph, ctx: Context, inputs: Sequence[Tensor | None], when: Truth | None) -> list[Tensor] | None:
-    when = when if when is None else ctx.reduce(when)
-    if when is False:
-        return None
+    return conditionally(ctx, when, lambda: _outputs(graph, ctx, inputs))
+
+
+def _outputs(graph: Graph, ctx: Context, inputs: Sequence[Tensor | None]) -> list[Tensor]:
     if len(inputs) != len(graph._inputs):
         message = f"the body has the wrong number of inputs: expected {len(inputs)}, found {len(graph._inputs)}"
         raise InvalidInputsError(message, expected=len(inputs), found=len(graph._inputs))
@@ -27,28 +29,9 @@ def run_body(graph: Graph, ctx: Context, inputs: Sequence[Tensor | None], when: 
         slots[origin.slot] = tensor
     for name, slot in graph._captures.items():
         slots[slot] = ctx._captured.get(name, UNKNOWN)
-
-    facts, first_condition = ctx._facts, len(ctx._conditions)
-    if isinstance(when, Predicate):
-        ctx._facts = facts.assume(when)
-    error = _walk(graph, ctx, slots)
-    if when is True:
-        if error:
-            raise error
-    else:
-        # What the body needs holds only where it runs.
-        needed, ctx._facts = ctx._conditions[first_condition:], facts
-        del ctx._conditions[first_condition:]
-        if when is None:
-            ctx._may_hide_conditions |= bool(needed or error)
-            if error:
-                ctx.warn(error.code, f"a body that may or may not run would fail: {error.message}")
-        elif error:
-            ctx.require(negate(when), error.message)
-        else:
-            for condition in needed:
-                ctx.require(negate(when) | condition.predicate, f"where its body runs, {condition.reason}")
-    return None if error else [slots[slot] or UNKNOWN for _, slot in graph._outputs or ()]
+    if error := _walk(graph, ctx, slots):
+        raise error
+    return [slots[slot] or UNKNOWN for _, slot in graph._outputs or ()]
 
 
 def _walk(graph: Graph, ctx: Context, slots: list[Tensor | None]) -> ShapeInferError | None:

@@ -1,26 +1,41 @@
 """Operations on tensors, shared by every dialect. Each gives the shape, the dtype and, where it can, the value."""
 
 from shapeinfer.ops.arithmetic import cast, elementwise, reduce, where
+from shapeinfer.ops.control import Looped, Turn, iterate, join, truth_of
 from shapeinfer.ops.generating import arange, fill, shape_of
+from shapeinfer.ops.indexing import count_non_zero, gather_elements, gather_nd, non_zero, one_hot, top_k
 from shapeinfer.ops.rearranging import concat, expand, reshape, squeeze, tile, transpose, unsqueeze, view
+from shapeinfer.ops.resizing import depth_to_space, flatten, pad, space_to_depth
 from shapeinfer.ops.scalars import Operation, compute, scaled_size
 from shapeinfer.ops.selecting import Cut, Pick, gather, index, require_indices, slice_axes, split
 from shapeinfer.ops.values import listed, small, span_of
 
 __all__ = [
     "Cut",
+    "Looped",
     "Operation",
     "Pick",
+    "Turn",
     "arange",
     "cast",
     "compute",
     "concat",
+    "count_non_zero",
+    "depth_to_space",
     "elementwise",
     "expand",
     "fill",
+    "flatten",
     "gather",
+    "gather_elements",
+    "gather_nd",
     "index",
+    "iterate",
+    "join",
     "listed",
+    "non_zero",
+    "one_hot",
+    "pad",
     "reduce",
     "require_indices",
     "reshape",
@@ -28,11 +43,14 @@ __all__ = [
     "shape_of",
     "slice_axes",
     "small",
+    "space_to_depth",
     "span_of",
     "split",
     "squeeze",
     "tile",
+    "top_k",
     "transpose",
+    "truth_of",
     "unsqueeze",
     "view",
     "where",

@@ -46,7 +46,11 @@ def arange(ctx: Context, start: Tensor, stop: Tensor, step: Tensor, dtype: str |
     first, limit, delta = map(as_dim, elements)
     if first is None or limit is None or delta is None:
         return Tensor((_fractional_length(ctx, *elements),), dtype)
-    length = shapes.range_length(ctx, first, limit, delta)
+    return counted(first, shapes.range_length(ctx, first, limit, delta), delta, dtype)
+
+
+def counted(first: Dim, length: Dim, delta: Dim, dtype: str | None) -> Tensor:
+    """`length` whole numbers, `delta` apart."""
     if sizes := values.small((length,)):
         return Tensor(sizes, dtype, tuple([first + i * delta for i in range(sizes[0])]))
     ends = (first, first + (length - 1) * delta)

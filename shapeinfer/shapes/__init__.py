@@ -4,6 +4,9 @@ from shapeinfer.shapes.axes import check_permutation, normalize_axes, normalize_
 from shapeinfer.shapes.broadcasting import broadcast, broadcast_to
 from shapeinfer.shapes.checker import Shape
 from shapeinfer.shapes.combining import concatenate, join_dims, matrix_product
+from shapeinfer.shapes.convolution import check_groups, spatial_names, window_counts
+from shapeinfer.shapes.einsum import einsum
+from shapeinfer.shapes.layouts import byte_size
 from shapeinfer.shapes.reshaping import reshape
 from shapeinfer.shapes.slicing import range_length, slice_range
 from shapeinfer.shapes.windows import dilated, transposed_window_size, window_count
@@ -12,9 +15,12 @@ __all__ = [
     "Shape",
     "broadcast",
     "broadcast_to",
+    "byte_size",
+    "check_groups",
     "check_permutation",
     "concatenate",
     "dilated",
+    "einsum",
     "join_dims",
     "matrix_product",
     "normalize_axes",
@@ -23,6 +29,8 @@ __all__ = [
     "range_length",
     "reshape",
     "slice_range",
+    "spatial_names",
     "transposed_window_size",
     "window_count",
+    "window_counts",
 ]

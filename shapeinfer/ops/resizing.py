@@ -1,0 +1,64 @@
+"""Operations that trade sizes between axes, or add to them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from shapeinfer.core.context import Context
+from shapeinfer.core.tensor import Element, Tensor
+from shapeinfer.dims import Dim
+from shapeinfer.errors import InvalidInputsError
+from shapeinfer.ops import values
+from shapeinfer.ops.rearranging import view
+
+
+def flatten(ctx: Context, x: Tensor, start: int, stop: int) -> Tensor:
+    """Merge the axes `start:stop`, counted from the start, into one. An empty range inserts an axis of size 1."""
+    if x.shape is None:
+        return x.with_shape(None)
+    return view(x, (*x.shape[:start], ctx.product(x.shape[start:stop]), *x.shape[stop:]))
+
+
+def pad(
+    ctx: Context, x: Tensor, begin: Sequence[Dim | None], end: Sequence[Dim | None], constant: Element = None
+) -> Tensor:
+    """Add to both ends of every axis; negative pads crop, and None is a pad that isn't known.
+
+    With the `constant` that fills the pads, a small tensor keeps its value.
+    """
+    dims = ctx.dims(x, len(begin)) if x.shape is None else x.shape
+    for pads in (begin, end):
+        if len(pads) != len(dims):
+            message = f"the pads need an entry for each axis: expected {len(dims)}, found {len(pads)}"
+            raise InvalidInputsError(message, expected=len(dims), found=len(pads))
+    shape = []
+    for axis, (size, before, after) in enumerate(zip(dims, begin, end, strict=True)):
+        padded = ctx.fresh("missing_value") if before is None or after is None else size + before + after
+        if (fits := padded >= 0) is not True:
+            ctx.require(fits, f"the pads can't crop more than the {ctx.describe_axis(axis, len(dims))}", found=padded)
+        shape.append(padded)
+    value = None if constant is None else values.listed(x)
+    own, sizes, shifts = values.small(dims), values.small(shape), [n for n in begin if isinstance(n, int)]
+    if value is None or own is None or sizes is None or len(shifts) < len(begin):
+        return x.with_shape(shape)
+    offsets: list[int | None] = [0]
+    for size, total, shift, stride in zip(own, sizes, shifts, values.strides_of(own), strict=True):
+        steps = [(i - shift) * stride if 0 <= i - shift < size else None for i in range(total)]
+        offsets = [None if a is None or b is None else a + b for a in offsets for b in steps]
+    return Tensor(sizes, x.dtype, tuple(constant if offset is None else value[offset] for offset in offsets))
+
+
+def depth_to_space(ctx: Context, x: Tensor, block: Dim, spatial: int = 2) -> Tensor:
+    """Move blocks of channels into the last `spatial` axes, before which the channels stand."""
+    dims = ctx.dims(x, min_rank=spatial + 1)
+    at = len(dims) - spatial - 1
+    channels = ctx.exact_div(dims[at], ctx.product([block] * spatial), "channels")
+    return x.with_shape((*dims[:at], channels, *[size * block for size in dims[at + 1 :]]))
+
+
+def space_to_depth(ctx: Context, x: Tensor, block: Dim, spatial: int = 2) -> Tensor:
+    """Move blocks of the last `spatial` axes into the channels, which stand before them."""
+    dims = ctx.dims(x, min_rank=spatial + 1)
+    at = len(dims) - spatial - 1
+    sizes = [ctx.exact_div(dims[axis], block, ctx.describe_axis(axis, len(dims))) for axis in range(at + 1, len(dims))]
+    return x.with_shape((*dims[:at], dims[at] * ctx.product([block] * spatial), *sizes))
