@@ -1,5 +1,6 @@
 """The built-in file formats."""
 
 from shapeinfer.core.format import Format
+from shapeinfer.formats import json_graph
 
-FORMATS: list[Format] = []
+FORMATS: list[Format] = [json_graph.FORMAT]

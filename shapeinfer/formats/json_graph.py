@@ -1,0 +1,197 @@
+"""Our own format: a network as JSON, with layers written like single-layer requests."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from contextvars import ContextVar
+from typing import Any
+
+from shapeinfer.core.context import Context
+from shapeinfer.core.format import Format, Source
+from shapeinfer.core.naming import resolve_inputs
+from shapeinfer.core.registry import DEFAULT_DOMAIN, Registry
+from shapeinfer.core.spelling import tensor_spec
+from shapeinfer.errors import ShapeInferError, TooLargeError, UnreadableModelError, closest, quote, suggestion
+from shapeinfer.formats.json_text import parse_json, without_comments
+from shapeinfer.formats.text import glimpse
+from shapeinfer.graph.builder import GraphBuilder
+from shapeinfer.graph.graph import Graph
+from shapeinfer.limits import get_limits
+
+VERSION = 1
+
+_GRAPH_KEYS = ("version", "inputs", "layers", "outputs")
+_BODY_KEYS = ("inputs", "layers")
+_LAYER_KEYS = ("name", "type", "params", "inputs", "domain", "version", "num_outputs")
+_HEAD = 4096
+
+# Bodies are read inside their layers' parameter validation, so the depth can't be passed as an argument.
+_depth = ContextVar("depth", default=0)
+
+
+def read_body(document: Any, registry: Registry, outputs: Sequence[str]) -> Graph:
+    """A layer's body. Its `inputs` are a list of names, since the layer around it gives their shapes."""
+    get_limits().check("max_nesting", _depth.get() + 1, "the depth of nested graphs")
+    body = _object(document, "the body", _BODY_KEYS)
+    reader = _Reader(registry, is_body=True)
+    for name in _list(body.get("inputs"), "the body's 'inputs'", "a list of names"):
+        reader.add_input(_name(name, "the body's 'inputs'"), {"shape": None})
+    token = _depth.set(_depth.get() + 1)
+    try:
+        return reader.finish(body, outputs)
+    finally:
+        _depth.reset(token)
+
+
+def _detect(source: Source) -> bool:
+    """Other tools write JSON too, and a plugin may read theirs: ours has our keys."""
+    head = glimpse(source.data.read(0, _HEAD)).lstrip()
+    if head[:1] not in ("{", "/", ""):
+        return False
+    first = re.match(r"""\s*\{\s*["']?(\w+)""", without_comments(head))
+    if first and first[1] != "version" and closest(first[1], _GRAPH_KEYS):
+        return True
+    try:
+        document = parse_json(source.data.read())
+    except ShapeInferError:
+        return '"layers"' in head or bool(first and first[1] == "version")
+    if not isinstance(document, dict):
+        return False
+    return "layers" in document or {"version", "inputs"} <= document.keys() or list(document) == ["version"]
+
+
+def _read(source: Source, registry: Registry) -> Graph:
+    document = parse_json(source.data.read())
+    # A later version may have other keys, so this is said first.
+    version = _whole(document.get("version"), "the graph's 'version'", 1) if isinstance(document, dict) else None
+    if version is not None and version > VERSION:
+        message = f"the graph is of version {version}, but this shapeinfer reads only version {VERSION}: upgrade it"
+        raise UnreadableModelError(message, expected=VERSION, found=version)
+    graph = _object(document, "the graph", _GRAPH_KEYS)
+    reader = _Reader(registry, is_body=False)
+    for name, declared in _object(graph.get("inputs"), "the graph's 'inputs'").items():
+        reader.add_input(_name(name, "the graph's 'inputs'"), {"shape": None} if declared is None else declared)
+    outputs = _list(graph.get("outputs"), "the graph's 'outputs'", "a list of tensor names")
+    return reader.finish(graph, [_name(name, "the graph's 'outputs'") for name in outputs])
+
+
+class _Reader:
+    def __init__(self, registry: Registry, *, is_body: bool) -> None:
+        self._builder = GraphBuilder(registry)
+        self._is_body = is_body
+        self._names: set[str] = set()
+
+    def add_input(self, name: str, declared: Any) -> None:
+        self._builder.add_input(self._claim(name), declared)
+        self._builder.add_alias(f"{name}:0", name)
+
+    def finish(self, graph: Mapping[str, Any], outputs: Sequence[str]) -> Graph:
+        if graph.get("layers") is None:
+            raise UnreadableModelError("the graph has no 'layers'", expected="layers")
+        layers = _list(graph["layers"], "the graph's 'layers'", "a list of layers")
+        get_limits().check("max_layers", len(layers), "the number of layers")
+        for position, layer in enumerate(layers):
+            self._add_layer(layer, position)
+        for name in outputs:
+            self._builder.add_output(name)
+        return self._builder.build()
+
+    def _claim(self, name: str) -> str:
+        if name in self._names:
+            raise UnreadableModelError(f"two layers or inputs are named {quote(name)}", found=name)
+        self._names.add(name)
+        return name
+
+    def _add_layer(self, given: Any, position: int) -> None:
+        label = given.get("name") if isinstance(given, Mapping) else None
+        where = f"layer {quote(label)}" if label and isinstance(label, str) else f"layers[{position}]"
+        layer = _object(given, where, _LAYER_KEYS)
+        name = self._claim(_name(layer.get("name"), f"{where}, 'name'"))
+        type = _name(layer.get("type"), f"{where}, 'type'")
+        domain = DEFAULT_DOMAIN if layer.get("domain") is None else _name(layer["domain"], f"{where}, 'domain'")
+        params = _object(layer.get("params"), f"{where}, 'params'")
+        inputs = layer.get("inputs")
+        inputs = [inputs] if isinstance(inputs, str) else _list(inputs, f"{where}, 'inputs'", "a list of tensor names")
+        version = _whole(layer.get("version"), f"{where}, 'version'", 0)
+        count = _whole(layer.get("num_outputs"), f"{where}, 'num_outputs'", 0)
+        get_limits().check("max_tensors_per_layer", max(count or 0, len(inputs)), "the number of a layer's tensors")
+        is_origin = domain == DEFAULT_DOMAIN and type.lower() in ("input", "const")
+        if is_origin and not any(isinstance(entry, str) for entry in inputs):
+            self._add_origin(name, type, [*inputs, params] if params else inputs, where)
+            return
+        reads = [self._tensor_name(entry, f"{name}/in{index}", where) for index, entry in enumerate(inputs)]
+        outputs = None if count is None else [f"{name}:{index}" for index in range(count)]
+        self._builder.add_layer(name, type, params, reads, outputs, domain=domain, version=version, from_file=False)
+
+    def _add_origin(self, name: str, type: str, described: Sequence[Any], where: str) -> None:
+        """An Input or a Const. As in a single-layer request, its one input describes the tensor itself."""
+        if len(described) != 1:
+            message = f'{where}: expected one tensor, as in "inputs": [{{"shape": [2], "value": [0, -1]}}]'
+            raise UnreadableModelError(f"{message}, found {len(described)}", expected=1, found=len(described))
+        if type.lower() == "const":
+            self._add_constant(name, described[0], where)
+        elif self._is_body:
+            raise UnreadableModelError(f"{where}: a body has no Input layers; name it in the body's 'inputs'")
+        else:
+            self._builder.add_input(name, described[0], tensor=f"{name}:0")
+
+    def _tensor_name(self, entry: Any, constant_name: str, where: str) -> str | None:
+        """What a layer reads: a tensor by name, nothing, or a constant that is written in its place."""
+        if isinstance(entry, Mapping | list | tuple):
+            self._add_constant(self._claim(constant_name), entry, where)
+            return constant_name
+        return None if entry is None else _name(entry, f"{where}, 'inputs'")
+
+    def _add_constant(self, name: str, declared: Any, where: str) -> None:
+        try:
+            spec = tensor_spec(declared)
+            if not all(isinstance(size, int) for size in spec.shape or ()) or str in map(type, spec.value or ()):
+                message = "a constant holds only numbers; a tensor with names belongs in the graph's 'inputs'"
+                raise UnreadableModelError(message)
+            (tensor,) = resolve_inputs(Context(), {name: spec}, {name: name})
+        except TooLargeError:
+            raise
+        except ShapeInferError as error:
+            raise UnreadableModelError(f"{where}: {error.message}") from None
+        self._builder.add_constant(name, tensor, tensor=f"{name}:0")
+
+
+def _wrong(where: str, expected: str, found: Any) -> UnreadableModelError:
+    message = f"{where}: expected {expected}, found {'none' if found is None else quote(found)}"
+    return UnreadableModelError(message, expected=expected, found=found)
+
+
+def _object(value: Any, where: str, keys: Collection[str] | None = None) -> Mapping[str, Any]:
+    """An object with only these keys. One with free keys may be left out."""
+    if value is None and keys is None:
+        return {}
+    if not isinstance(value, Mapping):
+        raise _wrong(where, "an object", value)
+    for key in value:
+        if keys is not None and key not in keys:
+            hint = suggestion(str(key), keys) or f"; expected {', '.join(keys)}"
+            raise UnreadableModelError(f"{where}: unknown key {quote(key)}{hint}", expected=list(keys), found=key)
+    return value
+
+
+def _list(value: Any, where: str, expected: str) -> Sequence[Any]:
+    if value is not None and not isinstance(value, list | tuple):
+        raise _wrong(where, expected, value)
+    return value or ()
+
+
+def _name(value: Any, where: str) -> str:
+    # JSON can spell half of a surrogate pair, which no answer could then be encoded with.
+    if not isinstance(value, str) or not value or (not value.isascii() and re.search("[\ud800-\udfff]", value)):
+        raise _wrong(where, "a name", value)
+    return value
+
+
+def _whole(value: Any, where: str, least: int) -> int | None:
+    if value is not None and (type(value) is not int or value < least):
+        raise _wrong(where, f"a whole number of at least {least}", value)
+    return value
+
+
+FORMAT = Format(name="json", detect=_detect, read=_read, suffix=".json")
