@@ -1,0 +1,225 @@
+"""The layers, ports and edges of a `<net>`, and of the bodies inside it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+from shapeinfer.core.format import Source
+from shapeinfer.errors import UnreadableModelError, quote
+from shapeinfer.formats.ir.document import CHUNK, as_utf8, malformed, parsable
+from shapeinfer.limits import get_limits
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
+Place: TypeAlias = tuple[int, ...]  # the way to an element from the root: its index among each parent's children
+Dims: TypeAlias = tuple[int | None, ...]
+
+_BODIES = ("body", "then_body", "else_body")
+
+
+class Port(NamedTuple):
+    """A dim is None where the file leaves it open. `place` identifies the port to `rewrite`."""
+
+    id: int
+    dims: Dims
+    precision: str | None
+    names: str | None
+    place: Place
+
+
+@dataclass(slots=True, eq=False)
+class NetLayer:
+    """A `<layer>`, with its ports in the file's order, and its `bodies` by their tags.
+
+    `element` has its attributes and its other children, such as `<data>`, `<blobs>` and `<port_map>`.
+    """
+
+    id: int
+    name: str
+    type: str
+    inputs: list[Port]
+    outputs: list[Port]
+    bodies: dict[str, Net]
+    element: Element
+    place: Place
+
+    @property
+    def data(self) -> Mapping[str, str]:
+        """The attributes of its `<data>`."""
+        data = self.element.find("data")
+        return {} if data is None else data.attrib
+
+    def place_of(self, child: Element) -> Place:
+        """What identifies a child of `element` to `rewrite`."""
+        return (*self.place, list(self.element).index(child))
+
+
+@dataclass(eq=False)
+class Net:
+    """A `<net>` or a body. `layers` go by id, in the file's order.
+
+    `edges` maps the (layer id, port id) of each input that is fed to those of the output that feeds it.
+    """
+
+    attributes: Mapping[str, str]
+    layers: dict[int, NetLayer] = field(default_factory=dict)
+    edges: dict[tuple[int, int], tuple[int, int]] = field(default_factory=dict)
+
+    def all_layers(self) -> Iterator[NetLayer]:
+        """Its layers, and those of the bodies in it."""
+        for layer in self.layers.values():
+            yield layer
+            for body in layer.bodies.values():
+                yield from body.all_layers()
+
+
+def read_net(source: Source) -> Net:
+    """The structure of an IR. Malformed XML, entities, ids that stand twice and dangling edges are refused."""
+    from xml.etree.ElementTree import ParseError, TreeBuilder, XMLParser
+
+    text = parsable(as_utf8(source.data.read()))
+    builder = TreeBuilder()
+    # With a parent of our own, the root can be seen while it grows. Finished layers are taken out as they come,
+    # since the tree of a large file takes many times the file's memory.
+    document = builder.start("document", {})
+    parser = XMLParser(target=builder)
+    reader = _NetReader((), 0, _Tally())
+    try:
+        for start in range(0, len(text), CHUNK * 4):
+            parser.feed(text[start : start + CHUNK * 4])
+            if len(document):
+                reader.take(document[0], unfinished=1)
+        parser.close()
+    except ParseError as error:
+        raise malformed(error) from None
+    return reader.finish(document[0])
+
+
+def integer(element: Element, attribute: str, default: int | None = None) -> int:
+    """An attribute that must be a whole number. Without a `default`, it must be there."""
+    text = element.get(attribute)
+    if text and len(text) < 20 and text.isdecimal():
+        return int(text)
+    if default is not None and not (text or "").strip():
+        return default
+    return _number(text, f"attribute {attribute!r} of <{element.tag}>")
+
+
+def _number(text: str | None, what: str) -> int:
+    digits = (text or "").strip().removeprefix("-")
+    if text is None or not digits.isdecimal():
+        message = f"{what}: expected a whole number, found {'none' if text is None else quote(text)}"
+        raise UnreadableModelError(message, expected="a whole number", found=text)
+    get_limits().check("max_digits", len(digits), "the number of digits in a number")
+    return int(text)
+
+
+@dataclass
+class _Tally:
+    """What the readers of a net and of its bodies share."""
+
+    layers: int = 0
+    dims: dict[tuple[str | None, ...], Dims] = field(default_factory=dict)
+
+
+class _NetReader:
+    def __init__(self, place: Place, depth: int, tally: _Tally) -> None:
+        self._place, self._depth, self._tally = place, depth, tally
+        self._net = Net({})
+        self._section = 0  # the first child of the root that may still grow
+        self._taken = 0  # how many of that one's children have been taken out
+
+    def take(self, root: Element, unfinished: int) -> None:
+        """Read the layers and edges so far, but for the last `unfinished`, and drop their elements."""
+        for index in range(self._section, len(root)):
+            if index != self._section:
+                self._section, self._taken = index, 0
+            section = root[index]
+            done = section[: len(section) - unfinished] if index == len(root) - 1 else section[:]
+            for position, element in enumerate(done, self._taken):
+                if (section.tag, element.tag) == ("layers", "layer"):
+                    self._add_layer(element, (*self._place, index, position))
+                elif (section.tag, element.tag) == ("edges", "edge"):
+                    self._add_edge(element)
+            self._taken += len(done)
+            del section[: len(done)]
+
+    def finish(self, root: Element) -> Net:
+        self.take(root, unfinished=0)
+        net = self._net
+        net.attributes = root.attrib
+        if not net.layers:
+            raise UnreadableModelError(f"the <{root.tag}> has no layers")
+        inputs = {(layer.id, port.id) for layer in net.layers.values() for port in layer.inputs}
+        outputs = {(layer.id, port.id) for layer in net.layers.values() for port in layer.outputs}
+        for target, origin in net.edges.items():
+            if origin not in outputs:
+                raise self._dangling("from", origin, "output")
+            if target not in inputs:
+                raise self._dangling("to", target, "input")
+        return net
+
+    def _dangling(self, direction: str, end: tuple[int, int], side: str) -> UnreadableModelError:
+        layer = self._net.layers.get(end[0])
+        if layer is None:
+            return UnreadableModelError(f"an edge runs {direction} layer id {end[0]}, which no layer has", found=end[0])
+        ids = [port.id for port in (layer.inputs if side == "input" else layer.outputs)]
+        message = f"an edge runs {direction} port {end[1]} of layer {quote(layer.name)}, whose {side}s are {quote(ids)}"
+        return UnreadableModelError(message, expected=ids, found=end[1])
+
+    def _add_edge(self, element: Element) -> None:
+        target = integer(element, "to-layer"), integer(element, "to-port")
+        origin = integer(element, "from-layer"), integer(element, "from-port")
+        if self._net.edges.setdefault(target, origin) != origin:
+            raise UnreadableModelError(f"two edges run to port {target[1]} of layer id {target[0]}")
+
+    def _add_layer(self, element: Element, place: Place) -> None:
+        self._tally.layers += 1
+        get_limits().check("max_layers", self._tally.layers, "the number of layers")
+        try:
+            layer = self._layer(element, place)
+        except UnreadableModelError as error:
+            error.message = f"layer {quote(element.get('name') or element.get('id'))}: {error.message}"
+            raise
+        other = self._net.layers.setdefault(layer.id, layer)
+        if other is not layer:
+            message = f"layers {quote(other.name)} and {quote(layer.name)} both have id {layer.id}"
+            raise UnreadableModelError(message, found=layer.id)
+
+    def _layer(self, element: Element, place: Place) -> NetLayer:
+        id, type = integer(element, "id"), element.get("type", "").strip()
+        if not type:
+            raise UnreadableModelError("it has no type")
+        layer = NetLayer(id, element.get("name") or f"layer{id}", type, [], [], {}, element, place)
+        for index, child in enumerate(element):
+            if child.tag in ("input", "output"):
+                ports = layer.inputs if child.tag == "input" else layer.outputs
+                ports += [self._port(port, (*place, index, at)) for at, port in enumerate(child) if port.tag == "port"]
+                if len(ports) > 1 and len({port.id for port in ports}) < len(ports):
+                    raise UnreadableModelError(f"two of its {child.tag} ports have the same id")
+                get_limits().check("max_tensors_per_layer", len(ports), "the number of a layer's tensors")
+                child.clear()
+            elif child.tag in _BODIES:
+                get_limits().check("max_nesting", self._depth + 1, "the depth of nested graphs")
+                layer.bodies[child.tag] = _NetReader((*place, index), self._depth + 1, self._tally).finish(child)
+        return layer
+
+    def _port(self, element: Element, place: Place) -> Port:
+        texts = tuple([dim.text for dim in element.findall("dim")])
+        dims = self._tally.dims.get(texts)
+        if dims is None:
+            get_limits().check("max_rank", len(texts), "a tensor's rank")
+            dims = self._tally.dims[texts] = tuple(map(_dim, texts))
+        return Port(integer(element, "id"), dims, element.get("precision"), element.get("names"), place)
+
+
+def _dim(text: str | None) -> int | None:
+    if text and (text.strip() in ("-1", "?") or ".." in text):
+        return None
+    size = _number(text, "a <dim>")
+    if size < 0:
+        raise UnreadableModelError(f"a <dim>: expected a size, found {size}", expected="a size", found=size)
+    return size

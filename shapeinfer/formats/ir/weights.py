@@ -1,0 +1,48 @@
+"""The .bin beside an IR. Only the bytes of the constants that a rule asks for are ever read."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import prod
+
+from shapeinfer import dtypes
+from shapeinfer.core.format import Source
+from shapeinfer.core.tensor import Stored, Tensor, Value
+from shapeinfer.errors import UnreadableModelError, quote
+from shapeinfer.limits import get_limits
+
+
+class Weights:
+    """The constants of an IR whose furthest blob ends at byte `extent`.
+
+    `fault` says why their values can't be had, or is None. A .bin that is too short isn't read at all:
+    it may be another model's, or a stand-in such as a Git LFS pointer.
+    """
+
+    def __init__(self, source: Source, extent: int) -> None:
+        self._blob = source.weights
+        self.fault: str | None = None
+        if self._blob is None:
+            path = source.path
+            absent = f"{quote(path.stem + '.bin')} is not beside the model" if path else "the model's .bin wasn't given"
+            self.fault = absent
+        elif (length := len(self._blob)) < extent:
+            self.fault = f"the .bin has {length} bytes where the model needs {extent}: it is cut short or another file"
+
+    def constant(self, shape: Sequence[int], dtype: str | None, offset: int, size: int) -> Tensor:
+        """The constant in these bytes. It has no value where it is large, or where `size` doesn't fit its shape."""
+        if offset < 0 or size < 0:
+            raise UnreadableModelError(f"expected a range of the .bin, found offset {offset} and size {size}")
+        tensor, count, blob = Tensor(tuple(shape), dtype), prod(shape), self._blob
+        if count == 0:
+            return tensor._replace(content=())
+        if self.fault or blob is None or count > get_limits().max_value_size:
+            return tensor
+        if size * 8 != count * (dtypes.bits(dtype) or 0):
+            return tensor
+
+        def read() -> Value | None:
+            data = blob.read(offset, size)
+            return dtypes.decode(data, dtype) if len(data) == size else None
+
+        return tensor._replace(content=Stored(read))
