@@ -1,8 +1,16 @@
 """ONNX operators and model files for shapeinfer."""
 
 from shapeinfer import Rule, hookimpl
+from shapeinfer.graph import Format
+from shapeinfer_onnx import control, standard
+from shapeinfer_onnx.files import FORMAT
 
 
 @hookimpl
 def shapeinfer_rules() -> list[Rule]:
-    return []
+    return [*standard.RULES, *control.RULES]
+
+
+@hookimpl
+def shapeinfer_formats() -> list[Format]:
+    return [FORMAT]

@@ -1,0 +1,28 @@
+"""ONNX model files. Only this module, `detection` and `wire` may be imported before a file is read."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from shapeinfer import ModelResult, Registry
+from shapeinfer.graph import Format, Graph, Source
+from shapeinfer_onnx.files.detection import encoding_of
+
+
+def _detect(source: Source) -> bool:
+    return encoding_of(source.data) is not None
+
+
+def _read(source: Source, registry: Registry) -> Graph:
+    from shapeinfer_onnx.files.reading import read
+
+    return read(source, registry)
+
+
+def _annotate(source: Source, result: ModelResult, destination: Path | None) -> bytes:
+    from shapeinfer_onnx.files.annotating import annotate
+
+    return annotate(source, result, destination)
+
+
+FORMAT = Format(name="onnx", detect=_detect, read=_read, annotate=_annotate, suffix=".onnx")
