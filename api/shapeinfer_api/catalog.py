@@ -1,0 +1,60 @@
+"""The registry's types, described for people and for forms."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pydantic import AliasChoices
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+
+from shapeinfer import Params, Registry, Rule
+
+
+class _LenientSchema(GenerateJsonSchema):
+    """A parameter that JSON Schema can't describe, such as a subgraph, is shown as one that takes anything."""
+
+    ignored_warning_kinds = {"skipped-choice", "non-serializable-default", "skipped-discriminator"}
+
+    def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> JsonSchemaValue:
+        return {}
+
+
+def type_entry(registry: Registry, rule: Rule) -> dict[str, Any]:
+    """A type's line in the list."""
+    return {
+        "domain": rule.domain,
+        "name": rule.name,
+        "summary": rule.summary,
+        "kind": rule.kind,
+        "aliases": list(rule.aliases),
+        "versions": sorted(other.since for other in registry.versions(rule.name, rule.domain)),
+        "plugin": rule.plugin,
+    }
+
+
+def type_details(registry: Registry, rule: Rule) -> dict[str, Any]:
+    """All that a caller needs to use one version of a type."""
+    return type_entry(registry, rule) | {
+        "since": rule.since,
+        "inputs": [slot._asdict() for slot in rule.inputs],
+        "params": rule.params.model_json_schema(schema_generator=_LenientSchema),
+        "ignored": _ignored(rule.params),
+        "example": _example(registry, rule),
+    }
+
+
+def _ignored(params: type[Params]) -> list[str]:
+    names = {name for base in params.__mro__ for name in vars(base).get("ignored", ())}
+    for name, field in params.model_fields.items():
+        alias = field.validation_alias
+        spellings = alias.choices if isinstance(alias, AliasChoices) else [alias]
+        names -= {name, *(spelling for spelling in spellings if isinstance(spelling, str))}
+    return sorted(names)
+
+
+def _example(registry: Registry, rule: Rule) -> dict[str, Any] | None:
+    """A whole request for /v1/infer."""
+    if rule.example is None:
+        return None
+    version = {} if registry.find(rule.name, rule.domain) is rule else {"version": rule.since}
+    return {"type": rule.name, "domain": rule.domain, **version, **rule.example}

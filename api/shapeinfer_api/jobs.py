@@ -1,0 +1,134 @@
+"""The work behind each request: plain functions from what was sent to the answer's bytes.
+
+They run on the event loop or in a pool worker, so they take everything as arguments that can be pickled.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+import shapeinfer
+from shapeinfer import Model, Registry, ShapeInferError
+from shapeinfer.errors import quote
+from shapeinfer.graph import Blob
+from shapeinfer_api.failures import Failure, failure_of, too_large
+from shapeinfer_api.settings import Settings, names_in
+from shapeinfer_api.wire import check_object, decode, encode
+
+_LAYER_FIELDS = ("type", "inputs", "params", "domain", "version", "num_outputs")
+_LAYOUT_FIELDS = ("shape", "dtype", "minor_to_major", "index", "steps", "border")
+
+
+class Engine(NamedTuple):
+    """What every job works with."""
+
+    settings: Settings
+    registry: Registry
+
+
+Given = TypeVar("Given")
+Job: TypeAlias = Callable[[Engine, Given], bytes]
+
+
+@dataclass(frozen=True)
+class ModelRequest:
+    """An upload that lies in temporary files, and what is asked of it."""
+
+    model: Path
+    weights: Path | None
+    inputs: bytes | None
+    tensor: str | None
+    tensors: list[str] | None
+    layers: bool
+    summary: bool
+
+    @property
+    def annotated(self) -> Path:
+        return self.model.with_name("annotated")
+
+
+def installed_registry(settings: Settings) -> Registry:
+    allow = None if settings.plugins is None else names_in(settings.plugins)
+    return shapeinfer.builtin_registry().with_installed_plugins(allow=allow, block=names_in(settings.block_plugins))
+
+
+def infer_layer(engine: Engine, body: bytes) -> bytes:
+    return encode(_layer_answer(engine.registry, decode(body)))
+
+
+def infer_batch(engine: Engine, body: bytes) -> bytes:
+    request = decode(body)
+    check_object(request, ("layers",), ("layers",))
+    layers = request["layers"]
+    if not isinstance(layers, list):
+        detail = f"layers: expected a list, found {quote(layers)}"
+        raise Failure("invalid_request", detail, expected="a list", field="layers")
+    if len(layers) > engine.settings.max_batch:
+        raise too_large("the number of layers in the batch", "max_batch", engine.settings.max_batch, len(layers))
+    results = []
+    for layer in layers:
+        try:
+            results.append(encode(_layer_answer(engine.registry, layer)))
+        except (ShapeInferError, Failure) as error:
+            results.append(encode({"error": failure_of(error).to_json()}))
+    return b'{"results":[%b]}' % b",".join(results)
+
+
+def _layer_answer(registry: Registry, layer: Any) -> dict[str, Any]:
+    check_object(layer, _LAYER_FIELDS, ("type",))
+    inputs, domain = layer.get("inputs"), layer.get("domain")
+    return shapeinfer.infer(
+        layer["type"],
+        () if inputs is None else inputs,
+        layer.get("params"),
+        domain="ie" if domain is None else domain,
+        version=layer.get("version"),
+        num_outputs=layer.get("num_outputs"),
+        registry=registry,
+    ).to_json()
+
+
+def describe_layout(engine: Engine, body: bytes) -> bytes:
+    request = decode(body)
+    check_object(request, _LAYOUT_FIELDS, ("shape",))
+    shape, dtype, minor_to_major, index, steps, border = map(request.get, _LAYOUT_FIELDS)
+    layout = shapeinfer.layout(shape, dtype=dtype, minor_to_major=minor_to_major)
+    return encode(layout.to_json(index=index, steps=steps, border=border))
+
+
+def infer_model(engine: Engine, request: ModelRequest) -> bytes:
+    model, inputs = _load(engine, request)
+    result = model.infer(inputs)
+    answer = result.to_json(tensors=request.tensors)
+    if request.layers:
+        answer["layers"] = [layer.to_json() for layer in result.layers]
+    if request.summary:
+        answer["summary"] = result.summary().to_json()
+    return encode(answer)
+
+
+def model_sizes(engine: Engine, request: ModelRequest) -> bytes:
+    model, inputs = _load(engine, request)
+    return encode(model.compile(inputs).sizes().to_json())
+
+
+def explain_tensor(engine: Engine, request: ModelRequest) -> bytes:
+    model, inputs = _load(engine, request)
+    return encode(model.explain(request.tensor or "", inputs).to_json())
+
+
+def annotate_model(engine: Engine, request: ModelRequest) -> bytes:
+    """Gives the format's suffix. The file itself may be huge, so it goes beside the upload, not through the server."""
+    model, inputs = _load(engine, request)
+    request.annotated.write_bytes(model.annotate(model.infer(inputs)))
+    return next(format.suffix for format in engine.registry.formats if format.name == model.format).encode()
+
+
+def _load(engine: Engine, request: ModelRequest) -> tuple[Model, Any]:
+    inputs = decode(request.inputs, "the field 'inputs'") if request.inputs else None
+    # A Blob has no path, so no reader can open a file that the upload names.
+    weights = None if request.weights is None else Blob(request.weights)
+    return shapeinfer.load(Blob(request.model), weights, registry=engine.registry), inputs

@@ -1,0 +1,63 @@
+"""Running the application under uvicorn."""
+
+from __future__ import annotations
+
+import math
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import uvicorn
+
+from shapeinfer_api import logs, metrics
+from shapeinfer_api.settings import PREFIX, Settings
+
+# Longer than the minute for which load balancers usually keep a connection, so that they are the ones to close it.
+_KEEP_ALIVE_SECONDS = 75
+
+
+def run(settings: Settings) -> None:
+    options: dict[str, Any] = {
+        "host": settings.host,
+        "port": settings.port,
+        "workers": settings.workers,
+        "root_path": settings.root_path.rstrip("/"),
+        "log_config": logs.CONFIG,
+        "access_log": False,
+        "server_header": False,
+        "proxy_headers": False,
+        "ws": "none",
+        "lifespan": "on",
+        "timeout_keep_alive": _KEEP_ALIVE_SECONDS,
+        # Time for a request in flight to arrive, to wait its turn, and to run.
+        "timeout_graceful_shutdown": math.ceil(settings.read_timeout + 2 * settings.deadline),
+    }
+    if settings.workers == 1:
+        from shapeinfer_api.app import build_app
+
+        uvicorn.run(build_app(settings, None), **options)
+        return
+    # Each server process starts afresh, and finds the settings and the shared metrics in its environment.
+    variables = {PREFIX + name.upper(): value for name, value in settings.model_dump().items()}
+    with (
+        tempfile.TemporaryDirectory(prefix="shapeinfer-metrics-") as folder,
+        _environment(variables | {metrics.SHARED_FOLDER: folder}),
+    ):
+        uvicorn.run("shapeinfer_api:create_app", factory=True, **options)
+
+
+@contextmanager
+def _environment(variables: Mapping[str, object]) -> Iterator[None]:
+    before = dict(os.environ)
+    for name, value in variables.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = str(value)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)

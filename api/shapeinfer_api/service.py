@@ -1,0 +1,140 @@
+"""Decides where each request's work is done: on the event loop, or in the pool."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
+from typing import Any
+from urllib.parse import parse_qs
+
+from starlette.responses import Response, StreamingResponse
+from starlette.types import Receive, Scope, Send
+
+from shapeinfer import Registry
+from shapeinfer.errors import quote
+from shapeinfer_api import jobs, wire
+from shapeinfer_api.failures import Failure
+from shapeinfer_api.jobs import Engine, Job, ModelRequest
+from shapeinfer_api.logs import RequestLog
+from shapeinfer_api.metrics import Metrics
+from shapeinfer_api.pool import Pool
+from shapeinfer_api.settings import Settings
+from shapeinfer_api.uploads import Spool, Upload
+from shapeinfer_api.watchdog import Watchdog
+
+# Larger bodies go straight to the pool. Without a watchdog, size is all that tells a cheap request from a costly one.
+_WATCHED_BYTES = 16_384
+_UNWATCHED_BYTES = 1024
+_DOWNLOAD_CHUNK_BYTES = 1 << 18
+_FLAGS = {"true": True, "1": True, "yes": True, "": True, "false": False, "0": False, "no": False}
+
+
+class Service:
+    """What one server process holds. Nothing of a request outlives its answer."""
+
+    def __init__(self, settings: Settings, registry: Registry | None) -> None:
+        self.settings = settings
+        self.registry = registry or jobs.installed_registry(settings)
+        self.metrics = Metrics()
+        self.log = RequestLog()
+        self._engine = Engine(settings, self.registry)
+        self._pool = Pool(settings, self.registry, self.metrics, custom_registry=registry is not None)
+        self._spool = Spool(settings)
+        self._watchdog = Watchdog()
+
+    @asynccontextmanager
+    async def lifespan(self, app: Any) -> AsyncIterator[None]:
+        try:
+            with self._watchdog.watching():
+                yield
+        finally:
+            self._pool.close()
+            self.log.flush()
+
+    async def answer_json(self, job: Job[bytes], scope: Scope, receive: Receive) -> bytes:
+        body = await wire.json_body(scope, receive, self.settings)
+        if len(body) <= (_WATCHED_BYTES if self._watchdog.active else _UNWATCHED_BYTES):
+            answer = self._watchdog.attempt(job, self._engine, body)
+            if answer is not None:
+                return answer
+        return await self._pool.run(job, body)
+
+    async def answer_model(
+        self, job: Job[ModelRequest], scope: Scope, receive: Receive, options: Collection[str] = ()
+    ) -> bytes:
+        """`options` are the query parameters that the job heeds, beside `inputs`."""
+        async with self._model_request(scope, receive, options) as (request, _):
+            return await self._pool.run(job, request)
+
+    async def send_annotated(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async with self._model_request(scope, receive, ()) as (request, upload):
+            suffix = (await self._pool.run(jobs.annotate_model, request)).decode()
+            headers = {
+                "content-disposition": f'attachment; filename="{_download_name(upload.filename, suffix)}"',
+                "content-length": str(request.annotated.stat().st_size),
+            }
+            with request.annotated.open("rb") as file:
+                chunks = iter(lambda: file.read(_DOWNLOAD_CHUNK_BYTES), b"")
+                await StreamingResponse(chunks, 200, headers, "application/octet-stream")(scope, receive, send)
+
+    @asynccontextmanager
+    async def _model_request(
+        self, scope: Scope, receive: Receive, options: Collection[str]
+    ) -> AsyncIterator[tuple[ModelRequest, Upload]]:
+        query = parse_qs(scope["query_string"].decode(errors="replace"), keep_blank_values=True)
+        wire.check_names(query, ("inputs", *options), "query parameter")
+        layers, summary = _flag(query, "layers"), _flag(query, "summary")
+        self._pool.check_room()  # before the upload, which would be in vain; but a slow upload holds no place
+        with self._spool.upload(("inputs", "tensor") if "tensor" in options else ("inputs",)) as upload:
+            await self._spool.fill(upload, scope, receive)
+            if "model" not in upload.files:
+                raise wire.missing("model")
+            inputs, tensor = _text(query, upload, "inputs"), _text(query, upload, "tensor")
+            if "tensor" in options and not tensor:
+                raise wire.missing("tensor")
+            weights = upload.files.get("weights")
+            request = ModelRequest(
+                model=upload.files["model"],
+                weights=weights if weights and weights.stat().st_size else None,  # a form sends its empty fields too
+                inputs=inputs if inputs.strip() else None,
+                tensor=tensor.decode(errors="replace"),
+                tensors=query.get("tensors"),
+                layers=layers,
+                summary=summary,
+            )
+            yield request, upload
+
+
+class AnnotatedFile(Response):
+    """Does the request's work while it is sent, so that the temporary folder lasts exactly as long as the download."""
+
+    def __init__(self, service: Service) -> None:
+        super().__init__()
+        self._service = service
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._service.send_annotated(scope, receive, send)
+
+
+def _flag(query: dict[str, list[str]], name: str) -> bool:
+    text = query.get(name, ["false"])[-1]
+    if text.lower() not in _FLAGS:
+        detail = f"{name}: expected true or false, found {quote(text)}"
+        raise Failure("invalid_request", detail, expected="true or false", field=name)
+    return _FLAGS[text.lower()]
+
+
+def _text(query: dict[str, list[str]], upload: Upload, name: str) -> bytes:
+    """A field that may come in the form or in the query."""
+    given = [text for text in (*map(str.encode, query.get(name, ())), bytes(upload.texts.get(name, b""))) if text]
+    if len(given) > 1:
+        raise Failure("invalid_request", f"the field {name!r} is given twice", field=name)
+    return given[0] if given else b""
+
+
+def _download_name(uploaded: str, suffix: str) -> str:
+    """A name after the upload's, of characters that mean nothing in a header or a path."""
+    name = re.split(r"[/\\]", uploaded)[-1]
+    stem = (name.rpartition(".")[0] or name)[:100].strip(". ") or "model"
+    return re.sub(r"[^A-Za-z0-9._-]", "_", f"{stem}.annotated{suffix}")
