@@ -1,0 +1,57 @@
+"""The shapes of detection layers that several dialects have: prior boxes and YOLO's regions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from shapeinfer.dims import Dim
+from shapeinfer.errors import InvalidParamsError
+from shapeinfer.shapes.axes import normalize_axis
+from shapeinfer.shapes.checker import Checker, Shape
+
+_SAME_RATIO = 1e-6
+
+
+def prior_count(
+    aspect_ratios: Sequence[float],
+    *,
+    flip: bool,
+    min_sizes: int,
+    max_sizes: int,
+    scale_all_sizes: bool = True,
+    fixed_sizes: int = 0,
+    fixed_ratios: int = 0,
+    densities: Sequence[int] = (),
+) -> int:
+    """How many prior boxes each position has. The sizes and `fixed_ratios` are the lengths of those lists.
+
+    Each of `max_sizes` adds one box; a dialect that leaves them out in some mode passes 0.
+    """
+    if any(ratio <= 0 for ratio in aspect_ratios):
+        message = f"the aspect ratios must be positive: found {min(aspect_ratios)}"
+        raise InvalidParamsError(message, expected="positive ratios", found=aspect_ratios, field="params.aspect_ratio")
+    ordered = sorted([1, *aspect_ratios, *[1 / ratio for ratio in aspect_ratios if flip]])
+    ratios = 1 + sum(larger - smaller >= _SAME_RATIO for smaller, larger in pairwise(ordered))
+    if fixed_sizes:
+        count = ratios * fixed_sizes
+    else:
+        count = ratios * min_sizes if scale_all_sizes else ratios + min_sizes - 1
+    return count + max_sizes + (fixed_ratios or ratios) * sum(density * density - 1 for density in densities)
+
+
+def merge_axes(ctx: Checker, shape: Sequence[Dim], axis: int, end_axis: int) -> Shape:
+    """The shape with the axes from `axis` to `end_axis`, both included, made one."""
+    first, last = normalize_axis(axis, len(shape)), normalize_axis(end_axis, len(shape), "end_axis")
+    if first > last:
+        message = f"end_axis can't come before axis: expected at least {first}, found {last}"
+        raise InvalidParamsError(message, expected=f"at least {first}", found=last, field="params.end_axis")
+    return (*shape[:first], ctx.product(shape[first : last + 1]), *shape[last + 1 :])
+
+
+def yolo_regions(shape: Sequence[Dim], *, anchors: int, classes: int, coords: int) -> Shape:
+    """`[N, C, H, W]` with a channel for each anchor's coordinates, confidence and classes.
+
+    With its softmax, RegionYolo is `merge_axes` instead.
+    """
+    return (shape[0], anchors * (coords + 1 + classes), *shape[2:])
