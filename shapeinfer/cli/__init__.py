@@ -1,29 +1,27 @@
 """The command line."""
 
-from typing import Annotated
-
-import typer
-
-app = typer.Typer(add_completion=False)
-
-
-@app.callback()
-def root() -> None:
-    """Output shapes of layers and models, without running them."""
-
-
-@app.command()
-def serve(
-    host: Annotated[str | None, typer.Option()] = None,
-    port: Annotated[int | None, typer.Option()] = None,
-    workers: Annotated[int | None, typer.Option()] = None,
-) -> None:
-    """Start the HTTP service."""
-    import shapeinfer_api
-
-    given = {"host": host, "port": port, "workers": workers}
-    shapeinfer_api.serve(shapeinfer_api.Settings(**{name: v for name, v in given.items() if v is not None}))
+import sys
 
 
 def main() -> None:
-    app(prog_name="shapeinfer")
+    """The `shapeinfer` command. It shows a traceback only in Python's development mode."""
+    try:
+        _run()
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _run() -> None:
+    # Imported here, so that Ctrl-C is quiet while they load.
+    from shapeinfer.cli.app import app
+    from shapeinfer.cli.running import WRONG_CALL
+    from shapeinfer.cli.terminal import complain, prepare_streams
+
+    prepare_streams()
+    try:
+        app(prog_name="shapeinfer")
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        complain(f"unexpected {error!r}; set PYTHONDEVMODE=1 to see where it happened")
+        sys.exit(WRONG_CALL)

@@ -1,0 +1,49 @@
+"""A type's inputs and parameters in words, for `shapeinfer types` and the type reference."""
+
+from __future__ import annotations
+
+import json
+from typing import Any, NamedTuple
+
+from shapeinfer import Rule
+
+_BOUNDS = {"minimum": ">=", "exclusiveMinimum": ">", "maximum": "<=", "exclusiveMaximum": "<"}
+_NO_REAL_BOUND = 2**31 - 1
+
+
+class ParamText(NamedTuple):
+    name: str
+    takes: str
+    default: str
+    description: str
+
+
+def inputs_text(rule: Rule) -> str:
+    """Such as `x, weights, [bias], [more...]`."""
+    names = [(slot.name + "..." * slot.variadic, slot.optional) for slot in rule.inputs]
+    return ", ".join(f"[{name}]" if optional else name for name, optional in names) or "none"
+
+
+def params_text(schema: dict[str, Any]) -> list[ParamText]:
+    """A row for each property of the parameters' JSON Schema."""
+    rows = []
+    for name, field in schema.get("properties", {}).items():
+        default = "" if field.get("default") is None else json.dumps(field["default"])
+        default = "required" if name in schema.get("required", ()) else default
+        rows.append(ParamText(name, _takes(field, schema.get("$defs", {})), default, field.get("description", "")))
+    return rows
+
+
+def _takes(field: dict[str, Any], definitions: dict[str, Any]) -> str:
+    field = definitions.get(field.get("$ref", "").rpartition("/")[2], field)
+    if "anyOf" in field:
+        options = [_takes(option, definitions) for option in field["anyOf"] if option.get("type") != "null"]
+        if len(options) == 2 and options[1] == f"list of {options[0]}":
+            return f"{options[0]}, or a list of them"
+        return " or ".join(dict.fromkeys(options))
+    if "enum" in field or "const" in field:
+        return " or ".join(json.dumps(option) for option in field.get("enum", [field.get("const")]))
+    if field.get("type") == "array":
+        return f"list of {_takes(field['items'], definitions)}" if field.get("items") else "list"
+    bounds = [f"{sign} {field[key]}" for key, sign in _BOUNDS.items() if abs(field.get(key, 1e99)) < _NO_REAL_BOUND]
+    return f"{field.get('type', 'any')} {' and '.join(bounds)}".strip()

@@ -1,0 +1,182 @@
+"""The commands about a model file."""
+
+from __future__ import annotations
+
+import sys
+from functools import cache
+from typing import Annotated, Any, TypeAlias
+
+import typer
+
+import shapeinfer
+from shapeinfer import Model, ModelResult, Tensor
+from shapeinfer.cli.findings import condition_lines, problem_lines, shape_text, symbol_lines
+from shapeinfer.cli.running import Json, Strict, finish, reported, set_up
+from shapeinfer.cli.spelling import parse_inputs
+from shapeinfer.cli.terminal import complain, plain, plain_lines, progress, section, table, write_json, write_sections
+from shapeinfer.shapes import Shape
+
+File: TypeAlias = Annotated[
+    str, typer.Argument(metavar="FILE", help="An ONNX file, an IR's .xml or a JSON graph; - is standard input.")
+]
+Inputs: TypeAlias = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--input",
+        "-i",
+        metavar="NAME=SHAPE",
+        help="Replace an input: SHAPE[:DTYPE][@VALUE]. A model's only input needs no name. Repeat for more.",
+    ),
+]
+Weights: TypeAlias = Annotated[
+    str | None, typer.Option(metavar="FILE", help="An IR's .bin, where it isn't beside the .xml.")
+]
+
+
+def model(
+    file: File,
+    inputs: Inputs = None,
+    weights: Weights = None,
+    tensors: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--tensors", "-t", metavar="NAME", help="List only these; * matches any text, and '' none. Repeat for more."
+        ),
+    ] = None,
+    constants: Annotated[bool, typer.Option("--constants", help="List weights and other constants too.")] = False,
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", metavar="FILE", help="Write the model with the inferred shapes.")
+    ] = None,
+    as_json: Json = False,
+    summary: Annotated[bool, typer.Option("--summary", help="With --json: add the memory summary.")] = False,
+    layers: Annotated[bool, typer.Option("--layers", help="With --json: add the layers and their edges.")] = False,
+    strict: Strict = False,
+) -> None:
+    """Infer the shape of every tensor in a model.
+
+    \b
+    shapeinfer model unet.onnx --input x=1,3,320,320
+    shapeinfer model face.xml --input N,3,H,W --tensors 'conv*'
+    """
+    with reported(as_json):
+        given = parse_inputs(inputs)
+        loaded = _load(file, weights)
+        with progress("inferring"):
+            result = loaded.infer(given)
+            if as_json:
+                answer = _answer(result, tensors, summary=summary, layers=layers)
+            else:
+                sections = _sections(result, tensors, constants)
+        if output is not None and result.ok:
+            with progress(f"writing {output}"):
+                loaded.save(output, result)
+    if as_json:
+        write_json(answer)
+    else:
+        write_sections(*sections)
+    if output is not None and not result.ok:
+        complain(f"{output} was not written, since the model has errors")
+    finish(result.problems, strict)
+
+
+def sizes(
+    file: File, inputs: Inputs = None, weights: Weights = None, as_json: Json = False, strict: Strict = False
+) -> None:
+    """Say which input sizes a model accepts.
+
+    Where the file fixes a size, give it a name to ask what else would work.
+
+    \b
+    shapeinfer sizes unet.onnx --input x=N,3,H,W
+    """
+    with reported(as_json):
+        given = parse_inputs(inputs)
+        loaded = _load(file, weights)
+        with progress("inferring"):
+            answer = loaded.compile(given).sizes()
+    _print(answer, as_json)
+    finish(answer.problems, strict)
+
+
+def explain(
+    file: File,
+    tensor: Annotated[str, typer.Argument(metavar="TENSOR", help="A tensor's name, as `shapeinfer model` lists it.")],
+    inputs: Inputs = None,
+    weights: Weights = None,
+    as_json: Json = False,
+    strict: Strict = False,
+) -> None:
+    """Trace a tensor's sizes back to where they came from.
+
+    \b
+    shapeinfer explain unet.onnx y --input x=1,3,100,100
+    """
+    with reported(as_json):
+        given = parse_inputs(inputs)
+        loaded = _load(file, weights)
+        with progress("inferring"):
+            answer = loaded.explain(tensor, given)
+    _print(answer, as_json)
+    finish(answer.problems, strict)
+
+
+def _load(file: str, weights: str | None) -> Model:
+    set_up()
+    source = sys.stdin.buffer.read() if file == "-" else file
+    with progress(f"reading {file}"):
+        return shapeinfer.load(source, weights)
+
+
+def _print(answer: Any, as_json: bool) -> None:
+    if as_json:
+        write_json(answer.to_json())
+    else:
+        write_sections(plain_lines(str(answer)))
+
+
+def _answer(result: ModelResult, patterns: list[str] | None, *, summary: bool, layers: bool) -> dict[str, Any]:
+    answer = result.to_json(patterns)
+    if summary:
+        answer["summary"] = result.summary().to_json()
+    if layers:
+        answer["layers"] = [layer.to_json() for layer in result.layers]
+    return answer
+
+
+def _sections(result: ModelResult, patterns: list[str] | None, constants: bool) -> list[list[str]]:
+    outputs = [(name, shape_text(tensor.shape), tensor.dtype or "") for name, tensor in result.outputs.items()]
+    listed = result.tensors if patterns is None else result.select(patterns)
+    nothing = [plain(f"no tensor matches {' or '.join(patterns)}")] if patterns and any(patterns) else []
+    return [
+        _tensor_table(result, listed, constants or patterns is not None) or nothing,
+        section("outputs", table(outputs)),
+        # The totals of a model that fails would count only a part of it.
+        section("memory", plain_lines(str(result.summary())) if result.ok else []),
+        symbol_lines(result),
+        condition_lines(result),
+        problem_lines(result.problems),
+        [plain(suggestion.text) for suggestion in result.suggestions],
+    ]
+
+
+def _tensor_table(result: ModelResult, listed: dict[str, Tensor], constants: bool) -> list[str]:
+    @cache  # a large model has few distinct shapes
+    def cells(shape: Shape | None, dtype: str | None) -> tuple[str, str, str]:
+        size = None if shape is None else shapeinfer.shapes.byte_size(shape, dtype)
+        return (
+            shape_text(shape),
+            dtype or "",
+            "" if size is None else f"{size:,}" if isinstance(size, int) else str(size),
+        )
+
+    rows = [
+        (layer.name, layer.type, *cells(*listed[name][:2]), "" if name in (layer.name, f"{layer.name}:0") else name)
+        for layer in result.layers
+        if constants or layer.kind != "constant"
+        for name in layer.outputs
+        if name in listed
+    ]
+    header = ("layer", "type", "shape", "dtype", "bytes", "tensor")
+    used = [index for index in range(len(header)) if any(row[index] for row in rows)]
+    right = [used.index(4)] if 4 in used else []
+    return table([[row[index] for index in used] for row in rows], [header[index] for index in used], right=right)

@@ -1,0 +1,91 @@
+"""The commands about one layer or one tensor."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any
+
+import typer
+
+import shapeinfer
+from shapeinfer.cli.findings import condition_lines, list_text, problem_lines, shape_text, symbol_lines
+from shapeinfer.cli.running import FAULTY, Json, Strict, finish, reported, set_up
+from shapeinfer.cli.spelling import parse_list, parse_params, parse_tensor
+from shapeinfer.cli.terminal import table, write, write_json, write_sections
+
+
+def layer(
+    type: Annotated[str, typer.Argument(metavar="TYPE", help="The layer type; `shapeinfer types` lists them.")],
+    inputs: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="INPUT", help="SHAPE[:DTYPE][@VALUE], or @VALUE alone, or - to omit an input."),
+    ] = None,
+    params: Annotated[
+        list[str] | None, typer.Option("--param", "-p", metavar="NAME=VALUE", help="A parameter. Repeat for more.")
+    ] = None,
+    domain: Annotated[str, typer.Option("--domain", "-d", metavar="NAME", help="The type's dialect.")] = "ie",
+    version: Annotated[int | None, typer.Option(metavar="N", help="The opset; the newest unless given.")] = None,
+    num_outputs: Annotated[int | None, typer.Option(metavar="N", help="How many outputs the layer has.")] = None,
+    as_json: Json = False,
+    strict: Strict = False,
+) -> None:
+    """Infer the output shapes of one layer.
+
+    \b
+    shapeinfer layer Convolution N,3,H,224 -p kernel=7,7 -p strides=2 -p output=64
+    shapeinfer layer Reshape N,512,7,7:float32 @0,-1 --domain onnx
+    """
+    with reported(as_json):
+        set_up()
+    with reported(as_json, FAULTY):
+        tensors = [parse_tensor(text) for text in inputs or ()]
+        named = parse_params(params)
+        result = shapeinfer.infer(type, tensors, named, domain=domain, version=version, num_outputs=num_outputs)
+    answer = result.to_json()
+    if as_json:
+        write_json(answer)
+    else:
+        outputs = table([_output_row(output) for output in answer["outputs"]])
+        write_sections(outputs, symbol_lines(result), condition_lines(result), problem_lines(result.problems))
+    finish(result.problems, strict)
+
+
+def _output_row(output: dict[str, Any]) -> tuple[str, str]:
+    value = [f"= {list_text(output['value'])}"] if "value" in output else []
+    return shape_text(output["shape"]), " ".join(filter(None, [output["dtype"], *value]))
+
+
+def layout(
+    shape: Annotated[str, typer.Argument(metavar="SHAPE", help="Such as N,C,H,W or 1x3x224x224:float16.")],
+    dtype: Annotated[str | None, typer.Option(metavar="NAME", help="The element type, for the bytes.")] = None,
+    minor_to_major: Annotated[
+        str | None, typer.Option(metavar="AXES", help="The axes from fastest to slowest; row-major unless given.")
+    ] = None,
+    index: Annotated[str | None, typer.Option(metavar="LIST", help="Give this element's offset.")] = None,
+    steps: Annotated[
+        str | None, typer.Option(metavar="LIST", help="Give the largest execution window for these steps.")
+    ] = None,
+    border: Annotated[str | None, typer.Option(metavar="LIST", help="The border that the window leaves out.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Give a tensor's element count, bytes and strides.
+
+    \b
+    shapeinfer layout N,C,H,W --dtype float16 --minor-to-major 1,3,2,0
+    """
+    with reported(as_json):
+        set_up()
+        tensor = parse_tensor(shape) or {}
+        laid_out = shapeinfer.layout(tensor.get("shape"), dtype or tensor.get("dtype"), _listed(minor_to_major))
+        answer = laid_out.to_json(index=_listed(index), steps=_listed(steps), border=_listed(border))
+    if as_json:
+        write_json(answer)
+    else:
+        write(table([(name, _cell(value)) for name, value in answer.items() if value is not None]))
+
+
+def _listed(text: str | None) -> list[Any] | None:
+    return None if text is None else parse_list(text)
+
+
+def _cell(value: Any) -> str:
+    return list_text(value) if isinstance(value, list) else str(value)

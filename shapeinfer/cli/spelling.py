@@ -1,0 +1,131 @@
+"""Tensors and parameters as they are typed in a shell."""
+
+from __future__ import annotations
+
+import json
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from typing import Any, NoReturn
+
+from shapeinfer.errors import InvalidRequestError, quote
+
+_OMITTED = ("-", "none", "null")
+_UNKNOWN_RANK = "..."
+_DTYPE_SUFFIX = re.compile(r":\s*([A-Za-z][\w.]*)\s*$")  # the colon of `N:1..8` is followed by no letter
+_LONE_EQUALS = re.compile(r"(?<![=<>!])=(?!=)")  # an expression may hold `==` and `<=`
+
+
+def parse_tensor(text: str) -> dict[str, Any] | None:
+    """`SHAPE[:DTYPE][@VALUE]` or a JSON object, as a request would give it. None is an omitted input."""
+    text = text.strip()
+    if text.lower() in _OMITTED:
+        return None
+    if re.match(r'\{\s*"', text):
+        try:
+            return dict(json.loads(text))
+        except (ValueError, RecursionError) as error:
+            raise InvalidRequestError(f"{quote(text)} is no valid JSON: {error}", found=text) from None
+    shape, has_value, value = text.partition("@")
+    tensor: dict[str, Any] = {"value": parse_list(value)} if has_value else {}
+    if dtype := _DTYPE_SUFFIX.search(shape):
+        shape, tensor["dtype"] = shape[: dtype.start()], dtype[1]
+    if shape.strip():
+        tensor["shape"] = None if shape.strip("[]() ") == _UNKNOWN_RANK else shape
+    elif not has_value:
+        # An empty argument is mostly a shell variable that wasn't set, so it doesn't pass for a scalar.
+        message = f"expected a shape such as 1,3,224,224, or [] for a scalar, found {quote(text)}"
+        raise InvalidRequestError(message, expected="a shape", found=text)
+    return tensor
+
+
+def parse_list(text: str) -> list[Any]:
+    """Numbers and expressions between commas, in brackets or not."""
+    text = text.strip()
+    if text[:1] + text[-1:] == "[]" or re.fullmatch(r"\([^()]*\)", text):
+        text = text[1:-1]
+    items: list[str] = []
+    for piece in text.strip().removesuffix(",").split(",") if text.strip() else ():
+        if items and items[-1].count("(") > items[-1].count(")"):
+            items[-1] += f",{piece}"
+        else:
+            items.append(piece)
+    return [_json_or_text(item) for item in items]
+
+
+def parse_inputs(arguments: Sequence[str] | None) -> dict[str, Any] | None:
+    """A model's inputs, from `NAME=TENSOR`. Without a name, the model's only input is meant."""
+    inputs: dict[str, Any] = {}
+    for argument in arguments or ():
+        *names, text = _LONE_EQUALS.split(argument)
+        name, tensor = "=".join(names).strip(), parse_tensor(text)
+        if tensor is None:
+            message = f"a model's input can't be omitted, found {quote(argument)}; {_UNKNOWN_RANK} is an unknown rank"
+            raise InvalidRequestError(message, found=argument)
+        if name in inputs:
+            problem = f"input {quote(name)} is given twice" if name else "several inputs need names: NAME=SHAPE"
+            raise InvalidRequestError(problem, found=argument)
+        inputs[name] = tensor
+    return inputs or None
+
+
+def parse_params(arguments: Sequence[str] | None) -> dict[str, Any]:
+    """A layer's parameters, from `NAME=VALUE`. A value is JSON, or else text as an IR file would spell it."""
+    params: dict[str, Any] = {}
+    for argument in arguments or ():
+        name, has_value, value = (part.strip() for part in argument.partition("="))
+        if not name or not has_value:
+            message = f"expected a parameter as NAME=VALUE, found {quote(argument)}"
+            raise InvalidRequestError(message, expected="NAME=VALUE", found=argument)
+        if name in params:
+            raise InvalidRequestError(f"parameter {quote(name)} is given twice", found=argument)
+        params[name] = _json_or_text(value)
+    return params
+
+
+def _json_or_text(text: str) -> Any:
+    def refuse(constant: str) -> NoReturn:
+        raise ValueError(constant)
+
+    try:
+        return json.loads(text, parse_constant=refuse)
+    except (ValueError, RecursionError):
+        return text.strip()
+
+
+def layer_command(request: Mapping[str, Any]) -> str:
+    """The shell command that asks what a request to /v1/infer asks."""
+    words = ["shapeinfer", "layer", request["type"], *map(_spell_tensor, request.get("inputs", ()))]
+    for name, value in (request.get("params") or {}).items():
+        words += ["-p", f"{name}={_spell_param(value)}"]
+    for name, default in (("domain", "ie"), ("version", None), ("num_outputs", None)):
+        if request.get(name, default) != default:
+            words += [f"--{name.replace('_', '-')}", str(request[name])]
+    return shlex.join(words)
+
+
+def _spell_param(value: Any) -> str:
+    return value if isinstance(value, str) and _json_or_text(value) == value else _compact(value)
+
+
+def _spell_tensor(tensor: Any) -> str:
+    if tensor is None:
+        return _OMITTED[0]
+    if not isinstance(tensor, Mapping):
+        return _spell_shape(tensor)
+    value = tensor.get("value")
+    if value is not None and not isinstance(value, list | tuple):
+        tensor, value = {"shape": [], **tensor}, [value]
+    shape = _spell_shape(tensor["shape"]) if "shape" in tensor else ""
+    dtype = f":{tensor['dtype']}" if tensor.get("dtype") else ""
+    return shape + dtype + ("" if value is None else f"@{','.join(map(_spell_param, value))}")
+
+
+def _spell_shape(shape: Any) -> str:
+    if shape is None or isinstance(shape, str):
+        return _UNKNOWN_RANK if shape is None else shape
+    return ",".join("?" if dim is None else str(dim) for dim in shape) or "[]"
+
+
+def _compact(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"))
