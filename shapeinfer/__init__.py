@@ -23,8 +23,9 @@ from shapeinfer.errors import (
     UnknownTypeError,
     UnreadableModelError,
 )
-from shapeinfer.graph import Model, ModelResult
+from shapeinfer.graph import Model, ModelResult, Program
 from shapeinfer.holder import builtin_registry, default_registry
+from shapeinfer.layouts import Layout, layout
 from shapeinfer.limits import Limits, get_limits, set_limits
 from shapeinfer.loading import load
 from shapeinfer.params import Params
@@ -33,9 +34,45 @@ from shapeinfer.single import infer, layer
 __version__ = "0.1.0"
 
 __all__ = [
-    "Context", "Element", "InvalidInputsError", "InvalidParamsError", "InvalidRequestError", "Kind", "Layer", "Limits",
-    "Model", "ModelResult", "NeedsConcreteError", "Params", "PluginError", "PluginInfo", "Problem", "Registry",
-    "Result", "Rule", "ShapeInferError", "ShapeMismatchError", "Span", "Tensor", "TooLargeError", "UnknownDomainError",
-    "UnknownFormatError", "UnknownTypeError", "UnreadableModelError", "as_dim", "builtin_registry", "default_registry",
-    "get_limits", "hookimpl", "infer", "layer", "load", "rule", "rules_in", "set_limits",
-]  # fmt: skip
+    "Context",
+    "Element",
+    "InvalidInputsError",
+    "InvalidParamsError",
+    "InvalidRequestError",
+    "Kind",
+    "Layer",
+    "Layout",
+    "Limits",
+    "Model",
+    "ModelResult",
+    "NeedsConcreteError",
+    "Params",
+    "PluginError",
+    "PluginInfo",
+    "Problem",
+    "Program",
+    "Registry",
+    "Result",
+    "Rule",
+    "ShapeInferError",
+    "ShapeMismatchError",
+    "Span",
+    "Tensor",
+    "TooLargeError",
+    "UnknownDomainError",
+    "UnknownFormatError",
+    "UnknownTypeError",
+    "UnreadableModelError",
+    "as_dim",
+    "builtin_registry",
+    "default_registry",
+    "get_limits",
+    "hookimpl",
+    "infer",
+    "layer",
+    "layout",
+    "load",
+    "rule",
+    "rules_in",
+    "set_limits",
+]

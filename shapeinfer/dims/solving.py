@@ -22,6 +22,7 @@ from shapeinfer.dims.rewriting import Rewriter
 from shapeinfer.dims.sizeset import SizeSet, Stretch
 
 _ALL, _NONE = frozenset([0]), frozenset[int]()
+THOROUGH = 100_000  # the budget where a user asked for the sizes
 _SHORT = 16  # a range this short is quicker to evaluate than to analyse
 _HALVING_COST = 32  # in evaluations
 

@@ -5,6 +5,7 @@ from shapeinfer.core.tensor import Stored
 from shapeinfer.graph.builder import GraphBuilder
 from shapeinfer.graph.graph import Graph
 from shapeinfer.graph.model import Model
+from shapeinfer.graph.program import Program
 from shapeinfer.graph.result import LayerInfo, ModelResult
 from shapeinfer.graph.saving import write_whole
 
@@ -16,6 +17,7 @@ __all__ = [
     "LayerInfo",
     "Model",
     "ModelResult",
+    "Program",
     "Source",
     "Stored",
     "write_whole",

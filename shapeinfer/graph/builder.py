@@ -20,7 +20,7 @@ from shapeinfer.errors import (
     quote,
     suggestion,
 )
-from shapeinfer.graph.graph import Graph, Node, Origin
+from shapeinfer.graph.graph import Graph, Node, Origin, parameter_bytes
 from shapeinfer.graph.ordering import in_order
 from shapeinfer.limits import get_limits
 
@@ -39,6 +39,7 @@ class GraphBuilder:
         self._outputs: list[tuple[str, str]] = []
         self._aliases: dict[str, str] = {}
         self._declared: dict[str, tuple[tuple[int | None, ...] | None, str | None]] = {}
+        self._bodies: set[Graph] = set()
         self._prepared: dict[Hashable, Layer | ShapeInferError] = {}
         self._unknown: dict[tuple[str, str, int | None], ShapeInferError] = {}
 
@@ -96,6 +97,9 @@ class GraphBuilder:
             node, bodies = Node(name, label, None, prepared), []
         if bodies:
             node.captures = tuple(dict.fromkeys(captured for body in bodies for captured in body._captures))
+            # A function's constants are stored once, however many layers call it.
+            self._graph._weight_bytes += sum(parameter_bytes(body) for body in set(bodies) - self._bodies)
+            self._bodies.update(bodies)
             self._graph._depth = max(self._graph._depth, *[body._depth + 1 for body in bodies])
             limits.check("max_nesting", self._graph._depth, "the depth of nested graphs")
         node.open_ended = outputs is None
@@ -117,6 +121,10 @@ class GraphBuilder:
         sizes = None if shape is None else tuple(None if size is None or size < 0 else size for size in shape)
         get_limits().check("max_rank", len(sizes or ()), "a tensor's rank")
         self._declared[tensor] = sizes, dtype
+
+    def add_weight_bytes(self, count: int) -> None:
+        """Count weights that a layer holds itself, and that are no constants, among the model's parameters."""
+        self._graph._weight_bytes += count
 
     def warn(self, code: str, message: str, layer: str | None = None) -> None:
         """Report something about the file with each inference."""

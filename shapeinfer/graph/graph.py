@@ -12,6 +12,7 @@ from shapeinfer.core.spelling import TensorSpec
 from shapeinfer.core.tensor import Tensor
 from shapeinfer.dims import Truth
 from shapeinfer.errors import InvalidRequestError, ShapeInferError, quote, suggestion
+from shapeinfer.shapes import byte_size
 
 
 @dataclass(slots=True, eq=False)
@@ -54,6 +55,7 @@ class Graph:
     _declared: dict[int, tuple[tuple[int | None, ...] | None, str | None]]
     _problems: list[Problem]
     _depth: int
+    _weight_bytes: int = 0  # beside its own constants: in bodies, or held by layers
 
     @property
     def input_names(self) -> tuple[str, ...]:
@@ -82,6 +84,12 @@ class Graph:
 
     def __repr__(self) -> str:
         return f"<Graph of {len(self._nodes)} layers>"
+
+
+def parameter_bytes(graph: Graph) -> int:
+    constants = filter(None, (graph._initial[origin.slot] for origin in graph._constants))
+    sizes = (byte_size(tensor.shape, tensor.dtype) for tensor in constants)
+    return graph._weight_bytes + sum(size for size in sizes if isinstance(size, int))
 
 
 class UnknownTensorError(InvalidRequestError, KeyError):

@@ -58,11 +58,13 @@ def walk_graph(graph: Graph, specs: Mapping[str, TensorSpec]) -> Walk:
     ctx._problems += graph._problems
     slot_of = {origin.name: origin.slot for origin in graph._inputs} | graph._overridable
     slots = list(graph._initial)
-    for name, tensor in zip(specs, resolve_inputs(ctx, specs, {name: name for name in specs}), strict=True):
+    given = dict(zip(specs, resolve_inputs(ctx, specs, {name: name for name in specs}), strict=True))
+    for name, tensor in given.items():
         slots[slot_of[name]] = tensor
     unchanged = len(specs) == len(graph._inputs) and all(
         o.spec and o.spec[:3] == specs[o.name][:3] for o in graph._inputs
     )
     walk = Walk(graph, ctx, slots, trust_declared=unchanged)
+    walk.given = given
     walk.run()
     return walk

@@ -8,8 +8,10 @@ from typing import Any
 
 from shapeinfer.core.format import Format, Source
 from shapeinfer.errors import InvalidRequestError
+from shapeinfer.graph.explanation import Explanation, explain
 from shapeinfer.graph.graph import Graph
 from shapeinfer.graph.inference import input_specs, walk_graph
+from shapeinfer.graph.program import Program
 from shapeinfer.graph.result import ModelResult
 from shapeinfer.graph.saving import guarded, write_whole
 
@@ -34,6 +36,14 @@ class Model:
         A layer that fails raises nothing: it is among the result's `problems`.
         """
         return ModelResult(self.format, walk_graph(self._graph, input_specs(self._graph, inputs)))
+
+    def compile(self, inputs: Any = None) -> Program:
+        """Infer once with symbols, for a program that gives the shapes at any size. `inputs` is as for `infer`."""
+        return Program(self.infer(inputs))
+
+    def explain(self, tensor: str, inputs: Any = None) -> Explanation:
+        """Where each dim of a tensor, or of a layer's first output, comes from; or why it has none."""
+        return explain(self.infer(inputs), tensor)
 
     def annotate(self, result: ModelResult) -> bytes:
         """The model's file again, with a result's shapes written into it."""

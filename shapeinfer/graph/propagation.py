@@ -39,9 +39,10 @@ class Walk:
         self.prefix = prefix
         self.errors: list[tuple[Node, ShapeInferError]] = []
         self.open_ended: dict[Node, tuple[Tensor, ...]] = {}
+        self.given: dict[str, Tensor] = {}  # a whole model's inputs, and the constants that a request replaced
         self._known: dict[tuple[Any, ...], tuple[Tensor, ...]] = {}
         self._node: Node | None = None
-        self._given = {origin.slot for origin in graph._inputs}
+        self._input_slots = {origin.slot for origin in graph._inputs}
 
     def run(self) -> None:
         ctx, slots, known, declared = self.ctx, self.slots, self._known, self.declared
@@ -134,6 +135,6 @@ class Walk:
     def _is_computed(self, tensor: Tensor) -> bool:
         """Whether an input of the current layer comes from the network's data, so that no request could supply it."""
         slots = [slot for slot in (self._node.inputs if self._node else ()) if self.slots[slot] is tensor]
-        if any(slot in self._given or self.graph._initial[slot] is not None for slot in slots):
+        if any(slot in self._input_slots or self.graph._initial[slot] is not None for slot in slots):
             return bool(self.prefix) and all(self.graph._initial[slot] is None for slot in slots)
         return True

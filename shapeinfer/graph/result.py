@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 from shapeinfer.core.result import Findings
 from shapeinfer.core.tensor import UNKNOWN, Tensor
 from shapeinfer.graph.graph import unknown_tensor
+from shapeinfer.graph.nearest import Suggestion, nearest_sizes
 from shapeinfer.graph.propagation import FAILED, Walk
+from shapeinfer.graph.summary import Summary, summarize
 
 
 class LayerInfo(NamedTuple):
@@ -89,6 +91,15 @@ class ModelResult(Findings):
         """Whether no layer failed."""
         return not self._walk.errors
 
+    @cached_property
+    def suggestions(self) -> list[Suggestion]:
+        """Where concrete sizes were refused, the nearest that work."""
+        return nearest_sizes(self._walk) if self._walk.errors else []
+
+    def summary(self) -> Summary:
+        """The bytes of the parameters, of the largest tensor, and of the activations at their peak."""
+        return summarize(self._walk)
+
     def raise_for_errors(self) -> None:
         """Raise the first failed layer's error, if there is one."""
         if self._walk.errors:
@@ -133,6 +144,7 @@ class ModelResult(Findings):
             "outputs": table(self.outputs),
             "tensors": table(self.tensors if tensors is None else self.select(tensors)),
             **self._findings_json(),
+            **({"suggestions": [nearest.to_json() for nearest in self.suggestions]} if self.suggestions else {}),
         }
 
     def __repr__(self) -> str:

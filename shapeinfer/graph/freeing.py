@@ -1,0 +1,77 @@
+"""A concrete inference done again with names for the sizes that the user chose, to see what they must satisfy."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from shapeinfer.core.spelling import TensorSpec, Written
+from shapeinfer.dims import Expr, substitute, symbol
+from shapeinfer.dims.parsing import is_name
+from shapeinfer.graph.inference import walk_graph
+from shapeinfer.graph.propagation import Walk
+
+_IMAGE_AXES = ("batch", "channels", "height", "width")
+
+
+@dataclass
+class Freed:
+    """`walk` has the names; `chosen` has the sizes that they stand for, and `declared` the file's where it fixes one."""
+
+    walk: Walk
+    chosen: dict[str, int]
+    declared: dict[str, int]
+
+    def specs_at(self, sizes: dict[str, int]) -> dict[str, TensorSpec]:
+        return {
+            name: TensorSpec(t.shape and tuple(substitute(dim, sizes) for dim in t.shape), t.dtype, _value(t.value))
+            for name, t in self.walk.given.items()
+        }
+
+
+def _value(value: Any) -> tuple[Written | float, ...] | None:
+    return None if value is None else tuple(value)
+
+
+def free(walk: Walk) -> Freed:
+    """Name each size that the file leaves open or that the request changed."""
+    declared_specs = {origin.name: origin.spec for origin in walk.graph._inputs if origin.spec}
+    taken = set(walk.ctx._symbols)
+    names: dict[tuple[object, ...], str] = {}
+    chosen: dict[str, int] = {}
+    fixed: dict[str, int] = {}
+    specs = {}
+    for input_name, tensor in walk.given.items():
+        spec = declared_specs.get(input_name)
+        shape = list(tensor.shape or ())
+        own = spec.shape if spec and spec.shape is not None and len(spec.shape) == len(shape) else [None] * len(shape)
+        for axis, (size, written) in enumerate(zip(shape, own, strict=True)):
+            if isinstance(size, Expr) or size == written or size == 0 or tensor.value is not None:
+                continue
+            # Sizes that the file gives one name change together, as long as the request keeps them equal.
+            key = (written, size) if isinstance(written, str) else (input_name, axis, size)
+            if key not in names:
+                names[key] = _unused(_hint(written, input_name, axis, own, len(declared_specs)), taken)
+                chosen[names[key]] = size
+                fixed |= {names[key]: written} if isinstance(written, int) else {}
+            shape[axis] = symbol(names[key])
+        specs[input_name] = TensorSpec(
+            None if tensor.shape is None else tuple(shape), tensor.dtype, _value(tensor.value)
+        )
+    return Freed(walk_graph(walk.graph, specs) if chosen else walk, chosen, fixed)
+
+
+def _hint(written: Written, input_name: str, axis: int, shape: Any, input_count: int) -> str:
+    if isinstance(written, str) and is_name(written) and not written.startswith("_"):
+        return written
+    is_image = len(shape) == 4 and shape[1] in (1, 3) and input_count == 1
+    stem = input_name if is_name(input_name) and not input_name.startswith("_") else "input"
+    return _IMAGE_AXES[axis] if is_image else f"{stem}_{axis}"
+
+
+def _unused(hint: str, taken: set[str]) -> str:
+    name = hint if hint not in taken else f"{hint}_{len(taken)}"
+    while name in taken:
+        name += "_"
+    taken.add(name)
+    return name

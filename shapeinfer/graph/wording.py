@@ -1,0 +1,21 @@
+"""Small pieces of the sentences that answers are made of."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+
+def listing(items: Sequence[str], most: int, last: str = "and") -> str:
+    """`a, b and c`, or `a, b and 5 more`."""
+    if len(items) > most:
+        return f"{', '.join(items[: most - 1])} {last} {len(items) - most + 1} more"
+    return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def byte_text(count: int) -> str:
+    size = float(min(count, 1 << 200))
+    for unit in ("B", "KiB", "MiB", "GiB", "TiB"):
+        if size < 1024 or unit == "TiB":
+            break
+        size /= 1024
+    return f"{count} B" if unit == "B" else f"{size:.1f} {unit}"
