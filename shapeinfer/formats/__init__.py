@@ -1,6 +1,6 @@
 """The built-in file formats."""
 
 from shapeinfer.core.format import Format
-from shapeinfer.formats import json_graph
+from shapeinfer.formats import json_graph, legacy
 
-FORMATS: list[Format] = [json_graph.FORMAT]
+FORMATS: list[Format] = [json_graph.FORMAT, legacy.FORMAT]
