@@ -5,6 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import ClassVar
 
+__all__ = [
+    "InvalidInputsError",
+    "InvalidParamsError",
+    "InvalidRequestError",
+    "NeedsConcreteError",
+    "PluginError",
+    "ShapeInferError",
+    "ShapeMismatchError",
+    "TooLargeError",
+    "UnknownDomainError",
+    "UnknownFormatError",
+    "UnknownTypeError",
+    "UnreadableModelError",
+    "quote",
+    "shorten",
+    "suggestion",
+]
+
 
 class ShapeInferError(Exception):
     """The base of our errors. `field` points at the part of a request that is at fault, such as `params.kernel`."""

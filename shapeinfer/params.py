@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, ClassVar, TypeAlias
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -42,6 +42,11 @@ class Params(BaseModel):
 
     ignored: ClassVar[Iterable[str]] = ()
     slips: ClassVar[dict[str, str]] = {}
+
+    @classmethod
+    def misplaced(cls, given: Mapping[str, Any]) -> Mapping[str, str]:
+        """Known names that have no effect beside the others given, each with the name that would. They are slips."""
+        return {}
 
 
 def _number(value: Any) -> Any:

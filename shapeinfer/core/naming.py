@@ -45,7 +45,7 @@ class _Namer:
     def __init__(self, ctx: Context, specs: Mapping[str, TensorSpec]) -> None:
         self.ctx = ctx
         self.symbols: dict[str, Expr] = {}  # by the spelling that the request uses
-        written = [dim for spec in specs.values() for dim in (*(spec.shape or ()), *(spec.value or ()))]
+        written = [dim for spec in specs.values() for dim in spec.written()]
         self.texts = {dim for dim in written if isinstance(dim, str)}
         self.taken = {word for text in self.texts for word in _WORD.findall(text)}
         for dim in written:
@@ -55,7 +55,7 @@ class _Namer:
 
     def declare_ranges(self, name: str, spec: TensorSpec) -> None:
         """Bounds hold for a name wherever it stands, so they are read before any expression."""
-        for dim in (*(spec.shape or ()), *(spec.value or ())):
+        for dim in spec.written():
             if isinstance(dim, str) and (match := _RANGE.fullmatch(dim)) and match["name"]:
                 self.declare(match["name"], *_bounds(match))
 
@@ -87,10 +87,13 @@ class _Namer:
         return self.symbols[spelling] if spelling in self.symbols else self.declare(spelling)
 
     def tensor(self, name: str, spec: TensorSpec) -> Tensor:
+        if spec.items is not None:
+            items = tuple(self.tensor(f"{name}_{index}", item) for index, item in enumerate(spec.items))
+            return Tensor(None, spec.dtype, detail=items)
         if spec.shape is None:
             if spec.value is not None:
                 raise InvalidInputsError("a value needs a shape: found an unknown rank")
-            return Tensor(None, spec.dtype)
+            return Tensor(None, spec.dtype, detail=spec.detail)
         shape = tuple(self.dim(dim, f"{name}_{axis}", spec.from_file) for axis, dim in enumerate(spec.shape))
         for size in shape:
             self.ctx.require(size >= 0, "a size can't be negative", found=size)

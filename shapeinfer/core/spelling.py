@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from shapeinfer import dtypes
@@ -15,7 +15,8 @@ from shapeinfer.limits import get_limits
 
 Written: TypeAlias = int | str | Expr | None  # None is an unknown size
 
-_KEYS = ("shape", "dtype", "value")
+_KEYS = ("shape", "dtype", "value", "items")
+_MAX_ITEM_DEPTH = 2  # an optional sequence
 _CROSSED_DIM = r"(?:[0-9]+|-1|\?|[A-Z][A-Za-wyz0-9_]*?)"
 _CROSSED = re.compile(rf"{_CROSSED_DIM}(?: ?[x\u00d7] ?{_CROSSED_DIM})+|[0-9]+(?:X[0-9]+)+")
 
@@ -26,13 +27,25 @@ class TensorSpec(NamedTuple):
     shape: tuple[Written, ...] | None
     dtype: str | None = None
     value: tuple[Written | float, ...] | None = None
+    items: tuple[TensorSpec, ...] | None = None  # of a sequence or an optional
     from_file: bool = False
+    detail: Hashable = None
+
+    def written(self) -> Iterator[Written | float]:
+        """Every dim and element, its items' too."""
+        yield from (*(self.shape or ()), *(self.value or ()))
+        for item in self.items or ():
+            yield from item.written()
 
 
-def tensor_spec(given: Any, *, from_file: bool = False) -> TensorSpec:
+def tensor_spec(given: Any, *, from_file: bool = False, depth: int = 0) -> TensorSpec:
     if isinstance(given, TensorSpec):
         return given
     if isinstance(given, Tensor):
+        if type(given.detail) is tuple:
+            return tensor_spec({"dtype": given.dtype, "items": given.detail}, depth=depth)
+        if given.detail is not None:
+            return TensorSpec(None, given.dtype, detail=given.detail)
         given = {"shape": given.shape, "dtype": given.dtype, "value": given.value}
     elif hasattr(given, "shape") and hasattr(given, "dtype"):
         given = _from_array(given)
@@ -40,16 +53,24 @@ def tensor_spec(given: Any, *, from_file: bool = False) -> TensorSpec:
         return TensorSpec(_shape(given), from_file=from_file)
     for key in given:
         if key not in _KEYS:
-            message = f"expected the keys shape, dtype and value, found {quote(key)}{suggestion(str(key), _KEYS)}"
+            message = f"expected the keys shape, dtype, value or items, found {quote(key)}{suggestion(str(key), _KEYS)}"
             raise InvalidInputsError(message, expected=_KEYS, found=key)
-    shape, dtype, value = (given.get(key) for key in _KEYS)
+    shape, dtype, value, items = (given.get(key) for key in _KEYS)
+    dtype = None if dtype is None else dtypes.normalize(_dtype_name(dtype))
+    if items is not None:
+        plain = shape is None and value is None and dtype in (None, "sequence", "optional")
+        if not plain or not isinstance(items, list | tuple) or depth >= _MAX_ITEM_DEPTH:
+            raise InvalidInputsError(
+                "a sequence or an optional has a list of tensors as 'items', and no shape or value"
+            )
+        get_limits().check("max_tensors_per_layer", len(items), "the number of a sequence's items")
+        return TensorSpec(None, dtype or "sequence", items=tuple(tensor_spec(item, depth=depth + 1) for item in items))
     elements = None if value is None else _elements(value)
     if "shape" not in given:
         if elements is None:
             raise InvalidInputsError("expected a 'shape' (null for an unknown rank), found none", expected="shape")
         shape = [len(elements)] if _is_list(value) else []
-    dtype = None if dtype is None else dtypes.normalize(_dtype_name(dtype))
-    return TensorSpec(None if shape is None else _shape(shape), dtype, elements, from_file)
+    return TensorSpec(None if shape is None else _shape(shape), dtype, elements, from_file=from_file)
 
 
 def _dtype_name(dtype: Any) -> str:

@@ -44,7 +44,8 @@ class Span:
 class Tensor(NamedTuple):
     """`shape` is None where the rank is unknown. `content` is the flat row-major value, or a way to it.
 
-    `detail` is free for a dialect, to describe what is no plain tensor, such as a sequence.
+    `detail` is free for a dialect, to describe what is no plain tensor, such as a sequence. A request's
+    `items` arrive there as a tuple of tensors; what a detail's own `to_json` gives joins the answer.
     """
 
     shape: Shape | None
@@ -80,6 +81,10 @@ class Tensor(NamedTuple):
         """The tensor as HTTP answers give it. With `value`, that too, where all of it is known."""
         shape = None if self.shape is None else [dim if isinstance(dim, int) else str(dim) for dim in self.shape]
         answer: dict[str, Any] = {"shape": shape, "dtype": self.dtype}
+        if hasattr(self.detail, "to_json"):
+            answer |= self.detail.to_json()
+        elif type(self.detail) is tuple:
+            answer["items"] = [item.to_json() for item in self.detail]
         elements = self.value if value else None
         if elements is not None and all(
             isinstance(e, int | Expr) or (type(e) is float and isfinite(e)) for e in elements

@@ -53,12 +53,14 @@ def validate_params(
 ) -> tuple[Params, list[str]]:
     """The parameters, and a warning for each strange name. In a file, a slip is no more than that."""
     names = names_of(model)
-    known = {k: v for k, v in given.items() if k in names.fields and v is not None and not _is_blank(v)}
+    present = {k: v for k, v in given.items() if v is not None and not _is_blank(v)}
+    known = {k: v for k, v in present.items() if k in names.fields}
+    misplaced = model.misplaced(present)
     warnings = []
     for name in given:
-        if name not in names.fields and name not in names.ignored:
-            meant = _meant(model, str(name), {names.fields[k] for k in known})
-            message = f"unknown parameter {quote(name)}"
+        if name in misplaced or (name not in names.fields and name not in names.ignored):
+            meant = misplaced.get(name) or _meant(model, str(name), {names.fields[k] for k in known})
+            message = f"{'misplaced' if name in misplaced else 'unknown'} parameter {quote(name)}"
             if meant and not from_file:
                 message += f"; did you mean {meant!r}?"
                 raise InvalidParamsError(message, expected=meant, found=name, field=f"params.{name}")

@@ -28,10 +28,12 @@ from shapeinfer.limits import get_limits
 class GraphBuilder:
     """Collects inputs, constants and layers. Tensors go by name, and `NAME` also finds `NAME:0`.
 
-    In a `nested` graph, a name that nothing defines is a tensor of the graph around it.
+    In a `nested` graph, a name that nothing defines is a tensor of the graph around it. With `exact_names`,
+    a layer that reads `NAME` never gets `NAME:0`, nor the reverse.
     """
 
-    def __init__(self, registry: Registry, *, nested: bool = False) -> None:
+    def __init__(self, registry: Registry, *, nested: bool = False, exact_names: bool = False) -> None:
+        self._exact_names = exact_names
         self._registry = registry
         self._nested = nested
         self._graph = Graph([], [], [], {}, {}, None, [None], {}, {}, {}, [], 0)
@@ -43,10 +45,12 @@ class GraphBuilder:
         self._prepared: dict[Hashable, Layer | ShapeInferError] = {}
         self._unknown: dict[tuple[str, str, int | None], ShapeInferError] = {}
 
-    def add_input(self, name: str, declared: Any, *, tensor: str | None = None, type: str = "Input") -> None:
+    def add_input(
+        self, name: str, declared: Any, *, tensor: str | None = None, type: str = "Input", detail: Hashable = None
+    ) -> None:
         """An input, declared as a request would. Its tensor has the same name unless `tensor` gives another."""
         try:
-            spec = tensor_spec(declared, from_file=True)
+            spec = tensor_spec(declared, from_file=True)._replace(detail=detail)
         except TooLargeError:
             raise
         except ShapeInferError as error:
@@ -205,7 +209,9 @@ class GraphBuilder:
 
     def _slot(self, name: str, reader: str | None) -> int:
         graph = self._graph
-        slot = graph._slots.get(name) or graph._find(name) or graph._slots.get(name.removesuffix(":0"))
+        slot = graph._slots.get(name)
+        if not slot and not self._exact_names:
+            slot = graph._find(name) or graph._slots.get(name.removesuffix(":0"))
         if slot:
             return slot
         if self._nested:

@@ -94,7 +94,7 @@ class Explanation:
                 lines.append(f"Both sizes come from {_where(parted.tensor, parted.axis)}, which is {parted.size}.")
             for side in mismatch.sides:
                 lines += _trace_lines(f"{_where(side.tensor, side.axis)} is {side.size}", side.steps)
-        return "\n".join([*lines, *(item.text for item in (*self.pins, *self.suggestions))])
+        return "\n".join([*lines, *(pin.text for pin in self.pins), *(nearest.text for nearest in self.suggestions)])
 
 
 def _where(tensor: str, axis: int | None) -> str:
@@ -119,7 +119,7 @@ def explain(result: ModelResult, name: str) -> Explanation:
     tensor, walk = result._at(slot), result._walk
     dims = [tracer.trace(Place(slot, axis)) for axis in range(len(tensor.shape or ()))]
     failed = tracer.failed_before(slot)
-    mismatch = failed and tracer.mismatch(failed)
+    mismatch = tracer.mismatch(failed) if failed else None
     suggestions = result.suggestions if failed else []
     return Explanation(
         tracer.names.get(slot, name), tensor.shape, dims, mismatch, find_pins(walk), suggestions, result.problems

@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from shapeinfer.core.spelling import TensorSpec, Written
-from shapeinfer.dims import Expr, substitute, symbol
+from shapeinfer.core.spelling import Written
+from shapeinfer.dims import Expr, symbol
 from shapeinfer.dims.parsing import is_name
-from shapeinfer.graph.inference import walk_graph
+from shapeinfer.graph.inference import spec_at, walk_graph
 from shapeinfer.graph.propagation import Walk
 
 _IMAGE_AXES = ("batch", "channels", "height", "width")
@@ -16,21 +16,11 @@ _IMAGE_AXES = ("batch", "channels", "height", "width")
 
 @dataclass
 class Freed:
-    """`walk` has the names; `chosen` has the sizes that they stand for, and `declared` the file's where it fixes one."""
+    """`walk` has the names, `chosen` the sizes that they stand for, and `declared` the file's where it has one."""
 
     walk: Walk
     chosen: dict[str, int]
     declared: dict[str, int]
-
-    def specs_at(self, sizes: dict[str, int]) -> dict[str, TensorSpec]:
-        return {
-            name: TensorSpec(t.shape and tuple(substitute(dim, sizes) for dim in t.shape), t.dtype, _value(t.value))
-            for name, t in self.walk.given.items()
-        }
-
-
-def _value(value: Any) -> tuple[Written | float, ...] | None:
-    return None if value is None else tuple(value)
 
 
 def free(walk: Walk) -> Freed:
@@ -55,9 +45,7 @@ def free(walk: Walk) -> Freed:
                 chosen[names[key]] = size
                 fixed |= {names[key]: written} if isinstance(written, int) else {}
             shape[axis] = symbol(names[key])
-        specs[input_name] = TensorSpec(
-            None if tensor.shape is None else tuple(shape), tensor.dtype, _value(tensor.value)
-        )
+        specs[input_name] = spec_at(tensor._replace(shape=tensor.shape and tuple(shape)), {})
     return Freed(walk_graph(walk.graph, specs) if chosen else walk, chosen, fixed)
 
 

@@ -8,6 +8,8 @@ from typing import Any
 from shapeinfer.core.context import Context
 from shapeinfer.core.naming import at_input, resolve_inputs
 from shapeinfer.core.spelling import TensorSpec, tensor_spec
+from shapeinfer.core.tensor import Tensor
+from shapeinfer.dims import Dim, Expr, substitute
 from shapeinfer.errors import InvalidInputsError, ShapeInferError, quote, suggestion
 from shapeinfer.graph.graph import Graph
 from shapeinfer.graph.propagation import Walk
@@ -20,7 +22,7 @@ def input_specs(graph: Graph, inputs: Any) -> dict[str, TensorSpec]:
     specs = {origin.name: origin.spec for origin in graph._inputs if origin.spec}
     if inputs is None:
         return specs
-    if not isinstance(inputs, Mapping) or ("shape" in inputs and "shape" not in specs and graph._find("shape") is None):
+    if not isinstance(inputs, Mapping) or ("shape" in inputs and "shape" not in specs and not graph._find("shape")):
         inputs = {"": inputs}
     given: set[str] = set()
     for written, tensor in inputs.items():
@@ -53,6 +55,17 @@ def _input_name(graph: Graph, written: Any) -> str:
     raise InvalidInputsError(message, expected=names, found=written, field="inputs")
 
 
+def spec_at(tensor: Tensor, sizes: Mapping[str, Dim]) -> TensorSpec:
+    """An input again, with other sizes in place of some of its names."""
+
+    def at(items: Any) -> Any:
+        return items and tuple(substitute(item, sizes) if isinstance(item, Expr) else item for item in items)
+
+    if type(tensor.detail) is tuple:
+        return TensorSpec(None, tensor.dtype, items=tuple(spec_at(item, sizes) for item in tensor.detail))
+    return TensorSpec(at(tensor.shape), tensor.dtype, at(tensor.value), detail=tensor.detail)
+
+
 def walk_graph(graph: Graph, specs: Mapping[str, TensorSpec]) -> Walk:
     ctx = Context()
     ctx._problems += graph._problems
@@ -62,7 +75,7 @@ def walk_graph(graph: Graph, specs: Mapping[str, TensorSpec]) -> Walk:
     for name, tensor in given.items():
         slots[slot_of[name]] = tensor
     unchanged = len(specs) == len(graph._inputs) and all(
-        o.spec and o.spec[:3] == specs[o.name][:3] for o in graph._inputs
+        o.spec and o.spec[:4] == specs[o.name][:4] for o in graph._inputs
     )
     walk = Walk(graph, ctx, slots, trust_declared=unchanged)
     walk.given = given

@@ -28,7 +28,7 @@ class Place(NamedTuple):
 
 
 class Link(NamedTuple):
-    """What a layer made a size from. `formula` is in the names of `sources`; None where the size only passes through."""
+    """What a layer made a size from. `formula` is in the names of `sources`; None where it only passes through."""
 
     sources: dict[str, Place]
     formula: Dim | None

@@ -14,7 +14,7 @@ from shapeinfer.dims.rewriting import Rewriter
 from shapeinfer.dims.solving import THOROUGH, solve
 from shapeinfer.errors import ShapeInferError
 from shapeinfer.graph.freeing import Freed, free
-from shapeinfer.graph.inference import walk_graph
+from shapeinfer.graph.inference import spec_at, walk_graph
 from shapeinfer.graph.propagation import Walk
 from shapeinfer.graph.wording import listing
 
@@ -109,5 +109,6 @@ class _Search:
     def working(self, sizes: dict[str, int]) -> dict[str, tuple[Dim, ...] | None] | None:
         if self.broken(sizes):
             return None
-        walk = walk_graph(self.freed.walk.graph, self.freed.specs_at(sizes))
+        specs = {name: spec_at(tensor, sizes) for name, tensor in self.freed.walk.given.items()}
+        walk = walk_graph(self.freed.walk.graph, specs)
         return None if walk.errors else {name: tensor.shape for name, tensor in walk.given.items()}

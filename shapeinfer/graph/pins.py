@@ -52,7 +52,7 @@ def find_pins(walk: Walk) -> list[Pin]:
     pins = []
     for node in walk.graph._nodes if equalities else ():
         target = _constant_target(walk, node)
-        shape = walk.slots[node.inputs[0]].shape if target else None
+        shape: Shape = (walk.slots[node.inputs[0]].shape or ()) if target else ()
         for layer, equality in equalities if target and shape else ():
             names = names_in(equality)
             # `[1, -1]` needs nothing itself: it folds the batch into the features, and a later layer fails.
@@ -76,7 +76,7 @@ def _constant_target(walk: Walk, node: Node) -> tuple[int, ...]:
 
 
 def _freeing(shape: Shape, target: tuple[int, ...], pinned: dict[str, int]) -> Iterator[tuple[int, ...]]:
-    """Targets that give the same shape at the pinned size, and need nothing. Those that keep a size whole come first."""
+    """Targets that give the same shape at the pinned size, and need nothing. The plainest come first."""
     at_pin = _reshaped(tuple(substitute(size, pinned) for size in shape), target)
     spelt_out = [
         size if entry == -1 and isinstance(size, int) else entry

@@ -10,12 +10,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from shapeinfer.core.context import Context
-from shapeinfer.core.spelling import TensorSpec
 from shapeinfer.core.tensor import Tensor
-from shapeinfer.dims import Expr, evaluate, symbol
+from shapeinfer.dims import Expr, symbol
 from shapeinfer.dims.compiling import Emitter, define
 from shapeinfer.errors import InvalidInputsError, ShapeInferError, quote, suggestion
-from shapeinfer.graph.inference import walk_graph
+from shapeinfer.graph.inference import spec_at, walk_graph
 from shapeinfer.graph.propagation import Walk
 from shapeinfer.graph.result import ModelResult
 
@@ -112,18 +111,11 @@ class Program:
 
     def _walked(self, sizes: Mapping[str, int]) -> ModelResult:
         """The plain inference, with numbers for the formulas in the inputs."""
-
-        def concrete(item: Any) -> Any:
-            return evaluate(item, sizes) if isinstance(item, Expr) else item
-
         walk = self._symbolic._walk
-        specs = {}
-        for name, tensor in walk.given.items():
-            try:
-                shape = tensor.shape and tuple(map(concrete, tensor.shape))
-                specs[name] = TensorSpec(shape, tensor.dtype, tensor.value and tuple(map(concrete, tensor.value)))
-            except ZeroDivisionError:
-                raise InvalidInputsError(f"input {name}: its formula divides by 0 at these sizes") from None
+        try:
+            specs = {name: spec_at(tensor, sizes) for name, tensor in walk.given.items()}
+        except ZeroDivisionError:
+            raise InvalidInputsError("an input's formula divides by 0 at these sizes") from None
         return ModelResult(self._symbolic.format, walk_graph(walk.graph, specs))
 
     def _maker(self, tensor: Tensor) -> Callable[[Values], Tensor] | None:
@@ -175,7 +167,7 @@ class _Evaluated(ModelResult):
         program = self._program
         symbolic = program._symbolic._walk
         values = dict(zip(program._formulas, self._values, strict=True))
-        if len(program.symbols) < len(symbolic.ctx._symbols):
+        if len(program.symbols) < len(symbolic.ctx._symbols) or any(t and t.detail for t in symbolic.slots):
             return program._walked(dict(zip(program.symbols, self._values, strict=False)))._walk
 
         def at_size(tensor: Tensor) -> Tensor:

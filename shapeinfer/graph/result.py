@@ -135,8 +135,11 @@ class ModelResult(Findings):
         """The HTTP answer. `tensors` selects some, as `select` does."""
         known: dict[tuple[Any, ...], dict[str, Any]] = {}
 
+        def shared(tensor: Tensor) -> dict[str, Any]:
+            return known.get(tensor[:2]) or known.setdefault(tensor[:2], tensor.to_json())
+
         def table(named: dict[str, Tensor]) -> dict[str, Any]:
-            return {name: known.get(t[:2]) or known.setdefault(t[:2], t.to_json()) for name, t in named.items()}
+            return {name: t.to_json() if t.detail else shared(t) for name, t in named.items()}
 
         return {
             "format": self.format,

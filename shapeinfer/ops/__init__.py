@@ -4,6 +4,7 @@ from shapeinfer.ops.arithmetic import cast, elementwise, reduce, where
 from shapeinfer.ops.control import Looped, Turn, iterate, join, truth_of
 from shapeinfer.ops.generating import arange, fill, shape_of
 from shapeinfer.ops.indexing import count_non_zero, gather_elements, gather_nd, non_zero, one_hot, top_k
+from shapeinfer.ops.masks import strided_slice
 from shapeinfer.ops.rearranging import concat, expand, reshape, squeeze, tile, transpose, unsqueeze, view
 from shapeinfer.ops.resizing import depth_to_space, flatten, pad, space_to_depth
 from shapeinfer.ops.scalars import Operation, compute, scaled_size
@@ -47,6 +48,7 @@ __all__ = [
     "span_of",
     "split",
     "squeeze",
+    "strided_slice",
     "tile",
     "top_k",
     "transpose",

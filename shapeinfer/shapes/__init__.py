@@ -5,11 +5,12 @@ from shapeinfer.shapes.broadcasting import broadcast, broadcast_to
 from shapeinfer.shapes.checker import Shape
 from shapeinfer.shapes.combining import concatenate, join_dims, matrix_product
 from shapeinfer.shapes.convolution import check_groups, spatial_names, window_counts
+from shapeinfer.shapes.detection import merge_axes, prior_count, yolo_regions
 from shapeinfer.shapes.einsum import einsum
 from shapeinfer.shapes.layouts import byte_size
 from shapeinfer.shapes.reshaping import reshape
 from shapeinfer.shapes.slicing import range_length, slice_range
-from shapeinfer.shapes.windows import dilated, transposed_window_size, window_count
+from shapeinfer.shapes.windows import dilated, same_padding, transposed_window_size, window_count
 
 __all__ = [
     "Shape",
@@ -23,14 +24,18 @@ __all__ = [
     "einsum",
     "join_dims",
     "matrix_product",
+    "merge_axes",
     "normalize_axes",
     "normalize_axis",
     "per_axis",
+    "prior_count",
     "range_length",
     "reshape",
+    "same_padding",
     "slice_range",
     "spatial_names",
     "transposed_window_size",
     "window_count",
     "window_counts",
+    "yolo_regions",
 ]

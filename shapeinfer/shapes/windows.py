@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from shapeinfer.dims import Dim, ceil_div, if_else
+from shapeinfer.dims import Dim, ceil_div, eq, if_else
 from shapeinfer.shapes.checker import Checker
 
 
@@ -45,7 +45,7 @@ def window_count(
     if drop_outside:
         count = _without_outside(ctx, count, ceil_div(size + pad_begin, stride))
     if too_small == "empty":
-        return ctx.maximum(count, 0)
+        return if_else(ctx.reduce(eq(span, 0) & eq(padded, 0)), 0, ctx.maximum(count, 0))
     if (fits := count >= 1) is not True:
         ctx.require(fits, f"the kernel must fit the padded {what}", expected=f"at least {span}", found=padded)
     return count
@@ -57,6 +57,11 @@ def _without_outside(ctx: Checker, count: Dim, inside: Dim) -> Dim:
     if isinstance(excess, bool):
         return count - excess
     return ctx.minimum(count, inside) if ctx.decide(count <= inside + 1) else if_else(excess, count - 1, count)
+
+
+def same_padding(ctx: Checker, size: Dim, kernel: Dim, stride: Dim = 1, dilation: Dim = 1) -> Dim:
+    """The total of both pads that gives `ceil(size/stride)` windows."""
+    return ctx.maximum((ceil_div(size, stride) - 1) * stride + dilated(ctx, kernel, dilation) - size, 0)
 
 
 def transposed_window_size(

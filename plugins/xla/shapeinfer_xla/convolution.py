@@ -1,0 +1,71 @@
+"""XLA's general convolution."""
+
+from functools import cached_property
+from typing import Self
+
+from pydantic import model_validator
+
+from shapeinfer import Context, Tensor, rule
+from shapeinfer.params import Count, CountsPerAxis, Dtype, Flags, Size
+from shapeinfer.shapes import check_groups, per_axis
+from shapeinfer_xla.dimension_numbers import Roles, parse_roles
+from shapeinfer_xla.windows import WindowParams, window_sizes
+
+
+class ConvolutionParams(WindowParams):
+    dimension_numbers: str | tuple[str, ...] | tuple[tuple[Size, ...], ...] | None = None
+    lhs_dilation: CountsPerAxis = 1
+    rhs_dilation: CountsPerAxis = 1
+    window_reversal: Flags | None = None
+    feature_group_count: Count = 1
+    batch_group_count: Count = 1
+    preferred_element_type: Dtype | None = None
+
+    ignored = ("precision", "precision_config")
+
+    @cached_property
+    def roles(self) -> Roles | None:
+        return None if self.dimension_numbers is None else parse_roles(self.dimension_numbers)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.feature_group_count > 1 and self.batch_group_count > 1:
+            raise ValueError("at most one of feature_group_count and batch_group_count may exceed 1")
+        dilations = self.lhs_dilation if isinstance(self.lhs_dilation, tuple) else (self.lhs_dilation,)
+        if isinstance(self.padding, str) and set(dilations) - {1}:
+            raise ValueError(f"with an lhs_dilation, padding must be pairs of numbers: found {self.padding}")
+        self.roles  # noqa: B018 - wrong dimension numbers are refused when the layer is built
+        return self
+
+
+@rule(
+    "convolution",
+    domain="xla",
+    kind="window",
+    aliases=["conv_general_dilated"],
+    example={
+        "params": {"dimension_numbers": ["NHWC", "HWIO", "NHWC"], "window_strides": [2, 2], "padding": "SAME"},
+        "inputs": [[1, 224, 224, 3], [7, 7, 3, 64]],
+    },
+)
+def convolution(ctx: Context, params: ConvolutionParams, lhs: Tensor, rhs: Tensor) -> Tensor:
+    """Slide a kernel over an input, in any layout, with both dilations and with feature or batch groups."""
+    dtype = params.preferred_element_type or lhs.dtype
+    roles = params.roles
+    if roles is None:
+        if lhs.shape is None and rhs.shape is None:
+            return Tensor(None, dtype)
+        in_order = tuple(range(len(ctx.dims(rhs if lhs.shape is None else lhs, min_rank=2))))
+        roles = Roles(in_order, in_order, in_order)
+    lhs_dims, rhs_dims = ctx.dims(lhs, len(roles.lhs), what="lhs"), ctx.dims(rhs, len(roles.rhs), what="rhs")
+    batch, features, *sizes = (lhs_dims[axis] for axis in roles.lhs)
+    outputs, per_group, *kernel = (rhs_dims[axis] for axis in roles.rhs)
+
+    check_groups(ctx, features, per_group, outputs, params.feature_group_count)
+    ctx.exact_div(outputs, params.batch_group_count, "output features")
+    batch = ctx.exact_div(batch, params.batch_group_count, "batch")
+    per_axis(params.window_reversal, len(sizes), "window_reversal")  # only its length matters
+    lhs_dilation = per_axis(params.lhs_dilation, len(sizes), "lhs_dilation")
+    rhs_dilation = per_axis(params.rhs_dilation, len(sizes), "rhs_dilation")
+    by_role = (batch, outputs, *window_sizes(ctx, params, sizes, kernel, lhs_dilation, rhs_dilation))
+    return Tensor(tuple(by_role[roles.out.index(axis)] for axis in range(len(by_role))), dtype)
