@@ -1,6 +1,46 @@
 """The built-in types, one file per family."""
 
 from shapeinfer.core.rule import rules_in
-from shapeinfer.layers import boundary, elementwise, joining, reshaping, same_shape, windows
+from shapeinfer.layers import (
+    boundary,
+    detection,
+    elementwise,
+    generating,
+    joining,
+    priors,
+    products,
+    quantizing,
+    ranking,
+    recurrent,
+    reductions,
+    reshaping,
+    resizing,
+    same_shape,
+    shuffling,
+    slicing,
+    sparse,
+    tensor_iterator,
+    windows,
+)
 
-RULES = rules_in(boundary, elementwise, joining, reshaping, same_shape, windows)
+RULES = rules_in(
+    boundary,
+    detection,
+    elementwise,
+    generating,
+    joining,
+    priors,
+    products,
+    quantizing,
+    ranking,
+    recurrent,
+    reductions,
+    reshaping,
+    resizing,
+    same_shape,
+    shuffling,
+    slicing,
+    sparse,
+    tensor_iterator,
+    windows,
+)

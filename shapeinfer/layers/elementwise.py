@@ -120,7 +120,9 @@ def power(ctx: Context, params: PowerParams, data: Tensor, *rest: Tensor) -> Ten
         result = _with_number(ctx, "multiply", result, scale)
     if shift != 0:
         result = _with_number(ctx, "add", result, shift)
-    if exponent != 1:
+    if exponent == -1:  # how the converter writes a division
+        result = ops.elementwise(ctx, "reciprocal", result)
+    elif exponent != 1:
         result = _with_number(ctx, "power", result, exponent)
     if needs_floats and data.dtype:
         # How a fraction would be rounded to an integer dtype isn't defined.

@@ -57,22 +57,18 @@ def _windowed(ctx: Context, params: WindowParams, data: Tensor, new_size: _AxisR
         message = f"a window of height and width needs an input of rank 4, found {list(dims)}; use 'kernel'"
         raise InvalidParamsError(message, expected="rank 4", found=rank, field="params")
     sizes = list(dims[:2])
-    for axis, window in enumerate(params.windows(rank - 2), 2):
+    for size, window, what in zip(dims[2:], params.windows(rank - 2), shapes.spatial_names(rank - 2), strict=True):
         if params.auto_pad == "valid":
             window = window._replace(pad_begin=0, pad_end=0)
-        sizes.append(new_size(ctx, params, dims[axis], window, ctx.describe_axis(axis, rank)))
+        sizes.append(new_size(ctx, params, size, window, what))
     return tuple(sizes)
 
 
 def _convolved(ctx: Context, params: ConvolutionParams, data: Tensor, new_size: _AxisRule = _slid) -> Tensor:
-    if params.output % params.group:
-        expected = f"a multiple of group ({params.group})"
-        message = f"parameter 'output': expected {expected}, found {params.output}"
-        raise InvalidParamsError(message, expected=expected, found=params.output, field="params.output")
     shape = _windowed(ctx, params, data, new_size)
     if shape is None:
         return data.with_shape(None)
-    ctx.exact_div(shape[1], params.group, "channels")
+    shapes.check_groups(ctx, shape[1], None, params.output, params.group)
     return data.with_shape((shape[0], params.output, *shape[2:]))
 
 
