@@ -12,6 +12,7 @@ from onnx import AttributeProto
 
 from shapeinfer import Registry, Rule, Tensor, UnreadableModelError, get_limits
 from shapeinfer.graph import Graph, GraphBuilder, Source
+from shapeinfer_onnx.control.bodies import Signature
 from shapeinfer_onnx.files import value_types
 from shapeinfer_onnx.files.constants import constant, constant_node, sparse_constant
 from shapeinfer_onnx.files.functions import Functions
@@ -115,6 +116,8 @@ class Reader:
                 builder.add_constant(name, value, tensor=outputs[0], type=type)
                 continue
             params = self._attributes(node.attribute, scope)
+            if type == "Loop" and domain == "onnx":
+                params["signature"] = _signature(node)
             version, known = scope.operators.find(domain, type)
             rule: Rule | None = known
             if not (known and scope.operators.is_standard(domain)):
@@ -171,6 +174,11 @@ class Reader:
                 error.message = f"in graph {name_of(value.name)[:60]!r}, {error.message}"
                 raise
         return value_types.pattern_of(value) if isinstance(value, onnx.TypeProto) else name_of(value)
+
+
+def _signature(loop: onnx.NodeProto) -> Signature:
+    body = next((proto.g for proto in loop.attribute if proto.name == "body"), onnx.GraphProto())
+    return Signature(*[tuple(value_types.sizes_of(v.type)[0] for v in values) for values in (body.input, body.output)])
 
 
 def _layer_names(nodes: Sequence[onnx.NodeProto]) -> list[str]:

@@ -19,13 +19,13 @@ _CONTAINERS = {"sequence_type": "sequence", "optional_type": "optional", "map_ty
 _READS_AS_SIZE = re.compile(r"(?!-1$)-?[0-9.]+|[0-9]*\s*\.\.\s*[0-9]*")
 
 
-def _tensor_part(proto: onnx.TypeProto) -> Any:
+def tensor_part(proto: onnx.TypeProto) -> Any:
     return proto.sparse_tensor_type if proto.HasField("sparse_tensor_type") else proto.tensor_type
 
 
 def sizes_of(proto: onnx.TypeProto) -> tuple[tuple[int | None, ...] | None, str | None]:
     """The fixed sizes, with None for the others, and the dtype."""
-    part = _tensor_part(proto)
+    part = tensor_part(proto)
     if not part.HasField("shape"):
         return None, DTYPES.get(part.elem_type) or _CONTAINERS.get(proto.WhichOneof("value") or "")
     dims = part.shape.dim
@@ -37,7 +37,7 @@ def sizes_of(proto: onnx.TypeProto) -> tuple[tuple[int | None, ...] | None, str 
 def input_spec(proto: onnx.TypeProto) -> dict[str, Any]:
     """An input as a request would give it."""
     sizes, dtype = sizes_of(proto)
-    pairs = zip(sizes or (), _tensor_part(proto).shape.dim, strict=False)
+    pairs = zip(sizes or (), tensor_part(proto).shape.dim, strict=False)
     shape = [_name(name_of(dim.dim_param).strip()) if size is None else size for size, dim in pairs]
     return {"shape": None if sizes is None else shape, "dtype": dtype}
 

@@ -1,0 +1,57 @@
+"""A graph as an operator's attribute: from a file, or in a request as JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, NamedTuple, TypeAlias
+
+from pydantic import PlainValidator, ValidationInfo, WithJsonSchema
+
+from shapeinfer import Context, InvalidParamsError, Registry, Tensor, UnreadableModelError
+from shapeinfer.formats.json_graph import read_body
+from shapeinfer.graph import Graph
+
+Sizes: TypeAlias = tuple[int | None, ...] | None
+
+_NAMES = {"type": "array", "items": {"type": "string"}}
+_SCHEMA = {
+    "type": "object",
+    "description": "A JSON graph whose inputs and outputs are lists of names.",
+    "properties": {"inputs": _NAMES, "layers": {"type": "array", "items": {"type": "object"}}, "outputs": _NAMES},
+    "required": ["layers", "outputs"],
+}
+
+
+def _body(given: Any, info: ValidationInfo) -> Graph:
+    if isinstance(given, Graph):
+        return given
+    outputs = given.get("outputs") if isinstance(given, Mapping) else None
+    if not isinstance(outputs, list | tuple) or not outputs or not all(isinstance(o, str) and o for o in outputs):
+        raise ValueError("expected a graph with 'inputs', 'layers' and 'outputs', the last a list of tensor names")
+    assert isinstance(info.context, Registry)
+    try:
+        return read_body({key: value for key, value in given.items() if key != "outputs"}, info.context, outputs)
+    except UnreadableModelError as error:
+        name = info.field_name
+        raise InvalidParamsError(f"parameter {name!r}: {error.message}", field=f"params.{name}") from None
+
+
+Body: TypeAlias = Annotated[Graph, PlainValidator(_body), WithJsonSchema(_SCHEMA)]
+
+
+class Signature(NamedTuple):
+    """The sizes that a file declares for a body's inputs and outputs."""
+
+    inputs: tuple[Sizes, ...] = ()
+    outputs: tuple[Sizes, ...] = ()
+
+
+def run(ctx: Context, body: Graph, inputs: Sequence[Tensor | None]) -> list[Tensor]:
+    """The outputs of a body that runs whenever its layer does."""
+    return body.run(ctx, inputs) or []
+
+
+def graph(inputs: str, outputs: str, *layers: tuple[str, str, str]) -> dict[str, Any]:
+    """An example's body. Lists of names are written with spaces; a layer is its name, its type and its inputs."""
+    nodes = [{"name": name, "domain": "onnx", "type": type, "inputs": reads.split()} for name, type, reads in layers]
+    return {"inputs": inputs.split(), "layers": nodes, "outputs": outputs.split()}
