@@ -1,0 +1,112 @@
+"""Operators that read or write at indices: the gathers, the scatters and OneHot."""
+
+from __future__ import annotations
+
+from shapeinfer import Context, Element, Params, Tensor, ops
+from shapeinfer.dims import Dim
+from shapeinfer.params import Int, Size
+from shapeinfer.shapes import normalize_axis
+from shapeinfer_onnx.declare import constant, example, ignoring, operator, typed
+from shapeinfer_onnx.standard.common import FirstAxisParams, LastAxisParams, expect_shape, scalar_size, variant
+
+
+@operator("Gather", 1, "rearrange", example([100, 16], typed("int64", 2, 7)))
+def gather(ctx: Context, params: FirstAxisParams, data: Tensor, indices: Tensor) -> Tensor:
+    """Take the slices that the indices name along an axis."""
+    return ops.gather(ctx, data, indices, params.axis)
+
+
+@operator("GatherElements", 11, "rearrange", example([4, 10], typed("int64", 4, 3), axis=1))
+def gather_elements(ctx: Context, params: FirstAxisParams, data: Tensor, indices: Tensor) -> Tensor:
+    """Take one element for each index, along an axis."""
+    result = ops.gather_elements(ctx, data, indices, params.axis)
+    return ops.gather(ctx, data, indices, 0) if data.rank == 1 == indices.rank else result
+
+
+class GatherNDParams(Params):
+    batch_dims: Size = 0
+
+
+@operator("GatherND", 11, "rearrange", example([4, 10, 6], typed("int64", 5, 2)))
+def gather_nd(ctx: Context, params: GatherNDParams, data: Tensor, indices: Tensor) -> Tensor:
+    """Take the slices that tuples of indices name."""
+    result = ops.gather_nd(ctx, data, indices, params.batch_dims)
+    if data.shape and indices.shape and indices.shape[-1] == 1 and not params.batch_dims:
+        return ops.gather(ctx, data, ops.view(indices, indices.shape[:-1]), 0)
+    return result
+
+
+class ScatterNDParams(Params):
+    reduction: str = "none"
+
+
+class ScatterParams(ScatterNDParams, FirstAxisParams):
+    pass
+
+
+def _written(params: ScatterNDParams, data: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """The data after a scatter. A vector keeps its value, since exporters edit shapes this way."""
+    if params.reduction != "none" or data.rank != 1:
+        return data.without_value()
+    old, places, new = ops.listed(data), ops.listed(indices), ops.listed(updates)
+    if not old or places is None or new is None or len(places) != len(new):
+        return data.without_value()
+    written: dict[int, Element] = {}
+    for place, element in zip(places, new, strict=True):
+        if not isinstance(place, int) or not -len(old) <= place < len(old) or place % len(old) in written:
+            return data.without_value()
+        written[place % len(old)] = element
+    return Tensor(data.shape, data.dtype, tuple(written.get(index, element) for index, element in enumerate(old)))
+
+
+@operator("ScatterElements", 11, "rearrange", example([4, 10], typed("int64", 4, 3), [4, 3], axis=1))
+def scatter_elements(ctx: Context, params: ScatterParams, data: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """A copy of the data, with one element written for each index along an axis."""
+    if (shape := ops.gather_elements(ctx, data, indices, params.axis).shape) is not None:
+        expect_shape(ctx, updates, shape, "the updates")
+    return _written(params, data, indices, updates)
+
+
+scatter = variant(scatter_elements, 9, name="Scatter", summary="The old name of ScatterElements.")
+
+
+@operator("ScatterND", 11, "rearrange", example([4, 10, 6], typed("int64", 5, 2), [5, 6]))
+def scatter_nd(ctx: Context, params: ScatterNDParams, data: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """A copy of the data, with slices written where tuples of indices say."""
+    if data.shape is not None and indices.shape and updates.shape is not None:
+        # The ranks tell how long the tuples are.
+        depth = len(data.shape) + len(indices.shape) - 1 - len(updates.shape)
+        ctx.merge(depth, indices.shape[-1], "the updates must hold a slice of the data for each index tuple")
+    if (shape := gather_nd(ctx, GatherNDParams(), data.without_value(), indices).shape) is not None:
+        expect_shape(ctx, updates, shape, "the updates")
+    return _written(params, data, indices, updates)
+
+
+class CacheParams(Params):
+    axis: Int = -2
+
+
+@operator(
+    "TensorScatter", 24, "rearrange", example([2, 4, 64, 8], [2, 4, 3, 8]), params=ignoring("mode", base=CacheParams)
+)
+def tensor_scatter(
+    ctx: Context, params: CacheParams, past_cache: Tensor, update: Tensor, write_indices: Tensor | None = None
+) -> Tensor:
+    """A cache of fixed length, with new steps written along its sequence axis."""
+    if past_cache.shape is not None:
+        sizes: list[Dim] = list(ctx.dims(past_cache, min_rank=2, what="the cache"))
+        axis = normalize_axis(params.axis, len(sizes))
+        ctx.require(axis != 0, "the sequence axis can't be the batch's", found=params.axis)
+        length, sizes[axis] = sizes[axis], ctx.dims(update, len(sizes), what="the update")[axis]
+        ctx.require(sizes[axis] <= length, "the update must fit the cache", expected=length, found=sizes[axis])
+        expect_shape(ctx, update, sizes, "the update")
+        expect_shape(ctx, write_indices, sizes[:1], "the write indices")
+    return past_cache.without_value()
+
+
+@operator("OneHot", 9, "generate", example(typed("int64", 2, 7), constant(10), constant([0.0, 1.0])))
+def one_hot(ctx: Context, params: LastAxisParams, indices: Tensor, depth: Tensor, values: Tensor) -> Tensor:
+    """A new axis of size `depth`, which holds one value at each index and another elsewhere."""
+    expect_shape(ctx, values, (2,), "the off and on values")
+    whole = depth if depth.content is None else ops.cast(ctx, depth, "int64")
+    return ops.one_hot(ctx, indices, scalar_size(ctx, whole, "the depth", 1), params.axis, values.dtype)

@@ -1,0 +1,111 @@
+"""Pools over windows and over whole images, and MaxUnpool."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from shapeinfer import Context, Params, Tensor
+from shapeinfer.dims import Dim, ceil_div, eq
+from shapeinfer.params import CountsPerAxis, Flag
+from shapeinfer.shapes import Shape, dilated, per_axis, transposed_window_size, window_count
+from shapeinfer_onnx.declare import example, ignoring, operator, typed
+from shapeinfer_onnx.standard.common import expect_shape, variant, wanted
+from shapeinfer_onnx.standard.windows import AutoPadParams, Axis
+
+
+class PoolParams(AutoPadParams):
+    kernel_shape: CountsPerAxis
+    ceil_mode: Flag = False
+
+
+def _image(ctx: Context, x: Tensor, rank: int | None = None) -> Shape:
+    """The dims of a pool's input, of which only the batch may be 0."""
+    dims = ctx.dims(x, rank, min_rank=3)
+    for size in dims[1:]:
+        if (filled := size >= 1) is not True:
+            ctx.require(filled | eq(dims[0], 0), "only the batch of a pool's input may be empty", found=dims)
+    return dims
+
+
+def _axes(ctx: Context, params: PoolParams, x: Tensor) -> tuple[Shape, list[Axis]] | None:
+    """The batch and the channels, and the window along each other axis. None where nothing tells the rank."""
+    rank = len(params.kernel_shape) + 2 if isinstance(params.kernel_shape, tuple) else x.rank
+    if rank is None:
+        return None
+    dims = _image(ctx, x, rank)
+    return dims[:2], params.axes(dims[2:], per_axis(params.kernel_shape, len(dims) - 2, "kernel_shape"))
+
+
+def _windows(ctx: Context, params: PoolParams, axis: Axis) -> Dim:
+    if params.same:
+        # onnxruntime pads for the kernel as if it had no dilation.
+        axis = axis._replace(size=(ceil_div(axis.size, axis.stride) - 1) * axis.stride + axis.kernel)
+    if params.ceil_mode:
+        return window_count(
+            ctx, *axis[:6], rounding="ceil", drop_outside=not params.same, too_small="by_formula", what=axis.name
+        )
+    # onnxruntime divides towards 0, so a window that overhangs by less than its stride still has one place.
+    padded, span = axis.size + axis.pad_begin + axis.pad_end, dilated(ctx, axis.kernel, axis.dilation)
+    least = span - axis.stride + 1
+    ctx.require(
+        padded >= least, f"the kernel must fit the padded {axis.name}", expected=f"at least {least}", found=padded
+    )
+    return ctx.maximum(window_count(ctx, *axis[:6], too_small="empty"), 1)
+
+
+def pooled(ctx: Context, params: PoolParams, x: Tensor) -> Tensor:
+    """What a pool gives, for every operator that has one inside."""
+    if (found := _axes(ctx, params, x)) is None:
+        return x.with_shape(None)
+    return x.with_shape((*found[0], *[_windows(ctx, params, axis) for axis in found[1]]))
+
+
+_POOL = example([1, 8, 56, 56], kernel_shape=[3, 3], strides=[2, 2], pads=[1, 1, 1, 1])
+
+
+@operator("MaxPool", 1, "window", _POOL, params=ignoring("storage_order", base=PoolParams))
+def max_pool(ctx: Context, params: PoolParams, x: Tensor) -> Sequence[Tensor]:
+    """The maximum of each window. A second output holds the positions."""
+    y = pooled(ctx, params, x)
+    return wanted(ctx, [y, y.with_dtype("int64")])
+
+
+OTHER_POOLS = [
+    operator(name, since, "window", _POOL, summary=summary, params=ignoring(ignored, base=PoolParams))(pooled)
+    for name, since, summary, ignored in (
+        ("AveragePool", 1, "The mean of each window.", "count_include_pad"),
+        ("LpPool", 2, "The Lp norm of each window.", "p"),
+    )
+]
+
+
+@operator("GlobalAveragePool", 1, "reduction", example([1, 8, 7, 7]))
+def global_pool(ctx: Context, params: Params, x: Tensor) -> Tensor:
+    """The mean over all spatial axes, which keep a size of 1."""
+    if x.shape is None:
+        return x.with_shape(None)
+    batch, channels, *spatial = _image(ctx, x)
+    return x.with_shape((batch, channels, *[1] * len(spatial)))
+
+
+GLOBAL_POOLS = [
+    variant(global_pool, since, name=name, summary=global_pool.summary.replace("mean", result), params=ignoring(*names))
+    for name, since, result, names in (("GlobalMaxPool", 1, "maximum", ()), ("GlobalLpPool", 2, "Lp norm", ("p",)))
+]
+
+
+@operator(
+    "MaxUnpool", 9, "window", example([1, 8, 7, 7], typed("int64", 1, 8, 7, 7), kernel_shape=[2, 2], strides=[2, 2])
+)
+def max_unpool(
+    ctx: Context, params: PoolParams, x: Tensor, indices: Tensor, output_shape: Tensor | None = None
+) -> Tensor:
+    """Put each maximum back at its position, among zeros."""
+    if (found := _axes(ctx, params, x)) is None:
+        return x.with_shape(None)
+    leading, axes = found
+    expect_shape(ctx, indices, (*leading, *[axis.size for axis in axes]), "the indices")
+    if output_shape is None:
+        return x.with_shape((*leading, *[transposed_window_size(ctx, *axis[:6], what=axis.name) for axis in axes]))
+    expect_shape(ctx, output_shape, (len(axes) + 2,), "the output shape")
+    return x.with_shape(ctx.sizes(output_shape, "the output shape"))

@@ -1,0 +1,185 @@
+"""Operators that resample an image: by scales, to sizes, on a grid or within regions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Literal
+
+from shapeinfer import Context, Element, InvalidInputsError, Params, Tensor, ops
+from shapeinfer.dims import Dim, eq, ne
+from shapeinfer.params import Count, Counts, Floats, Ints
+from shapeinfer.shapes import normalize_axes
+from shapeinfer_onnx.declare import constant, example, ignoring, operator, typed
+from shapeinfer_onnx.standard.common import expect_count, expect_shape, unknown_sizes, variant
+
+
+class ResizeParams(Params):
+    ignored = (
+        "antialias", "coordinate_transformation_mode", "cubic_coeff_a", "exclude_outside", "extrapolation_value",
+        "mode", "nearest_mode",
+    )  # fmt: skip
+
+    axes: Ints = ()
+    keep_aspect_ratio_policy: Literal["stretch", "not_larger", "not_smaller"] = "stretch"
+
+
+def _scaled(ctx: Context, size: Dim, scale: Element, source: Tensor) -> Dim:
+    if scale is None:
+        return ctx.fresh(ctx.cause(source))
+    if isinstance(scale, int | float):
+        ctx.require(scale > 0, "a scale must be above 0", found=scale)
+    return ops.scaled_size(ctx, size, scale)
+
+
+def _keeping_aspect(ctx: Context, old: Sequence[Dim], bounds: Sequence[Dim], not_larger: bool) -> list[Dim]:
+    """Every size times one scale: the least or the greatest of those that the bounds ask for."""
+    if len(old) == 1:
+        return list(bounds)
+    ratios = [ops.compute(ctx, "divide", pair, "float32") for pair in zip(bounds, old, strict=True)]
+    scale = reduce(lambda a, b: ops.compute(ctx, "minimum" if not_larger else "maximum", (a, b), "float32"), ratios)
+    if isinstance(scale, float):
+        return [ops.scaled_size(ctx, size, scale, offset=0.5) for size in old]
+    return [ctx.fresh("rounding", 0, bound) if not_larger else ctx.fresh("rounding", bound) for bound in bounds]
+
+
+def _is_given(tensor: Tensor | None) -> bool:
+    return tensor is not None and tensor.shape != (0,)
+
+
+@operator("Resize", 13, "resize", example([1, 3, 20, 30], None, constant([1.0, 1.0, 2.0, 1.5])))
+def resize(
+    ctx: Context,
+    params: ResizeParams,
+    x: Tensor,
+    roi: Tensor | None = None,
+    scales: Tensor | None = None,
+    sizes: Tensor | None = None,
+) -> Tensor:
+    """Resample to the given sizes, or by scales: `floor(size*scale)` in float32."""
+    given = [tensor for tensor in (scales, sizes) if tensor is not None and _is_given(tensor)]
+    # Of two inputs, one whose length isn't known must be the empty one.
+    known = [tensor for tensor in given if ops.small(tensor.shape) is not None]
+    if not given or len(known) > 1:
+        found = "both" if given else "neither"
+        raise InvalidInputsError(f"expected either scales or sizes, found {found}", expected="one", found=found)
+    source = (known or given)[0]
+    by_sizes = source is sizes
+    entries = ctx.sizes(source, "the sizes") if by_sizes else None
+    factors = None if by_sizes else ctx.values(source, "the scales")
+    listed = entries if by_sizes else factors
+    if x.shape is None and (params.axes or listed is None):
+        return x.with_shape(None)
+    shape = list(ctx.dims(x, len(listed or ()) if x.shape is None else None))
+    axes = normalize_axes(params.axes, len(shape)) if params.axes else range(len(shape))
+    old = [shape[axis] for axis in axes]
+    if listed is None:
+        new = list(unknown_sizes(ctx, x.with_shape(old), source).shape or ())
+    elif entries is None:
+        expect_count(listed, len(axes), "scales")
+        new = [_scaled(ctx, size, scale, source) for size, scale in zip(old, listed, strict=True)]
+    else:
+        expect_count(entries, len(axes), "sizes")
+        for size, entry in zip(old, entries, strict=True):
+            both_or_neither = (eq(size, 0) & eq(entry, 0)) | (ne(size, 0) & ne(entry, 0))
+            ctx.require(both_or_neither, "only an empty axis is resized to 0, and to nothing else", found=(size, entry))
+        policy = params.keep_aspect_ratio_policy
+        new = list(entries) if policy == "stretch" else _keeping_aspect(ctx, old, entries, policy == "not_larger")
+    for axis, size in zip(axes, new, strict=True):
+        shape[axis] = size
+    return x.with_shape(shape)
+
+
+_BY_SCALES = example([1, 3, 20, 30], constant([1.0, 1.0, 2.0, 1.5]))
+resize_11 = variant(
+    resize, 11, example([1, 3, 20, 30], [0], [0], constant([1, 3, 40, 45])), inputs=["x", "roi", "scales", "sizes?"]
+)
+
+
+@operator("Resize", 10, "resize", _BY_SCALES, params=ignoring("mode"))
+def resize_10(ctx: Context, params: Params, x: Tensor, scales: Tensor) -> Tensor:
+    """Resample by scales: `floor(size*scale)` in float32."""
+    resized: Tensor = resize(ctx, ResizeParams(), x, None, scales)
+    return resized
+
+
+@operator("Upsample", 9, "resize", _BY_SCALES, params=ignoring("mode"))
+def upsample(ctx: Context, params: Params, x: Tensor, scales: Tensor) -> Tensor:
+    """Enlarge by scales of at least 1: `floor(size*scale)` in float32."""
+    for scale in ops.listed(scales) or ():
+        if isinstance(scale, int | float):
+            ctx.require(scale >= 1, "a scale must be at least 1", found=scale)
+    resized: Tensor = resize_10(ctx, params, x, scales)
+    return resized
+
+
+class UpsampleParams(Params):
+    ignored = ("mode",)
+
+    scales: Floats
+
+
+@operator("Upsample", 7, "resize", example([1, 3, 20, 30], scales=[1, 1, 2, 2]), summary=upsample.summary)
+def upsample_7(ctx: Context, params: UpsampleParams, x: Tensor) -> Tensor:
+    resized: Tensor = upsample(ctx, params, x, Tensor((len(params.scales),), "float32", params.scales))
+    return resized
+
+
+_SAMPLING = ignoring("align_corners", "mode", "padding_mode")
+
+
+@operator("GridSample", 16, "resize", example([2, 3, 20, 30], [2, 8, 9, 2]), params=_SAMPLING)
+def grid_sample(ctx: Context, params: Params, x: Tensor, grid: Tensor) -> Tensor:
+    """Sample the input at the places that a grid holds."""
+    rank = grid.rank if x.shape is None else x.rank
+    if rank is None:
+        return x.with_shape(None)
+    batch, channels, *_ = ctx.dims(x, max(rank, 3))
+    grid_batch, *spatial, coordinates = ctx.dims(grid, rank, what="the grid")
+    ctx.merge(rank - 2, coordinates, "the grid needs a coordinate for each spatial axis")
+    return x.with_shape((ctx.merge(batch, grid_batch, "the batch sizes must agree"), channels, *spatial))
+
+
+@operator("AffineGrid", 20, "generate", example([2, 2, 3], constant([2, 3, 8, 9])), params=ignoring("align_corners"))
+def affine_grid(ctx: Context, params: Params, theta: Tensor, size: Tensor) -> Tensor:
+    """The sampling grid of an affine map, for images of the shape `size`."""
+    batch, rows, columns = ctx.dims(theta, 3, what="theta")
+    sizes = ctx.sizes(size, "the size")
+    if sizes is None:
+        return theta.with_shape(None)
+    ctx.require(len(sizes) in (4, 5), "the size must be that of images or volumes", expected="4 or 5", found=len(sizes))
+    ctx.merge_shapes((len(sizes) - 2, len(sizes) - 1), (rows, columns), "theta needs a row for each spatial axis")
+    return theta.with_shape((ctx.merge(batch, sizes[0], "the batch sizes must agree"), *sizes[2:], len(sizes) - 2))
+
+
+class RoiAlignParams(Params):
+    ignored = ("coordinate_transformation_mode", "mode", "sampling_ratio", "spatial_scale")
+
+    output_height: Count = 1
+    output_width: Count = 1
+
+
+@operator(
+    "RoiAlign", 10, "detection", example([1, 8, 32, 32], [5, 4], typed("int64", 5), output_height=7, output_width=7)
+)
+def roi_align(ctx: Context, params: RoiAlignParams, x: Tensor, rois: Tensor, batch_indices: Tensor) -> Tensor:
+    """Pool each region of interest to a fixed size, by interpolation."""
+    count, corners = ctx.dims(rois, 2, what="the regions")
+    ctx.merge(4, corners, "a region has 4 coordinates")
+    (count,) = expect_shape(ctx, batch_indices, (count,), "the batch indices")
+    return x.with_shape((count, ctx.dims(x, 4)[1], params.output_height, params.output_width))
+
+
+class RoiPoolParams(Params):
+    ignored = ("spatial_scale",)
+
+    pooled_shape: Counts
+
+
+@operator("MaxRoiPool", 1, "detection", example([1, 8, 32, 32], [5, 5], pooled_shape=[7, 7]))
+def max_roi_pool(ctx: Context, params: RoiPoolParams, x: Tensor, rois: Tensor) -> Tensor:
+    """Pool each region of interest to a fixed size, by maxima."""
+    expect_count(params.pooled_shape, 2, "pooled_shape", "spatial axis")
+    count, entries = ctx.dims(rois, 2, what="the regions")
+    ctx.merge(5, entries, "a region has a batch index and 4 coordinates")
+    return x.with_shape((count, ctx.dims(x, 4)[1], *params.pooled_shape))

@@ -1,0 +1,84 @@
+"""Operators on strings, n-grams and encoded images."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+from shapeinfer import Context, Params, Tensor, ops
+from shapeinfer.params import Int, Sizes
+from shapeinfer_onnx.declare import example, ignoring, operator, typed
+
+_WORDS = typed("string", 6)
+
+
+@operator("StringConcat", 20, "elementwise", example(typed("string", 2, 6), _WORDS))
+def string_concat(ctx: Context, params: Params, x: Tensor, y: Tensor) -> Tensor:
+    """Join the strings of two broadcast tensors."""
+    return ops.elementwise(ctx, None, x, y, dtype="string")
+
+
+@operator("RegexFullMatch", 20, "elementwise", example(_WORDS, pattern="[a-z]+"), params=ignoring("pattern"))
+def regex_full_match(ctx: Context, params: Params, x: Tensor) -> Tensor:
+    """Whether each string matches a pattern."""
+    return x.with_dtype("bool")
+
+
+class StringSplitParams(Params):
+    ignored = ("delimiter",)
+
+    maxsplit: Int | None = None
+
+
+@operator("StringSplit", 20, "other", example(_WORDS, maxsplit=2), outputs=2)
+def string_split(ctx: Context, params: StringSplitParams, x: Tensor) -> list[Tensor]:
+    """Each string's parts along a new axis, as long as the most parts; and how many each has."""
+    if x.shape is None:
+        return [Tensor(None, "string"), Tensor(None, "int64")]
+    most = None if params.maxsplit is None or params.maxsplit < 0 else params.maxsplit + 1
+    return [Tensor((*x.shape, ctx.fresh("data", 0, 0 if 0 in x.shape else most)), "string"), x.with_dtype("int64")]
+
+
+class NormalizerParams(Params):
+    ignored = ("case_change_action", "is_case_sensitive", "locale")
+
+    stopwords: tuple[Any, ...] = ()
+
+
+@operator("StringNormalizer", 10, "other", example(_WORDS, stopwords=["the"]))
+def string_normalizer(ctx: Context, params: NormalizerParams, x: Tensor) -> Tensor:
+    """Drop stop words and change the letter case. Where none is left, one empty string is."""
+    if x.shape is None:
+        return Tensor(None, "string")
+    *rows, count = ctx.dims(x, 1 if len(x.shape) < 2 else 2)
+    rows = [ctx.merge(1, size, "a matrix of strings must have one row") for size in rows]
+    ctx.require(count >= 1, "there must be a string to normalize", found=count)
+    return Tensor((*rows, ctx.fresh("data", 1, count) if params.stopwords else count), "string")
+
+
+class TfIdfParams(Params):
+    ignored = (
+        "max_gram_length", "max_skip_count", "min_gram_length", "mode", "ngram_counts", "pool_int64s", "pool_strings",
+        "weights",
+    )  # fmt: skip
+
+    ngram_indexes: Sizes
+
+
+@operator("TfIdfVectorizer", 9, "other", example(typed("int64", 2, 12), ngram_indexes=[0, 1, 2]))
+def tf_idf(ctx: Context, params: TfIdfParams, x: Tensor) -> Tensor:
+    """Count the n-grams of a sequence, or of each row."""
+    if x.shape is None:
+        return Tensor(None, "float32")
+    rows = ctx.dims(x, 2)[:1] if len(x.shape) > 1 else ()
+    return Tensor((*rows, max(params.ngram_indexes, default=-1) + 1), "float32")
+
+
+class DecoderParams(Params):
+    pixel_format: Literal["RGB", "BGR", "Grayscale"] = "RGB"
+
+
+@operator("ImageDecoder", 20, "other", example(typed("uint8", 5000)))
+def image_decoder(ctx: Context, params: DecoderParams, encoded_stream: Tensor) -> Tensor:
+    """Decode an image file to `[height, width, channels]`."""
+    ctx.dims(encoded_stream, 1, what="the file's bytes")
+    return Tensor((ctx.fresh("data"), ctx.fresh("data"), 1 if params.pixel_format == "Grayscale" else 3), "uint8")
