@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, NamedTuple, TypeAlias
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from pydantic import PlainValidator, ValidationInfo, WithJsonSchema
 
@@ -36,10 +37,15 @@ def _body(given: Any, info: ValidationInfo) -> Graph:
         raise InvalidParamsError(f"parameter {name!r}: {error.message}", field=f"params.{name}") from None
 
 
-Body: TypeAlias = Annotated[Graph, PlainValidator(_body), WithJsonSchema(_SCHEMA)]
+if TYPE_CHECKING:
+    Body: TypeAlias = Graph
+else:
+    # Pydantic would take a Graph apart as a dataclass.
+    Body = Annotated[Any, PlainValidator(_body), WithJsonSchema(_SCHEMA)]
 
 
-class Signature(NamedTuple):
+@dataclass(frozen=True)
+class Signature:
     """The sizes that a file declares for a body's inputs and outputs."""
 
     inputs: tuple[Sizes, ...] = ()

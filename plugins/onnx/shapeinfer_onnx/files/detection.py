@@ -19,7 +19,7 @@ _KEYS = "ir_version|opset_import|producer_name|producer_version|model_version|do
 _BLANK = r"(?:\s|#[^\n]*+)*+"
 _OPENINGS: dict[Encoding, str] = {
     "onnxtxt": rf'{_BLANK}(?:<{_BLANK}(?:{_KEYS})\s*:\s|<{_BLANK}(?:{_KEYS}):[\d["]|(?:\w++|"[^"]*+")\s*+\([^{{]*?=>)',
-    "textproto": rf"{_BLANK}(?:ir_version\s*:|producer_name\s*:|opset_import\s*:?\s*{{|graph\s*:?\s*{{\s*node\s*:?\s*{{)",
+    "textproto": rf"{_BLANK}(?:ir_version\s*:|producer_name\s*:|(?:opset_import|graph\s*:?\s*{{\s*node)\s*:?\s*{{)",
     "json": r'\s*+{(?s:.*?)"(?:irVersion|ir_version|opsetImport|opset_import|opType)"\s*:',
 }
 

@@ -59,13 +59,13 @@ class Reader:
         self._node_count = 0
 
     def graph(self, proto: onnx.GraphProto, scope: Scope) -> Graph:
-        builder = GraphBuilder(self._registry, nested=scope.depth > 0)
+        builder = GraphBuilder(self._registry, nested=scope.depth > 0, exact_names=True)
         constants = {name_of(tensor.name): constant(tensor, self._folder) for tensor in proto.initializer}
         constants |= {name_of(t.values.name): sparse_constant(t, self._folder) for t in proto.sparse_initializer}
         inputs = {name_of(value.name): value.type for value in proto.input}
         for name, type in inputs.items():
             if name not in constants:
-                builder.add_input(name, value_types.input_spec(type))
+                builder.add_input(name, value_types.input_spec(type), detail=value_types.detail_of(type))
         for name, tensor in constants.items():
             builder.add_constant(name, tensor, type="Initializer", overridable=name in inputs)
         self._add_nodes(builder, proto.node, scope)
@@ -83,7 +83,8 @@ class Reader:
         operators = Operators(self._registry, proto.opset_import, caller.operators)
         defaults = self._attributes(proto.attribute_proto, Scope(operators, {}, caller.depth))
         # A graph among the attributes may read the caller's tensors.
-        builder = GraphBuilder(self._registry, nested=any(isinstance(value, Graph) for value in given.values()))
+        captures = any(isinstance(value, Graph) for value in given.values())
+        builder = GraphBuilder(self._registry, nested=captures, exact_names=True)
         for name in proto.input:
             builder.add_input(name_of(name), {"shape": None})
         self._add_nodes(builder, proto.node, Scope(operators, defaults | given, caller.depth))

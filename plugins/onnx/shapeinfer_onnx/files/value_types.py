@@ -36,6 +36,8 @@ def sizes_of(proto: onnx.TypeProto) -> tuple[tuple[int | None, ...] | None, str 
 
 def input_spec(proto: onnx.TypeProto) -> dict[str, Any]:
     """An input as a request would give it."""
+    if proto.optional_type.elem_type.HasField("tensor_type"):
+        return input_spec(proto.optional_type.elem_type) | {"dtype": "optional"}
     sizes, dtype = sizes_of(proto)
     pairs = zip(sizes or (), tensor_part(proto).shape.dim, strict=False)
     shape = [_name(name_of(dim.dim_param).strip()) if size is None else size for size, dim in pairs]
