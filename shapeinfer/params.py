@@ -50,6 +50,8 @@ class Params(BaseModel):
 
 
 def _number(value: Any) -> Any:
+    if type(value) is int:
+        return value
     if isinstance(value, bool):
         raise ValueError("expected a number")
     if isinstance(value, str) and "_" in value:
@@ -66,6 +68,8 @@ def _flag(value: Any) -> Any:
 
 def split_list(value: Any) -> Any:
     """A validator that takes `"3,3"`, `"[3, 3]"`, `"3x3"` and a lone number for lists."""
+    if type(value) in (tuple, list):
+        return value
     if isinstance(value, str):
         text = value.strip().removeprefix("[").removeprefix("(").removesuffix("]").removesuffix(")").strip()
         return re.split(r"\s*,\s*|\s+|(?<=[0-9])x(?=[0-9])", text.removesuffix(",")) if text else ()
@@ -79,6 +83,8 @@ def lowercase(value: Any) -> Any:
 
 
 def _per_axis(value: Any) -> Any:
+    if type(value) in (int, tuple, list):
+        return value
     items = split_list(value)
     lone = not isinstance(value, list | tuple) and isinstance(items, list | tuple) and len(items) == 1
     return items[0] if lone else items

@@ -11,6 +11,8 @@ from shapeinfer.core.result import Result
 from shapeinfer.errors import InvalidInputsError, InvalidRequestError, quote
 from shapeinfer.holder import default_registry
 
+_LISTS = (list, tuple)
+
 
 def layer(
     type: str,
@@ -22,11 +24,12 @@ def layer(
     registry: Registry | None = None,
 ) -> Layer:
     """A layer whose parameters are validated once, for any number of inferences."""
-    for name, value in (("type", type), ("domain", domain)):
-        if not isinstance(value, str):
-            raise InvalidRequestError(f"{name}: expected a name, found {quote(value)}", found=value, field=name)
+    if not (isinstance(type, str) and isinstance(domain, str)):
+        name, value = ("domain", domain) if isinstance(type, str) else ("type", type)
+        raise InvalidRequestError(f"{name}: expected a name, found {quote(value)}", found=value, field=name)
     registry = registry or default_registry()
-    version = whole_number(version, "version", 0)
+    if version is not None:
+        version = whole_number(version, "version", 0)
     rule = registry.find(type, domain, version)
     return Layer(rule, {} if params is None else params, registry, version=version, num_outputs=num_outputs)
 
@@ -43,7 +46,7 @@ def infer(
 ) -> Result:
     """The outputs of one layer. Each input is a list of dims, or a mapping with `shape`, `dtype` and `value`."""
     prepared = layer(type, params, domain=domain, version=version, num_outputs=num_outputs, registry=registry)
-    if not isinstance(inputs, list | tuple) or any(isinstance(given, int) for given in inputs):
+    if not isinstance(inputs, _LISTS) or (inputs and isinstance(inputs[0], int)):
         message = f"expected a list of inputs such as [[1, 3, 224, 224]], found {quote(inputs)}"
         raise InvalidInputsError(message, expected="a list of inputs", found=inputs, field="inputs")
     return prepared.infer(*inputs)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _MAX_DIM_SIZE = 250  # in expression nodes; a longer formula helps nobody
 _MAX_DIM_DEPTH = 30
 _LARGE = 1 << 63
+_USUAL_RANK = 4  # no limit on the rank is this low
 
 
 def apply(layer: Layer, ctx: Context, inputs: Sequence[Tensor | None]) -> tuple[Tensor, ...]:
@@ -31,8 +32,8 @@ def apply(layer: Layer, ctx: Context, inputs: Sequence[Tensor | None]) -> tuple[
     ctx.num_outputs, ctx.version = layer.num_outputs, layer.version
     ctx._channels_first = rule.domain == DEFAULT_DOMAIN
     try:
-        if not layer._required <= len(inputs) <= layer._allowed or None in inputs:
-            inputs = _checked_inputs(layer, inputs)
+        if len(inputs) not in rule._arity or None in inputs:
+            inputs = _checked_inputs(rule, inputs)
         returned = rule.function(ctx, layer.params, *inputs)
         if type(returned) is Tensor:
             return (_checked_output(rule, ctx, returned),)
@@ -54,20 +55,21 @@ def apply(layer: Layer, ctx: Context, inputs: Sequence[Tensor | None]) -> tuple[
     return (UNKNOWN,) * (rule.outputs if layer.num_outputs is None else layer.num_outputs)
 
 
-def _checked_inputs(layer: Layer, inputs: Sequence[Tensor | None]) -> Sequence[Tensor | None]:
-    slots = layer.rule.inputs
-    count = len(inputs)
-    while count > layer._required and inputs[count - 1] is None:
+def _checked_inputs(rule: Rule, inputs: Sequence[Tensor | None]) -> Sequence[Tensor | None]:
+    slots, count = rule.inputs, len(inputs)
+    low, high = rule._arity[0], rule._arity[-1]
+    # Where optional inputs come before the rest, or the rest holds a body's inputs, null may stand among them.
+    takes_gaps = rule.kind == "control" or any(slot.optional and not slot.variadic for slot in slots)
+    while count > low and inputs[count - 1] is None:
         count -= 1
-    if not layer._required <= count <= layer._allowed:
-        low, high = layer._required, layer._allowed
+    if not low <= count <= high:
         expected = f"at least {low}" if high > len(slots) else str(low) if low == high else f"{low} to {high}"
         names = f" ({', '.join(slot.name for slot in slots)})" if slots else ""
         message = f"wrong number of inputs: expected {expected}{names}, found {count}"
         raise InvalidInputsError(message, expected=expected, found=count, field="inputs")
     for index in range(count):
         slot = slots[min(index, len(slots) - 1)]
-        if inputs[index] is None and (not slot.optional or (slot.variadic and not layer._takes_gaps)):
+        if inputs[index] is None and (not slot.optional or (slot.variadic and not takes_gaps)):
             raise InvalidInputsError(f"input {index} ({slot.name}) is required: found null", field=f"inputs.{index}")
     return inputs[:count]
 
@@ -83,19 +85,30 @@ def _checked_output(rule: Rule, ctx: Context, output: object) -> Tensor:
     shape, dtype, content, _ = output
     if dtype is not None and not is_dtype(dtype):
         raise _nonsense(rule, "a dtype such as 'float32'", dtype)
-    if shape is not None:
-        if not isinstance(shape, tuple | list):
-            raise _nonsense(rule, "a tuple of sizes", shape)
-        if len(shape) > 8:
-            get_limits().check("max_rank", len(shape), "an output's rank")
-        checked = tuple([d if type(d) is int and 0 <= d < _LARGE else _checked_dim(rule, ctx, d) for d in shape])
-        if checked != shape or type(shape) is not tuple or any(map(operator.is_not, checked, shape)):
-            output = output._replace(shape=checked)
+    if type(shape) is tuple and len(shape) <= _USUAL_RANK:
+        for size in shape:
+            if (type(size) is not int or not 0 <= size < _LARGE) and not _is_settled(ctx, size):
+                output = output._replace(shape=_checked_shape(rule, ctx, shape))
+                break
+    elif shape is not None:
+        output = output._replace(shape=_checked_shape(rule, ctx, shape))
     if content is None or isinstance(content, Stored | Span):
         return output
     if type(content) is not tuple or output.shape is None or prod(output.shape) != len(content):
         raise _nonsense(rule, f"a tuple with an element for each place in {output.shape}", content)
     return output
+
+
+def _checked_shape(rule: Rule, ctx: Context, shape: object) -> tuple[Dim, ...]:
+    if not isinstance(shape, tuple | list):
+        raise _nonsense(rule, "a tuple of sizes", shape)
+    get_limits().check("max_rank", len(shape), "an output's rank")
+    return tuple([_checked_dim(rule, ctx, size) for size in shape])
+
+
+def _is_settled(ctx: Context, size: object) -> bool:
+    """Whether a size is a formula that needs no change."""
+    return type(size) is Expr and size.size <= _MAX_DIM_DEPTH and ctx._facts.simplify(size) is size
 
 
 def _checked_dim(rule: Rule, ctx: Context, dim: Any) -> Dim:

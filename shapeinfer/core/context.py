@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import cast
+from typing import Any, cast
 
 from shapeinfer.core.problem import Problem
 from shapeinfer.core.tensor import Tensor, Value, as_dim
@@ -23,17 +23,20 @@ class Context(Checker):
     `num_outputs` and `version` are the layer's, or None where the request doesn't give them.
     """
 
+    num_outputs: int | None = None
+    version: int | None = None
+    _may_hide_conditions = False
+    _captured: Mapping[str, Tensor] = {}
+    _expanded_layers = 0
+    _trust_declared = False
+    _is_computed: Callable[[Tensor], bool] = staticmethod(lambda tensor: False)
+
     def __init__(self) -> None:
-        super().__init__()
-        self.num_outputs: int | None = None
-        self.version: int | None = None
+        self._conditions, self._symbols = [], {}
         self._problems: list[Problem] = []
         # Sizes within which the formulas are known to equal the runtime's float or 32-bit arithmetic.
         self._reach: list[Predicate] = []
-        self._may_hide_conditions = False
-        self._captured: Mapping[str, Tensor] = {}
-        self._expanded_layers = 0
-        self._is_computed: Callable[[Tensor], bool] = lambda tensor: False
+        self._body_walks: dict[object, Any] = {}  # each body's latest
 
     def warn(self, code: str, message: str) -> None:
         """Report something that doesn't stop the inference."""

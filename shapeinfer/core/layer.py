@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import operator
-import sys
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from shapeinfer.core.application import apply
@@ -12,7 +13,8 @@ from shapeinfer.core.context import Context
 from shapeinfer.core.naming import at_input, resolve_inputs
 from shapeinfer.core.result import Result
 from shapeinfer.core.rule import Rule
-from shapeinfer.core.spelling import TensorSpec, tensor_spec
+from shapeinfer.core.specializing import Signature, Specializer, signature_of
+from shapeinfer.core.spelling import TensorSpec, plain_tensor, tensor_spec
 from shapeinfer.core.tensor import Tensor
 from shapeinfer.core.validation import validate_params
 from shapeinfer.errors import InvalidParamsError, InvalidRequestError, PluginError, ShapeInferError, quote
@@ -22,9 +24,18 @@ from shapeinfer.shapes import Shape
 if TYPE_CHECKING:
     from shapeinfer.core.registry import Registry
 
+Shapes = tuple[Shape | None, ...]
+
+_CALLS_BEFORE_COMPILING = 32  # compiling costs about as much as this many plain calls
+_MAX_SIGNATURES = 8
+
 
 class Layer:
     """Made by `shapeinfer.layer`. It never changes, so threads and equal layers of a model can share it."""
+
+    num_outputs: int | None = None
+    _warnings: Sequence[str] = ()
+    _compiled: Callable[..., Shapes] | None = None
 
     def __init__(
         self,
@@ -38,9 +49,10 @@ class Layer:
     ) -> None:
         self.rule = rule
         self.version = version
-        self.num_outputs = whole_number(num_outputs, "num_outputs", 0)
-        get_limits().check("max_tensors_per_layer", self.num_outputs or 0, "the number of a layer's outputs")
-        if not isinstance(params, Mapping):
+        if num_outputs is not None:
+            self.num_outputs = whole_number(num_outputs, "num_outputs", 0)
+            get_limits().check("max_tensors_per_layer", self.num_outputs or 0, "the number of a layer's outputs")
+        if type(params) is not dict and not isinstance(params, Mapping):
             message = f"{rule.name}: expected the parameters by name, found {quote(params)}"
             raise InvalidParamsError(message, field="params")
         try:
@@ -51,12 +63,8 @@ class Layer:
         except Exception as error:
             message = f"{rule.name}: the parameter model of plugin {rule.plugin!r} raised {quote(error)}"
             raise PluginError(message) from error
-        self._warnings = [f"{rule.name}: {warning}" for warning in warnings]
-        slots = rule.inputs
-        self._required = max((index + 1 for index, slot in enumerate(slots) if not slot.optional), default=0)
-        self._allowed = sys.maxsize if slots and slots[-1].variadic else len(slots)
-        # Where optional inputs come before the rest, or the rest holds a body's inputs, null may stand among them.
-        self._takes_gaps = rule.kind == "control" or any(slot.optional and not slot.variadic for slot in slots)
+        if warnings:
+            self._warnings = [f"{rule.name}: {warning}" for warning in warnings]
 
     def infer(self, *inputs: Any) -> Result:
         """The outputs, symbols, conditions and warnings for these inputs. None is an omitted input."""
@@ -71,9 +79,24 @@ class Layer:
             outputs = outputs[: self.num_outputs]
         return Result(ctx, outputs)
 
-    def shapes(self, *inputs: Any) -> tuple[Shape | None, ...]:
-        """Just the output shapes."""
-        return self.infer(*inputs).shapes
+    def shapes(self, *inputs: Any) -> Shapes:
+        """Just the output shapes. This is the call for inner loops: a built-in type compiles itself for them."""
+        return self._compiled(*inputs) if self._compiled else self._plain_shapes(inputs)
+
+    def _plain_shapes(self, inputs: tuple[Any, ...]) -> Shapes:
+        shapes = self.infer(*inputs).shapes
+        # Only our own rules are known never to branch on how a size is written.
+        if self.rule.plugin == "builtin" and (signature := signature_of(inputs)) is not None:
+            calls, specializer = self._specializing
+            if signature in calls or len(calls) < _MAX_SIGNATURES:
+                calls[signature] += 1
+                if calls[signature] == _CALLS_BEFORE_COMPILING and (compiled := specializer.add(signature, inputs)):
+                    self._compiled = vars(self)["shapes"] = compiled
+        return shapes
+
+    @cached_property
+    def _specializing(self) -> tuple[Counter[Signature], Specializer]:
+        return Counter(), Specializer(self.infer, self._plain_shapes)
 
     def __repr__(self) -> str:
         return f"<Layer {self.rule.domain}/{self.rule.name} {self.params}>"
@@ -90,7 +113,18 @@ def whole_number(value: Any, name: str, least: int) -> int | None:
 
 
 def _tensors(ctx: Context, inputs: tuple[Any, ...]) -> list[Tensor | None]:
-    get_limits().check("max_tensors_per_layer", len(inputs), "the number of a layer's inputs")
+    limits = get_limits()
+    if len(inputs) > limits.max_tensors_per_layer:
+        limits.check("max_tensors_per_layer", len(inputs), "the number of a layer's inputs")
+    plain: list[Tensor | None] = []
+    for given in inputs:
+        if (tensor := plain_tensor(given, limits)) is None:
+            return _resolved(ctx, inputs)
+        plain.append(tensor)
+    return plain
+
+
+def _resolved(ctx: Context, inputs: tuple[Any, ...]) -> list[Tensor | None]:
     specs: dict[str, TensorSpec] = {}
     labels = {}
     for index, given in enumerate(inputs):

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import inspect
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from types import ModuleType
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
@@ -59,6 +61,12 @@ class Rule:
     replaces: bool
     function: RuleFunction = field(repr=False)
     plugin: str = "unregistered"
+
+    @cached_property
+    def _arity(self) -> range:
+        """The numbers of inputs that it takes."""
+        required = max((index + 1 for index, slot in enumerate(self.inputs) if not slot.optional), default=0)
+        return range(required, sys.maxsize if self.inputs and self.inputs[-1].variadic else len(self.inputs) + 1)
 
     def __call__(self, *arguments: Any) -> Any:
         return self.function(*arguments)

@@ -11,10 +11,11 @@ from shapeinfer import dtypes
 from shapeinfer.core.tensor import Tensor
 from shapeinfer.dims import Expr
 from shapeinfer.errors import InvalidInputsError, quote, suggestion
-from shapeinfer.limits import get_limits
+from shapeinfer.limits import Limits, get_limits
 
 Written: TypeAlias = int | str | Expr | None  # None is an unknown size
 
+_new = tuple.__new__
 _KEYS = ("shape", "dtype", "value", "items")
 _MAX_ITEM_DEPTH = 2  # an optional sequence
 _CROSSED_DIM = r"(?:[0-9]+|-1|\?|[A-Z][A-Za-wyz0-9_]*?)"
@@ -36,6 +37,16 @@ class TensorSpec(NamedTuple):
         yield from (*(self.shape or ()), *(self.value or ()))
         for item in self.items or ():
             yield from item.written()
+
+
+def plain_tensor(given: Any, limits: Limits) -> Tensor | None:
+    """The tensor, quickly, where it is given as a list of small sizes and nothing else."""
+    if (type(given) is not tuple and type(given) is not list) or len(given) > limits.max_rank:
+        return None
+    for size in given:
+        if type(size) is not int or size < 0 or size.bit_length() > limits.max_digits:
+            return None
+    return _new(Tensor, (tuple(given), None, None, None))
 
 
 def tensor_spec(given: Any, *, from_file: bool = False, depth: int = 0) -> TensorSpec:

@@ -67,7 +67,7 @@ class Tensor(NamedTuple):
 
     def with_shape(self, shape: Iterable[Dim] | None) -> Tensor:
         """A tensor of this dtype and that shape, without a value."""
-        return Tensor(None if shape is None else tuple(shape), self.dtype)
+        return _new(Tensor, (None if shape is None else tuple(shape), self.dtype, None, None))
 
     def with_dtype(self, dtype: str | None) -> Tensor:
         """A tensor of this shape and that dtype, without a value."""
@@ -93,6 +93,7 @@ class Tensor(NamedTuple):
         return answer
 
 
+_new = tuple.__new__  # twice as quick as the constructor
 UNKNOWN = Tensor(None)
 
 

@@ -53,11 +53,12 @@ def validate_params(
 ) -> tuple[Params, list[str]]:
     """The parameters, and a warning for each strange name. In a file, a slip is no more than that."""
     names = names_of(model)
-    present = {k: v for k, v in given.items() if v is not None and not _is_blank(v)}
-    known = {k: v for k, v in present.items() if k in names.fields}
+    present = {k: v for k, v in given.items() if v is not None and (type(v) is not str or v.strip())}
+    all_known = given.keys() <= names.fields.keys()
+    known = present if all_known else {k: v for k, v in present.items() if k in names.fields}
     misplaced = model.misplaced(present)
     warnings = []
-    for name in given:
+    for name in () if all_known and not misplaced else given:
         if name in misplaced or (name not in names.fields and name not in names.ignored):
             meant = misplaced.get(name) or _meant(model, str(name), {names.fields[k] for k in known})
             message = f"{'misplaced' if name in misplaced else 'unknown'} parameter {quote(name)}"
@@ -69,10 +70,6 @@ def validate_params(
         return model.model_validate(known, context=context), warnings
     except ValidationError as error:
         raise _explained(error, known) from None
-
-
-def _is_blank(value: Any) -> bool:
-    return isinstance(value, str) and not value.strip()
 
 
 def _meant(model: type[Params], name: str, already_set: set[str]) -> str | None:

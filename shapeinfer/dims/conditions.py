@@ -95,7 +95,12 @@ def _merged(symbol: Symbol, group: list[Condition]) -> list[Condition]:
     together = all_of(c.predicate for c in group)
     sizes = solve(together, _SOLVER_BUDGET) if others and isinstance(together, Predicate) else None
     whole = sizes.as_stretch() if sizes else None
-    if whole is None or len(whole.residues) > 1:
+    # Two or three sizes read better as they were put than as a congruence.
+    if (
+        whole is None
+        or len(whole.residues) > 1
+        or (whole.period > 1 and 0 < (whole.max or 0) - whole.min < 3 * whole.period)
+    ):
         return group
     parts: list[Truth] = [eq(size, whole.min)]
     if whole.min != whole.max:

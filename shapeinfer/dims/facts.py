@@ -9,7 +9,7 @@ from math import gcd
 from shapeinfer.dims.atoms import Quotient, Remainder, Symbol
 from shapeinfer.dims.comparison import eq
 from shapeinfer.dims.errors import TooComplexError
-from shapeinfer.dims.expr import Dim, Expr, from_atom, from_terms
+from shapeinfer.dims.expr import CACHE_SIZE, Dim, Expr, from_atom, from_terms
 from shapeinfer.dims.intervals import EVERYTHING, Interval, intersection
 from shapeinfer.dims.logic import Comparison, Junction, Predicate, Truth, all_of, any_of, members_of, negate
 from shapeinfer.dims.polynomial import divide_exactly, split
@@ -82,6 +82,8 @@ class Facts:
                 found = self._reduce(truth)
                 if isinstance(found, Predicate) and self._holds_in_every_case(found):
                     found = True
+            if len(self._truths) > CACHE_SIZE:
+                self._truths.clear()
             self._truths[truth] = found
         return found
 
@@ -212,6 +214,9 @@ class Facts:
             whole = sizes.as_stretch()
             if whole and whole.period > 1 and len(whole.residues) == 1:
                 self._residues[symbol] = whole.period, min(whole.residues)
+
+
+NO_FACTS = Facts()
 
 
 def _is_plain_bound(predicate: Predicate) -> bool:

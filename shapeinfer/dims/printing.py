@@ -32,7 +32,8 @@ def _dim(dim: Dim) -> _Text:
     if atom := dim.atom:
         return _atom(atom)
     spellings = (_as_quotient(dim), _with_remainder(dim), _as_product(dim), _sum(_signed_terms(dim)))
-    return min((s for s in spellings if s), key=lambda spelling: len(spelling.text))
+    # A product's brackets don't count against it.
+    return min(filter(None, spellings), key=lambda s: len(s.text) - 3 * (s.binding == _PRODUCT))
 
 
 def _atom(atom: Atom) -> _Text:

@@ -38,7 +38,7 @@ def _walk(graph: Graph, ctx: Context, slots: list[Tensor | None]) -> ShapeInferE
     """Fill the slots, and give the body's errors as one error of the layer around it."""
     outer = ctx._layer, ctx.num_outputs, ctx.version, ctx._channels_first, ctx._captured, ctx._is_computed
     first_problem = len(ctx._problems)
-    walk = Walk(graph, ctx, slots, prefix=f"{ctx._layer or 'body'}/")
+    walk = ctx._body_walks[graph] = Walk(graph, ctx, slots, prefix=f"{ctx._layer or 'body'}/")
     try:
         walk.run()
     finally:

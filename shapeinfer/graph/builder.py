@@ -20,7 +20,7 @@ from shapeinfer.errors import (
     quote,
     suggestion,
 )
-from shapeinfer.graph.graph import Graph, Node, Origin, parameter_bytes
+from shapeinfer.graph.graph import Graph, Node, Origin, bodies_of, parameter_bytes
 from shapeinfer.graph.ordering import in_order
 from shapeinfer.limits import get_limits
 
@@ -96,7 +96,7 @@ class GraphBuilder:
         if isinstance(prepared, Layer):
             node = Node(name, label, prepared, None)
             self._graph._problems += [Problem("warning", "unknown_param", name, text) for text in prepared._warnings]
-            bodies = [body for value in vars(prepared.params).values() for body in _graphs_in(value)]
+            bodies = bodies_of(prepared)
         else:
             node, bodies = Node(name, label, None, prepared), []
         if bodies:
@@ -223,10 +223,6 @@ class GraphBuilder:
 
 
 _MAX_SUGGESTIONS = 50
-
-
-def _graphs_in(value: object) -> list[Graph]:
-    return [item for item in (value if type(value) is tuple else (value,)) if isinstance(item, Graph)]
 
 
 def _frozen(value: Any, depth: int = 0) -> Hashable:

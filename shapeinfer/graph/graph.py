@@ -86,6 +86,12 @@ class Graph:
         return f"<Graph of {len(self._nodes)} layers>"
 
 
+def bodies_of(layer: Layer) -> list[Graph]:
+    """The graphs among a layer's parameters."""
+    values = vars(layer.params).values()
+    return [item for value in values for item in (value if type(value) is tuple else (value,)) if type(item) is Graph]
+
+
 def parameter_bytes(graph: Graph) -> int:
     constants = filter(None, (graph._initial[origin.slot] for origin in graph._constants))
     sizes = (byte_size(tensor.shape, tensor.dtype) for tensor in constants)

@@ -74,10 +74,10 @@ def walk_graph(graph: Graph, specs: Mapping[str, TensorSpec]) -> Walk:
     given = dict(zip(specs, resolve_inputs(ctx, specs, {name: name for name in specs}), strict=True))
     for name, tensor in given.items():
         slots[slot_of[name]] = tensor
-    unchanged = len(specs) == len(graph._inputs) and all(
+    ctx._trust_declared = len(specs) == len(graph._inputs) and all(
         o.spec and o.spec[:4] == specs[o.name][:4] for o in graph._inputs
     )
-    walk = Walk(graph, ctx, slots, trust_declared=unchanged)
+    walk = Walk(graph, ctx, slots)
     walk.given = given
     walk.run()
     return walk

@@ -19,6 +19,7 @@ from shapeinfer.errors import (
 )
 from shapeinfer.graph.declared import reconcile
 from shapeinfer.graph.graph import Graph, Node
+from shapeinfer.graph.ordering import producers
 
 # What a failed layer leaves. Its readers are skipped, so that one fault is one problem.
 FAILED = Tensor(None, detail="failed")
@@ -28,20 +29,21 @@ _MAX_SHAPES_SHOWN = 6
 class Walk:
     """Fills `slots`, which starts with the graph's inputs and constants.
 
-    With `trust_declared`, the shapes that the file declares are compared with ours, and stand in for unknown ones.
+    Unless an input was changed, declared shapes are compared with ours, and stand in for unknown ones.
     """
 
-    def __init__(
-        self, graph: Graph, ctx: Context, slots: list[Any], *, trust_declared: bool = False, prefix: str = ""
-    ) -> None:
+    def __init__(self, graph: Graph, ctx: Context, slots: list[Any], *, prefix: str = "") -> None:
         self.graph, self.ctx, self.slots = graph, ctx, slots
-        self.declared = graph._declared if trust_declared else {}
+        self.declared = graph._declared if ctx._trust_declared else {}
         self.prefix = prefix
         self.errors: list[tuple[Node, ShapeInferError]] = []
         self.open_ended: dict[Node, tuple[Tensor, ...]] = {}
         self.given: dict[str, Tensor] = {}  # a whole model's inputs, and the constants that a request replaced
         self._known: dict[tuple[Any, ...], tuple[Tensor, ...]] = {}
         self._node: Node | None = None
+        self._made_by: list[int] = []
+        self._data_slots: set[int] = set()
+        self._constant_slots: set[int] = set()
         self._input_slots = {origin.slot for origin in graph._inputs}
 
     def run(self) -> None:
@@ -135,6 +137,26 @@ class Walk:
     def _is_computed(self, tensor: Tensor) -> bool:
         """Whether an input of the current layer comes from the network's data, so that no request could supply it."""
         slots = [slot for slot in (self._node.inputs if self._node else ()) if self.slots[slot] is tensor]
-        if any(slot in self._input_slots or self.graph._initial[slot] is not None for slot in slots):
-            return bool(self.prefix) and all(self.graph._initial[slot] is None for slot in slots)
-        return True
+        if not self.prefix and self._input_slots.intersection(slots):
+            return False
+        if not self._made_by:
+            self._made_by = producers(self.graph._nodes, len(self.slots))
+        return not slots or self._reaches_data(slots[0])
+
+    def _reaches_data(self, start: int) -> bool:
+        """Follow the unknown values back: to data, or else only to constants that are missing."""
+        pending, seen = [start], set[int]()
+        while pending:
+            slot = pending.pop()
+            if not slot or slot in seen or slot in self._constant_slots or self.graph._initial[slot] is not None:
+                continue
+            seen.add(slot)
+            if type(value := self.slots[slot].content) is tuple and None not in value:
+                continue
+            reads = self.graph._nodes[self._made_by[slot]].inputs if self._made_by[slot] >= 0 else ()
+            if not reads or slot in self._data_slots:
+                self._data_slots.add(start)
+                return True
+            pending += reads[::-1]
+        self._constant_slots |= seen
+        return False

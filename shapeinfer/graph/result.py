@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from shapeinfer.core.result import Findings
 from shapeinfer.core.tensor import UNKNOWN, Tensor
-from shapeinfer.graph.graph import unknown_tensor
+from shapeinfer.graph.graph import Graph, bodies_of, unknown_tensor
 from shapeinfer.graph.nearest import Suggestion, nearest_sizes
 from shapeinfer.graph.propagation import FAILED, Walk
 from shapeinfer.graph.summary import Summary, summarize
@@ -85,6 +85,18 @@ class ModelResult(Findings):
             kind = node.layer.rule.kind if node.layer else None
             layers.append(LayerInfo(node.name, node.type, kind, tuple(map(names.get, node.inputs)), tuple(outputs)))
         return layers
+
+    def bodies(self, layer: str) -> list[ModelResult | None]:
+        """The tensors inside a layer's bodies, in the order of its parameters, as last inferred.
+
+        None stands for a body that didn't run.
+        """
+        walks = [self._ctx._body_walks.get(body) for body in self._bodies.get(layer, ())]
+        return [walk and ModelResult(self.format, walk) for walk in walks]
+
+    @cached_property
+    def _bodies(self) -> dict[str, list[Graph]]:
+        return {node.name: bodies_of(node.layer) for node in self._graph._nodes if node.layer}
 
     @property
     def ok(self) -> bool:

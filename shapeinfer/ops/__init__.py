@@ -5,6 +5,7 @@ from shapeinfer.ops.control import Looped, Turn, iterate, join, truth_of
 from shapeinfer.ops.generating import arange, fill, shape_of
 from shapeinfer.ops.indexing import count_non_zero, gather_elements, gather_nd, non_zero, one_hot, top_k
 from shapeinfer.ops.masks import strided_slice
+from shapeinfer.ops.ports import join_port, slice_port
 from shapeinfer.ops.rearranging import concat, expand, reshape, squeeze, tile, transpose, unsqueeze, view
 from shapeinfer.ops.resizing import depth_to_space, flatten, pad, space_to_depth
 from shapeinfer.ops.scalars import Operation, compute, scaled_size
@@ -33,6 +34,7 @@ __all__ = [
     "index",
     "iterate",
     "join",
+    "join_port",
     "listed",
     "non_zero",
     "one_hot",
@@ -43,6 +45,7 @@ __all__ = [
     "scaled_size",
     "shape_of",
     "slice_axes",
+    "slice_port",
     "small",
     "space_to_depth",
     "span_of",

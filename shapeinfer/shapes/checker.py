@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 from shapeinfer.dims import Condition, Dim, Expr, Predicate, Truth, eq, maximum, minimum, ne, symbol
 from shapeinfer.dims.errors import TooComplexError
 from shapeinfer.dims.expr import size_of
-from shapeinfer.dims.facts import Facts
+from shapeinfer.dims.facts import NO_FACTS
 from shapeinfer.dims.logic import members_of
 from shapeinfer.errors import ShapeMismatchError
 
@@ -40,13 +40,15 @@ class SymbolInfo:
 class Checker:
     """The conditions and symbols of one inference."""
 
+    # Defaults stand here, since every inference starts with a new instance.
+    _facts = NO_FACTS
+    _fresh_count = 0
+    _layer: str | None = None
+    _channels_first = False
+
     def __init__(self) -> None:
-        self._facts = Facts()
         self._conditions: list[Condition] = []
         self._symbols: dict[str, SymbolInfo] = {}
-        self._fresh_count = 0
-        self._layer: str | None = None
-        self._channels_first = False
 
     def require(self, condition: Truth, reason: str, *, expected: object = None, found: object = None) -> None:
         """Pass, fail with the sizes, or record a condition. `reason` reads like "the kernel must fit the height"."""
