@@ -12,8 +12,9 @@ from shapeinfer.core.format import Blob, Source
 from shapeinfer.core.registry import Registry
 from shapeinfer.errors import InvalidRequestError, PluginError, UnreadableModelError, quote
 from shapeinfer.formats.foreign import unknown_format
+from shapeinfer.graph.graph import Graph
 from shapeinfer.graph.model import Model
-from shapeinfer.graph.saving import guarded
+from shapeinfer.graph.saving import guarded, returned
 from shapeinfer.holder import default_registry
 
 File: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | Blob
@@ -47,7 +48,7 @@ def load(model: File | Mapping[str, Any], weights: File | None = None, *, regist
             continue
         if detected:
             with guarded(format, "reader"):
-                return Model(format.read(source, registry), format, source)
+                return Model(returned(Graph, format.read(source, registry)), format, source)
     raise failure or unknown_format(source, registry)
 
 

@@ -14,6 +14,7 @@ from shapeinfer.graph.nearest import Suggestion
 from shapeinfer.graph.pins import Pin, find_pins
 from shapeinfer.graph.propagation import FAILED
 from shapeinfer.graph.result import ModelResult
+from shapeinfer.graph.wording import paragraph
 from shapeinfer.shapes import Shape
 
 _MOST_STEPS_PRINTED = 9
@@ -94,7 +95,7 @@ class Explanation:
                 lines.append(f"Both sizes come from {_where(parted.tensor, parted.axis)}, which is {parted.size}.")
             for side in mismatch.sides:
                 lines += _trace_lines(f"{_where(side.tensor, side.axis)} is {side.size}", side.steps)
-        return "\n".join([*lines, *(pin.text for pin in self.pins), *(nearest.text for nearest in self.suggestions)])
+        return paragraph([*lines, *(pin.text for pin in self.pins), *(nearest.text for nearest in self.suggestions)])
 
 
 def _where(tensor: str, axis: int | None) -> str:

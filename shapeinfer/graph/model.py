@@ -13,7 +13,7 @@ from shapeinfer.graph.graph import Graph
 from shapeinfer.graph.inference import input_specs, walk_graph
 from shapeinfer.graph.program import Program
 from shapeinfer.graph.result import ModelResult
-from shapeinfer.graph.saving import guarded, write_whole
+from shapeinfer.graph.saving import guarded, returned, write_whole
 
 
 class Model:
@@ -60,7 +60,7 @@ class Model:
             raise InvalidRequestError("the result is another model's")
         result.raise_for_errors()
         with guarded(self._format, "writer"):
-            return self._format.annotate(self._source, result, destination)
+            return returned(bytes, self._format.annotate(self._source, result, destination))
 
     def __repr__(self) -> str:
         return f"<Model {self.format}, {len(self._graph._nodes)} layers, inputs {list(self.input_names)}>"

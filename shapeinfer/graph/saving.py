@@ -7,9 +7,12 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from shapeinfer.core.format import Format
 from shapeinfer.errors import InvalidRequestError, PluginError, ShapeInferError, UnreadableModelError, quote
+
+_Answer = TypeVar("_Answer")
 
 
 def write_whole(path: Path, content: bytes | Path) -> None:
@@ -50,3 +53,9 @@ def guarded(format: Format, part: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise PluginError(f"the {format.name} {part} of plugin {format.plugin!r} raised {quote(error)}") from error
+
+
+def returned(kind: type[_Answer], answer: object) -> _Answer:
+    if not isinstance(answer, kind):
+        raise TypeError(f"it returned {quote(answer)}, not {kind.__name__}")
+    return answer

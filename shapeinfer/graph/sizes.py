@@ -15,7 +15,7 @@ from shapeinfer.dims.logic import Comparison
 from shapeinfer.dims.sizeset import Stretch
 from shapeinfer.dims.solving import THOROUGH, solve
 from shapeinfer.graph.result import ModelResult
-from shapeinfer.graph.wording import listing
+from shapeinfer.graph.wording import listing, paragraph
 from shapeinfer.shapes.checker import SymbolInfo
 
 _FEW = 4
@@ -77,7 +77,7 @@ class Sizes:
             lines.append("Some layers fail at every size.")
         elif not self.complete:
             lines.append("There may be more conditions: some sizes depend on data or on layers that aren't known.")
-        return "\n".join(lines)
+        return paragraph(lines)
 
 
 def accepted_sizes(result: ModelResult) -> Sizes:

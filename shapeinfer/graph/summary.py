@@ -7,7 +7,7 @@ from typing import Any
 
 from shapeinfer.graph.graph import parameter_bytes
 from shapeinfer.graph.propagation import Walk
-from shapeinfer.graph.wording import byte_text
+from shapeinfer.graph.wording import byte_text, paragraph
 from shapeinfer.shapes import byte_size
 
 
@@ -38,7 +38,7 @@ class Summary:
             lines.append(f"peak activations: {least}{byte_text(self.peak_activation_bytes)} (at {self.peak_layer})")
         if not self.complete:
             lines.append("Tensors whose size or dtype is symbolic or unknown aren't counted.")
-        return "\n".join(lines)
+        return paragraph(lines)
 
 
 def summarize(walk: Walk) -> Summary:

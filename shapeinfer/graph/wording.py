@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 
 def listing(items: Sequence[str], most: int, last: str = "and") -> str:
@@ -10,6 +10,11 @@ def listing(items: Sequence[str], most: int, last: str = "and") -> str:
     if len(items) > most:
         return f"{', '.join(items[: most - 1])} {last} {len(items) - most + 1} more"
     return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def paragraph(lines: Iterable[str]) -> str:
+    """Lines as one text. A file's names may hold line breaks and escape codes, which are spelt out."""
+    return "\n".join("".join(c if c.isprintable() else repr(c)[1:-1] for c in line) for line in lines)
 
 
 def byte_text(count: int) -> str:
