@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from shapeinfer import Context, InvalidInputsError, Tensor, ops, shapes
 from shapeinfer.dims import Dim, Truth, if_else, negate
@@ -175,8 +175,8 @@ def _join_sequences(ctx: Context, first: Items, second: Items, test: Truth | Non
     if lengths[0] is None or lengths[1] is None:
         length = None
     elif test is not None:
-        runs = [run._replace(length=if_else(test, run.length or 0, 0)) for run in first.runs]
-        return sequence(runs + [run._replace(length=if_else(test, 0, run.length or 0)) for run in second.runs], dtype)
+        cases = [(when, run) for when, items in ((test, first), (negate(test), second)) for run in items.runs]
+        return sequence([run._replace(length=if_else(when, cast(Dim, run.length), 0)) for when, run in cases], dtype)
     else:
         length = shapes.join_dims(ctx, lengths[0], lengths[1])
     return sequence([Items(first.runs + second.runs, dtype).common()._replace(length=length)], dtype)

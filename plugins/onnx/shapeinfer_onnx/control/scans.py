@@ -125,7 +125,8 @@ def sequence_map(ctx: Context, params: MapParams, input_sequence: Tensor, *addit
         by_input = dict(zip(mapped, runs, strict=True))
         results = _mapped(ctx, params.body, inputs, by_input, length)
         # A size without a formula may differ from one element to the next, which a second pass shows.
-        if length != 1 and any(n[0] == "_" for r in results for size in r.shape or () for n in names_in(size or 0)):
+        sizes = [size for result in results for size in result.shape or () if size is not None]
+        if length != 1 and any(name[0] == "_" for size in sizes for name in names_in(size)):
             results = list(map(Run.covering, results, _mapped(ctx, params.body, inputs, by_input, length)))
         for output, result in zip(outputs, results, strict=False):
             output.append(result._replace(length=length))

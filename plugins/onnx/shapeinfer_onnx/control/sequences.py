@@ -108,7 +108,8 @@ def _index(ctx: Context, items: Items, position: Tensor, spare: int) -> Dim | No
 def _spans(items: Items) -> Iterator[tuple[Run, Dim, Dim]]:
     start: Dim = 0
     for run in items.runs:
-        end = start + (run.length or 0)
+        assert run.length is not None
+        end = start + run.length
         yield run, start, end
         start = end
 
