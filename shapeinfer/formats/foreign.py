@@ -57,13 +57,13 @@ def unknown_format(source: Source, registry: Registry) -> UnknownFormatError:
 def _recognise(source: Source, registry: Registry) -> str | None:
     head = source.data.read(0, _HEAD)
     text = glimpse(head)
+    path = source.path
+    if path and path.suffix.lower() == ".bin" and (xml := path.with_suffix(".xml")).is_file():
+        return f"an IR's weights: give {xml.name} as the model"
     if version := version_of(source):
         return _for_plugin(f"an OpenVINO IR of version {version}", "openvino", registry)
     if _ONNX_BINARY.match(head) or _ONNX_TEXT.match(text):
         return _for_plugin("an ONNX model" if _ONNX_BINARY.match(head) else "an ONNX model as text", "onnx", registry)
-    path = source.path
-    if path and path.suffix.lower() == ".bin" and (xml := path.with_suffix(".xml")).is_file():
-        return f"an IR's weights: give {xml.name} as the model"
     known = [what for pattern, what in _BINARY if re.match(pattern, head, re.DOTALL)]
     known += [what for pattern, what in _TEXT if re.match(pattern, text)]
     return known[0] if known else None

@@ -30,11 +30,18 @@ _HEAD = 4096
 _depth = ContextVar("depth", default=0)
 
 
-def read_body(document: Any, registry: Registry, outputs: Sequence[str]) -> Graph:
-    """A layer's body. Its `inputs` are a list of names, since the layer around it gives their shapes."""
+def read_body(
+    document: Any, registry: Registry, outputs: Sequence[str] | None = None, *, nested: bool = False
+) -> Graph:
+    """A layer's body. Its `inputs` are a list of names, since the layer around it gives their shapes.
+
+    It lists its own `outputs`, unless the layer names them. A `nested` one may read the tensors around it.
+    """
     get_limits().check("max_nesting", _depth.get() + 1, "the depth of nested graphs")
-    body = _object(document, "the body", _BODY_KEYS)
-    reader = _Reader(registry, is_body=True)
+    body = _object(document, "the body", (*_BODY_KEYS, "outputs") if outputs is None else _BODY_KEYS)
+    if outputs is None and not (outputs := _outputs(body)):
+        raise UnreadableModelError("the body has no 'outputs'", expected="outputs")
+    reader = _Reader(GraphBuilder(registry, nested=nested), is_body=True)
     for name in _list(body.get("inputs"), "the body's 'inputs'", "a list of names"):
         reader.add_input(_name(name, "the body's 'inputs'"), {"shape": None})
     token = _depth.set(_depth.get() + 1)
@@ -50,7 +57,7 @@ def _detect(source: Source) -> bool:
     if head[:1] not in ("{", "/", ""):
         return False
     first = re.match(r"""\s*\{\s*["']?(\w+)""", without_comments(head))
-    if first and first[1] != "version" and closest(first[1], _GRAPH_KEYS):
+    if first and closest(first[1], ("inputs", "layers", "outputs")):
         return True
     try:
         document = parse_json(source.data.read())
@@ -69,16 +76,20 @@ def _read(source: Source, registry: Registry) -> Graph:
         message = f"the graph is of version {version}, but this shapeinfer reads only version {VERSION}: upgrade it"
         raise UnreadableModelError(message, expected=VERSION, found=version)
     graph = _object(document, "the graph", _GRAPH_KEYS)
-    reader = _Reader(registry, is_body=False)
+    reader = _Reader(GraphBuilder(registry), is_body=False)
     for name, declared in _object(graph.get("inputs"), "the graph's 'inputs'").items():
         reader.add_input(_name(name, "the graph's 'inputs'"), {"shape": None} if declared is None else declared)
-    outputs = _list(graph.get("outputs"), "the graph's 'outputs'", "a list of tensor names")
-    return reader.finish(graph, [_name(name, "the graph's 'outputs'") for name in outputs])
+    return reader.finish(graph, _outputs(graph))
+
+
+def _outputs(graph: Mapping[str, Any]) -> list[str]:
+    where = "the graph's 'outputs'"
+    return [_name(name, where) for name in _list(graph.get("outputs"), where, "a list of tensor names")]
 
 
 class _Reader:
-    def __init__(self, registry: Registry, *, is_body: bool) -> None:
-        self._builder = GraphBuilder(registry)
+    def __init__(self, builder: GraphBuilder, *, is_body: bool) -> None:
+        self._builder = builder
         self._is_body = is_body
         self._names: set[str] = set()
 

@@ -5,7 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, WithJsonSchema, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    ValidationInfo,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
 
 from shapeinfer.core.context import Context
 from shapeinfer.core.rule import rule
@@ -78,11 +87,11 @@ class IteratorParams(Params):
     output_map: tuple[OutputPort, ...]
     back_edges: tuple[BackEdge, ...] = ()
     # It comes last, since its outputs are the tensors that the entries above name.
-    body: Annotated[Graph, WithJsonSchema(_BODY_SCHEMA)]
+    body: Annotated[Graph, GetPydanticSchema(lambda _, handler: handler(Any)), WithJsonSchema(_BODY_SCHEMA)]
 
     slips = {"port_map": "input_map"}
 
-    @field_validator("body", mode="plain")
+    @field_validator("body")
     @classmethod
     def _read_body(cls, body: Any, info: ValidationInfo) -> Graph:
         if isinstance(body, Graph):

@@ -80,7 +80,7 @@ def _refuse_definitions(text: bytes) -> None:
     from defusedxml import DefusedXmlException
     from defusedxml.ElementTree import DefusedXMLParser, ParseError
 
-    class Guard(DefusedXMLParser):  # type: ignore[misc]
+    class Guard(DefusedXMLParser):
         def defused_start_doctype_decl(self, name: str, system: str | None, public: str | None, subset: bool) -> None:
             if system or public or subset:
                 super().defused_start_doctype_decl(name, system, public, subset)

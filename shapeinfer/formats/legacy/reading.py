@@ -46,7 +46,7 @@ class _Reader:
         self._add_layers(self._top, self._net, Wiring(self._net))
         if self._valueless:
             first, more = quote(self._valueless[0]), len(self._valueless) - 1
-            which = f"the values of {first} and {more} more constants" if more else f"the value of constant {first}"
+            which = f"the values of {more + 1} constants, such as {first}" if more else f"the value of constant {first}"
             self._top.warn("missing_weights", f"{self._weights.fault}, and some shapes depend on {which}")
         return self._top.build()
 
@@ -120,6 +120,7 @@ class _Reader:
             type, params = with_parts(layer, params)
         elif kind == "activation" and self._registry.versions(params.get("type", "")):
             type = params.pop("type")
+        self._top.add_weight_bytes(sum(max(integer(blob, "size", 0), 0) for blob in constants.blobs(layer)))
         outputs = wiring.outputs_of(layer)
         precisions = tuple([self._dtype(layer, port) for port in layer.outputs])
         builder.add_layer(layer.name, self._rule(type, precisions), params, wiring.inputs_of(layer), outputs)

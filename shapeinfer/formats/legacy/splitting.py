@@ -41,8 +41,11 @@ def with_parts(layer: NetLayer, params: dict[str, Any]) -> tuple[Rule | str, dic
     try:
         sizes = [port.dims[int(axis)] for port in layer.outputs]
     except (ValueError, IndexError):
-        sizes = []  # a wrong axis is the rule's to report
+        sizes = []
     declared = {port.dims for port in layer.outputs if port.dims}
-    if count == 1 or (params.get("num_split", "").strip() == str(count) and len(declared) <= 1):
+    is_equal = count == 1 or (params.get("num_split", "").strip() == str(count) and len(declared) <= 1)
+    if not sizes and all(port.dims for port in layer.outputs) and not is_equal:
+        sizes = [0] * count  # the axis is wrong, which the rule finds before it looks at the sizes
+    if is_equal:
         return EQUAL_PARTS[layer.type.lower()], {"axis": axis, "num_split": count}
     return layer.type, params | {"out_sizes": sizes} if sizes and None not in sizes else params

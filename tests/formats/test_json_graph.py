@@ -1,0 +1,124 @@
+import codecs
+import json
+from pathlib import Path
+
+import pytest
+
+from shapeinfer import InvalidRequestError, TooLargeError, UnknownFormatError, UnreadableModelError, builtin_registry
+from shapeinfer.formats import read_body
+
+VERSION_1 = Path(__file__).parent / "fixtures/graph-v1.json"
+RELU = {"name": "a", "type": "ReLU", "inputs": ["x"]}
+
+
+def graph(*layers, **more):
+    return {"inputs": {"x": [1, 3, 8, 8]}, "layers": list(layers), **more}
+
+
+def test_a_version_1_graph_opens(load):
+    answer = load(VERSION_1).infer().to_json()
+    assert answer["format"] == "json"
+    assert list(answer["inputs"]) == ["image", "bias"]
+    assert answer["outputs"] == {
+        "pairs": {"shape": ["N", 2, 34], "dtype": "float32"},
+        "column:0": {"shape": ["N", 700, 1], "dtype": "float32"},
+    }
+    assert answer["problems"] == answer["conditions"] == []
+
+
+def test_the_example_u_net_needs_multiples_of_16(load):
+    model = load(Path(__file__).parents[2] / "examples/unet.json")
+    assert [condition.expr for condition in model.infer().conditions] == ["H % 16 == 0", "W % 16 == 0"]
+    assert model.infer((2, 3, 32, 48))["mask"].shape == (2, 2, 32, 48)
+    assert not model.infer((2, 3, 40, 48)).ok
+
+
+def test_a_later_version_is_refused_before_its_keys_are_judged(load):
+    with pytest.raises(UnreadableModelError, match="version 2, but this shapeinfer reads only version 1"):
+        load({"version": 2, "inputs": {}, "nodes": []})
+
+
+@pytest.mark.parametrize(
+    ("mark", "encoding"),
+    [(b"", "utf-8"), (codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (b"", "utf-16-be"),
+     (codecs.BOM_UTF32_LE, "utf-32-le")],
+)  # fmt: skip
+def test_saved_forms_give_the_same_result(load, mark, encoding):
+    name = "слой // /* 层"
+    text = json.dumps(graph(RELU | {"name": name}), indent=1, ensure_ascii=False)
+    text = f"/* {'long ' * 2000} */\n// note\n{text} // end".replace("\n", "\r\n")
+    assert load(mark + text.encode(encoding)).infer()[name].shape == (1, 3, 8, 8)
+
+
+@pytest.mark.parametrize(
+    ("document", "message"),
+    [
+        ({"inputs": {}, "layer": []}, "unknown key 'layer'; did you mean 'layers'"),
+        ({"name": "net", "layers": []}, "unknown key 'name'; expected version, inputs"),
+        ({"inputs": {}}, "has no 'layers'"),
+        (graph(version="1"), "'version': expected a whole number"),
+        (graph(RELU | {"parms": {}}), "layer 'a': unknown key 'parms'; did you mean 'params'"),
+        (graph({"type": "ReLU"}), r"layers\[0\], 'name': expected a name, found none"),
+        (graph({"name": "a"}), "'type': expected a name"),
+        (graph(RELU | {"name": "\ud800"}), "expected a name"),
+        (graph(RELU | {"inputs": [3]}), "'inputs': expected a name, found 3"),
+        (graph(RELU | {"inputs": [""]}), "'inputs': expected a name"),
+        (graph(RELU | {"params": []}), "'params': expected an object"),
+        (graph(RELU | {"num_outputs": True}), "expected a whole number"),
+        (graph(RELU, RELU), "two layers or inputs are named 'a'"),
+        (graph(RELU | {"name": "x"}), "two layers or inputs are named 'x'"),
+        (graph(RELU, outputs=["b"]), "an output is 'b', which nothing produces"),
+        (graph({"name": "c", "type": "Const"}), "expected one tensor"),
+        (graph({"name": "c", "type": "Const", "inputs": [["N"]]}), "a constant holds only numbers"),
+        (graph(RELU | {"inputs": [{"shape": [3], "value": [1]}]}), "layer 'a'"),
+        ({"inputs": {"x": [1.5]}, "layers": []}, "input 'x': expected a size"),
+        (b'{"inputs": {"x": [1], "x": [2]}, "layers": []}', "the key 'x' stands twice"),
+        (b'/* a\nb */ {"layers": [}', "no valid JSON: Expecting value at line 2, column 18"),
+        (b'{"layers": ["\xe9"]}', "no valid utf-8 text"),
+        (b'{"layers": ' + b"[" * 200_000, "nested too deeply"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_wrong_graph_says_what_is_wrong(load, document, message):
+    with pytest.raises(UnreadableModelError, match=message):
+        load(document)
+
+
+def test_a_slip_in_a_parameter_is_an_error_of_its_layer_alone(load):
+    pool = {"name": "p", "type": "Pooling", "params": {"kernel": 2, "stides": 2}, "inputs": ["x"]}
+    result = load(graph(pool, RELU)).infer()
+    assert [(p.severity, p.code, p.layer) for p in result.problems] == [("error", "invalid_params", "p")]
+    assert "'strides'" in result.problems[0].message
+    assert result["a"].shape == result["x:0"].shape == (1, 3, 8, 8)
+
+
+def test_other_json_is_left_to_other_formats(load):
+    with pytest.raises(UnknownFormatError, match="no JSON graph"):
+        load({"class_name": "Sequential", "config": {"layers": []}})
+
+
+def test_limits(load, limits):
+    with pytest.raises(TooLargeError, match="MAX_DIGITS"):
+        load(b'{"inputs": {"x": [' + b"9" * 5000 + b']}, "layers": []}')
+    with pytest.raises(TooLargeError, match="MAX_TENSORS_PER_LAYER"):
+        load(graph(RELU | {"num_outputs": 10**12}))
+    limits(max_layers=1)
+    assert load(graph(RELU)).infer().ok
+    with pytest.raises(TooLargeError, match="MAX_LAYERS"):
+        load(graph(RELU, RELU | {"name": "b"}))
+
+
+def test_a_graph_has_no_place_for_shapes(load):
+    model = load(graph(RELU))
+    with pytest.raises(InvalidRequestError, match="no place"):
+        model.annotate(model.infer())
+
+
+def test_a_plugin_s_body_lists_its_outputs_and_may_read_the_graph_around_it():
+    registry, body = builtin_registry(), {"inputs": ["y"], "layers": [RELU], "outputs": ["a"]}
+    inner = read_body(body, registry, nested=True)
+    assert (inner.input_names, inner.output_names) == (("y",), ("a",))
+    with pytest.raises(UnreadableModelError, match="reads 'x', which nothing produces"):
+        read_body(body, registry)
+    with pytest.raises(UnreadableModelError, match="no 'outputs'"):
+        read_body({"layers": []}, registry)
