@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar
 
 from pydantic import ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
@@ -18,7 +18,7 @@ class LayerParams(Params):
     """No parameter decides the shape."""
 
     # Calibration tools and the runtime add these to layers of any type.
-    ignored = ("quantization_level", "originalLayersNames", "PrimitivesPriority")
+    ignored: ClassVar[Iterable[str]] = ("quantization_level", "originalLayersNames", "PrimitivesPriority")
 
 
 def _none_if_unreadable(value: Any, parse: ValidatorFunctionWrapHandler) -> Any:

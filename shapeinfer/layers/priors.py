@@ -7,7 +7,7 @@ from shapeinfer.core.rule import rule
 from shapeinfer.core.tensor import Tensor
 from shapeinfer.layers.common import LayerParams, example, missing_param
 from shapeinfer.params import Counts, Flag, Floats, Int, Ints, Size
-from shapeinfer.shapes.detection import merge_axes, prior_count, yolo_regions
+from shapeinfer.shapes import merge_axes, prior_count, yolo_regions
 
 _PLACEMENT = ("clip", "offset", "variance", "step", "step_h", "step_w", "img_size", "img_h", "img_w")
 
@@ -80,7 +80,7 @@ def prior_box_clustered(ctx: Context, params: ClusteredParams, features: Tensor,
 
 @rule("RegionYolo", kind="detection", example=example([1, 125, 13, 13], classes=20, coords=4, axis=1, end_axis=3))
 def region_yolo(ctx: Context, params: RegionParams, data: Tensor) -> Tensor:
-    """YOLO's output: flattened from `axis` to `end_axis` with `do_softmax`, else with channels for each `mask` entry."""
+    """YOLO's output: flattened from `axis` to `end_axis` with `do_softmax`, else channels for each `mask` entry."""
     if params.do_softmax:
         return data.with_shape(
             None if data.shape is None else merge_axes(ctx, data.shape, params.axis, params.end_axis)

@@ -12,8 +12,7 @@ from shapeinfer.dims import Dim, eq
 from shapeinfer.layers.common import LayerParams, element_count, example, vector
 from shapeinfer.limits import get_limits
 from shapeinfer.params import Int, Ints
-from shapeinfer.shapes import Shape
-from shapeinfer.shapes.detection import merge_axes
+from shapeinfer.shapes import Shape, merge_axes
 
 
 class ReshapeParams(LayerParams):

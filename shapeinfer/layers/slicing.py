@@ -13,7 +13,6 @@ from shapeinfer.core.rule import rule
 from shapeinfer.core.tensor import Tensor
 from shapeinfer.dims import Dim
 from shapeinfer.layers.common import LayerParams, example, leading, missing_param, vector
-from shapeinfer.ops.masks import strided_slice as masked_slice
 from shapeinfer.params import Flags, Int, Ints, Sizes, lowercase
 from shapeinfer.shapes import Shape, normalize_axes, per_axis
 
@@ -115,7 +114,7 @@ def strided_slice(
     ctx: Context, params: StridedSliceParams, data: Tensor, begin: Tensor, end: Tensor, strides: Tensor | None = None
 ) -> Tensor:
     """Index as NumPy does, with slices, single positions, new axes and an ellipsis."""
-    return masked_slice(
+    return ops.strided_slice(
         ctx,
         data,
         begin,

@@ -75,7 +75,7 @@ def sparse_weighted_sum(
 def sparse_fill_empty_rows(
     ctx: Context, params: LayerParams, indices: Tensor, values: Tensor, dense_shape: Tensor, default: Tensor
 ) -> list[Tensor]:
-    """Indices and values with a default in each empty row, and which rows those were; a full matrix is an upper bound."""
+    """Indices and values with a default in each empty row, and flags for those; a full matrix is an upper bound."""
     dense = _dense_shape(ctx, indices, values, dense_shape, 2)
     assert dense is not None
     count = ctx.product(dense)

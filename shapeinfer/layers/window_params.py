@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import AliasChoices, BeforeValidator, Field, model_validator
@@ -63,7 +63,7 @@ class WindowParams(LayerParams):
     pad_r: Size | None = Field(None, alias="pad-r")
     pad_b: Size | None = Field(None, alias="pad-b")
 
-    ignored = ("stride",)
+    ignored: ClassVar[Iterable[str]] = ("stride",)
     _spellings: ClassVar[tuple[_Spelling, ...]] = (_LISTS, _XY)
 
     @classmethod

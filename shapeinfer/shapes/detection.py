@@ -35,8 +35,10 @@ def prior_count(
     ratios = 1 + sum(larger - smaller >= _SAME_RATIO for smaller, larger in pairwise(ordered))
     if fixed_sizes:
         count = ratios * fixed_sizes
+    elif scale_all_sizes:
+        count = ratios * min_sizes
     else:
-        count = ratios * min_sizes if scale_all_sizes else ratios + min_sizes - 1
+        count = ratios + min_sizes - 1
     return count + max_sizes + (fixed_ratios or ratios) * sum(density * density - 1 for density in densities)
 
 
