@@ -16,6 +16,7 @@ from shapeinfer import Registry
 from shapeinfer.errors import quote, suggestion
 from shapeinfer_api.failures import Failure
 from shapeinfer_api.gateway import Gateway
+from shapeinfer_api.openapi import complete_document
 from shapeinfer_api.routes import add_routes
 from shapeinfer_api.service import Service
 from shapeinfer_api.settings import Settings, limits_of, names_in
@@ -35,10 +36,12 @@ def build_app(settings: Settings, registry: Registry | None) -> FastAPI:
         static_url="/docs/assets",
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},  # the validator is another host's
         redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
         lifespan=service.lifespan,
         exception_handlers={HTTPException: _refuse_route, RequestValidationError: _refuse_parameter},
     )
     add_routes(app, service)
+    complete_document(app, has_token=settings.token is not None)
     app.add_middleware(Gateway, service=service)
     if origins := [origin.rstrip("/") for origin in names_in(settings.cors_origins)]:
         # Outside the gateway, since a preflight carries no token and a page must be able to read errors.

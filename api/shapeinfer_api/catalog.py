@@ -19,6 +19,16 @@ class _LenientSchema(GenerateJsonSchema):
         return {}
 
 
+def type_list(registry: Registry, domain: str | None = None) -> dict[str, Any]:
+    if domain is not None and domain not in registry.domains:
+        registry.find("", domain)  # raises, with the domains that there are
+    return {"types": [type_entry(registry, rule) for rule in registry.rules(domain)]}
+
+
+def plugin_list(registry: Registry) -> dict[str, Any]:
+    return {"plugins": [plugin.to_json() for plugin in registry.plugins]}
+
+
 def type_entry(registry: Registry, rule: Rule) -> dict[str, Any]:
     """A type's line in the list."""
     return {

@@ -20,7 +20,7 @@ from shapeinfer_api.failures import Failure, failure_of
 from shapeinfer_api.service import Service
 
 _HOT_ROUTE = "/v1/infer"
-_PROTECTED = ("/v1/", "/metrics")
+PROTECTED = ("/v1/", "/metrics")
 _METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"})
 _REQUEST_ID = re.compile(rb"[A-Za-z0-9._:=-]{1,128}")
 _JSON = (b"content-type", b"application/json")
@@ -51,7 +51,7 @@ class Gateway:
         hot = below_root == _HOT_ROUTE and method == "POST"
         code, trace = "", None
         try:
-            if self._token_digest and (below_root.startswith(_PROTECTED) or path.startswith(_PROTECTED)):
+            if self._token_digest and (below_root.startswith(PROTECTED) or path.startswith(PROTECTED)):
                 _check_token(scope, self._token_digest)
             if hot:
                 await reply.whole(200, [_JSON], await service.answer_json(jobs.infer_layer, scope, receive))

@@ -1,24 +1,141 @@
-from fastapi import FastAPI, Request, Response
+"""The routes. Their docstrings are the OpenAPI document's descriptions.
 
-from shapeinfer_api import jobs
-from shapeinfer_api.service import Service
+They read their own bodies, since FastAPI would hold a whole body in memory before any limit could apply.
+"""
+
+from __future__ import annotations
+
+from typing import Annotated, Any
+
+from fastapi import FastAPI, Path, Query, Request, Response
+
+from shapeinfer import UnknownDomainError, UnknownTypeError
+from shapeinfer_api import catalog, examples, jobs, metrics, schemas
+from shapeinfer_api.failures import Failure, failure_of
+from shapeinfer_api.openapi import WORK_ERRORS, answers, json_request, model_request, query
+from shapeinfer_api.service import AnnotatedFile, Service
+from shapeinfer_api.wire import encode
 
 
 def add_routes(app: FastAPI, service: Service) -> None:
-    @app.post("/v1/models/infer")
+    _add_layer_routes(app, service)
+    _add_model_routes(app, service)
+    _add_catalog_routes(app, service)
+    _add_operation_routes(app, service)
+
+
+def _json(body: bytes) -> Response:
+    return Response(body, media_type="application/json")
+
+
+def _work(tag: str, answer: type | str, request: dict[str, Any]) -> dict[str, Any]:
+    """The description of a route that takes a body."""
+    responses = answers(answer, *WORK_ERRORS)
+    return {"tags": [tag], "response_class": Response, "responses": responses, "openapi_extra": request}
+
+
+def _add_layer_routes(app: FastAPI, service: Service) -> None:
+    @app.post("/v1/infer", **_work("layers", schemas.LayerAnswer, json_request(schemas.LayerRequest, examples.LAYERS)))
+    async def infer_layer(request: Request) -> Response:
+        """The output shapes of one layer, and the conditions under which they hold."""
+        return _json(await service.answer_json(jobs.infer_layer, request.scope, request.receive))
+
+    batch = json_request(schemas.BatchRequest, examples.BATCHES)
+
+    @app.post("/v1/infer/batch", **_work("layers", schemas.BatchAnswer, batch))
+    async def infer_batch(request: Request) -> Response:
+        """Many independent layers. Each result, in order, is an answer or an error."""
+        return _json(await service.answer_json(jobs.infer_batch, request.scope, request.receive))
+
+    layout = json_request(schemas.LayoutRequest, examples.LAYOUTS)
+
+    @app.post("/v1/layout", **_work("layers", schemas.LayoutAnswer, layout))
+    async def describe_layout(request: Request) -> Response:
+        """A dense tensor's size and strides in memory; on request an element's offset, or an execution window."""
+        return _json(await service.answer_json(jobs.describe_layout, request.scope, request.receive))
+
+
+def _add_model_routes(app: FastAPI, service: Service) -> None:
+    plain = model_request(schemas.ModelForm)
+    with_options = model_request(
+        schemas.ModelForm,
+        query("tensors", "Only these: names, or patterns with `*`.", type="array", items={"type": "string"}),
+        query("layers", "Add the layers, with the tensors that each reads and gives.", type="boolean", default=False),
+        query("summary", "Add the bytes of parameters and activations.", type="boolean", default=False),
+    )
+    tensor = query("tensor", "A tensor or a layer, if not in the form.", type="string") | {"example": examples.TENSOR}
+
+    @app.post("/v1/models/infer", **_work("models", schemas.ModelAnswer, with_options))
     async def infer_model(request: Request) -> Response:
+        """Every tensor of a model. A model that was read answers 200: layers that fail are among its `problems`."""
         options = ("tensors", "layers", "summary")
-        return Response(
-            await service.answer_model(jobs.infer_model, request.scope, request.receive, options),
-            media_type="application/json",
-        )
+        return _json(await service.answer_model(jobs.infer_model, request.scope, request.receive, options))
 
-    @app.post("/v1/models/sizes")
+    @app.post("/v1/models/sizes", **_work("models", schemas.SizesAnswer, plain))
     async def model_sizes(request: Request) -> Response:
-        return Response(
-            await service.answer_model(jobs.model_sizes, request.scope, request.receive), media_type="application/json"
-        )
+        """Which input sizes the model accepts: a rule for each name, and the conditions that join several."""
+        return _json(await service.answer_model(jobs.model_sizes, request.scope, request.receive))
 
-    @app.get("/healthz")
-    async def health() -> dict[str, str]:
-        return {"status": "ok"}
+    @app.post(
+        "/v1/models/explain", **_work("models", schemas.ExplainAnswer, model_request(schemas.ExplainForm, tensor))
+    )
+    async def explain_tensor(request: Request) -> Response:
+        """Where each dim of a tensor comes from, or where the two sides of a mismatch parted."""
+        return _json(await service.answer_model(jobs.explain_tensor, request.scope, request.receive, ("tensor",)))
+
+    @app.post("/v1/models/annotate", **_work("models", "application/octet-stream", plain))
+    async def annotate_model() -> Response:
+        """The ONNX or IR file again, with the inferred shapes in it. A model in which a layer fails is refused."""
+        return AnnotatedFile(service)
+
+
+def _add_catalog_routes(app: FastAPI, service: Service) -> None:
+    registry = service.registry
+
+    @app.get("/v1/types", tags=["types"], response_class=Response, responses=answers(schemas.TypeList, 422))
+    async def list_types(domain: Annotated[str | None, Query(description="Only this domain's.")] = None) -> Response:
+        """Every layer type, by domain and name."""
+        return _json(encode(catalog.type_list(registry, domain)))
+
+    described = answers(schemas.TypeDetails, 404, 422)
+
+    @app.get("/v1/types/{domain}/{name:path}", tags=["types"], response_class=Response, responses=described)
+    async def describe_type(
+        domain: Annotated[str, Path(examples=["ie"])],
+        name: Annotated[str, Path(examples=["Convolution"])],
+        version: Annotated[int | None, Query(ge=0, lt=2**31, description="The opset; by default the newest.")] = None,
+    ) -> Response:
+        """A type's inputs, the JSON Schema of its parameters, and a request that works."""
+        try:
+            rule = registry.find(name, domain, version)
+        except (UnknownDomainError, UnknownTypeError) as error:
+            failure = failure_of(error)
+            failure.status = 404  # here the type is the resource itself
+            raise failure from None
+        return _json(encode(catalog.type_details(registry, rule)))
+
+    @app.get("/v1/plugins", tags=["types"], response_class=Response, responses=answers(schemas.PluginList))
+    async def list_plugins() -> Response:
+        """The installed plugins: what each added, or why it didn't load."""
+        return _json(encode(catalog.plugin_list(registry)))
+
+
+def _add_operation_routes(app: FastAPI, service: Service) -> None:
+    @app.head("/healthz", include_in_schema=False)
+    @app.get("/healthz", tags=["operation"], response_class=Response, responses=answers(schemas.Health))
+    async def health() -> Response:
+        """Whether the process answers at all."""
+        return _json(b'{"status":"ok"}')
+
+    @app.head("/readyz", include_in_schema=False)
+    @app.get("/readyz", tags=["operation"], response_class=Response, responses=answers(schemas.Health, 503))
+    async def readiness() -> Response:
+        """Whether every plugin loaded."""
+        if failed := [plugin.name for plugin in service.registry.plugins if plugin.status == "failed"]:
+            raise Failure("not_ready", f"plugins failed to load: {', '.join(failed)}; /v1/plugins says why")
+        return await health()
+
+    @app.get("/metrics", tags=["operation"], response_class=Response, responses=answers("text/plain"))
+    async def read_metrics() -> Response:
+        """Prometheus metrics, of all server processes together."""
+        return Response(service.metrics.render(), media_type=metrics.MEDIA_TYPE)
