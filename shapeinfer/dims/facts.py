@@ -7,6 +7,7 @@ from copy import copy
 from math import gcd
 
 from shapeinfer.dims.atoms import Quotient, Remainder, Symbol
+from shapeinfer.dims.collapsing import collapse
 from shapeinfer.dims.comparison import eq
 from shapeinfer.dims.errors import TooComplexError
 from shapeinfer.dims.expr import CACHE_SIZE, Dim, Expr, from_atom, from_terms
@@ -49,13 +50,16 @@ class Facts:
 
     def simplify(self, dim: Dim) -> Dim:
         """A dim that is equal wherever the assumptions hold."""
-        if isinstance(dim, int) or not self._known:
+        if isinstance(dim, int):
             return dim
+        if not self._known:
+            return collapse(dim)
         found = self._dims.get(dim)
         if found is None:
             found = dim
             with suppress(*_GAVE_UP):
-                found = self._without_remainders(self._rewriter.dim(dim))
+                found = self._rewriter.dim(dim)
+                found = self._without_remainders(found if isinstance(found, int) else collapse(found))
                 low, high = self._prover.bounds(found)
                 if isinstance(low, int) and low == high:
                     found = low

@@ -48,7 +48,12 @@ def _entry(ctx: Checker, shape: Sequence[Dim] | None, axis: int, size: Dim | Non
         return size
     if isinstance(size, Expr) and shape is not None and axis < len(shape) and size is shape[axis]:
         return size
+    if isinstance(size, int) and size > 0:
+        return size
+    size = ctx.simplify(size)
     ctx.require(size >= -1, "a target's size can't be below -1", found=size)
+    if size == -1:
+        return size
     if isinstance(size, Expr) and size not in (shape or ()) and not ctx.decide(size >= 0):
         return None
     is_zero = ctx.reduce(eq(size, 0)) if zero_copies else False

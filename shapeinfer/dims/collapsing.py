@@ -1,0 +1,52 @@
+"""Sums of quotients that are really one: `H - H//2` is `(H + 1)//2`. The normal form alone doesn't see it."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from math import gcd, lcm, prod
+
+from shapeinfer.dims.atoms import Quotient, Symbol
+from shapeinfer.dims.expr import CACHE_SIZE, Dim, Expr, evaluate, from_atom
+from shapeinfer.dims.polynomial import factorize
+
+_MAX_PERIOD = 512
+
+
+@lru_cache(CACHE_SIZE)
+def collapse(expr: Expr) -> Dim:
+    """An equal dim in which each factor that is one quotient is written as one."""
+    if len(expr.terms) == 1 or expr.depth == 1:
+        return expr
+    scale, factors = factorize(expr)
+    collapsed = tuple(map(_as_one_quotient, factors))
+    return expr if collapsed == factors else scale * prod(collapsed)
+
+
+def _as_one_quotient(expr: Expr) -> Dim:
+    period = _period(expr) if len(expr.terms) > 1 and len(expr.symbols) == 1 else None
+    if period is None or period > _MAX_PERIOD:
+        return expr
+    (symbol,) = expr.symbols
+    values = [evaluate(expr, {symbol.name: size}) for size in range(period + 1)]
+    shared = gcd(values[-1] - values[0], period)
+    a, c = (values[-1] - values[0]) // shared, period // shared
+    # Both rise alike with each period, so they are equal if `(a*size + b)//c` fits all through one.
+    offsets = [c * value - a * size for size, value in enumerate(values)]
+    if max(offsets) - min(offsets) >= c:
+        return expr
+    quotient = (a * from_atom(symbol) + max(offsets)) // c
+    return quotient if isinstance(quotient, int) or quotient.size < expr.size else expr
+
+
+def _period(dim: Dim) -> int | None:
+    """A step over which the dim always rises by the same, if it is made of sums and constant quotients alone."""
+    period = 1
+    for (atom, *others), _ in dim.terms if isinstance(dim, Expr) else ():
+        if others or not isinstance(atom, Symbol | Quotient):
+            return None
+        if isinstance(atom, Quotient):
+            inner = _period(atom.numerator)
+            if inner is None or not isinstance(atom.denominator, int):
+                return None
+            period = lcm(period, inner * atom.denominator)
+    return period
