@@ -1,0 +1,110 @@
+"""Writing an IR again with a result's shapes, as a pair of files that OpenVINO loads."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from shapeinfer import InvalidRequestError, ModelResult, Tensor
+from shapeinfer.dims import Dim
+from shapeinfer.errors import quote
+from shapeinfer.formats.ir import Net, NetLayer, Port, read_net, rewrite
+from shapeinfer.graph import Blob, Source, write_whole
+from shapeinfer_openvino.reading import declared
+from shapeinfer_openvino.spelling import Interval, dtype_of, element_type, interval_text, precision
+from shapeinfer_openvino.wiring import Wiring
+
+_CHUNK = 1 << 24
+
+
+def annotate(source: Source, result: ModelResult, destination: Path | None) -> bytes:
+    edits = _Edits()
+    edits.add_net(read_net(source), result)
+    text = rewrite(source, edits.dims, edits.attributes)
+    if destination is not None and source.weights is not None:
+        _bring_weights(source.weights, destination)
+    return text
+
+
+class _Edits:
+    def __init__(self) -> None:
+        self.dims: dict[tuple[int, ...], list[int]] = {}
+        self.attributes: dict[tuple[int, ...], dict[str, str]] = {}
+
+    def add_net(self, net: Net, result: ModelResult) -> None:
+        wiring = Wiring(net)
+        for layer in net.layers.values():
+            outputs = [result[name] for name in wiring.outputs_of(layer)]
+            inputs = [result[name] for name in wiring.inputs_of(layer)] if layer.inputs else []
+            for port, tensor in zip(layer.inputs + layer.outputs, inputs + outputs, strict=True):
+                self._add_port(port, tensor)
+            if layer.type.lower() == "parameter":
+                self._add_parameter(layer, outputs[0], result)
+            # The body of a Loop has other shapes in each iteration, and OpenVINO infers them as it loads.
+            elif layer.type.lower() in ("if", "tensoriterator"):
+                tags = ("then_body", "else_body") if layer.type.lower() == "if" else ("body",)
+                for tag, inside in zip(tags, result.bodies(wiring.names[layer.id]), strict=False):
+                    if inside is not None and inside.ok:
+                        self.add_net(layer.bodies[tag], inside)
+
+    def _add_port(self, port: Port, tensor: Tensor) -> None:
+        self.dims[port.place] = [size if isinstance(size, int) else -1 for size in tensor.shape or ()]
+        if port.precision and tensor.dtype not in (None, dtype_of(port.precision)):
+            self.attributes[port.place] = {"precision": precision(_element_type(tensor))}
+
+    def _add_parameter(self, layer: NetLayer, tensor: Tensor, result: ModelResult) -> None:
+        (old, dtype), data = declared(layer), layer.element.find("data")
+        if data is None:
+            return
+        new = None if tensor.shape is None else [_interval(size, result) for size in tensor.shape]
+        attributes = self.attributes[layer.place_of(data)] = {}
+        # A name is at least 1, and so is `?` to us: neither is narrowed by being written.
+        if (old and [_loosened(dim) for dim in old]) != (new and [_loosened(dim) for dim in new]):
+            attributes["shape"] = "..." if new is None else ",".join(interval_text(*dim) for dim in new)
+        if tensor.dtype not in (None, dtype):
+            attributes["element_type"] = _element_type(tensor)
+
+
+def _interval(size: Dim, result: ModelResult) -> Interval:
+    if isinstance(size, int):
+        return size, size
+    info = result.symbols.get(str(size))
+    if info is None or (info.min <= 1 and info.max is None):
+        return None, None
+    return info.min, info.max
+
+
+def _loosened(dim: Interval) -> Interval:
+    low, high = dim
+    return (None if low in (0, 1) and low != high else low), high
+
+
+def _element_type(tensor: Tensor) -> str:
+    name = element_type(tensor.dtype or "")
+    if name is None:
+        raise InvalidRequestError(f"an IR can't hold the dtype {tensor.dtype}", found=tensor.dtype)
+    return name
+
+
+def _bring_weights(weights: Blob, destination: Path) -> None:
+    """OpenVINO looks for the .bin beside the XML. Another file of that name is never replaced."""
+    target = destination.with_suffix(".bin") if destination.name else destination
+    try:
+        if destination.suffix.lower() == ".bin" or destination.is_dir():
+            raise InvalidRequestError(f"can't write {quote(str(destination))}: expected the name of an .xml file")
+        if not os.path.lexists(target):
+            write_whole(target, weights.path or weights.read())
+        elif not (target.is_file() and _same(weights, target)):
+            message = f"{quote(str(target))} is not this model's .bin: remove it, or choose another name for the output"
+            raise InvalidRequestError(message, found=str(target))
+    except OSError as error:
+        raise InvalidRequestError(f"can't write {quote(str(target))}: {error.strerror or error}") from None
+
+
+def _same(weights: Blob, path: Path) -> bool:
+    if weights.path is not None and path.samefile(weights.path):
+        return True
+    other, length = Blob(path), len(weights)
+    return len(other) == length and all(
+        weights.read(at, _CHUNK) == other.read(at, _CHUNK) for at in range(0, length, _CHUNK)
+    )

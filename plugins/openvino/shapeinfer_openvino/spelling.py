@@ -1,0 +1,68 @@
+"""How an IR spells shapes and element types."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+from shapeinfer import InvalidInputsError, dtypes, get_limits
+from shapeinfer.errors import quote
+
+# The least and the most that a size can be. Either is None where the file leaves that end open.
+Interval = tuple[int | None, int | None]
+
+_DIM = re.compile(r"(?P<fixed>[0-9]{1,19})|\?|-1|(?P<low>[0-9]{1,19}|-1|\?)?\s*\.\.\s*(?P<high>[0-9]{1,19}|-1|\?)?")
+_ELEMENT_TYPES = {
+    "bool": "boolean", "bfloat16": "bf16", "float8_e4m3fn": "f8e4m3", "float8_e5m2": "f8e5m2",
+    "float8_e8m0fnu": "f8e8m0", "float4_e2m1fn": "f4e2m1", "nf4": "nf4", "string": "string",
+    **{f"float{bits}": f"f{bits}" for bits in (16, 32, 64)},
+    **{f"int{bits}": f"i{bits}" for bits in (4, 8, 16, 32, 64)},
+    **{f"uint{bits}": f"u{bits}" for bits in (1, 2, 3, 4, 6, 8, 16, 32, 64)},
+}  # fmt: skip
+_PRECISIONS = {"boolean": "BOOL", "u1": "BIN", "f16": "FP16", "f32": "FP32", "f64": "FP64"}
+
+
+def intervals(text: str) -> tuple[Interval, ...] | None:
+    """The dims in `1,?,1..8`. None for `...`, an unknown rank. Raises ValueError."""
+    text = text.strip()
+    text = text[1:-1].strip() if text[:1] + text[-1:] in ("[]", "{}") else text
+    if text == "...":
+        return None
+    get_limits().check("max_rank", text.count(",") + 1, "a tensor's rank")
+    return tuple(_interval(part.strip()) for part in text.split(",")) if text else ()
+
+
+def _interval(text: str) -> Interval:
+    found = _DIM.fullmatch(text)
+    if found:
+        ends = (found[name] or found["fixed"] or "" for name in ("low", "high"))
+        low, high = (int(end) if end.isdigit() else None for end in ends)
+        if high is None or (low or 0) <= high:
+            return low, high
+    raise ValueError(f"expected a size such as 8, ?, 1..8 or ..8, found {quote(text)}")
+
+
+def interval_text(low: int | None, high: int | None) -> str:
+    """An interval as files and requests both write it."""
+    if high is not None and high in (low, 0):
+        return str(high)
+    return "?" if low is None and high is None else "..".join("" if end is None else str(end) for end in (low, high))
+
+
+@lru_cache(64)
+def dtype_of(name: str | None) -> str | None:
+    """The dtype for an element type or a port's precision. None for `dynamic`, `UNSPECIFIED` and the like."""
+    try:
+        return dtypes.normalize(name) if name else None
+    except InvalidInputsError:
+        return None
+
+
+def element_type(dtype: str) -> str | None:
+    """OpenVINO's name for a dtype, where it has one."""
+    return _ELEMENT_TYPES.get(dtype)
+
+
+def precision(element_type: str) -> str:
+    """An element type as a port writes it."""
+    return _PRECISIONS.get(element_type) or element_type.upper()
