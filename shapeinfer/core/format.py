@@ -20,6 +20,11 @@ class Blob:
     def __init__(self, data: bytes | Path) -> None:
         self._data = data
 
+    @property
+    def path(self) -> Path | None:
+        """The file, where the bytes are in one."""
+        return None if isinstance(self._data, bytes) else self._data
+
     def __len__(self) -> int:
         return len(self._data) if isinstance(self._data, bytes) else self._data.stat().st_size
 

@@ -98,7 +98,7 @@ class _Namer:
         for size in shape:
             self.ctx.require(size >= 0, "a size can't be negative", found=size)
         if spec.value is None:
-            return Tensor(shape, spec.dtype)
+            return Tensor(shape, spec.dtype, detail=spec.detail)
         if Expr in map(type, shape) or prod(shape) != len(spec.value):
             message = f"the value doesn't fit the shape {list(shape)}: found {len(spec.value)} elements"
             raise InvalidInputsError(message, expected=shape, found=len(spec.value))

@@ -56,7 +56,7 @@ def tensor_spec(given: Any, *, from_file: bool = False, depth: int = 0) -> Tenso
         if type(given.detail) is tuple:
             return tensor_spec({"dtype": given.dtype, "items": given.detail}, depth=depth)
         if given.detail is not None:
-            return TensorSpec(None, given.dtype, detail=given.detail)
+            return TensorSpec(given.shape, given.dtype, detail=given.detail)
         given = {"shape": given.shape, "dtype": given.dtype, "value": given.value}
     elif hasattr(given, "shape") and hasattr(given, "dtype"):
         given = _from_array(given)

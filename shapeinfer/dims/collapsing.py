@@ -1,28 +1,44 @@
-"""Sums of quotients that are really one: `H - H//2` is `(H + 1)//2`. The normal form alone doesn't see it."""
+"""Sums that are one term, which the normal form alone doesn't see.
+
+`H - H//2` is `(H + 1)//2`, and `L - max(L - 4, 0)` is `min(L, 4)`.
+"""
 
 from __future__ import annotations
 
 from functools import lru_cache
 from math import gcd, lcm, prod
 
-from shapeinfer.dims.atoms import Quotient, Symbol
-from shapeinfer.dims.expr import CACHE_SIZE, Dim, Expr, evaluate, from_atom
+from shapeinfer.dims.atoms import Extremum, Quotient, Symbol
+from shapeinfer.dims.expr import CACHE_SIZE, Dim, Expr, evaluate, from_atom, size_of
 from shapeinfer.dims.polynomial import factorize
+from shapeinfer.dims.selection import maximum, minimum
 
 _MAX_PERIOD = 512
 
 
 @lru_cache(CACHE_SIZE)
 def collapse(expr: Expr) -> Dim:
-    """An equal dim in which each factor that is one quotient is written as one."""
+    """An equal dim in which each factor that can be is written as one term."""
     if len(expr.terms) == 1 or expr.depth == 1:
         return expr
     scale, factors = factorize(expr)
-    collapsed = tuple(map(_as_one_quotient, factors))
+    collapsed = tuple(_as_one_quotient(_as_one_extremum(factor)) for factor in factors)
     return expr if collapsed == factors else scale * prod(collapsed)
 
 
-def _as_one_quotient(expr: Expr) -> Dim:
+def _as_one_extremum(expr: Expr) -> Dim:
+    for (atom, *others), k in expr.terms if len(expr.terms) == 2 else ():
+        if isinstance(atom, Extremum) and not others:
+            # The other term goes in only where it cancels, so that nothing is written twice.
+            operands = [expr + k * (operand - from_atom(atom)) for operand in atom.operands]
+            if sum(map(size_of, operands)) <= sum(map(size_of, atom.operands)):
+                return (maximum if k * atom.sign > 0 else minimum)(*operands)
+    return expr
+
+
+def _as_one_quotient(expr: Dim) -> Dim:
+    if isinstance(expr, int):
+        return expr
     period = _period(expr) if len(expr.terms) > 1 and len(expr.symbols) == 1 else None
     if period is None or period > _MAX_PERIOD:
         return expr

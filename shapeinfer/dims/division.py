@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import lru_cache
 from math import gcd, prod
 
-from shapeinfer.dims.atoms import Quotient, Remainder
+from shapeinfer.dims import selection
+from shapeinfer.dims.atoms import Extremum, Quotient, Remainder
 from shapeinfer.dims.expr import CACHE_SIZE, Dim, Expr, from_atom, from_terms
 from shapeinfer.dims.polynomial import divide_exactly, factorize
 from shapeinfer.dims.prover import DECLARED, Prover
@@ -102,6 +103,12 @@ def _by_constant(numerator: Dim, c: int, prover: Prover) -> Dim:
         if k == 1 and not others and isinstance(inner, Quotient) and isinstance(inner.denominator, int):
             rest = numerator - from_atom(inner)
             return _by_constant(inner.numerator + inner.denominator * rest, inner.denominator * c, prover)
+    # max(x, a)//c = max(x//c, a//c), so that stacked strides still fuse
+    if len(numerator.terms) == 1 and isinstance(atom := numerator.terms[0][0][0], Extremum):
+        (_, *others), k = numerator.terms[0]
+        if not others and len(atom.operands) == 2 and int in map(type, atom.operands):
+            quotients = [_by_constant(k * operand + numerator.const, c, prover) for operand in atom.operands]
+            return selection.extremum(atom.sign, quotients, prover)
     low, high = prover.bounds(numerator)
     if isinstance(low, int) and isinstance(high, int) and low // c == high // c:
         return low // c

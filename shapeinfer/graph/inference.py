@@ -35,7 +35,9 @@ def input_specs(graph: Graph, inputs: Any) -> dict[str, TensorSpec]:
         except ShapeInferError as error:
             raise at_input(error, name) from None
         declared = specs.get(name) or graph._initial[graph._overridable[name]]
-        specs[name] = spec._replace(dtype=spec.dtype or (declared.dtype if declared else None))
+        specs[name] = (
+            spec if declared is None else spec._replace(dtype=spec.dtype or declared.dtype, detail=declared.detail)
+        )
     return specs
 
 

@@ -36,7 +36,7 @@ class Program:
         self._formulas = {symbol(name, info.min, info.max): None for name, info in self.symbols.items()} | {
             dim: None
             for tensor in set(filter(None, symbolic._walk.slots))
-            for dim in tensor.shape or ()
+            for dim in (*(tensor.shape or ()), *(symbolic._final(tensor).shape or ()))
             if isinstance(dim, Expr) and self._knows(dim)
         }
         self._places = {dim: place for place, dim in enumerate(self._formulas)}

@@ -24,6 +24,7 @@ from shapeinfer.graph.ordering import producers
 # What a failed layer leaves. Its readers are skipped, so that one fault is one problem.
 FAILED = Tensor(None, detail="failed")
 _MAX_SHAPES_SHOWN = 6
+_MAY_BE_RANDOM = ("control", "generate", "state", "other")
 
 
 class Walk:
@@ -40,11 +41,13 @@ class Walk:
         self.open_ended: dict[Node, tuple[Tensor, ...]] = {}
         self.given: dict[str, Tensor] = {}  # a whole model's inputs, and the constants that a request replaced
         self._known: dict[tuple[Any, ...], tuple[Tensor, ...]] = {}
+        # The same layer on the very same tensors gives the same sizes, even where data decides them.
+        self._repeated: dict[tuple[Any, ...], tuple[Tensor, ...]] = {}
         self._node: Node | None = None
         self._made_by: list[int] = []
         self._data_slots: set[int] = set()
         self._constant_slots: set[int] = set()
-        self._input_slots = {origin.slot for origin in graph._inputs}
+        self.input_slots = {origin.slot for origin in graph._inputs}
 
     def run(self) -> None:
         ctx, slots, known, declared = self.ctx, self.slots, self._known, self.declared
@@ -66,6 +69,8 @@ class Walk:
         ctx._layer, self._node = self.prefix + node.name, node
         facts, conditions, problems, names = ctx._facts, len(ctx._conditions), len(ctx._problems), ctx._fresh_count
         if outputs is None:
+            outputs = self._repeated.get((node.layer, node.inputs))
+        if outputs is None:
             if node.layer is not None and FAILED in inputs:
                 return (FAILED,) * count
             try:
@@ -84,6 +89,8 @@ class Walk:
                 # One name is one size, so a result with new names can't serve another layer.
                 if ctx._fresh_count == names and len(ctx._problems) == problems:
                     self._known[key] = outputs
+                elif len(ctx._problems) == problems and node.layer and node.layer.rule.kind not in _MAY_BE_RANDOM:
+                    self._repeated[node.layer, node.inputs] = outputs
         if self.declared and not node.open_ended:
             told = [self.declared.get(slot) for slot in range(node.outputs.start, node.outputs.stop)]
             outputs = reconcile(ctx, outputs, told, problems, names, len(ctx._conditions) > conditions)
@@ -137,7 +144,7 @@ class Walk:
     def _is_computed(self, tensor: Tensor) -> bool:
         """Whether an input of the current layer comes from the network's data, so that no request could supply it."""
         slots = [slot for slot in (self._node.inputs if self._node else ()) if self.slots[slot] is tensor]
-        if not self.prefix and self._input_slots.intersection(slots):
+        if not self.prefix and self.input_slots.intersection(slots):
             return False
         if not self._made_by:
             self._made_by = producers(self.graph._nodes, len(self.slots))

@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 
 from shapeinfer.core.result import Findings
 from shapeinfer.core.tensor import UNKNOWN, Tensor
+from shapeinfer.dims import names_in
 from shapeinfer.graph.graph import Graph, bodies_of, unknown_tensor
 from shapeinfer.graph.nearest import Suggestion, nearest_sizes
 from shapeinfer.graph.propagation import FAILED, Walk
 from shapeinfer.graph.summary import Summary, summarize
+from shapeinfer.shapes.checker import SymbolInfo
 
 
 class LayerInfo(NamedTuple):
@@ -39,7 +41,25 @@ class ModelResult(Findings):
 
     def _at(self, slot: int) -> Tensor:
         tensor: Tensor = self._walk.slots[slot]
-        return UNKNOWN if tensor is FAILED else tensor
+        return tensor if slot in self._walk.input_slots else self._final(tensor)
+
+    def _final(self, tensor: Tensor) -> Tensor:
+        """A tensor in the light of all conditions: `16*(H//16)` is `H` once a later layer needs `H % 16 == 0`."""
+        if not self._ctx._conditions or not tensor.shape:
+            return UNKNOWN if tensor is FAILED else tensor
+        shape = tuple(map(self._ctx.simplify, tensor.shape))
+        return tensor if shape == tensor.shape else tensor._replace(shape=shape)
+
+    @cached_property
+    def symbols(self) -> dict[str, SymbolInfo]:  # type: ignore[override]
+        """The inputs' names, and the `_` names that the answer uses."""
+        known = self._ctx._symbols
+        tensors = set(self.tensors.values()) if self._ctx._fresh_count else ()
+        if not tensors or any(tensor.detail for tensor in tensors):
+            return known
+        dims = {size for tensor in tensors for size in tensor.shape or ()}
+        used = {name for item in (*dims, *(c.predicate for c in self.conditions)) for name in names_in(item)}
+        return {name: info for name, info in known.items() if info.cause is None or name in used}
 
     @cached_property
     def inputs(self) -> dict[str, Tensor]:
@@ -64,8 +84,10 @@ class ModelResult(Findings):
             tensors |= {f"{node.name}:{index}": output for index, output in enumerate(outputs)}
             if not outputs:
                 del tensors[f"{node.name}:0"]
-        if self._walk.errors:
-            return {name: UNKNOWN if tensor is FAILED else tensor for name, tensor in tensors.items()}
+        if self._walk.errors or self._ctx._conditions:
+            final = {tensor: self._final(tensor) for tensor in set(tensors.values())}
+            inputs = {name: slots[slot] for name, slot in self._graph._slots.items() if slot in self._walk.input_slots}
+            return {name: final[tensor] for name, tensor in tensors.items()} | inputs
         return tensors
 
     @cached_property

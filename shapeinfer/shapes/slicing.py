@@ -28,13 +28,23 @@ def slice_range(
     behind = ahead
     if forward is not False:
         first = 0 if start is None else _clamp(ctx, start, size, 0, size)
-        ahead = first, range_length(ctx, first, size if stop is None else _clamp(ctx, stop, size, 0, size), step)
+        last = size if stop is None else _clamp(ctx, stop, size, 0, size)
+        # A start past the end or a stop before 0 gives an empty slice without being clamped, and a shorter formula.
+        begin = start if _is_plain(ctx, start, True) else first
+        end = size + stop if stop is not None and _is_plain(ctx, stop, False) else last
+        ahead = first, range_length(ctx, first if begin is None else begin, end, step)
     if forward is not True:
         first = size - 1 if start is None else _clamp(ctx, start, size, -1, size - 1)
         if keep_first:
             first = ctx.minimum(ctx.maximum(first, 0), size - 1)
         behind = first, range_length(ctx, first, -1 if stop is None else _clamp(ctx, stop, size, -1, size - 1), step)
     return if_else(forward, ahead[0], behind[0]), if_else(forward, ahead[1], behind[1])
+
+
+def _is_plain(ctx: Checker, index: Dim | None, from_start: bool) -> bool:
+    """Whether an index is known to count from this end, and doesn't just mean the edge."""
+    is_edge = index is None or (isinstance(index, int) and abs(index) >= _EDGE)
+    return index is not None and not is_edge and ctx.decide(index >= 0) is from_start
 
 
 def _clamp(ctx: Checker, index: Dim, size: Dim, low: int, high: Dim) -> Dim:

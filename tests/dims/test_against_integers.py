@@ -67,7 +67,7 @@ def test_simplified_value_text_and_bounds(text):
     low, high = Facts().bounds(dim)
     printed = compile(str(dim), "<printed>", "eval")
     for sizes, expected in python_values(text):
-        assert evaluate(dim, sizes) == eval(printed, {}, sizes) == expected
+        assert evaluate(dim, sizes) == evaluate(Facts().simplify(dim), sizes) == eval(printed, {}, sizes) == expected
         assert low is None or low <= expected
         assert high is None or expected <= high
 

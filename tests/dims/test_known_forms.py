@@ -83,6 +83,14 @@ def test_facts_simplify_later_expressions():
     assert given("H % 4 == 0").reduce(parse_condition("H % 6 == 1")) is False
 
 
+@pytest.mark.parametrize(
+    ("text", "collapsed"),
+    [("H - H//2", "(H + 1)//2"), ("N*(H + H % 2)", "2*N*((H + 1)//2)"), ("H - max(H - 4, 0)", "min(H, 4)")],
+)
+def test_sums_that_are_one_term(text, collapsed):
+    assert str(given().simplify(parse(text))) == collapsed
+
+
 def test_congruences_merge_and_only_the_tightest_bound_stays():
     texts = ["H >= 2", "H >= 32", "H >= 8", "(H//8) % 2 == 0", "(H//4) % 2 == 0", "(H//2) % 2 == 0", "H % 2 == 0"]
     kept = essential([Condition(parse_condition(text), text, "") for text in texts])
