@@ -23,9 +23,9 @@ class LastAxisParams(Params):
 def variant(base: Rule, since: int, case: Mapping[str, Any] | None = None, **changes: Any) -> Rule:
     """A rule's function under another opset, with the `name`, `inputs`, `params` or `summary` that it has there."""
     inputs = [f"*{slot.name}" if slot.variadic else slot.name + "?" * slot.optional for slot in base.inputs]
-    options = {"summary": base.summary, "inputs": inputs, "params": base.params, "outputs": base.outputs} | changes
-    name = str(options.pop("name", base.name))
-    return operator(name, since, base.kind, case or base.example or {}, **options)(base.function)
+    kept: dict[str, Any] = {"name": base.name, "summary": base.summary, "params": base.params, "outputs": base.outputs}
+    options = kept | {"inputs": inputs} | changes
+    return operator(since=since, kind=base.kind, case=case or base.example or {}, **options)(base.function)
 
 
 def wanted(ctx: Context, outputs: Sequence[Tensor], default: int = 1) -> Sequence[Tensor]:

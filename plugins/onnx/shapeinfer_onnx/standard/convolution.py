@@ -93,7 +93,7 @@ class ConvTransposeParams(ConvParams):
 def _transposed(ctx: Context, axis: Axis, extra: int, same: bool, stated: int | None) -> Dim:
     if stated is not None or same:
         axis = axis._replace(pad_begin=0, pad_end=0)
-    ctx.require(axis.size >= 1, f"the {axis.name} can't be 0")
+        ctx.require(axis.size >= 1, f"the {axis.name} can't be 0")
     full = transposed_window_size(ctx, *axis[:6], extra, what=axis.name)
     if stated is not None:
         most = full - extra + axis.stride - 1

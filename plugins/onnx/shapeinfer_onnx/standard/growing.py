@@ -93,10 +93,9 @@ def _padded(
     for axis, (size, before, after) in enumerate(zip(data.shape, begin, end, strict=True)):
         if before is not None and after is not None and (before, after) != (0, 0):
             kept, widest = size + ctx.minimum(before, 0) + ctx.minimum(after, 0), ctx.maximum(before, after)
-            least = widest + 1 if mode == "reflect" else 1
-            fits = (kept >= least) | (widest <= 0) | is_empty(ctx.dims(result))
-            if mode == "reflect":
-                fits |= is_empty(data.shape) & (size >= 1)
+            least = ctx.maximum(widest, 0) + 1 if mode == "reflect" else 1
+            stays_empty = is_empty(data.shape) & ((size >= 1) | (before + after <= 0))
+            fits = (kept >= least) | stays_empty
             reason = f"axis {axis} is too short for pads in {mode} mode"
             ctx.require(fits, reason, expected=f"at least {least}", found=kept)
     return result

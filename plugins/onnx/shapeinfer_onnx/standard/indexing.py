@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from shapeinfer import Context, Element, Params, Tensor, ops
+from shapeinfer import Context, Element, Params, Tensor, as_dim, ops
 from shapeinfer.dims import Dim
 from shapeinfer.params import Int, Size
 from shapeinfer.shapes import normalize_axis
@@ -33,6 +33,10 @@ def gather_nd(ctx: Context, params: GatherNDParams, data: Tensor, indices: Tenso
     result = ops.gather_nd(ctx, data, indices, params.batch_dims)
     if data.shape and indices.shape and indices.shape[-1] == 1 and not params.batch_dims:
         return ops.gather(ctx, data, ops.view(indices, indices.shape[:-1]), 0)
+    if data.shape and indices.shape and isinstance(depth := indices.shape[-1], int):
+        for place, index in enumerate(map(as_dim, ops.listed(indices) or ())):
+            if index is not None:
+                ops.require_indices(ctx, index, index, data.shape[params.batch_dims + place % depth])
     return result
 
 

@@ -76,16 +76,25 @@ class GroupNormParams(Params):
     num_groups: Count
 
 
-@operator("GroupNormalization", 18, "normalization", example([2, 6, 8, 8], [6], [6], num_groups=3))
-def group_normalization(ctx: Context, params: GroupNormParams, x: Tensor, scale: Tensor, bias: Tensor) -> Tensor:
-    """Normalize groups of channels. The scale and bias are per channel, and before opset 21 per group."""
+def _grouped(ctx: Context, x: Tensor, groups: int, scale: Tensor, bias: Tensor, *, per_group: bool) -> Tensor:
     if x.shape is not None:
         channels = ctx.dims(x, min_rank=2)[1]
-        ctx.exact_div(channels, params.num_groups, "channels")
-        count = params.num_groups if ctx.version is not None and ctx.version < 21 else channels
-        expect_shape(ctx, scale, (count,), "the scale")
-        expect_shape(ctx, bias, (count,), "the bias")
+        ctx.exact_div(channels, groups, "channels")
+        expect_shape(ctx, scale, (groups if per_group else channels,), "the scale")
+        expect_shape(ctx, bias, (groups if per_group else channels,), "the bias")
     return x.without_value()
+
+
+@operator("GroupNormalization", 21, "normalization", example([2, 6, 8, 8], [6], [6], num_groups=3))
+def group_normalization(ctx: Context, params: GroupNormParams, x: Tensor, scale: Tensor, bias: Tensor) -> Tensor:
+    """Normalize groups of channels, with a scale and a bias for each channel."""
+    return _grouped(ctx, x, params.num_groups, scale, bias, per_group=False)
+
+
+@operator("GroupNormalization", 18, "normalization", example([2, 6, 8, 8], [3], [3], num_groups=3))
+def group_normalization_18(ctx: Context, params: GroupNormParams, x: Tensor, scale: Tensor, bias: Tensor) -> Tensor:
+    """Normalize groups of channels, with a scale and a bias for each group."""
+    return _grouped(ctx, x, params.num_groups, scale, bias, per_group=True)
 
 
 class LayerNormParams(Params):

@@ -40,17 +40,24 @@ def _windows(ctx: Context, params: PoolParams, axis: Axis) -> Dim:
     if params.same:
         # onnxruntime pads for the kernel as if it had no dilation.
         axis = axis._replace(size=(ceil_div(axis.size, axis.stride) - 1) * axis.stride + axis.kernel)
-    if params.ceil_mode:
-        return window_count(
-            ctx, *axis[:6], rounding="ceil", drop_outside=not params.same, too_small="by_formula", what=axis.name
-        )
-    # onnxruntime divides towards 0, so a window that overhangs by less than its stride still has one place.
-    padded, span = axis.size + axis.pad_begin + axis.pad_end, dilated(ctx, axis.kernel, axis.dilation)
-    least = span - axis.stride + 1
-    ctx.require(
-        padded >= least, f"the kernel must fit the padded {axis.name}", expected=f"at least {least}", found=padded
+    return window_count(
+        ctx,
+        *axis[:6],
+        rounding="ceil" if params.ceil_mode else "floor",
+        drop_outside=params.ceil_mode and not params.same,
+        too_small="by_formula",
+        what=axis.name,
     )
-    return ctx.maximum(window_count(ctx, *axis[:6], too_small="empty"), 1)
+
+
+def _disputed_windows(ctx: Context, params: PoolParams, axis: Axis) -> Dim:
+    """`_windows`, or a name where ONNX's own cases for AveragePool ask for more than onnxruntime gives."""
+    if not params.same or axis.dilation == 1 or axis.kernel == 1:
+        return _windows(ctx, params, axis)
+    ctx.warn("ambiguous", f"with SAME pads and a dilation, onnxruntime gives a smaller {axis.name} than the standard")
+    standard = ceil_div(axis.size, axis.stride)
+    fewest = standard - ceil_div(dilated(ctx, axis.kernel, axis.dilation) - axis.kernel, axis.stride)
+    return ctx.fresh("rounding", fewest, standard)
 
 
 def pooled(ctx: Context, params: PoolParams, x: Tensor) -> Tensor:
@@ -70,13 +77,17 @@ def max_pool(ctx: Context, params: PoolParams, x: Tensor) -> Sequence[Tensor]:
     return wanted(ctx, [y, y.with_dtype("int64")])
 
 
-OTHER_POOLS = [
-    operator(name, since, "window", _POOL, summary=summary, params=ignoring(ignored, base=PoolParams))(pooled)
-    for name, since, summary, ignored in (
-        ("AveragePool", 1, "The mean of each window.", "count_include_pad"),
-        ("LpPool", 2, "The Lp norm of each window.", "p"),
-    )
-]
+lp_pool = operator(
+    "LpPool", 2, "window", _POOL, summary="The Lp norm of each window.", params=ignoring("p", base=PoolParams)
+)(pooled)
+
+
+@operator("AveragePool", 1, "window", _POOL, params=ignoring("count_include_pad", base=PoolParams))
+def average_pool(ctx: Context, params: PoolParams, x: Tensor) -> Tensor:
+    """The mean of each window."""
+    if (found := _axes(ctx, params, x)) is None:
+        return x.with_shape(None)
+    return x.with_shape((*found[0], *[_disputed_windows(ctx, params, axis) for axis in found[1]]))
 
 
 @operator("GlobalAveragePool", 1, "reduction", example([1, 8, 7, 7]))

@@ -47,18 +47,27 @@ class GemmParams(Params):
     transB: Flag = False
 
 
-@operator("Gemm", 11, "product", example([4, 16], [8, 16], [8], transB=1))
+@operator("Gemm", 29, "product", example([2, 4, 16], [8, 16], [8], transB=1))
 def gemm(ctx: Context, params: GemmParams, a: Tensor, b: Tensor, c: Tensor | None = None) -> Tensor:
-    """The product of two matrices, either of which may be transposed, plus a bias."""
-    # onnxruntime takes a vector for a matrix of one row.
-    left = (1, *ctx.dims(a)) if a.rank == 1 else ctx.dims(a, 2, what="A")
-    shape = matrix_product(ctx, left, ctx.dims(b, 2, what="B"), params.transA, params.transB)
+    """Multiply vectors or matrices by one matrix, and add a bias. Either side may be transposed."""
+    if a.shape is None:
+        return Tensor(None, first_dtype(a, b, c))
+    shape = matrix_product(ctx, a.shape, ctx.dims(b, 2, what="B"), params.transA, params.transB)
     if c is not None and c.shape is not None:
         broadcast_to(ctx, c.shape, shape, "C")
     return Tensor(shape, first_dtype(a, b, c))
 
 
-gemm_7 = variant(gemm, 7, inputs=["a", "b", "c"])
+@operator("Gemm", 11, "product", example([4, 16], [8, 16], [8], transB=1))
+def gemm_11(ctx: Context, params: GemmParams, a: Tensor, b: Tensor, c: Tensor | None = None) -> Tensor:
+    """The product of two matrices, either of which may be transposed, plus a bias."""
+    # onnxruntime takes a vector for a matrix of one row.
+    matrix = (1, *ctx.dims(a)) if a.rank == 1 else ctx.dims(a, 2, what="A")
+    product: Tensor = gemm(ctx, params, a.with_shape(matrix), b, c)
+    return product
+
+
+gemm_7 = variant(gemm_11, 7, inputs=["a", "b", "c"])
 
 
 @operator("GroupedMatMul", 29, "product", example([6, 16], [4, 16, 8], typed("int64", 6, 2)))

@@ -125,7 +125,7 @@ def upsample_7(ctx: Context, params: UpsampleParams, x: Tensor) -> Tensor:
     return resized
 
 
-_SAMPLING = ignoring("align_corners", "mode", "padding_mode")
+_SAMPLING: type[Params] = ignoring("align_corners", "mode", "padding_mode")
 
 
 @operator("GridSample", 16, "resize", example([2, 3, 20, 30], [2, 8, 9, 2]), params=_SAMPLING)
