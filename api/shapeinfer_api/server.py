@@ -16,6 +16,8 @@ from shapeinfer_api.settings import PREFIX, Settings
 
 # Longer than the minute for which load balancers usually keep a connection, so that they are the ones to close it.
 _KEEP_ALIVE_SECONDS = 75
+# uvicorn kills a server process that is silent for this long. On a loaded machine, starting takes over its 5 s.
+_HEALTH_CHECK_SECONDS = 60
 
 
 def run(settings: Settings) -> None:
@@ -30,6 +32,7 @@ def run(settings: Settings) -> None:
         "proxy_headers": False,
         "ws": "none",
         "lifespan": "on",
+        "timeout_worker_healthcheck": _HEALTH_CHECK_SECONDS,
         "timeout_keep_alive": _KEEP_ALIVE_SECONDS,
         # Time for a request in flight to arrive, to wait its turn, and to run.
         "timeout_graceful_shutdown": math.ceil(settings.read_timeout + 2 * settings.deadline),
