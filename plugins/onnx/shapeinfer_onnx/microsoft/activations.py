@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from shapeinfer import Context, Params, Tensor, shapes
 from shapeinfer_onnx.declare import example, ignoring, typed
-from shapeinfer_onnx.microsoft.declare import SCALE, ZERO, contrib, require_shape
+from shapeinfer_onnx.microsoft.declare import SCALE, ZERO, contrib
+from shapeinfer_onnx.standard.common import expect_shape
 
 _QUANTIZED = example(typed("uint8", 2, 8), SCALE, ZERO, SCALE, ZERO)
 _SCALES = ["X", "X_scale", "X_zero_point?", "Y_scale", "Y_zero_point?"]
@@ -35,7 +36,7 @@ SAME_SHAPE = [
 
 def _with_bias(ctx: Context, x: Tensor, bias: Tensor | None) -> Tensor:
     if x.shape is not None:
-        require_shape(ctx, bias, ctx.dims(x, min_rank=1)[-1:], "the bias")
+        expect_shape(ctx, bias, ctx.dims(x, min_rank=1)[-1:], "the bias")
     return x.without_value()
 
 
@@ -55,7 +56,7 @@ def fast_gelu(ctx: Context, params: Params, X: Tensor, bias: Tensor | None = Non
 def bias_add(ctx: Context, params: Params, X: Tensor, bias: Tensor, skip: Tensor) -> Tensor:
     """Add a bias along the last axis, and a residual."""
     dims = ctx.dims(X, 3)
-    require_shape(ctx, skip, dims, "the residual")
+    expect_shape(ctx, skip, dims, "the residual")
     return _with_bias(ctx, X.with_shape(dims), bias)
 
 
@@ -63,7 +64,7 @@ def bias_add(ctx: Context, params: Params, X: Tensor, bias: Tensor, skip: Tensor
 def bias_split_gelu(ctx: Context, params: Params, X: Tensor, bias: Tensor) -> Tensor:
     """Add a bias, and gate one half of the last axis by Gelu of the other."""
     batch, length, width = ctx.dims(X, 3)
-    require_shape(ctx, bias, (width,), "the bias")
+    expect_shape(ctx, bias, (width,), "the bias")
     return X.with_shape((batch, length, ctx.exact_div(width, 2, "hidden size")))
 
 

@@ -6,8 +6,9 @@ from shapeinfer import Context, Params, Tensor
 from shapeinfer.dims import Dim
 from shapeinfer.params import Count, Counts, Flag
 from shapeinfer_onnx.declare import constant, example, ignoring, typed
-from shapeinfer_onnx.microsoft.declare import SCALE, contrib, dtype_of, require_rank, require_shape
+from shapeinfer_onnx.microsoft.declare import SCALE, contrib, require_rank
 from shapeinfer_onnx.microsoft.heads import check_bias, check_mask, known_size
+from shapeinfer_onnx.standard.common import expect_shape, first_dtype
 
 _OFFSETS = typed("int32", 2, 5), typed("int32", 3)
 
@@ -33,7 +34,7 @@ def _projected(
     """The hidden sizes of the keys and of the values."""
     rows, columns = ctx.dims(weights, 2, what="the weights")
     ctx.merge(width, rows, "the weights must have a row for each of the input's features")
-    require_shape(ctx, bias, (columns,), "the bias")
+    expect_shape(ctx, bias, (columns,), "the bias")
     keys: Dim
     values: Dim
     if sizes := params.qkv_hidden_sizes:
@@ -68,14 +69,14 @@ def attention(
     if past is not None:
         cached = ctx.dims(past, 5, what="the past")[3]
         ctx.merge(keys, values, "with a past, keys and values must have one hidden size")
-        require_shape(ctx, past, (2, batch, params.num_heads, cached, head_size), "the past")
+        expect_shape(ctx, past, (2, batch, params.num_heads, cached, head_size), "the past")
         total = capacity = cached + length
         if params.past_present_share_buffer:
             used = known_size(past_sequence_length)
             total, capacity = None if used is None else used + length, cached
     check_mask(ctx, mask_index, batch, length, total)
     check_bias(ctx, attention_bias, batch, params.num_heads, length, total)
-    dtype = dtype_of(input, weights)
+    dtype = first_dtype(input, weights)
     return [Tensor((batch, length, values), dtype), Tensor((2, batch, params.num_heads, capacity, head_size), dtype)]
 
 
@@ -100,7 +101,7 @@ def quantized_attention(
 ) -> list[Tensor]:
     """Attention with a quantized input and weights."""
     outputs = attention(ctx, params, input, weight, bias, mask_index, past)
-    return [output.with_dtype(dtype_of(bias, input_scale)) for output in outputs]
+    return [output.with_dtype(first_dtype(bias, input_scale)) for output in outputs]
 
 
 @contrib(
@@ -133,14 +134,14 @@ def decoder_self_attention(
 def longformer_attention(ctx: Context, params: AttentionParams, x: Tensor, *others: Tensor) -> Tensor:
     """Attention within a sliding window, and to some global tokens."""
     dims = ctx.dims(x, 3)
-    require_shape(ctx, others[2], dims[:2], "the mask")
-    require_shape(ctx, others[5], dims[:2], "the global flags")
+    expect_shape(ctx, others[2], dims[:2], "the mask")
+    expect_shape(ctx, others[5], dims[:2], "the global flags")
     return x.with_shape(dims)
 
 
 def _check_packing(ctx: Context, heads: int, offsets: Tensor, ends: Tensor, bias: Tensor | None) -> None:
     batch, length = ctx.dims(offsets, 2, what="token_offset")
-    require_shape(ctx, ends, (batch + 1,), "cumulative_sequence_length")
+    expect_shape(ctx, ends, (batch + 1,), "cumulative_sequence_length")
     check_bias(ctx, bias, batch, heads, length, length)
 
 
@@ -182,10 +183,10 @@ def packed_multi_head_attention(
     _check_packing(ctx, params.num_heads, offsets, ends, attention_bias)
     if value is None:
         tokens, _, _, head_size = ctx.dims(query, 4, what="a query that holds the keys and values")
-        require_shape(ctx, query, (tokens, params.num_heads, 3, head_size), "the query")
+        expect_shape(ctx, query, (tokens, params.num_heads, 3, head_size), "the query")
         return query.with_shape((tokens, params.num_heads * head_size))
     dims = ctx.dims(query, 2, what="the query")
-    require_shape(ctx, key, dims, "the key")
+    expect_shape(ctx, key, dims, "the key")
     tokens, width = ctx.dims(value, 2, what="the value")
     return query.with_shape((ctx.merge(dims[0], tokens, "each token must have a value"), width))
 
@@ -194,7 +195,7 @@ def packed_multi_head_attention(
 def remove_padding(ctx: Context, params: Params, input: Tensor, sequence_token_count: Tensor) -> list[Tensor]:
     """List a batch's tokens without its padding. Also gives their offsets, the sequences' ends and the longest."""
     batch, length, width = ctx.dims(input, 3)
-    require_shape(ctx, sequence_token_count, (batch,), "sequence_token_count")
+    expect_shape(ctx, sequence_token_count, (batch,), "sequence_token_count")
     tokens = input.with_shape((ctx.fresh("data", 0, batch * length), width))
     return [tokens, *[Tensor(shape, "int32") for shape in ((batch, length), (batch + 1,), (1,))]]
 
@@ -233,5 +234,5 @@ def gated_position_bias(ctx: Context, params: AttentionParams, query: Tensor, *o
     require_rank(query, (2, 3), "the query")
     packed = len(others) == 6
     batch, length = (ctx.dims(others[5], 2, what="token_offset") if packed else ctx.dims(query, 3))[:2]
-    require_shape(ctx, others[1], (1, params.num_heads, length, length), "rel_pos")
+    expect_shape(ctx, others[1], (1, params.num_heads, length, length), "rel_pos")
     return query.with_shape((batch, params.num_heads, length, length))

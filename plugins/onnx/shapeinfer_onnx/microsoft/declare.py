@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from shapeinfer import Context, InvalidInputsError, Kind, Rule, Tensor
-from shapeinfer.dims import Dim
+from shapeinfer import InvalidInputsError, Kind, Rule, Tensor
 from shapeinfer_onnx.declare import operator, typed
 
 DOMAIN = "com.microsoft"
@@ -23,20 +22,9 @@ def contrib(
     return operator(name, 1, kind, case, domain=DOMAIN, **options)
 
 
-def require_shape(ctx: Context, tensor: Tensor | None, shape: Sequence[Dim], what: str) -> None:
-    """Require an input, if it is given, to have this shape."""
-    if tensor is not None and tensor.shape is not None:
-        ctx.merge_shapes(tuple(shape), tensor.shape, f"{what} must fit the other inputs")
-
-
 def require_rank(tensor: Tensor, ranks: Sequence[int], what: str) -> None:
     """Refuse a known rank that is none of these."""
     if tensor.shape is not None and len(tensor.shape) not in ranks:
         expected = f"rank {' or '.join(map(str, ranks))}"
         message = f"{what} has the wrong rank: expected {expected}, found {list(tensor.shape)}"
         raise InvalidInputsError(message, expected=expected, found=len(tensor.shape))
-
-
-def dtype_of(*tensors: Tensor | None) -> str | None:
-    """The dtype that these inputs share, from the first that tells."""
-    return next((tensor.dtype for tensor in tensors if tensor is not None and tensor.dtype), None)

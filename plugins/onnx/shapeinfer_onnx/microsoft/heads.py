@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from shapeinfer import Context, Tensor, as_dim, shapes
+from shapeinfer import Context, InvalidInputsError, Tensor, as_dim, shapes
 from shapeinfer.dims import Dim, eq
-from shapeinfer_onnx.microsoft.declare import require_rank, require_shape
+from shapeinfer_onnx.microsoft.declare import require_rank
+from shapeinfer_onnx.standard.common import expect_shape
 
 
 def check_mask(ctx: Context, mask: Tensor | None, batch: Dim, length: Dim, total: Dim | None) -> None:
@@ -23,9 +24,9 @@ def check_mask(ctx: Context, mask: Tensor | None, batch: Dim, length: Dim, total
         fits |= eq(last, 1) & (eq(first, 1) | eq(first, batch))
         ctx.require(fits, "the mask must have a flag for each key", expected=(batch, total), found=mask.shape)
     elif mask.rank == 3:
-        require_shape(ctx, mask, (batch, length, last if total is None else total), "the mask")
+        expect_shape(ctx, mask, (batch, length, last if total is None else total), "the mask")
     else:
-        require_shape(ctx, mask, (batch, 1, last, last), "the mask")
+        expect_shape(ctx, mask, (batch, 1, last, last), "the mask")
         if total is not None:
             ctx.require(last >= total, "the mask must cover the keys", expected=f"at least {total}", found=last)
 
@@ -43,7 +44,7 @@ def check_bias(ctx: Context, bias: Tensor | None, batch: Dim, heads: int, length
 def cached_length(ctx: Context, past: Tensor, batch: Dim, heads: int, head_size: Dim | None, what: str) -> Dim:
     """The length of a cache of shape (batch, heads, length, head size)."""
     dims = ctx.dims(past, 4, what=what)
-    require_shape(ctx, past, (batch, heads, dims[2], dims[3] if head_size is None else head_size), what)
+    expect_shape(ctx, past, (batch, heads, dims[2], dims[3] if head_size is None else head_size), what)
     return dims[2]
 
 
@@ -51,3 +52,8 @@ def known_size(tensor: Tensor | None) -> Dim | None:
     """The size in a tensor of one element, where it is known. No output hangs on it, so nothing warns."""
     value = tensor.value if tensor is not None else None
     return as_dim(value[0]) if value and len(value) == 1 else None
+
+
+def require_pair(first: Tensor | None, second: Tensor | None, names: str) -> None:
+    if (first is None) != (second is None):
+        raise InvalidInputsError(f"{names} go together: expected both or neither, found one", expected=2, found=1)

@@ -4,18 +4,14 @@ from __future__ import annotations
 
 from shapeinfer import Context, Params, Tensor, ops, shapes
 from shapeinfer.dims import eq
-from shapeinfer.params import Count, Flag, Int
-from shapeinfer_onnx.declare import OptionalElementType, example, ignoring, operator, typed
-from shapeinfer_onnx.microsoft.declare import SCALE, ZERO, contrib, dtype_of, require_rank, require_shape
+from shapeinfer.params import Count, Flag
+from shapeinfer_onnx.declare import example, ignoring, operator, typed
+from shapeinfer_onnx.microsoft.declare import SCALE, ZERO, contrib, require_rank
+from shapeinfer_onnx.standard import normalization
+from shapeinfer_onnx.standard.common import expect_shape, first_dtype
 
 _EPSILON = ignoring("epsilon")
 _SKIP_EXAMPLE = example([2, 5, 8], [2, 5, 8], [8])
-
-
-class SimplifiedNormParams(Params):
-    axis: Int = -1
-    stash_type: OptionalElementType = "float32"
-    ignored = ("epsilon",)
 
 
 class GroupNormParams(Params):
@@ -26,13 +22,13 @@ class GroupNormParams(Params):
 
 # onnxruntime writes this one into the default domain.
 @operator("SimplifiedLayerNormalization", 1, "normalization", example([2, 5, 8], [8]), outputs=2)
-def simplified_layer_norm(ctx: Context, params: SimplifiedNormParams, X: Tensor, scale: Tensor) -> list[Tensor]:
+def simplified_layer_norm(
+    ctx: Context, params: normalization.LayerNormParams, X: Tensor, scale: Tensor
+) -> list[Tensor]:
     """onnxruntime's RMS normalization. The second output is the inverse standard deviation."""
-    statistics = None
-    if X.shape is not None:
-        axis = shapes.normalize_axis(params.axis, len(X.shape))
-        statistics = (*X.shape[:axis], *[1] * (len(X.shape) - axis))
-    return [X.with_dtype(dtype_of(scale, X)), Tensor(statistics, params.stash_type)]
+    output: Tensor = normalization.rms_normalization(ctx, params, X, scale)
+    axes = () if X.shape is None else range(shapes.normalize_axis(params.axis, len(X.shape)), len(X.shape))
+    return [output, ops.reduce(ctx, X.with_dtype(params.stash_type), axes, True)]
 
 
 def _skip_norm(ctx: Context, params: Params, x: Tensor, skip: Tensor, *vectors: Tensor | None) -> list[Tensor]:
@@ -41,12 +37,13 @@ def _skip_norm(ctx: Context, params: Params, x: Tensor, skip: Tensor, *vectors: 
     statistics = None
     if x.shape is not None:
         for vector in vectors:
-            require_shape(ctx, vector, x.shape[-1:], "the scale and the biases")
+            expect_shape(ctx, vector, x.shape[-1:], "the scale and the biases")
         if skip.shape is not None:
             ctx.merge_shapes(x.shape[-2:], skip.shape[-2:], "the residual's last two sizes must be the input's")
-            shapes.broadcast_to(ctx, skip.shape, x.shape, "the residual")
+            # The kernels repeat the residual as often as it takes, so its batch size is free.
+            ctx.require(len(skip.shape) <= len(x.shape), "the residual can't have more axes than the input")
         statistics = (*x.shape[:-1], 1)
-    output = x.with_dtype(dtype_of(x, skip))
+    output = x.with_dtype(first_dtype(x, skip))
     return [output, Tensor(statistics, "float32"), Tensor(statistics, "float32"), output]
 
 
@@ -95,13 +92,13 @@ def embed_layer_norm(
 ) -> list[Tensor]:
     """Sum the word, position and segment embeddings, and normalize. Also gives the mask's lengths and the sum."""
     batch, length = ctx.dims(ids, 2, what="input_ids")
-    require_shape(ctx, segment_ids, (batch, length), "segment_ids")
-    require_shape(ctx, mask, (batch, length), "the mask")
+    expect_shape(ctx, segment_ids, (batch, length), "segment_ids")
+    expect_shape(ctx, mask, (batch, length), "the mask")
     hidden = ctx.dims(words, 2, what="the word embedding")[1]
     for table in filter(None, (positions, segments)):
         hidden = ctx.merge(hidden, ctx.dims(table, 2, what="an embedding")[1], "the embeddings must have one width")
-    require_shape(ctx, gamma, (hidden,), "gamma")
-    require_shape(ctx, beta, (hidden,), "beta")
+    expect_shape(ctx, gamma, (hidden,), "gamma")
+    expect_shape(ctx, beta, (hidden,), "beta")
     limit = ctx.dims(positions, 2)[0]
     if position_ids is None:
         reason = "the sequence must fit the position embedding"
@@ -112,7 +109,7 @@ def embed_layer_norm(
         shapes.broadcast_to(ctx, (rows,), (batch,), "the batch size of position_ids")
         if span := ops.span_of(position_ids):
             ops.require_indices(ctx, span.low, span.high, limit, (batch, length))
-    output = Tensor((batch, length, hidden), dtype_of(words, gamma))
+    output = Tensor((batch, length, hidden), first_dtype(words, gamma))
     return [output, Tensor((batch,), "int32"), output]
 
 
@@ -144,8 +141,8 @@ def group_norm(ctx: Context, params: GroupNormParams, X: Tensor, gamma: Tensor, 
     if X.shape is not None:
         channels = ctx.dims(X, min_rank=3)[-1 if params.channels_last else 1]
         ctx.exact_div(channels, params.groups, "channels")
-        require_shape(ctx, gamma, (channels,), "gamma")
-        require_shape(ctx, beta, (channels,), "beta")
+        expect_shape(ctx, gamma, (channels,), "gamma")
+        expect_shape(ctx, beta, (channels,), "beta")
     return X.without_value()
 
 
@@ -165,9 +162,9 @@ def skip_group_norm(
     output = group_norm(ctx, params, X, gamma, beta)
     if X.shape is not None:
         channels = X.shape[-1 if params.channels_last else 1]
-        require_shape(ctx, bias, (channels,), "the bias")
+        expect_shape(ctx, bias, (channels,), "the bias")
         if skip.rank == 2:
-            require_shape(ctx, skip, (X.shape[0], channels), "the residual")
+            expect_shape(ctx, skip, (X.shape[0], channels), "the residual")
         elif skip.shape is not None:
             shapes.broadcast_to(ctx, skip.shape, X.shape, "the residual")
     return [output, output]

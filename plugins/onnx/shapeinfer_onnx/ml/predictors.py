@@ -128,7 +128,7 @@ def svm_regressor(ctx: Context, params: SVMRegressorParams, X: Tensor) -> Tensor
 
 
 def _tree_rows(ctx: Context, x: Tensor, feature_ids: Items) -> Dim:
-    rows, features = samples(ctx, x)
+    rows, features = ctx.dims(x, 2)
     needed = max((index for index in feature_ids if isinstance(index, int)), default=-1) + 1
     reason = "the input must have the features that the trees test"
     ctx.require(features >= needed, reason, expected=f"at least {needed}", found=features)

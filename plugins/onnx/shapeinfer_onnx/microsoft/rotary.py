@@ -1,0 +1,70 @@
+"""Rotary position embeddings."""
+
+from __future__ import annotations
+
+from shapeinfer import Context, Params, Tensor, ops
+from shapeinfer.dims import Dim, eq
+from shapeinfer.params import Flag, Size
+from shapeinfer_onnx.declare import example, ignoring, typed
+from shapeinfer_onnx.microsoft.declare import contrib, require_rank
+from shapeinfer_onnx.standard.common import expect_shape
+
+
+class RotaryParams(Params):
+    num_heads: Size = 0
+    rotary_embedding_dim: Size = 0
+    is_packed_batching: Flag = False
+    ignored = ("interleaved", "scale")
+
+
+def _rotated(ctx: Context, params: RotaryParams, x: Tensor, cos: Tensor, sin: Tensor) -> tuple[Dim, Dim, Dim]:
+    """The batch size, the sequence length and the number of positions in the caches."""
+    require_rank(x, (3, 4), "the input")
+    dims = ctx.dims(x)
+    positions, half = ctx.dims(cos, 2, what="cos_cache")
+    expect_shape(ctx, sin, (positions, half), "sin_cache")
+    if params.rotary_embedding_dim:
+        ctx.require(half >= params.rotary_embedding_dim // 2, "the caches must cover the rotated part", found=half)
+    if x.rank == 3:
+        ctx.exact_div(dims[2], params.num_heads or 2 * half, "hidden size")
+    if not params.is_packed_batching:
+        reason = "the sequence must fit the caches"
+        ctx.require(dims[-2] <= positions, reason, expected=f"at most {positions}", found=dims[-2])
+    return dims[0], dims[-2], positions
+
+
+@contrib("RotaryEmbedding", "elementwise", example([2, 5, 16], typed("int64", 2, 5), [64, 4], [64, 4]))
+def rotary_embedding(
+    ctx: Context, params: RotaryParams, input: Tensor, position_ids: Tensor, cos_cache: Tensor, sin_cache: Tensor
+) -> Tensor:
+    """Rotate pairs of each head's features by their token's position."""
+    require_rank(position_ids, (0, 1, 2), "position_ids")
+    if input.shape is not None and position_ids.shape is not None:
+        batch, length, positions = _rotated(ctx, params, input, cos_cache, sin_cache)
+        span = ops.span_of(position_ids)
+        last = None if span is None else span.high
+        if position_ids.rank == 2:
+            expect_shape(ctx, position_ids, (batch, length), "position_ids")
+        else:
+            ctx.one_element(position_ids, "a first position")
+            last = length - 1 if last is None else last + length - 1
+        if last is not None:
+            fits = (last < positions) | eq(batch * length, 0)
+            ctx.require(fits, "the positions must lie within the caches", expected=f"below {positions}", found=last)
+    return input.without_value()
+
+
+@contrib(
+    "MRotaryEmbedding",
+    "elementwise",
+    example([2, 5, 16], typed("int64", 3, 2, 5), [64, 4], [64, 4], mrope_section=[2, 1, 1]),
+    params=ignoring("mrope_layout", "mrope_section", base=RotaryParams),
+)
+def multimodal_rotary_embedding(
+    ctx: Context, params: RotaryParams, input: Tensor, position_ids: Tensor, cos_cache: Tensor, sin_cache: Tensor
+) -> Tensor:
+    """RotaryEmbedding with three positions per token: in time, height and width."""
+    if input.shape is not None:
+        batch, length, _ = _rotated(ctx, params, input, cos_cache, sin_cache)
+        expect_shape(ctx, position_ids, (3, batch, length), "position_ids")
+    return input.without_value()

@@ -1,0 +1,77 @@
+"""Running a graph in onnxruntime node by node, so that one node's refusal costs only what depends on it."""
+
+from functools import lru_cache
+
+import numpy as np
+import onnx
+import onnxruntime
+from onnx import helper
+from onnxruntime.capi import onnxruntime_pybind11_state as state
+
+REFUSALS = (state.Fail, state.InvalidArgument, state.InvalidGraph, state.NotImplemented, state.RuntimeException)
+_MOST_ELEMENTS = 100_000
+_WINDOWS = ("AveragePool", "Conv", "ConvTranspose", "LpPool", "MaxPool")
+
+
+class RefusedError(Exception):
+    """The node doesn't run on these inputs."""
+
+
+def make_model(nodes, inputs, outputs, opset, constants=()):
+    graph = helper.make_graph(nodes, "random", inputs, [onnx.ValueInfoProto(name=name) for name in outputs], constants)
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=10).SerializeToString()
+
+
+@lru_cache(2048)
+def _session(model):
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads = 1
+    options.enable_cpu_mem_arena = False
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+class Step:
+    """One node. Its inputs declare no shapes, so only the kernel decides what comes out."""
+
+    def __init__(self, node, arrays, opset):
+        self.node = node
+        alone = onnx.NodeProto(op_type=node.op_type, attribute=node.attribute)
+        alone.input.extend(name and f"in{index}" for index, name in enumerate(node.input))
+        alone.output.extend(f"out{index}" for index in range(len(node.output)))
+        self._feeds = {own: name for own, name in zip(alone.input, node.input, strict=True) if name}
+        inputs = [
+            helper.make_tensor_value_info(own, helper.np_dtype_to_tensor_dtype(arrays[name].dtype), None)
+            for own, name in self._feeds.items()
+        ]
+        self._model = make_model([alone], inputs, alone.output, opset)
+
+    def run(self, arrays):
+        """The outputs by name."""
+        if any(name not in arrays for name in self._feeds.values()):
+            raise RefusedError("an input is missing")
+        feeds = {own: arrays[name] for own, name in self._feeds.items()}
+        if reason := _unsafe(self.node, list(feeds.values())):
+            raise RefusedError(reason)
+        try:
+            outputs = _session(self._model).run(None, feeds)
+        except REFUSALS as error:
+            raise RefusedError(str(error)) from None
+        if any(np.prod([size or 1 for size in output.shape]) > _MOST_ELEMENTS for output in outputs):
+            raise RefusedError("too large to go on with")
+        if self.node.op_type in _WINDOWS and 0 in outputs[0].shape[2:]:
+            raise RefusedError("a window that has no place counts as an error")
+        return dict(zip(self.node.output, outputs, strict=True))
+
+
+def _unsafe(node, inputs):
+    """Why the kernel isn't given these inputs: it would end the process, or it fails to refuse nonsense."""
+    type = node.op_type
+    if type in ("Div", "Mod") and inputs[1].dtype.kind == "i" and not inputs[1].all():
+        return "a division by 0"
+    if type in ("Einsum", "GRU", "LSTM", "Unique") and not all(array.size for array in inputs):
+        return "an empty input"
+    if type in ("CenterCropPad", "Resize") and (inputs[-1] < 0).any():
+        return "a negative size"
+    return None
