@@ -37,6 +37,7 @@ _BINARY = (
 _TEXT = (
     (r"version https://git-lfs", "a Git LFS pointer: fetch the real file with `git lfs pull`"),
     (r"(?i)\s*<(?:!doctype\s+html|html)", "a web page: download the raw file, not the page that shows it"),
+    (r"\s*```", "in a Markdown code fence: take out the lines with the backticks"),
     (r"\s*<", "XML, but no OpenVINO IR, whose root is <net>"),
     (r"\s*[{\[]", 'JSON or like it, but no JSON graph, which is an object with "inputs" and "layers"'),
     (r"(?ms).*^layers?\s*\{", f"a Caffe network: {_CONVERT}"),

@@ -119,7 +119,7 @@ class _Reader:
         where = f"layer {quote(label)}" if label and isinstance(label, str) else f"layers[{position}]"
         layer = _object(given, where, _LAYER_KEYS)
         name = self._claim(_name(layer.get("name"), f"{where}, 'name'"))
-        type = _name(layer.get("type"), f"{where}, 'type'")
+        type = _name(layer.get("type"), f"{where}, 'type'").strip()
         domain = DEFAULT_DOMAIN if layer.get("domain") is None else _name(layer["domain"], f"{where}, 'domain'")
         params = _object(layer.get("params"), f"{where}, 'params'")
         inputs = layer.get("inputs")
@@ -193,13 +193,14 @@ def _list(value: Any, where: str, expected: str) -> Sequence[Any]:
 
 
 def _name(value: Any, where: str) -> str:
-    # JSON can spell half of a surrogate pair, which no answer could then be encoded with.
-    if not isinstance(value, str) or not value or (not value.isascii() and re.search("[\ud800-\udfff]", value)):
+    if not isinstance(value, str) or not value:
         raise _wrong(where, "a name", value)
     return value
 
 
 def _whole(value: Any, where: str, least: int) -> int | None:
+    if isinstance(value, float | str) and (whole := re.fullmatch(r"\s*([0-9]{1,18})(\.0+)?\s*", str(value))):
+        value = int(whole[1])
     if value is not None and (type(value) is not int or value < least):
         raise _wrong(where, f"a whole number of at least {least}", value)
     return value

@@ -1,4 +1,4 @@
-"""JSON as people write it: comments are allowed, and a key that stands twice is not."""
+"""JSON as people write it: comments and trailing commas are allowed, and a key that stands twice is not."""
 
 from __future__ import annotations
 
@@ -12,7 +12,10 @@ from shapeinfer.formats.text import encoding_of
 from shapeinfer.limits import get_limits
 
 # Every branch matches to the end where it isn't closed, so that no text is scanned twice.
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|//[^\r\n]*+|/\*.*?(?:\*/|\Z)', re.DOTALL)
+_STRING = r'"(?:[^"\\]++|\\.)*+"?'
+_STRING_OR_COMMENT = re.compile(rf"({_STRING})|//[^\r\n]*+|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_KEPT_OR_LAST_COMMA = re.compile(rf"({_STRING}|[\[{{]\s*+,)|,(?=\s*+[\]}}])", re.DOTALL)
+_ESCAPE = re.compile(r"\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f][0-9a-f]{2})|.)", re.IGNORECASE)
 
 
 def without_comments(text: str) -> str:
@@ -24,6 +27,11 @@ def without_comments(text: str) -> str:
 
 def parse_json(data: bytes) -> Any:
     text = without_comments(encoding_of(data).decode(data))
+    if re.search(r",\s*+[\]}]", text):
+        text = _KEPT_OR_LAST_COMMA.sub(lambda match: match[1] or " ", text)
+    # JSON can spell half of a surrogate pair, with which no answer could be encoded.
+    if half := next((match[0] for match in _ESCAPE.finditer(text) if match[1]), None):
+        raise UnreadableModelError(f"the file is no valid Unicode: {half} is half of a character")
     try:
         return json.loads(text, object_pairs_hook=_object, parse_int=_integer)
     except json.JSONDecodeError as error:

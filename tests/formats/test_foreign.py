@@ -32,6 +32,7 @@ def zipped(name):
         (b"\x1c\0\0\0TFL3", "TensorFlow Lite"),
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:0", "git lfs pull"),
         (b"\n<!DOCTYPE html><html>", "a web page"),
+        (b"```json\n{}\n```", "code fence"),
         (b"<svg/>", "XML, but no OpenVINO IR"),
         (b'name: "a"\nlayer {\n', "Caffe"),
         (b" \n", "blank"),

@@ -56,11 +56,12 @@ def test_saved_forms_give_the_same_result(load, mark, encoding):
         ({"inputs": {}, "layer": []}, "unknown key 'layer'; did you mean 'layers'"),
         ({"name": "net", "layers": []}, "unknown key 'name'; expected version, inputs"),
         ({"inputs": {}}, "has no 'layers'"),
-        (graph(version="1"), "'version': expected a whole number"),
+        (graph(version=1.5), "'version': expected a whole number"),
         (graph(RELU | {"parms": {}}), "layer 'a': unknown key 'parms'; did you mean 'params'"),
         (graph({"type": "ReLU"}), r"layers\[0\], 'name': expected a name, found none"),
         (graph({"name": "a"}), "'type': expected a name"),
-        (graph(RELU | {"name": "\ud800"}), "expected a name"),
+        (graph(RELU | {"name": "\ud800"}), "half of a character"),
+        (b'{"inputs": {"x": [,]}, "layers": []}', "no valid JSON"),
         (graph(RELU | {"inputs": [3]}), "'inputs': expected a name, found 3"),
         (graph(RELU | {"inputs": [""]}), "'inputs': expected a name"),
         (graph(RELU | {"params": []}), "'params': expected an object"),
@@ -122,3 +123,11 @@ def test_a_plugin_s_body_lists_its_outputs_and_may_read_the_graph_around_it():
         read_body(body, registry)
     with pytest.raises(UnreadableModelError, match="no 'outputs'"):
         read_body({"layers": []}, registry)
+
+
+def test_hand_typed_forms_are_taken(load):
+    text = r"""{"version": "1", "inputs": {"\ud83d\ude00 \\ud800 ,]": [2, 3,],}, "layers": [
+        {"name": "a", "type": " ReLU ", "num_outputs": 1.0, "inputs": ["😀 \\ud800 ,]"]}, // the last
+    ]}"""
+    result = load(text.encode()).infer()
+    assert (list(result.inputs), result["a"].shape, result.problems) == (["😀 \\ud800 ,]"], (2, 3), [])

@@ -9,7 +9,7 @@ from shapeinfer.core.format import Source
 from shapeinfer.errors import UnreadableModelError
 from shapeinfer.formats.text import encoding_of, glimpse
 
-CHUNK = 1 << 16
+_HEAD = 1 << 16
 
 _ASIDE = r"\s++|<!--.*?-->"
 _DECLARATION = re.compile(rf"(?:{_ASIDE})*+(<\?xml\s[^>]*+>)".encode(), re.DOTALL)
@@ -20,7 +20,7 @@ _ATTRIBUTE = re.compile(r"""([^\s=]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)')""")
 
 def version_of(source: Source) -> int | None:
     """The version of an IR, from the start of the file. 0 for a `<net>` that has none; None for any other file."""
-    head = glimpse(source.data.read(0, CHUNK))
+    head = glimpse(source.data.read(0, _HEAD))
     if head.lstrip()[:1] not in ("<", ""):
         return None
     start = _prolog_end(head)

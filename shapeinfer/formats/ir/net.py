@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from shapeinfer.core.format import Source
 from shapeinfer.errors import UnreadableModelError, quote
-from shapeinfer.formats.ir.document import CHUNK, as_utf8, malformed, parsable
+from shapeinfer.formats.ir.document import as_utf8, malformed, parsable
 from shapeinfer.limits import get_limits
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ Place: TypeAlias = tuple[int, ...]  # the way to an element from the root: its i
 Dims: TypeAlias = tuple[int | None, ...]
 
 _BODIES = ("body", "then_body", "else_body")
+_PIECE = 1 << 12  # bytes: so few that most elements are gone before the garbage collector sees them
 
 
 class Port(NamedTuple):
@@ -87,11 +88,13 @@ def read_net(source: Source) -> Net:
     document = builder.start("document", {})
     parser = XMLParser(target=builder)
     reader = _NetReader((), 0, _Tally())
+    start, size = 0, _PIECE
     try:
-        for start in range(0, len(text), CHUNK * 4):
-            parser.feed(text[start : start + CHUNK * 4])
-            if len(document):
-                reader.take(document[0], unfinished=1)
+        while start < len(text):
+            parser.feed(text[start : start + size])
+            start += size
+            # The parser scans an unfinished comment or attribute again for each piece, so pieces grow until it ends.
+            size = _PIECE if len(document) and reader.take(document[0], unfinished=1) else size * 2
         parser.close()
     except ParseError as error:
         raise malformed(error) from None
@@ -132,8 +135,9 @@ class _NetReader:
         self._section = 0  # the first child of the root that may still grow
         self._taken = 0  # how many of that one's children have been taken out
 
-    def take(self, root: Element, unfinished: int) -> None:
-        """Read the layers and edges so far, but for the last `unfinished`, and drop their elements."""
+    def take(self, root: Element, unfinished: int) -> bool:
+        """Read the layers and edges so far, but for the last `unfinished`, and drop their elements. False for none."""
+        took = False
         for index in range(self._section, len(root)):
             if index != self._section:
                 self._section, self._taken = index, 0
@@ -145,7 +149,9 @@ class _NetReader:
                 elif (section.tag, element.tag) == ("edges", "edge"):
                     self._add_edge(element)
             self._taken += len(done)
+            took |= bool(done)
             del section[: len(done)]
+        return took
 
     def finish(self, root: Element) -> Net:
         self.take(root, unfinished=0)
