@@ -119,14 +119,15 @@ def test_a_rewritten_network_is_exact(tool, tmp_path):
     [
         ("GreedySearch", ["longest"], ["texts"]),
         ("Sampling", ["longest"], ["texts"]),
-        ("BeamSearch", ["longest", "", "beams", "returned", "penalty"], ["texts", "scores"]),
+        ("BeamSearch", ["longest", "shortest", "beams", "returned", "penalty"], ["texts", "scores"]),
     ],
 )
 def test_generated_texts_are_padded_to_the_longest_length(type, inputs, outputs):
     model = parser.parse_model("""
         <ir_version: 10, opset_import: ["": 17, "com.microsoft": 1]>
         search (int32[N, S] prompt) => ()
-        <int32[1] longest = {12}, int32[1] beams = {3}, int32[1] returned = {2}, float[1] penalty = {1}> {}""")
+        <int32[1] longest = {12}, int32[1] shortest = {1}, int32[1] beams = {3}, int32[1] returned = {2},
+         float[1] penalty = {1}> {}""")
     options = {"decoder": parser.parse_graph(DECODER), "eos_token_id": 0, "pad_token_id": 0, "model_type": 0}
     model.graph.node.append(
         onnx.helper.make_node(type, ["prompt", *inputs], outputs, domain="com.microsoft", **options)

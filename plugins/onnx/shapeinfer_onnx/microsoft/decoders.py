@@ -34,7 +34,6 @@ class CausalParams(Params):
 class PagedParams(GroupQueryParams):
     v_head_size: Size = 0
     kv_cache_layout: Literal["SEPARATE", "LATENT"] = "SEPARATE"
-    ignored = ("is_causal", "k_cache_dtype", "rotary_offset", "v_cache_dtype")
 
 
 def _window(length: int) -> tuple[int, ...]:
@@ -172,6 +171,7 @@ def gemma_rotary_embedding(
         "block_table", "cos_cache?", "sin_cache?", "slot_mapping?", "head_sink?", "q_norm_weight?", "k_norm_weight?",
         "k_scale?", "v_scale?", "attention_metadata?",
     ],
+    params=ignoring("is_causal", "k_cache_dtype", "rotary_offset", "v_cache_dtype", base=PagedParams),
     outputs=3,
 )  # fmt: skip
 def paged_attention(

@@ -34,7 +34,8 @@ grid_sample = contrib(
 def inverse(ctx: Context, params: Params, X: Tensor) -> Tensor:
     """The inverse of each square matrix."""
     if X.shape is not None:
-        ctx.merge(*ctx.dims(X, min_rank=2)[-2:], reason="the matrices must be square")
+        rows, columns = ctx.dims(X, min_rank=2)[-2:]
+        ctx.merge(rows, columns, "the matrices must be square")
     return X.without_value()
 
 
@@ -101,7 +102,8 @@ def murmur_hash(ctx: Context, params: HashParams, X: Tensor) -> Tensor:
 def tokenizer(ctx: Context, params: Params, X: Tensor) -> Tensor:
     """Split each string into tokens, padded along a new last axis to the most that one has."""
     require_rank(X, (1, 2), "the input")
-    if X.shape is None or ctx.decide(is_empty(X.shape)) is not False:
+    empty = None if X.shape is None else ctx.decide(is_empty(X.shape))
+    if X.shape is None or empty is not False:
         # onnxruntime adds no axis to an empty input.
-        return Tensor(None, "string")
+        return Tensor(X.shape if empty else None, "string")
     return Tensor((*X.shape, ctx.fresh("data")), "string")

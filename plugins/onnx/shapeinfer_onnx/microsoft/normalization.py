@@ -10,7 +10,7 @@ from shapeinfer_onnx.microsoft.declare import SCALE, ZERO, contrib, require_rank
 from shapeinfer_onnx.standard import normalization
 from shapeinfer_onnx.standard.common import expect_shape, first_dtype
 
-_EPSILON = ignoring("epsilon")
+_EPSILON: type[Params] = ignoring("epsilon")
 _SKIP_EXAMPLE = example([2, 5, 8], [2, 5, 8], [8])
 
 

@@ -10,7 +10,7 @@ from shapeinfer_onnx.standard import products
 
 _X = typed("int8", 2, 5, 32)
 _ORDERS = tuple(f"order_{name}" for name in ("A", "B", "X", "Y", "input", "output", "weight"))
-_Orders = ignoring(*_ORDERS, "axis", "epsilon")
+_Orders: type[Params] = ignoring(*_ORDERS, "axis", "epsilon")
 
 
 class DequantizeParams(Params):

@@ -9,20 +9,20 @@ from shapeinfer_onnx.declare import ElementType, example, ignoring, typed
 from shapeinfer_onnx.microsoft.declare import SCALE, ZERO, contrib, require_rank
 from shapeinfer_onnx.standard import products
 from shapeinfer_onnx.standard.common import expect_shape, first_dtype
+from shapeinfer_onnx.standard.products import GemmParams
 
 _A, _B = typed("uint8", 5, 16), typed("uint8", 16, 8)
 
 
-class TransposeParams(products.GemmParams):
-    ignored = ("activation", "activation_alpha", "activation_axis", "activation_beta", "activation_gamma")
+_ACTIVATION = ("activation", "activation_alpha", "activation_axis", "activation_beta", "activation_gamma")
 
 
-class FusedMatMulParams(TransposeParams):
+class FusedMatMulParams(GemmParams):
     transBatchA: Flag = False
     transBatchB: Flag = False
 
 
-class Float8Params(TransposeParams):
+class Float8Params(GemmParams):
     dtype: ElementType = "float32"
 
 
@@ -53,6 +53,7 @@ def _rows_moved(ctx: Context, x: Tensor, moved: bool) -> Shape:
     "product",
     example([2, 5, 16], [2, 7, 16], transB=1),
     aliases=["TransposeMatMul", "FusedMatMulActivation"],
+    params=ignoring(*_ACTIVATION, base=FusedMatMulParams),
 )
 def fused_matmul(ctx: Context, params: FusedMatMulParams, A: Tensor, B: Tensor) -> Tensor:
     """MatMul, fused with a scale and with transposes of its operands."""
@@ -64,8 +65,13 @@ def fused_matmul(ctx: Context, params: FusedMatMulParams, A: Tensor, B: Tensor) 
     return Tensor(shapes.matrix_product(ctx, a, b, params.transA, params.transB), first_dtype(A, B))
 
 
-@contrib("FusedGemm", "product", example([5, 16], [16, 8], [8], activation="Relu"))
-def fused_gemm(ctx: Context, params: TransposeParams, A: Tensor, B: Tensor, C: Tensor | None = None) -> Tensor:
+@contrib(
+    "FusedGemm",
+    "product",
+    example([5, 16], [16, 8], [8], activation="Relu"),
+    params=ignoring(*_ACTIVATION, base=GemmParams),
+)
+def fused_gemm(ctx: Context, params: GemmParams, A: Tensor, B: Tensor, C: Tensor | None = None) -> Tensor:
     """Gemm, then an activation."""
     output: Tensor = products.gemm_11(ctx, params, A, B, C)
     return output
@@ -77,7 +83,7 @@ def fused_gemm(ctx: Context, params: TransposeParams, A: Tensor, B: Tensor, C: T
     example(_A, SCALE, ZERO, _B, SCALE, ZERO),
     inputs=["A", "a_scale", "a_zero_point", "B", "b_scale", "b_zero_point", "C?", "y_scale?", "y_zero_point?"],
 )
-def quantized_gemm(ctx: Context, params: TransposeParams, *inputs: Tensor | None) -> Tensor:
+def quantized_gemm(ctx: Context, params: GemmParams, *inputs: Tensor | None) -> Tensor:
     """Gemm on quantized numbers. Without a zero point of its own, the output is float32."""
     a, _, _, b, _, _, c, _, zero_point = (*inputs, None, None, None)[:9]
     output: Tensor = fused_gemm(ctx, params, a, b, c)
@@ -89,6 +95,7 @@ def quantized_gemm(ctx: Context, params: TransposeParams, *inputs: Tensor | None
     "product",
     example(typed("float8_e4m3fn", 16, 32), typed("float8_e4m3fn", 48, 32), transB=1),
     inputs=["A", "B", "C?", "scaleA?", "scaleB?", "scaleY?"],
+    params=ignoring("activation", base=Float8Params),
 )
 def float8_gemm(ctx: Context, params: Float8Params, *inputs: Tensor | None) -> Tensor:
     """Gemm on 8-bit floats."""
@@ -156,7 +163,7 @@ def distances(ctx: Context, params: Params, A: Tensor, B: Tensor) -> Tensor:
     return A.with_shape(shapes.matrix_product(ctx, ctx.dims(A, 2), ctx.dims(B, 2), transpose_b=True))
 
 
-_ROUTING = ignoring(
+_ROUTING: type[Params] = ignoring(
     "accuracy_level", "activation_alpha", "activation_beta", "activation_type", "block_size", "expert_weight_bits",
     "fc1_expert_weight_bits", "fc2_expert_weight_bits", "fc3_expert_weight_bits", "k", "normalize_routing_weights",
     "quant_type", "swiglu_fusion", "swiglu_limit", "swiglu_limit_after_activation", "use_sparse_mixer",

@@ -74,7 +74,7 @@ ATTENTION = [
     Case("RotaryEmbedding", f32("B", 2, "S", 8), np.int64([20]), *ANGLES),
     Case("RotaryEmbedding", X, i64(1), f32(32, 2), f32(32, 2), rotary_embedding_dim=4, num_heads=2),
     Case("MRotaryEmbedding", X, i64(3, "B", "S"), *ANGLES, mrope_section=[2, 1, 1], num_heads=2),
-    Case("LinearAttention", *GROUPED[:2], f32("B", "S", 6), q_num_heads=4, kv_num_heads=2, update_rule="linear", outputs=2),
+    Case("LinearAttention", *GROUPED, q_num_heads=4, kv_num_heads=2, update_rule="linear", outputs=2),
     Case(
         "LinearAttention", X, X, f32("B", "S", 12), f32("B", 4, 8, 3), f32("B", "S", 4), f32("B", "S", 4),
         q_num_heads=2, kv_num_heads=4, outputs=2,
@@ -87,7 +87,7 @@ ATTENTION = [
 NORMALIZATION = [
     Case("EmbedLayerNormalization", IDS, None, *TABLES, None, f32(16), f32(16), outputs=2),
     Case("EmbedLayerNormalization", IDS, IDS, *TABLES, f32(2, 16), f32(16), f32(16), IDS, outputs=3),
-    Case("EmbedLayerNormalization", IDS, None, f32(9, 16), f32(2, 16), None, f32(16), f32(16), None, i32(1, "S"), outputs=2),
+    Case("EmbedLayerNormalization", IDS, None, *[f32(2, 16)] * 2, None, *[f32(16)] * 2, None, i32(1, "S"), outputs=2),
     Case(
         "QEmbedLayerNormalization", IDS, None, u8(9, 16), u8(12, 16), None, u8(16), u8(16), IDS,
         SCALE, SCALE, None, SCALE, SCALE, ZERO, ZERO, None, ZERO, ZERO, outputs=2,
@@ -95,6 +95,7 @@ NORMALIZATION = [
     Case("SkipLayerNormalization", X, X, f32(16), f32(16), f32(16), outputs=["out", "", "", "sum"]),
     Case("SkipLayerNormalization", X, f32(1, "S", 16), f32(16), outputs=4),
     Case("SkipLayerNormalization", X, f32("S", 16), f32(16)),
+    Case("SkipLayerNormalization", f32("2*B", "S", 16), X, f32(16)),
     Case("SkipSimplifiedLayerNormalization", f32("S", 16), f32("S", 16), f32(16), outputs=["out", "", "", "sum"]),
     Case("SimplifiedLayerNormalization", X, f32(16), domain="", version=17, outputs=2),
     Case("SimplifiedLayerNormalization", X, f32("S", 16), domain="", version=17, axis=1, outputs=2),
@@ -139,7 +140,7 @@ PRODUCTS = [
     Case("MatMulNBits", X, ones(6, 1, 8, dtype=np.uint8), ones(6, 1), None, None, ones(6), K=16, N=6, block_size=16),
     Case("MatMulNBits", f32(16), ones(6, 1, 16, dtype=np.uint8), ones(6), K=16, N=6, block_size=16, bits=8),
     Case("MatMulBnb4", X, ones(48, dtype=np.uint8), ones(6), K=16, N=6, block_size=16, quant_type=1),
-    Case("MatMulBnb4", f32("B", 6), ones(48, dtype=np.uint8), ones(6), K=16, N=6, block_size=16, quant_type=1, transB=0),
+    Case("MatMulBnb4", f32(6), ones(48, dtype=np.uint8), ones(6), K=16, N=6, block_size=16, quant_type=1, transB=0),
     Case("CDist", f32("S", "P"), f32("L", "P"), metric="euclidean"),
     Case("MoE", X, f32("B*S", 4), f32(4, 32, 16), None, f32(4, 16, 32), k=2),
     Case(
@@ -187,6 +188,7 @@ GENERAL = [
     Case("MurmurHash3", text("B", "S")),
     Case("MurmurHash3", IDS, positive=0),
     Case("Tokenizer", text("B", "S"), mark=1, mincharnum=1, pad_value="#", separators=[" "], vague=1),
+    Case("Tokenizer", text(2, 0), mark=1, mincharnum=1, pad_value="#", separators=[" "]),
     Case("NGramRepeatBlock", i64("B", "S"), f32("B", 9), ngram_size=2),
 ]
 
