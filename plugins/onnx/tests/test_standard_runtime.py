@@ -10,9 +10,11 @@ from onnx import helper
 
 import shapeinfer
 from shapeinfer import testing
+from shapeinfer.dims import evaluate, holds, names_in
 
 LARGEST = 2**63 - 1
 TRIES = 60
+REFUSALS = (shapeinfer.ShapeMismatchError, shapeinfer.InvalidInputsError, shapeinfer.InvalidParamsError)
 
 
 class Case(NamedTuple):
@@ -324,11 +326,36 @@ def admits(answer, dim, size):
     return dim == size if symbol is None else symbol.min <= size <= symbol.max
 
 
-def compare(case):
-    ran, asked = run(case), request(case)
+def compare_formulas(case, ran):
+    """With a name that may be 0 for each size, the conditions must hold just where it ran, and the formulas fit."""
+    asked, sizes = request(case), {}
+    for index, given in enumerate(case.inputs):
+        if isinstance(given, list):
+            sizes |= {f"d{index}_{axis}": size for axis, size in enumerate(given)}
+            asked["inputs"][index]["shape"] = [f"d{index}_{axis}:0.." for axis in range(len(given))]
     try:
         answer = shapeinfer.infer(case.type, domain="onnx", **asked)
-    except (shapeinfer.ShapeMismatchError, shapeinfer.InvalidInputsError, shapeinfer.InvalidParamsError) as error:
+    except REFUSALS as error:
+        assert ran is None, f"{case} runs, but with names we say: {error}"
+        return
+    checkable = [c.predicate for c in answer.conditions if names_in(c.predicate) <= sizes.keys()]
+    allowed = all(holds(predicate, sizes) for predicate in checkable)
+    if ran is None:
+        vague = any(output.shape is None for output in answer.outputs) or answer.symbols.keys() - sizes.keys()
+        assert not allowed or vague, f"{case} fails, but meets {answer.conditions}"
+        return
+    assert allowed, f"{case} runs, but is said to need {answer.conditions}"
+    for ours, array in zip(answer.outputs, ran, strict=True):
+        for dim, size in zip(ours.shape or (), array.shape, strict=False):
+            assert not names_in(dim) <= sizes.keys() or evaluate(dim, sizes) == size, f"{case}: {ours}, {array.shape}"
+
+
+def compare(case):
+    ran, asked = run(case), request(case)
+    compare_formulas(case, ran)
+    try:
+        answer = shapeinfer.infer(case.type, domain="onnx", **asked)
+    except REFUSALS as error:
         assert ran is None, f"{case} gives {[array.shape for array in ran]}, but we say: {error}"
         return False
     assert ran is not None, f"{case} fails, but we give {answer.shapes}"

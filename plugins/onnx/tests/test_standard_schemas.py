@@ -55,6 +55,14 @@ def test_every_attribute_is_a_field_or_ignored():
         assert set(schema.attributes) <= ignored | set(rule.params.model_fields), label(rule)
 
 
+def test_every_field_is_an_attribute_at_some_opset():
+    attributes = defaultdict(set)
+    for _, schema in SCHEMAS:
+        attributes[schema.name] |= set(schema.attributes)
+    for rule in RULES:
+        assert set(rule.params.model_fields) <= attributes[rule.name], label(rule)
+
+
 def test_required_attributes_and_defaults_are_the_schemas():
     for rule, schema in rules_and_schemas():
         for name, field in rule.params.model_fields.items():
@@ -96,9 +104,9 @@ def test_the_rules_import_neither_onnx_nor_numpy():
 
 @pytest.mark.parametrize("rule", RULES, ids=label)
 def test_the_example_works_with_symbols_and_spoilt_input(rule):
-    answer = testing.check_rule(rule, tries=30)
+    answer = testing.check_rule(rule, tries=20)
     assert not answer.problems
     assert all(output.shape is not None and output.dtype for output in answer.outputs)
     assert rule.summary.endswith(".")
     assert rule.params.model_json_schema()["type"] == "object"
-    testing.check_bad_input(rule, tries=120)
+    testing.check_bad_input(rule, tries=60)

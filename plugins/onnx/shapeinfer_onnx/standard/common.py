@@ -24,7 +24,7 @@ def variant(base: Rule, since: int, case: Mapping[str, Any] | None = None, **cha
     """A rule's function under another opset, with the `name`, `inputs`, `params` or `summary` that it has there."""
     inputs = [f"*{slot.name}" if slot.variadic else slot.name + "?" * slot.optional for slot in base.inputs]
     kept: dict[str, Any] = {"name": base.name, "summary": base.summary, "params": base.params, "outputs": base.outputs}
-    options = kept | {"inputs": inputs} | changes
+    options: dict[str, Any] = kept | {"inputs": inputs} | changes
     return operator(since=since, kind=base.kind, case=case or base.example or {}, **options)(base.function)
 
 

@@ -124,7 +124,9 @@ def conv_transpose(
     return Tensor((batch, outputs, *[_transposed(ctx, axis, extra, params.same, n) for axis, extra, n in rows]), dtype)
 
 
-class DeformParams(ConvParams):
+class DeformParams(WindowParams):
+    kernel_shape: CountsPerAxis | None = None
+    group: Count = 1
     offset_group: Count = 1
 
 
@@ -139,7 +141,7 @@ def deform_conv(
     mask: Tensor | None = None,
 ) -> Tensor:
     """Convolve, with each of the kernel's places moved by an offset."""
-    shape = convolved(ctx, params, x, weights, bias)
+    shape = convolved(ctx, ConvParams.model_construct(**vars(params)), x, weights, bias)
     if shape is not None and x.shape is not None and weights.shape is not None:
         batch, _, *sizes = shape
         ctx.exact_div(x.shape[1], params.offset_group, "input channels")

@@ -31,9 +31,10 @@ class ConstantParams(Params):
     value_strings: tuple[str | bytes, ...] | None = None
 
     @model_validator(mode="after")
-    def _one_at_most(self) -> Self:
-        if len(self.model_fields_set) > 1:
-            raise ValueError(f"expected one value, found {' and '.join(sorted(self.model_fields_set))}")
+    def _one_value(self) -> Self:
+        if len(self.model_fields_set) != 1:
+            found = " and ".join(sorted(self.model_fields_set)) or "none"
+            raise ValueError(f"expected one attribute that holds the value, such as 'value'; found {found}")
         return self
 
 
@@ -50,7 +51,6 @@ def constant_tensor(ctx: Context, params: ConstantParams) -> Tensor:
         return ops.cast(ctx, Tensor((), "float64", (params.value_float,)), "float32")
     if params.value_floats is not None:
         return ops.cast(ctx, Tensor((len(params.value_floats),), "float64", params.value_floats), "float32")
-    # A blank `value_string` reads as no attribute at all.
     return Tensor(() if params.value_strings is None else (len(params.value_strings),), "string")
 
 

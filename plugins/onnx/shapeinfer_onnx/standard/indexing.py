@@ -7,7 +7,7 @@ from shapeinfer.dims import Dim
 from shapeinfer.params import Int, Size
 from shapeinfer.shapes import normalize_axis
 from shapeinfer_onnx.declare import constant, example, ignoring, operator, typed
-from shapeinfer_onnx.standard.common import FirstAxisParams, LastAxisParams, expect_shape, scalar_size, variant
+from shapeinfer_onnx.standard.common import FirstAxisParams, LastAxisParams, expect_shape, scalar_size
 
 
 @operator("Gather", 1, "rearrange", example([100, 16], typed("int64", 2, 7)))
@@ -71,7 +71,11 @@ def scatter_elements(ctx: Context, params: ScatterParams, data: Tensor, indices:
     return _written(params, data, indices, updates)
 
 
-scatter = variant(scatter_elements, 9, name="Scatter", summary="The old name of ScatterElements.")
+@operator("Scatter", 9, "rearrange", scatter_elements.example or {})
+def scatter(ctx: Context, params: FirstAxisParams, data: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """The old name of ScatterElements."""
+    written: Tensor = scatter_elements(ctx, ScatterParams(axis=params.axis), data, indices, updates)
+    return written
 
 
 @operator("ScatterND", 11, "rearrange", example([4, 10, 6], typed("int64", 5, 2), [5, 6]))

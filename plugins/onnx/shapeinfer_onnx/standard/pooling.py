@@ -10,7 +10,7 @@ from shapeinfer.params import CountsPerAxis, Flag
 from shapeinfer.shapes import Shape, dilated, per_axis, transposed_window_size, window_count
 from shapeinfer_onnx.declare import example, ignoring, operator, typed
 from shapeinfer_onnx.standard.common import expect_shape, variant, wanted
-from shapeinfer_onnx.standard.windows import AutoPadParams, Axis
+from shapeinfer_onnx.standard.windows import AutoPadParams, Axis, Pads
 
 
 class PoolParams(AutoPadParams):
@@ -105,14 +105,20 @@ GLOBAL_POOLS = [
 ]
 
 
+class UnpoolParams(Params):
+    kernel_shape: CountsPerAxis
+    strides: CountsPerAxis | None = None
+    pads: Pads | None = None
+
+
 @operator(
     "MaxUnpool", 9, "window", example([1, 8, 7, 7], typed("int64", 1, 8, 7, 7), kernel_shape=[2, 2], strides=[2, 2])
 )
 def max_unpool(
-    ctx: Context, params: PoolParams, x: Tensor, indices: Tensor, output_shape: Tensor | None = None
+    ctx: Context, params: UnpoolParams, x: Tensor, indices: Tensor, output_shape: Tensor | None = None
 ) -> Tensor:
     """Put each maximum back at its position, among zeros."""
-    if (found := _axes(ctx, params, x)) is None:
+    if (found := _axes(ctx, PoolParams.model_construct(**vars(params)), x)) is None:
         return x.with_shape(None)
     leading, axes = found
     expect_shape(ctx, indices, (*leading, *[axis.size for axis in axes]), "the indices")

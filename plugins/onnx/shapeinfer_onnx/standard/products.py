@@ -40,11 +40,14 @@ def quantized_matmul(ctx: Context, params: Params, *inputs: Tensor) -> Tensor:
     return Tensor(_product(ctx, inputs[0], inputs[3]), inputs[7].dtype)
 
 
-class GemmParams(Params):
+class GroupedParams(Params):
+    transB: Flag = False
+
+
+class GemmParams(GroupedParams):
     ignored = ("alpha", "beta")
 
     transA: Flag = False
-    transB: Flag = False
 
 
 @operator("Gemm", 29, "product", example([2, 4, 16], [8, 16], [8], transB=1))
@@ -72,7 +75,7 @@ gemm_7 = variant(gemm_11, 7, inputs=["a", "b", "c"])
 
 @operator("GroupedMatMul", 29, "product", example([6, 16], [4, 16, 8], typed("int64", 6, 2)))
 def grouped_matmul(
-    ctx: Context, params: GemmParams, x: Tensor, weights: Tensor, group_indices: Tensor, bias: Tensor | None = None
+    ctx: Context, params: GroupedParams, x: Tensor, weights: Tensor, group_indices: Tensor, bias: Tensor | None = None
 ) -> Tensor:
     """Multiply each row by the matrices of the groups, or experts, that it selects."""
     groups, *matrix = ctx.dims(weights, 3, what="the weights")

@@ -31,7 +31,10 @@ def _reduced(
         return data.with_shape(())
     if data.shape == () and set(axes) <= {0, -1}:  # onnxruntime reads a scalar as a vector here
         axes = ()
-    return ops.reduce(ctx, data, axes or range(data.rank or 0), keepdims, operation)
+    result = ops.reduce(ctx, data, axes or range(data.rank or 0), keepdims, operation)
+    if operation in ("add", "multiply") and 0 in (data.shape or ()):  # such as the product of a scalar's sizes
+        return ops.fill(ctx, result.shape, int(operation == "multiply"), data.dtype)
+    return result
 
 
 def _reduction(name: str, result: str, operation: ops.Operation | None = None) -> list[Rule]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 from pydantic import BeforeValidator
 
@@ -21,6 +21,9 @@ def _uppercase(given: object) -> object:
     return given.strip().upper() if isinstance(given, str) else given
 
 
+Pads: TypeAlias = Annotated[Int | tuple[Int, ...], BeforeValidator(_lone_or_list)]
+
+
 class Axis(NamedTuple):
     """A window along one spatial axis. The first six fields are in the order that `window_count` takes them."""
 
@@ -36,7 +39,7 @@ class Axis(NamedTuple):
 class WindowParams(Params):
     strides: CountsPerAxis | None = None
     dilations: CountsPerAxis | None = None
-    pads: Annotated[Int | tuple[Int, ...], BeforeValidator(_lone_or_list)] | None = None
+    pads: Pads | None = None
 
     def axes(self, sizes: Sequence[Dim], kernel: Sequence[Dim], *, padded: bool = True) -> list[Axis]:
         """The window along each spatial axis. Without `padded`, the pads are left out."""
