@@ -2,122 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Any
-
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    GetPydanticSchema,
-    ValidationInfo,
-    WithJsonSchema,
-    field_validator,
-    model_validator,
-)
+from collections.abc import Sequence
 
 from shapeinfer.core.context import Context
 from shapeinfer.core.rule import rule
 from shapeinfer.core.tensor import Tensor
 from shapeinfer.dims import Dim
-from shapeinfer.errors import InvalidInputsError, InvalidParamsError, UnreadableModelError, quote, suggestion
-from shapeinfer.formats.json_graph import read_body
-from shapeinfer.graph.graph import Graph
+from shapeinfer.errors import InvalidInputsError, quote
+from shapeinfer.formats.ir import IteratorParams
 from shapeinfer.ops.ports import join_port, slice_port
-from shapeinfer.params import Count, Int, Params, Size
-
-_BODY_SCHEMA = {
-    "type": "object",
-    "description": "A JSON graph whose inputs are a list of names.",
-    "properties": {
-        "inputs": {"type": "array", "items": {"type": "string"}},
-        "layers": {"type": "array", "items": {"type": "object"}},
-    },
-    "required": ["layers"],
-}
-
-
-class _Entry(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _name_the_slip(cls, given: Any) -> Any:
-        keys = [field.alias or name for name, field in cls.model_fields.items()]
-        if not isinstance(given, Mapping):
-            raise ValueError(f"expected a list of objects with the keys {', '.join(keys)}")
-        for key in given:
-            if key not in keys:
-                hint = suggestion(str(key), keys) or f"; expected {', '.join(keys)}"
-                raise InvalidParamsError(f"unknown key {quote(key)} in a port's entry{hint}", found=key, field="params")
-        for key, field in zip(keys, cls.model_fields.values(), strict=True):
-            if field.is_required() and key not in given:
-                raise ValueError(f"expected {key!r} in each entry")
-        return given
-
-
-class InputPort(_Entry):
-    """Feeds one of the layer's inputs `to` an input of the body: whole, or a part per iteration along `axis`."""
-
-    input: Size
-    to: str
-    axis: Int | None = None
-    start: Int = 0
-    end: Int = -1
-    stride: Int = 1
-    part_size: Count = 1
-
-
-class OutputPort(_Entry):
-    """One of the layer's outputs: a tensor of the body, from the last iteration, or from all joined along `axis`."""
-
-    tensor: str = Field(alias="from")
-    axis: Int | None = None
-
-
-class BackEdge(_Entry):
-    """A tensor of the body that replaces one of its inputs in the next iteration."""
-
-    tensor: str = Field(alias="from")
-    to: str
-
-
-class IteratorParams(Params):
-    input_map: tuple[InputPort, ...]
-    output_map: tuple[OutputPort, ...]
-    back_edges: tuple[BackEdge, ...] = ()
-    # It comes last, since its outputs are the tensors that the entries above name.
-    body: Annotated[Graph, GetPydanticSchema(lambda _, handler: handler(Any)), WithJsonSchema(_BODY_SCHEMA)]
-
-    slips = {"port_map": "input_map"}
-
-    @field_validator("body")
-    @classmethod
-    def _read_body(cls, body: Any, info: ValidationInfo) -> Graph:
-        if isinstance(body, Graph):
-            return body
-        outputs = [entry.tensor for name in ("output_map", "back_edges") for entry in info.data.get(name, ())]
-        try:
-            return read_body(body, info.context, outputs)  # type: ignore[arg-type]
-        except UnreadableModelError as error:
-            raise InvalidParamsError(f"parameter 'body': {error.message}", field="params.body") from None
-
-    @model_validator(mode="after")
-    def _check_ports(self) -> IteratorParams:
-        names = dict.fromkeys(self.body.input_names)
-        for label, entries in (("input_map", self.input_map), ("back_edges", self.back_edges)):
-            seen = set()
-            for entry in entries:
-                if entry.to not in names:
-                    raise ValueError(f"{label}: the body has no input {quote(entry.to)}{suggestion(entry.to, names)}")
-                if entry.to in seen:
-                    raise ValueError(f"{label}: the body's input {quote(entry.to)} is fed twice")
-                seen.add(entry.to)
-        fed = {port.to for port in self.input_map}
-        if unfed := [name for name in names if name not in fed]:
-            raise ValueError(f"input_map: nothing feeds the body's input {quote(unfed[0])}")
-        return self
-
 
 _EXAMPLE = {
     "params": {

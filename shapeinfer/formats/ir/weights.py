@@ -3,13 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import prod
 
 from shapeinfer import dtypes
 from shapeinfer.core.format import Source
 from shapeinfer.core.tensor import Stored, Tensor, Value
-from shapeinfer.errors import UnreadableModelError, quote
+from shapeinfer.errors import InvalidInputsError, UnreadableModelError, quote
 from shapeinfer.limits import get_limits
+
+
+@lru_cache(64)
+def dtype_of(precision: str | None) -> str | None:
+    """The dtype for a precision or an element type. None for `MIXED`, `UNSPECIFIED`, `dynamic` and the like."""
+    try:
+        return dtypes.normalize(precision) if precision else None
+    except InvalidInputsError:
+        return None
 
 
 class Weights:

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any
 
-from shapeinfer import dtypes
 from shapeinfer.core.format import Source
 from shapeinfer.core.registry import Registry
 from shapeinfer.core.rule import Rule
 from shapeinfer.core.tensor import Tensor
-from shapeinfer.errors import InvalidInputsError, UnreadableModelError, quote
-from shapeinfer.formats.ir import Net, NetLayer, Port, Weights, integer, read_net, version_of
+from shapeinfer.errors import UnreadableModelError, quote
+from shapeinfer.formats.ir import Net, NetLayer, Port, Weights, dtype_of, integer, read_net, version_of
 from shapeinfer.formats.legacy import constants
 from shapeinfer.formats.legacy.parameters import parameters, port_maps
 from shapeinfer.formats.legacy.splitting import EQUAL_PARTS, with_parts
@@ -68,7 +66,7 @@ class _Reader:
                 raise
 
     def _dtype(self, layer: NetLayer, port: Port) -> str | None:
-        return _dtype_of(port.precision or layer.element.get("precision") or self._net.attributes.get("precision"))
+        return dtype_of(port.precision or layer.element.get("precision") or self._net.attributes.get("precision"))
 
     def _add_input(self, builder: GraphBuilder, layer: NetLayer) -> None:
         port, tensor = _only_output(layer), f"{layer.name}:0"
@@ -99,7 +97,7 @@ class _Reader:
         value = Tensor(_sizes(port), self._dtype(layer, port))
         blob = next(iter(constants.blobs(layer)), None)
         if blob is not None:
-            stored_as, size = _dtype_of(blob.get("precision")) or value.dtype, integer(blob, "size", 0)
+            stored_as, size = dtype_of(blob.get("precision")) or value.dtype, integer(blob, "size", 0)
             stored = self._weights.constant(_sizes(port), stored_as, integer(blob, "offset", 0), size)
             value = stored._replace(dtype=value.dtype or stored_as)
             if decides and self._weights.fault:
@@ -160,15 +158,6 @@ def _with_precisions(rule: Rule, precisions: Sequence[str | None]) -> Rule:
         return outputs
 
     return replace(rule, function=function)
-
-
-@lru_cache(64)
-def _dtype_of(precision: str | None) -> str | None:
-    """None also for MIXED, UNSPECIFIED and the like."""
-    try:
-        return dtypes.normalize(precision) if precision else None
-    except InvalidInputsError:
-        return None
 
 
 def _only_output(layer: NetLayer) -> Port:
