@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from pydantic import PlainValidator, ValidationInfo, WithJsonSchema
 
 from shapeinfer import Context, InvalidParamsError, Registry, Tensor, UnreadableModelError
-from shapeinfer.formats.json_graph import read_body
+from shapeinfer.formats import read_body
 from shapeinfer.graph import Graph
 
 Sizes: TypeAlias = tuple[int | None, ...] | None
@@ -26,12 +26,9 @@ _SCHEMA = {
 def _body(given: Any, info: ValidationInfo) -> Graph:
     if isinstance(given, Graph):
         return given
-    outputs = given.get("outputs") if isinstance(given, Mapping) else None
-    if not isinstance(outputs, list | tuple) or not outputs or not all(isinstance(o, str) and o for o in outputs):
-        raise ValueError("expected a graph with 'inputs', 'layers' and 'outputs', the last a list of tensor names")
     assert isinstance(info.context, Registry)
     try:
-        return read_body({key: value for key, value in given.items() if key != "outputs"}, info.context, outputs)
+        return read_body(given, info.context)
     except UnreadableModelError as error:
         name = info.field_name
         raise InvalidParamsError(f"parameter {name!r}: {error.message}", field=f"params.{name}") from None

@@ -31,8 +31,8 @@ class Run(NamedTuple):
 
     def one(self, ctx: Context) -> Tensor:
         """Any one of the elements."""
-        shape = self.shape and tuple(ctx.fresh("data") if size is None else size for size in self.shape)
-        return Tensor(shape, self.dtype, self.content, self.detail)
+        sizes = tuple(ctx.fresh("data") if size is None else size for size in self.shape or ())
+        return Tensor(None if self.shape is None else sizes, self.dtype, self.content, self.detail)
 
     def covering(self, other: Run) -> Run:
         """The elements of both."""

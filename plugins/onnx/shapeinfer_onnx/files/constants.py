@@ -38,8 +38,9 @@ def constant(proto: onnx.TensorProto, folder: Path | None) -> Tensor:
     if count > (_MAX_FLOATS if is_weight else max(limits.max_tensors_per_layer, limits.max_value_size)):
         return Tensor(shape, dtype)
     if proto.data_location == _EXTERNAL and count:
-        read = folder and partial(_external_value, folder, external.entries_of(proto), dtype, count)
-        return Tensor(shape, dtype, read and Stored(read))
+        if folder is None:
+            return Tensor(shape, dtype)
+        return Tensor(shape, dtype, Stored(partial(_external_value, folder, external.entries_of(proto), dtype, count)))
     if count > limits.max_value_size:
         data = proto.SerializeToString()  # a copy, so that the parsed model can be freed
         return Tensor(shape, dtype, Stored(lambda: _value(onnx.TensorProto.FromString(data), dtype, count)))

@@ -15,12 +15,10 @@ from shapeinfer_onnx.declare import DTYPE_NUMBERS
 from shapeinfer_onnx.files import value_types
 from shapeinfer_onnx.files.functions import run_function
 from shapeinfer_onnx.files.operators import domain_of
+from shapeinfer_onnx.files.parsing import ONNX_ERRORS
 from shapeinfer_onnx.files.reading import Reader, Scope
 
 Inputs: TypeAlias = Sequence[Tensor | None]
-
-# What onnx's C++ raises for a node that it can't make sense of.
-_REFUSALS = (onnx.shape_inference.InferenceError, onnx.checker.ValidationError, ValueError, RuntimeError, IndexError)
 
 
 def rule_from_schema(
@@ -83,7 +81,7 @@ class _Operator:
             if len(function.output) < len(self.node.output):
                 return None
             return Reader(self.scope.operators.registry, None).function(function, self.attributes, self.scope)
-        except (*_REFUSALS, ShapeInferError):
+        except (*ONNX_ERRORS, ShapeInferError):
             return None
 
     def _by_onnx(self, ctx: Context, inputs: Inputs) -> list[Tensor]:
@@ -99,16 +97,16 @@ class _Operator:
         opsets = [onnx.helper.make_opsetid(self.schema.domain, self.schema.since_version)]
         try:
             found = onnx.shape_inference.infer_node_outputs(self.schema, self.node, types, data, None, opsets)
-        except _REFUSALS as error:
+        except ONNX_ERRORS as error:
             raise ShapeMismatchError(f"onnx refuses it: {' '.join(str(error).split())[:300]}") from None
         outputs = []
         for name in self.node.output:
-            proto = found.get(name, onnx.TypeProto())
-            sizes, dtype = value_types.sizes_of(proto)
-            pairs = zip(sizes or (), proto.tensor_type.shape.dim, strict=False)
+            type = found.get(name, onnx.TypeProto())
+            sizes, dtype = value_types.sizes_of(type)
+            pairs = zip(sizes or (), type.tensor_type.shape.dim, strict=False)
             known = [dims.get(dim.dim_param) if size is None else size for size, dim in pairs]
             shape = tuple(ctx.fresh("unknown_type") if size is None else size for size in known)
-            outputs.append(Tensor(None if sizes is None else shape, dtype, None, value_types.detail_of(proto)))
+            outputs.append(Tensor(None if sizes is None else shape, dtype, None, value_types.detail_of(type)))
         return outputs
 
 

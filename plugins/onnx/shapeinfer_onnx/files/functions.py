@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import onnx
@@ -40,7 +40,7 @@ class Functions:
     ) -> None:
         self._protos = {(domain_of(name_of(f.domain)), name_of(f.name), name_of(f.overload)): f for f in protos}
         self._build = build
-        self._built: dict[Hashable, tuple[Rule, Graph, int]] = {}
+        self._built: dict[object, tuple[Rule, Graph, int]] = {}
         self._open: list[tuple[str, str, str]] = []
         self._expanded = 0
 

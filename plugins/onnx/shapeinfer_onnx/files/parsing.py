@@ -14,6 +14,11 @@ from shapeinfer_onnx.files import wire
 from shapeinfer_onnx.files.detection import Encoding, charset_of, encoding_of
 
 PROTOBUF_LIMIT = (1 << 31) - 1
+# What onnx's C++ raises for a model that it can't make sense of, or gives back too deeply nested.
+ONNX_ERRORS = (
+    onnx.shape_inference.InferenceError, onnx.checker.ValidationError, DecodeError,
+    ValueError, RuntimeError, IndexError, OverflowError, MemoryError,
+)  # fmt: skip
 _QUICKER_WHOLE = 1 << 23  # up to here, reading the weights costs less than stepping over them
 _MAX_BRACKETS = 200  # onnx's text parser recurses on the C stack
 _TOKENS = re.compile(r'"(?:[^"\\]|\\.)*+"?|#[^\n]*|[][(){}]', re.DOTALL)
@@ -53,15 +58,11 @@ def _from_text(data: bytes, encoding: Encoding) -> onnx.ModelProto:
         model = onnx.ModelProto()
         (json_format if encoding == "json" else text_format).Parse(text, model)
         return model
-    except (onnx.parser.ParseError, json_format.Error, text_format.Error, *_BAD_LITERALS) as error:
+    except (onnx.parser.ParseError, json_format.Error, text_format.Error, TypeError, *ONNX_ERRORS) as error:
         detail = error.args[0] if error.args and isinstance(error.args[0], bytes) else str(error)
         lines = name_of(detail).splitlines()
         reason = " ".join("".join(filter(str.isprintable, line[:150])).strip() for line in lines[:4])
         raise UnreadableModelError(f"the ONNX text ({encoding}) can't be parsed: {reason}") from None
-
-
-# What the parsers let out for a number that is too large, and the like.
-_BAD_LITERALS: tuple[type[Exception], ...] = (ValueError, IndexError, OverflowError, RuntimeError, TypeError)
 
 
 def _check_brackets(text: str) -> None:

@@ -104,7 +104,7 @@ class Reader:
         self._node_count += len(nodes)
         get_limits().check("max_layers", self._node_count, "the number of layers")
         self._functions.count(len(nodes))
-        for node, name in zip(nodes, _layer_names(nodes), strict=True):
+        for node, name in zip(nodes, layer_names(nodes), strict=True):
             type, domain, inputs, outputs = node.op_type, node.domain, node.input[:], node.output[:]
             try:
                 "".join([type, domain, *inputs, *outputs])
@@ -182,7 +182,7 @@ def _signature(loop: onnx.NodeProto) -> Signature:
     return Signature(*[tuple(value_types.sizes_of(v.type)[0] for v in values) for values in (body.input, body.output)])
 
 
-def _layer_names(nodes: Sequence[onnx.NodeProto]) -> list[str]:
+def layer_names(nodes: Sequence[onnx.NodeProto]) -> list[str]:
     """A different name for each node. One without a name goes by its first output's."""
     names = [node.name for node in nodes]
     taken = set(names)

@@ -25,7 +25,7 @@ def nodes_in(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
 def tensors_in(model: onnx.ModelProto) -> Iterator[onnx.TensorProto]:
     """The initializers and tensor attributes, wherever they are."""
     graphs = [model.graph, *[g for info in model.training_info for g in (info.initialization, info.algorithm)]]
-    nodes = [node for holder in (*graphs, *model.functions) for node in nodes_in(holder.node)]
+    nodes = [node for own in [g.node for g in graphs] + [f.node for f in model.functions] for node in nodes_in(own)]
     graphs += [body for node in nodes for body in bodies(node)]
     attributes = [a for node in nodes for a in node.attribute] + [a for f in model.functions for a in f.attribute_proto]
     sparse = [tensor for graph in graphs for tensor in graph.sparse_initializer]

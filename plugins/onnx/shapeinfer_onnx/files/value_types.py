@@ -9,7 +9,7 @@ from typing import Any
 import onnx
 
 from shapeinfer import Tensor, get_limits
-from shapeinfer.dims import Dim
+from shapeinfer.dims import Dim, Expr
 from shapeinfer_onnx.control.containers import Items, Maybe, Run, items_of, maybe_of
 from shapeinfer_onnx.declare import DTYPE_NUMBERS, DTYPES
 from shapeinfer_onnx.files.parsing import name_of
@@ -76,9 +76,5 @@ def _written(value: Run, spell: Callable[[Dim], str]) -> onnx.TypeProto | None:
         return None if inner is None else make(inner)
     if value.dtype not in DTYPE_NUMBERS:
         return None
-    sizes = value.shape and [d if d is None else spell(d) if not isinstance(d, int) else _fit(d) for d in value.shape]
-    return onnx.helper.make_tensor_type_proto(DTYPE_NUMBERS[value.dtype], sizes)
-
-
-def _fit(size: int) -> int | None:
-    return size if size < 1 << 63 else None
+    sizes = [spell(d) if isinstance(d, Expr) else d if d is None or d < 1 << 63 else None for d in value.shape or ()]
+    return onnx.helper.make_tensor_type_proto(DTYPE_NUMBERS[value.dtype], None if value.shape is None else sizes)
