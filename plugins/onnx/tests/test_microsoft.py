@@ -28,7 +28,8 @@ def test_rule_is_consistent_and_refuses_cleanly(rule):
 
 
 def test_rules_have_the_inputs_and_attributes_of_their_schemas():
-    schemas = {(schema.domain or "onnx", schema.name): schema for schema in get_all_operator_schema()}
+    newest_first = sorted(get_all_operator_schema(), key=lambda schema: -schema.since_version)
+    schemas = {(schema.domain or "onnx", schema.name): schema for schema in newest_first}
     for rule in RULES:
         schema = schemas[rule.domain, rule.name]
         optional = [given.option != given.option.Single for given in schema.inputs]

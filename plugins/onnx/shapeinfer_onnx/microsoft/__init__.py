@@ -15,10 +15,11 @@ from shapeinfer_onnx.microsoft import (
     products,
     quantized,
     rotary,
+    unlisted,
     windows,
 )
 
 RULES: list[Rule] = rules_in(
     activations, attention, blocked, decoders, general, generation, grouped, multi_head, normalization, ordered,
-    products, quantized, rotary, windows,
+    products, quantized, rotary, unlisted, windows,
 )  # fmt: skip

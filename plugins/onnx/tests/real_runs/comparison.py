@@ -8,11 +8,11 @@ from typing import NamedTuple
 import shapeinfer
 from shapeinfer.dims import Expr, names_in
 
-from . import computing, moving
+from . import branching, computing, moving
 from .draft import NAMES, Draft
 from .engine import RefusedError
 
-_RECIPES = [*moving.RECIPES, *computing.RECIPES]
+_RECIPES = [*moving.RECIPES, *computing.RECIPES, *branching.RECIPES]
 
 
 class Finding(NamedTuple):

@@ -132,4 +132,6 @@ class Draft:
 
 def _attribute(attribute):
     value = helper.get_attribute_value(attribute)
+    if attribute.type == attribute.GRAPH:
+        return [f"{inner.op_type}({', '.join(inner.input)})" for inner in value.node]
     return numpy_helper.to_array(value).tolist() if attribute.type == attribute.TENSOR else value

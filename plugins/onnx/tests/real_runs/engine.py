@@ -41,6 +41,8 @@ class Step:
         alone.input.extend(name and f"in{index}" for index, name in enumerate(node.input))
         alone.output.extend(f"out{index}" for index in range(len(node.output)))
         self._feeds = {own: name for own, name in zip(alone.input, node.input, strict=True) if name}
+        read_by_bodies = {name for attribute in node.attribute for inner in attribute.g.node for name in inner.input}
+        self._feeds |= {name: name for name in sorted(read_by_bodies) if name in arrays}
         inputs = [
             helper.make_tensor_value_info(own, helper.np_dtype_to_tensor_dtype(arrays[name].dtype), None)
             for own, name in self._feeds.items()
@@ -60,8 +62,8 @@ class Step:
             raise RefusedError(str(error)) from None
         if any(np.prod([size or 1 for size in output.shape]) > _MOST_ELEMENTS for output in outputs):
             raise RefusedError("too large to go on with")
-        if self.node.op_type in _WINDOWS and 0 in outputs[0].shape[2:]:
-            raise RefusedError("a window that has no place counts as an error")
+        if self.node.op_type in _WINDOWS and (0 in outputs[0].shape[2:] or _overhangs(self.node, feeds["in0"].shape)):
+            raise RefusedError("a window that has no place by the standard's formula counts as an error")
         return dict(zip(self.node.output, outputs, strict=True))
 
 
@@ -70,8 +72,22 @@ def _unsafe(node, inputs):
     type = node.op_type
     if type in ("Div", "Mod") and inputs[1].dtype.kind == "i" and not inputs[1].all():
         return "a division by 0"
-    if type in ("Einsum", "GRU", "LSTM", "Unique") and not all(array.size for array in inputs):
+    if type in ("ConvTranspose", "Einsum", "GRU", "LSTM", "Unique") and not all(array.size for array in inputs):
         return "an empty input"
     if type in ("CenterCropPad", "Resize") and (inputs[-1] < 0).any():
         return "a negative size"
     return None
+
+
+def _overhangs(node, shape):
+    """Whether a pool that rounds down has a window wider than its padded input. onnxruntime may give it one place."""
+    given = {attribute.name: helper.get_attribute_value(attribute) for attribute in node.attribute}
+    if not node.op_type.endswith("Pool") or given.get("ceil_mode"):
+        return False
+    sizes, kernel = np.array(shape[2:]), np.array(given["kernel_shape"])
+    if given.get("auto_pad", b"").startswith(b"SAME"):
+        strides = np.array(given.get("strides", 1))
+        padded = (sizes - 1) // strides * strides + kernel
+    else:
+        padded = sizes + np.reshape(given.get("pads", [0, 0]), (2, -1)).sum(0)
+    return bool((padded < (kernel - 1) * np.array(given.get("dilations", 1)) + 1).any())

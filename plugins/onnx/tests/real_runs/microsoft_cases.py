@@ -192,4 +192,21 @@ GENERAL = [
     Case("NGramRepeatBlock", i64("B", "S"), f32("B", 9), ngram_size=2),
 ]
 
-CASES = [*ATTENTION, *NORMALIZATION, *ELEMENTWISE, *PRODUCTS, *WINDOWS, *GENERAL]
+UNLISTED = [
+    Case(type, *inputs, domain="", version=8, **attributes)
+    for type, inputs, attributes in (
+        ("LayerNormalization", [X, f32(16), f32(16)], {"axis": -1, "outputs": 3}),
+        ("Affine", [X], {"alpha": 2.0, "beta": 1.0}),
+        ("ImageScaler", [f32(*IMAGE)], {"scale": 0.5, "bias": [0.0] * 4}),
+        ("MeanVarianceNormalization", [f32(*IMAGE)], {"across_channels": 1, "normalize_variance": 1}),
+        ("ParametricSoftplus", [X], {"alpha": 2.0, "beta": 1.0}),
+        ("Scale", [X], {"scale": 2.0}),
+        ("ScaledTanh", [X], {"alpha": 2.0, "beta": 1.0}),
+        ("ThresholdedRelu", [X], {"alpha": 2.0}),
+        ("DynamicSlice", [X, np.int64([1]), np.int64([4]), np.int64([1])], {}),
+        ("Crop", [f32(*IMAGE)], {"border": [1, 0, 1, 1]}),
+        ("Crop", [f32(*IMAGE)], {"border": [1, 0, 0, 0], "scale": [3, 2]}),
+    )
+]
+
+CASES = [*ATTENTION, *NORMALIZATION, *ELEMENTWISE, *PRODUCTS, *WINDOWS, *GENERAL, *UNLISTED]
