@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -47,9 +49,21 @@ def load(model: File | Mapping[str, Any], weights: File | None = None, *, regist
             failure = failure or error  # one broken plugin must not hide the other formats
             continue
         if detected:
-            with guarded(format, "reader"):
+            with guarded(format, "reader"), _without_collector():
                 return Model(returned(Graph, format.read(source, registry)), format, source)
     raise failure or unknown_format(source, registry)
+
+
+@contextmanager
+def _without_collector() -> Iterator[None]:
+    """A reader makes many objects and hardly any garbage. Looking for it would take a third of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _as_json(value: Any) -> Any:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Annotated, Any, ClassVar, TypeAlias
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -44,7 +44,7 @@ class Params(BaseModel):
     slips: ClassVar[dict[str, str]] = {}
 
     @classmethod
-    def misplaced(cls, given: Mapping[str, Any]) -> Mapping[str, str]:
+    def misplaced(cls, given: Collection[str]) -> Mapping[str, str]:
         """Known names that have no effect beside the others given, each with the name that would. They are slips."""
         return {}
 

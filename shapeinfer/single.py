@@ -8,10 +8,14 @@ from typing import Any
 from shapeinfer.core.layer import Layer, whole_number
 from shapeinfer.core.registry import DEFAULT_DOMAIN, Registry
 from shapeinfer.core.result import Result
+from shapeinfer.core.specializing import fingerprint, is_plain
 from shapeinfer.errors import InvalidInputsError, InvalidRequestError, quote
 from shapeinfer.holder import default_registry
 
 _LISTS = (list, tuple)
+_MAX_RECENT = 512
+# Equal layers share their validated parameters. Answers are never remembered.
+_recent: dict[tuple[Registry | None, bytes | None], Layer | None] = {}
 
 
 def layer(
@@ -45,7 +49,17 @@ def infer(
     registry: Registry | None = None,
 ) -> Result:
     """The outputs of one layer. Each input is a list of dims, or a mapping with `shape`, `dtype` and `value`."""
-    prepared = layer(type, params, domain=domain, version=version, num_outputs=num_outputs, registry=registry)
+    key = registry, fingerprint((type, domain, version, num_outputs, params))
+    prepared = _recent.get(key)
+    if prepared is None:
+        prepared = layer(type, params, domain=domain, version=version, num_outputs=num_outputs, registry=registry)
+        if key[1] and prepared.rule.kind != "control":
+            if len(_recent) >= _MAX_RECENT:
+                _recent.clear()
+            # Most parameters that come once never come again, so the first time only leaves a mark.
+            _recent[key] = (
+                prepared if key in _recent and is_plain((type, domain, version, num_outputs, params)) else None
+            )
     if not isinstance(inputs, _LISTS) or (inputs and isinstance(inputs[0], int)):
         message = f"expected a list of inputs such as [[1, 3, 224, 224]], found {quote(inputs)}"
         raise InvalidInputsError(message, expected="a list of inputs", found=inputs, field="inputs")

@@ -50,6 +50,8 @@ def apply(layer: Layer, ctx: Context, inputs: Sequence[Tensor | None]) -> tuple[
         raise
     except UndecidedError as error:
         raise NeedsConcreteError(f"{rule.name} (plugin {rule.plugin!r}) needs concrete sizes: {error}") from None
+    except MemoryError:
+        raise
     except (Exception, SystemExit) as error:
         raise PluginError(f"{rule.name}: the rule of plugin {rule.plugin!r} raised {quote(error)}") from error
     return (UNKNOWN,) * (rule.outputs if layer.num_outputs is None else layer.num_outputs)

@@ -60,6 +60,8 @@ class Layer:
         except ShapeInferError as error:
             error.message = f"{rule.name}: {error.message}"
             raise
+        except MemoryError:
+            raise
         except Exception as error:
             message = f"{rule.name}: the parameter model of plugin {rule.plugin!r} raised {quote(error)}"
             raise PluginError(message) from error

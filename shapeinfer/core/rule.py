@@ -6,7 +6,7 @@ import inspect
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from types import ModuleType
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
@@ -35,6 +35,7 @@ Kind: TypeAlias = Literal[
     "control",
     "other",
 ]
+_KINDS = get_args(Kind)
 RuleFunction: TypeAlias = Callable[..., Tensor | Sequence[Tensor]]
 
 
@@ -99,13 +100,11 @@ def rule(
     """
     if not isinstance(name, str) or not name or not domain:
         raise TypeError('a rule needs a name and a domain: write @rule("Name", domain="acme")')
-    if kind not in get_args(Kind):
-        raise TypeError(f"rule {name}: the kind must be one of {', '.join(get_args(Kind))}; found {kind!r}")
+    if kind not in _KINDS:
+        raise TypeError(f"rule {name}: the kind must be one of {', '.join(_KINDS)}; found {kind!r}")
 
     def declare(function: RuleFunction) -> Rule:
-        arguments = list(inspect.signature(function).parameters.values())
-        if len(arguments) < 2:
-            raise TypeError(f"rule {name}: the function must take (ctx, params, *inputs)")
+        annotation, slots = _signature(name, function)
         return Rule(
             name=name,
             domain=domain,
@@ -113,9 +112,9 @@ def rule(
             kind=kind,
             summary=summary or (function.__doc__ or "").strip().partition("\n")[0],
             aliases=tuple(aliases),
-            inputs=_slots_of(arguments[2:]) if inputs is None else _named_slots(inputs),
+            inputs=slots if inputs is None else _named_slots(inputs),
             outputs=outputs,
-            params=params or _params_of(name, function, arguments[1].annotation),
+            params=params or _params_of(name, function, annotation),
             example=example,
             replaces=replaces,
             function=function,
@@ -124,10 +123,19 @@ def rule(
     return declare
 
 
-def _slots_of(arguments: list[inspect.Parameter]) -> tuple[InputSlot, ...]:
-    return tuple(
+@lru_cache(256)  # one function often serves many types
+def _signature_of(function: RuleFunction) -> list[inspect.Parameter]:
+    return list(inspect.signature(function).parameters.values())
+
+
+def _signature(name: str, function: RuleFunction) -> tuple[object, tuple[InputSlot, ...]]:
+    """The annotation of the parameters, and the inputs."""
+    arguments = _signature_of(function)
+    if len(arguments) < 2:
+        raise TypeError(f"rule {name}: the function must take (ctx, params, *inputs)")
+    return arguments[1].annotation, tuple(
         InputSlot(a.name, a.default is not a.empty or a.kind is a.VAR_POSITIONAL, a.kind is a.VAR_POSITIONAL)
-        for a in arguments
+        for a in arguments[2:]
         if a.kind not in (a.KEYWORD_ONLY, a.VAR_KEYWORD)
     )
 

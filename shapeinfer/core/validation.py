@@ -31,9 +31,13 @@ _COMMON_SLIPS = {
 }
 
 
+_MAX_STRANGE = 32  # more warnings tell nothing new, and each costs a search
+
+
 class _Names(NamedTuple):
     fields: dict[str, str]  # each spelling, to its field
     ignored: frozenset[str]
+    every: frozenset[str]
 
 
 @lru_cache(4096)
@@ -45,31 +49,52 @@ def names_of(model: type[Params]) -> _Names:
             if isinstance(spelling, str):
                 fields[spelling] = name
     ignored = frozenset(name for base in model.__mro__ for name in vars(base).get("ignored", ()))
-    return _Names(fields, ignored - fields.keys())
+    return _Names(fields, ignored - fields.keys(), ignored | fields.keys())
 
 
 def validate_params(
     model: type[Params], given: Mapping[str, Any], *, from_file: bool, context: Any = None
 ) -> tuple[Params, list[str]]:
     """The parameters, and a warning for each strange name. In a file, a slip is no more than that."""
-    names = names_of(model)
-    present = {k: v for k, v in given.items() if v is not None and (type(v) is not str or v.strip())}
-    all_known = given.keys() <= names.fields.keys()
-    known = present if all_known else {k: v for k, v in present.items() if k in names.fields}
-    misplaced = model.misplaced(present)
+    for value in given.values():
+        if value is None or (type(value) is str and not value.strip()):
+            blank = tuple(k for k, v in given.items() if v is None or (type(v) is str and not v.strip()))
+            break
+    else:
+        blank = ()
+    # Only known names are remembered, so that the cache holds nothing large.
+    sort = _sorted_names if given.keys() <= names_of(model).every else _sorted_names.__wrapped__
+    wanted, strange = sort(model, tuple(given), blank)
+    known = given if len(wanted) == len(given) and type(given) is dict else {name: given[name] for name in wanted}
     warnings = []
-    for name in () if all_known and not misplaced else given:
-        if name in misplaced or (name not in names.fields and name not in names.ignored):
-            meant = misplaced.get(name) or _meant(model, str(name), {names.fields[k] for k in known})
-            message = f"{'misplaced' if name in misplaced else 'unknown'} parameter {quote(name)}"
-            if meant and not from_file:
-                message += f"; did you mean {meant!r}?"
-                raise InvalidParamsError(message, expected=meant, found=name, field=f"params.{name}")
-            warnings.append(f"{message} is ignored" + (f"; did you mean {meant!r}?" if meant else ""))
+    for name, message, meant in strange:
+        if meant and not from_file:
+            raise InvalidParamsError(
+                f"{message}; did you mean {meant!r}?", expected=meant, found=name, field=f"params.{name}"
+            )
+        warnings.append(f"{message} is ignored" + (f"; did you mean {meant!r}?" if meant else ""))
     try:
-        return model.model_validate(known, context=context), warnings
+        return model.__pydantic_validator__.validate_python(known, context=context), warnings
     except ValidationError as error:
         raise _explained(error, known) from None
+
+
+@lru_cache(1024)
+def _sorted_names(
+    model: type[Params], given: tuple[str, ...], blank: tuple[str, ...]
+) -> tuple[tuple[str, ...], tuple[tuple[str, str, str | None], ...]]:
+    """The names to validate, and each strange one with what to say of it and what it may have meant."""
+    names = names_of(model)
+    present = set(given) - set(blank)
+    wanted = tuple(name for name in given if name in present and name in names.fields)
+    misplaced, already_set = model.misplaced(present), {names.fields[name] for name in wanted}
+    strange = [name for name in given if name in misplaced or (name not in names.fields and name not in names.ignored)]
+    return wanted, tuple(
+        (name, f"misplaced parameter {quote(name)}", misplaced[name])
+        if name in misplaced
+        else (name, f"unknown parameter {quote(name)}", _meant(model, str(name), already_set))
+        for name in strange[:_MAX_STRANGE]
+    )
 
 
 def _meant(model: type[Params], name: str, already_set: set[str]) -> str | None:

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from shapeinfer.core.format import Format, Source
 from shapeinfer.errors import InvalidRequestError
-from shapeinfer.graph.explanation import Explanation, explain
 from shapeinfer.graph.graph import Graph
 from shapeinfer.graph.inference import input_specs, walk_graph
 from shapeinfer.graph.program import Program
 from shapeinfer.graph.result import ModelResult
 from shapeinfer.graph.saving import guarded, returned, write_whole
+
+if TYPE_CHECKING:
+    from shapeinfer.graph.explanation import Explanation
 
 
 class Model:
@@ -43,6 +45,8 @@ class Model:
 
     def explain(self, tensor: str, inputs: Any = None) -> Explanation:
         """Where each dim of a tensor, or of a layer's first output, comes from; or why it has none."""
+        from shapeinfer.graph.explanation import explain
+
         return explain(self.infer(inputs), tensor)
 
     def annotate(self, result: ModelResult) -> bytes:

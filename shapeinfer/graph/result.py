@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shapeinfer.core.result import Findings
 from shapeinfer.core.tensor import UNKNOWN, Tensor
 from shapeinfer.dims import names_in
 from shapeinfer.graph.graph import Graph, bodies_of, unknown_tensor
-from shapeinfer.graph.nearest import Suggestion, nearest_sizes
 from shapeinfer.graph.propagation import FAILED, Walk
-from shapeinfer.graph.summary import Summary, summarize
 from shapeinfer.shapes.checker import SymbolInfo
+
+if TYPE_CHECKING:  # these load when asked for, to keep start-up short
+    from shapeinfer.graph.nearest import Suggestion
+    from shapeinfer.graph.summary import Summary
 
 
 class LayerInfo(NamedTuple):
@@ -128,10 +130,14 @@ class ModelResult(Findings):
     @cached_property
     def suggestions(self) -> list[Suggestion]:
         """Where concrete sizes were refused, the nearest that work."""
+        from shapeinfer.graph.nearest import nearest_sizes
+
         return nearest_sizes(self._walk) if self._walk.errors else []
 
     def summary(self) -> Summary:
         """The bytes of the parameters, of the largest tensor, and of the activations at their peak."""
+        from shapeinfer.graph.summary import summarize
+
         return summarize(self._walk)
 
     def raise_for_errors(self) -> None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import AliasChoices, BeforeValidator, Field, model_validator
@@ -67,11 +68,11 @@ class WindowParams(LayerParams):
     _spellings: ClassVar[tuple[_Spelling, ...]] = (_LISTS, _XY)
 
     @classmethod
-    def _spelling_of(cls, given: Mapping[str, Any]) -> _Spelling | None:
+    def _spelling_of(cls, given: Collection[str]) -> _Spelling | None:
         return next((s for s in cls._spellings if any(name in given for name in s["kernel"])), None)
 
     @classmethod
-    def misplaced(cls, given: Mapping[str, Any]) -> Mapping[str, str]:
+    def misplaced(cls, given: Collection[str]) -> Mapping[str, str]:
         """Names of another spelling than the kernel's, where nothing else sets what they would."""
         chosen = cls._spelling_of(given) or {}
         return {
@@ -86,17 +87,8 @@ class WindowParams(LayerParams):
     @model_validator(mode="before")
     @classmethod
     def _keep_one_spelling(cls, given: Any) -> Any:
-        chosen = cls._spelling_of(given)
-        if chosen is None:
-            raise ValueError("parameter 'kernel' is required")
-        others = {name for s in cls._spellings if s is not chosen for names in s.values() for name in names}
-        return {name: value for name, value in given.items() if name not in others}
-
-    @model_validator(mode="after")
-    def _require_both_axes(self) -> WindowParams:
-        if (self.kernel_x is None) != (self.kernel_y is None):
-            raise ValueError("parameters 'kernel-x' and 'kernel-y' are required together")
-        return self
+        others = _of_other_spellings(cls, tuple(given))
+        return {name: value for name, value in given.items() if name not in others} if others else given
 
     @property
     def spatial_rank(self) -> int | None:
@@ -109,14 +101,18 @@ class WindowParams(LayerParams):
     def windows(self, count: int) -> list[Window]:
         """The window along each of `count` spatial axes, outermost first."""
         if self.kernel is None:
-            return self._height_and_width()
+            return [w._replace(dilation=d) for w, d in zip(self._height_and_width(), self._dilations(2), strict=True)]
         columns = (
             per_axis(self.kernel, count, "kernel"),
             per_axis(self.strides, count, "strides"),
             per_axis(self.pads_begin, count, "pads_begin"),
             per_axis(self.pads_begin if self.pads_end is None else self.pads_end, count, "pads_end"),
+            self._dilations(count),
         )
-        return [Window(*row) for row in zip(*columns, strict=True)]
+        return list(map(Window._make, zip(*columns, strict=True)))
+
+    def _dilations(self, count: int) -> tuple[int, ...]:
+        return (1,) * count
 
     def _height_and_width(self) -> list[Window]:
         assert self.kernel_y and self.kernel_x
@@ -124,6 +120,17 @@ class WindowParams(LayerParams):
             Window(self.kernel_y, self.stride_y or 1, self.pad_y, self.pad_y if self.pad_b is None else self.pad_b),
             Window(self.kernel_x, self.stride_x or 1, self.pad_x, self.pad_x if self.pad_r is None else self.pad_r),
         ]
+
+
+@lru_cache(256)
+def _of_other_spellings(model: type[WindowParams], given: tuple[str, ...]) -> frozenset[str]:
+    chosen = model._spelling_of(given)
+    if chosen is None:
+        raise ValueError("parameter 'kernel' is required")
+    if chosen is _XY and len({name.replace("_", "-") for name in given if name in _XY["kernel"]}) < 2:
+        raise ValueError("parameters 'kernel-x' and 'kernel-y' are required together")
+    others = (name for s in model._spellings if s is not chosen for names in s.values() for name in names)
+    return frozenset(given).intersection(others)
 
 
 class ConvolutionParams(WindowParams):
@@ -135,11 +142,10 @@ class ConvolutionParams(WindowParams):
 
     ignored = ("input", "mode", "pad_value")
 
-    def windows(self, count: int) -> list[Window]:
+    def _dilations(self, count: int) -> tuple[int, ...]:
         lists = self.kernel is not None
         dilations = per_axis(self.dilations, count, "dilations") if lists else (self.dilation_y, self.dilation_x)
-        pairs = zip(super().windows(count), dilations, strict=True)
-        return [window._replace(dilation=dilation) if dilation > 1 else window for window, dilation in pairs]
+        return tuple([dilation or 1 for dilation in dilations]) if 0 in dilations else dilations
 
 
 class DeformableParams(ConvolutionParams):

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from shapeinfer.dims import Dim, Expr, eq, if_else, ne
+from shapeinfer.dims import Dim, Expr, Predicate, all_of, eq, if_else, ne
+from shapeinfer.dims.atoms import Quotient
+from shapeinfer.dims.polynomial import factorize
 from shapeinfer.errors import InvalidInputsError
 from shapeinfer.shapes.checker import Checker, Shape
 
@@ -81,6 +83,27 @@ def _without_shared(ctx: Checker, left: Sequence[Dim], right: Sequence[Dim]) -> 
 def _require_same_count(ctx: Checker, shape: Sequence[Dim], sizes: list[Dim]) -> None:
     own, given = _without_shared(ctx, shape, sizes)
     same = eq(ctx.product(own), ctx.product(given))
+    if isinstance(same, Predicate) and (pairs := _factor_pairs(ctx, own, given)):
+        same = all_of(eq(a, b) for a, b in pairs)
     if same is not True:
         reason = f"reshaping {list(shape)} to {sizes} must keep the element count"
         ctx.require(same, reason, expected=ctx.product(sizes), found=ctx.product(shape))
+
+
+def _factor_pairs(ctx: Checker, own: list[Dim], given: list[Dim]) -> list[tuple[Dim, Dim]]:
+    """Equalities of one name each that say what the equal counts say, if there are such.
+
+    `H*W == 256*(H//16)*(W//16)` needs `H == 16*(H//16)` and the same of W: neither can make up for the other.
+    """
+    (own_scale, left), (given_scale, right) = factorize(ctx.product(own)), factorize(ctx.product(given))
+    pairs: list[tuple[Dim, Dim]] = []
+    for factor in left if len(left) == len(right) > 1 else ():
+        partners = [other for other in right if other.symbols == factor.symbols]
+        atom = partners[0].atom if len(partners) == 1 else None
+        if not isinstance(atom, Quotient) or not isinstance(atom.denominator, int):
+            return []
+        own_scale *= atom.denominator
+        pairs.append((factor, atom.denominator * partners[0]))
+    distinct = len({b for _, b in pairs}) == len(pairs)
+    one_sided = any(all(ctx.decide((sign * (a - b) >= 0) & (a >= 1) & (b >= 0)) for a, b in pairs) for sign in (1, -1))
+    return pairs if distinct and own_scale == given_scale != 0 and one_sided else []

@@ -1,0 +1,12 @@
+"""The peer of /v1/infer: a FastAPI route that gives back the body that it gets."""
+
+from typing import Any
+
+from fastapi import FastAPI
+
+app = FastAPI()
+
+
+@app.post("/v1/infer")
+async def echo(body: dict[str, Any]) -> dict[str, Any]:
+    return body

@@ -1,0 +1,95 @@
+"""Single layers, prepared and one-shot."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import onnx
+import openvino.opset13 as ov
+
+import shapeinfer
+from benchmarks.speed.measuring import Row, Run, best_of, mean_row
+
+CALLS = 50_000
+ONE_SHOTS = 5_000
+_CONVOLUTION = {"kernel": [7, 7], "strides": [2, 2], "pads_begin": [3, 3], "output": 64}
+_serial = itertools.count()
+
+
+def _sizes(count: int) -> Iterator[tuple[int, int, int]]:
+    """A batch, a height and a width that never repeat."""
+    return ((1 + n % 64, 32 + n // 64 % 512, 32 + n // 32768) for n in itertools.islice(_serial, count))
+
+
+def _ours(type: str, params: dict[str, Any], inputs: Callable[[int, int, int], tuple[Any, ...]]) -> Run:
+    layer = shapeinfer.layer(type, params)  # a new one: compiling itself is on the clock
+    calls = [inputs(*sizes) for sizes in _sizes(CALLS)]
+
+    def run() -> None:
+        for call in calls:
+            layer.shapes(*call)
+
+    return run
+
+
+def _openvino(node: Any) -> Run:
+    # Its inputs stay as they are, and its shapes aren't read: both would cost it more than the inference.
+    def run() -> None:
+        for _ in range(CALLS):
+            node.validate_and_infer_types()
+
+    return run
+
+
+def prepared(repeats: int) -> list[Row]:
+    x = ov.parameter([1, 3, 224, 224], np.float32)
+    weights, bound = ov.parameter([64, 3, 7, 7], np.float32), ov.parameter([1, 3, 1, 1], np.float32)
+    cases: list[tuple[str, dict[str, Any], Callable[..., tuple[Any, ...]], Any]] = [
+        (
+            "Convolution",
+            _CONVOLUTION,
+            lambda n, h, w: ((n, 3, h, w),),
+            ov.convolution(x, weights, [2, 2], [3, 3], [3, 3], [1, 1]),
+        ),
+        ("Reshape", {"dim": [0, 3, -1]}, lambda n, h, w: ((n, 3, h, w),), ov.reshape(x, np.array([0, 3, -1]), True)),
+        (
+            "FakeQuantize",
+            {"levels": 256},
+            lambda n, h, w: ((n, 3, h, w), *[(1, 3, 1, 1)] * 4),
+            ov.fake_quantize(x, bound, bound, bound, bound, 256),
+        ),
+    ]
+    rows = []
+    for type, params, inputs, node in cases:
+        ours, peer = best_of(repeats, partial(_ours, type, params, inputs), partial(_openvino, node))
+        rows.append(Row(f"`layer.shapes`: {type}", ours / CALLS, "OpenVINO", peer / CALLS))
+    return [*rows, mean_row("**`layer.shapes`, geometric mean**", rows, 1.5)]
+
+
+def one_shot(repeats: int) -> list[Row]:
+    """The sizes never repeat. In the row that counts, neither do the parameters, so every call validates."""
+
+    def ours(new_params: bool) -> Run:
+        calls = [
+            ([(n, 3, h, w)], _CONVOLUTION | {"output": 1 + new_params * next(_serial)}) for n, h, w in _sizes(ONE_SHOTS)
+        ]
+        return lambda: [shapeinfer.infer("Convolution", inputs, params).shapes for inputs, params in calls]
+
+    def peer() -> Run:
+        schema = onnx.defs.get_schema("Conv")
+        node = onnx.helper.make_node("Conv", ["x", "w"], ["y"], strides=[2, 2], pads=[3, 3, 3, 3])
+        tensor = partial(onnx.helper.make_tensor_type_proto, onnx.TensorProto.FLOAT)
+        calls = [
+            {"x": tensor([n, 3, h, w]), "w": tensor([1 + next(_serial), 3, 7, 7])} for n, h, w in _sizes(ONE_SHOTS)
+        ]
+        return lambda: [onnx.shape_inference.infer_node_outputs(schema, node, types)["y"] is None for types in calls]
+
+    same, new, theirs = (t / ONE_SHOTS for t in best_of(repeats, partial(ours, False), partial(ours, True), peer))
+    return [
+        Row("One-shot `infer`: Convolution, the same parameters", same, "onnx", theirs),
+        Row("**One-shot `infer`: Convolution, new parameters each call**", new, "onnx", theirs, 2),
+    ]

@@ -1,0 +1,104 @@
+"""Whole models: a symbolic pass, and a compiled program at a new size."""
+
+from __future__ import annotations
+
+import itertools
+import lzma
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import onnx
+import onnx_ir
+import openvino
+from onnx_shape_inference import infer_symbolic_shapes
+
+import shapeinfer
+from benchmarks.speed.measuring import Row, Run, best_of, mean_row
+
+MODELS = ("bert", "resnet50", "gpt2_kv", "vit", "llama_kv", "wav2vec2")
+_serial = itertools.count()
+
+
+def _with_new_names(path: Path) -> onnx.ModelProto:
+    """The model with symbols that no earlier run has seen, so that no remembered expression helps."""
+    model, suffix = onnx.load(path, load_external_data=False), f"_{next(_serial)}"
+    for value in model.graph.input:
+        for dim in value.type.tensor_type.shape.dim:
+            if dim.dim_param.isidentifier():
+                dim.dim_param += suffix
+    for value in model.graph.output:
+        value.type.tensor_type.ClearField("shape")
+    return model
+
+
+def _ours(path: Path) -> Run:
+    model = shapeinfer.load(_with_new_names(path).SerializeToString())
+
+    def run() -> object:
+        result = model.infer()
+        result.raise_for_errors()
+        return result.outputs, result.conditions
+
+    return run
+
+
+def _onnx(path: Path) -> Run:
+    return partial(onnx.shape_inference.infer_shapes, _with_new_names(path), data_prop=True)
+
+
+def _onnx_shape_inference(path: Path) -> Run:
+    return partial(infer_symbolic_shapes, onnx_ir.from_proto(_with_new_names(path)), warn_on_missing=False)
+
+
+def symbolic(cases: Path, repeats: int) -> list[Row]:
+    native, python = [], []
+    for name in MODELS:
+        path = cases / "onnx" / f"{name}.onnx"
+        ours, cpp = best_of(repeats, partial(_ours, path), partial(_onnx, path))
+        (slow,) = best_of(min(repeats, 3), partial(_onnx_shape_inference, path))
+        native.append(Row(f"Symbolic `model.infer`: {name}", ours, "onnx (C++)", cpp))
+        python.append(Row(name, ours, "onnx-shape-inference", slow))
+    title = "**Symbolic `model.infer`, geometric mean**"
+    return [*native, mean_row(title, native, 3), mean_row(title, python, 1 / 15)]
+
+
+_SIZES: dict[str, Callable[[int], tuple[int, ...]]] = {
+    "unet": lambda n: (1 + n // 1024, 3, 16 * (2 + n % 32), 16 * (2 + n // 32 % 32)),
+    "bert": lambda n: (1 + n // 500, 2 + n % 500),
+}
+_CALLS, _RESHAPES = 20_000, 40
+
+
+def _shapes(name: str, count: int) -> list[tuple[int, ...]]:
+    return [_SIZES[name](n) for n in itertools.islice(_serial, count)]
+
+
+def _program(cases: Path, name: str) -> Run:
+    model = shapeinfer.load(cases / "onnx" / f"{name}.onnx")
+    declared, program = model.infer(), model.compile()
+    dims, output = next(iter(declared.inputs.values())).shape or (), next(iter(declared.outputs))
+    calls = [
+        {str(d): n for d, n in zip(dims, shape, strict=True) if not isinstance(d, int)}
+        for shape in _shapes(name, _CALLS)
+    ]
+    return lambda: [program(sizes)[output].shape is None for sizes in calls]
+
+
+def _reshape(cases: Path, name: str) -> Run:
+    xml, weights = (
+        lzma.decompress((cases / "ir-modern" / f"{name}.{kind}.xz").read_bytes()) for kind in ("xml", "bin")
+    )
+    model = openvino.Core().read_model(xml, weights)
+    calls = [
+        dict.fromkeys(range(len(model.inputs)), openvino.PartialShape(shape)) for shape in _shapes(name, _RESHAPES)
+    ]
+    return lambda: [(model.reshape(shapes), model.output(0).get_partial_shape()) for shapes in calls]
+
+
+def compiled(cases: Path, repeats: int) -> list[Row]:
+    times = {name: best_of(repeats, partial(_program, cases, name), partial(_reshape, cases, name)) for name in _SIZES}
+    return [
+        Row(f"**A program at a new size: {name}**", ours / _CALLS, "OpenVINO `reshape`", peer / _RESHAPES, 1 / 100)
+        for name, (ours, peer) in times.items()
+    ]

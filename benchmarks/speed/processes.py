@@ -1,0 +1,76 @@
+"""What takes a process of its own to measure: start-up, load time and peak memory."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import onnx
+
+from benchmarks.speed.measuring import Row, duration
+
+_FIRST_ANSWER = "import shapeinfer; shapeinfer.infer('Convolution', [(1, 3, 9, 9)], {'kernel': 3, 'output': 8}).shapes"
+_LOAD_AND_INFER = """
+import json, sys, time, onnx, shapeinfer
+shapeinfer.default_registry()
+start = time.process_time()
+model = shapeinfer.load(sys.argv[1])
+loaded = time.process_time()
+model.infer().to_json()
+inferred = time.process_time()
+peak = next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith("VmHWM"))
+print(json.dumps([loaded - start, inferred - loaded, peak / 1024]))
+"""
+_SLOWEST_ALLOWED = 5
+
+
+def _import_time(code: str) -> float:
+    # One BLAS thread, or NumPy's idle ones would count as the peer's CPU time.
+    timed = f"import time; start = time.process_time(); {code}; print(time.process_time() - start)"
+    variables = os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""}  # both start from bytecode
+    return float(subprocess.check_output([sys.executable, "-c", timed], env=variables))
+
+
+def start_up(repeats: int) -> list[Row]:
+    ours, peer = map(
+        min, zip(*[(_import_time(_FIRST_ANSWER), _import_time("import onnx")) for _ in range(2 * repeats)], strict=True)
+    )
+    return [Row("**Import and a first answer, all plugins installed**", ours, "`import onnx`", peer, 1)]
+
+
+def _cost(path: Path) -> tuple[float, float, float]:
+    load, infer, megabytes = json.loads(subprocess.check_output([sys.executable, "-c", _LOAD_AND_INFER, path]))
+    return load, infer, megabytes
+
+
+def _with_external_weights(folder: Path, side: int) -> Path:
+    """A product with a square float32 matrix that lies in a file of its own."""
+    with (folder / f"{side}.data").open("wb") as data:
+        data.truncate(4 * side * side)
+    weights = onnx.TensorProto(name="w", dims=[side, side], data_type=onnx.TensorProto.FLOAT, data_location="EXTERNAL")
+    weights.external_data.add(key="location", value=f"{side}.data")
+    x, y = (onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["N", side]) for name in "xy")
+    graph = onnx.helper.make_graph([onnx.helper.make_node("MatMul", ["x", "w"], ["y"])], "g", [x], [y], [weights])
+    path = folder / f"{side}.onnx"
+    path.write_bytes(onnx.helper.make_model(graph).SerializeToString())
+    return path
+
+
+def costs(cases: Path) -> tuple[list[str], bool]:
+    """Lines on every ONNX case from a cold process, and whether they are within bounds."""
+    found = {path.stem: _cost(path) for path in sorted((cases / "onnx").glob("*.onnx"))}
+    by_time = sorted(found, key=lambda name: sum(found[name][:2]), reverse=True)
+    lines = ["| Model | Load | Infer and make the JSON answer | Peak memory |", "| --- | --- | --- | --- |"]
+    for name, label in ((by_time[0], "slowest"), (by_time[1], "next"), (by_time[len(by_time) // 2], "median")):
+        load, infer, megabytes = found[name]
+        lines.append(
+            f"| {name} ({label} of {len(found)}) | {duration(load)} | {duration(infer)} | {megabytes:.0f} MB |"
+        )
+    with tempfile.TemporaryDirectory() as folder:
+        small, large = (_cost(_with_external_weights(Path(folder), side))[2] for side in (32, 16384))
+    lines += ["", f"Peak memory with 1 GiB of external weights: {large:.0f} MB; with 4 KiB: {small:.0f} MB."]
+    return lines, sum(found[by_time[0]][:2]) <= _SLOWEST_ALLOWED and large < small + 2

@@ -1,0 +1,84 @@
+import pytest
+
+
+def test_a_unet_needs_multiples(unet):
+    sizes = unet.compile().sizes()
+    assert sizes.sizes["height"].to_json() == {
+        "min": 4,
+        "max": None,
+        "period": 4,
+        "residues": [0],
+        "text": "a multiple of 4",
+        "layers": ["skip2", "skip1"],
+    }
+    assert (sizes.sizes["N"].text, sizes.joint, sizes.complete) == ("any size", [], True)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "text"),
+    [
+        ("S", "min(S, 512)", "at most 512"),
+        ("S", "max(S, 400)", "at least 400"),
+        ("S", "max(min(S, 90), 20)", "from 20 to 90"),
+        ("S", "min(S, 2147483647)", "at most 2147483647"),
+        ("S//16", 14, "from 224 to 239"),
+        ("S", 7, "exactly 7"),
+        ("(S//16)*(S//16)", 196, "from 224 to 239"),
+        ("S % 2", 1, "odd"),
+        ("S % 8", 1, "a multiple of 8 plus 1 (1, 9, 17, ...)"),
+        ("(S//4) % 2", 0, "a multiple of 8 plus 0 to 3 (1, 2, 3, ...)"),
+        ("8*(S//8)", "max(S, 24)", "a multiple of 8, at least 24"),
+    ],
+)
+def test_rules_in_words(network, first, second, text):
+    model = network({"a": [1, first], "b": [1, second]}, ("join", "Concat", {"axis": 0}, "a", "b"))
+    sizes = model.compile().sizes()
+    assert (sizes.sizes["S"].text, sizes.joint) == (text, [])
+
+
+def test_what_fits_no_rule_stays_joint(network):
+    model = network({"a": [1, "total"], "b": [1, "past + seq"]}, ("join", "Concat", {"axis": 0}, "a", "b"))
+    assert [(c.expr, c.layer) for c in model.compile().sizes().joint] == [("total == past + seq", "join")]
+    model = network({"a": ["S"], "b": ["min(S, 4)*(S//9 + 1)"]}, ("sum", "Add", {}, "a", "b"))
+    sizes = model.compile().sizes()
+    assert sizes.joint or [n for n in range(1, 99) if sizes.sizes["S"].accepts(n)] == [1, 2, 3, 4]
+
+
+def test_cutting_into_patches_needs_each_side_to_divide(network):
+    model = network(
+        {"x": ["N", 3, "H", "W"], "target": {"value": ["N", 3, "H//16", 16, "W//16", 16]}},
+        ("patches", "Reshape", {}, "x", "target"),
+    )
+    sizes = model.compile({"x": ["N", 3, "H:16..", "W:16.."]}).sizes()
+    assert (sizes.sizes["H"].period, sizes.sizes["W"].period, sizes.joint) == (16, 16, [])
+
+
+def test_an_unknown_layer_may_hide_conditions(network):
+    assert not network({"x": ["S"]}, ("odd", "Mystery", {}, "x")).compile().sizes().complete
+
+
+def test_nearest_sizes_mend_every_size_at_fault(unet):
+    suggestions = unet.infer((1, 3, 9, 15)).suggestions
+    assert [s.text for s in suggestions] == ["height 9 doesn't fit; 8 and 12 do", "width 15 doesn't fit; 12 and 16 do"]
+    assert suggestions[0].inputs == {"x": (1, 3, 8, 16)}
+    assert [s.text for s in unet.infer((1, 3, 3, 8)).suggestions] == ["height 3 doesn't fit; 4 does"]
+    assert unet.infer((1, 3, 8, 8)).suggestions == []
+
+
+def test_nearest_sizes_for_a_file_with_fixed_inputs(network):
+    model = network({"x": [1, 3, 8, 8]}, ("blocks", "SpaceToDepth", {"block_size": 4}, "x"))
+    assert [s.text for s in model.infer((1, 3, 10, 8)).suggestions] == ["height 10 doesn't fit; 8 and 12 do"]
+
+
+def test_summary(network):
+    model = network(
+        {"x": {"shape": ["N", 10], "dtype": "float32"}},
+        ("wide", "FullyConnected", {"out-size": 100}, "x"),
+        ("act", "ReLU", {}, "wide"),
+        ("narrow", "FullyConnected", {"out-size": 10}, "act"),
+        ("sum", "Add", {}, "narrow", "x"),
+    )
+    summary = model.infer((2, 10)).summary()
+    assert summary.activation_bytes == [("wide", 880), ("act", 1680), ("narrow", 960), ("sum", 240)]
+    assert (summary.peak_layer, summary.largest_tensor, summary.complete) == ("act", ("wide:0", 800), True)
+    assert not model.infer().summary().complete
