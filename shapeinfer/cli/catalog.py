@@ -30,15 +30,13 @@ def types(
 
 
 def _list_types(registry: Registry, domain: str | None, as_json: bool) -> None:
-    if domain is not None and domain not in registry.domains:
-        registry.find("", domain)  # raises the error that lists the domains
-    rules = registry.rules(domain)
-    if as_json:
-        from shapeinfer_api.catalog import type_entry
+    from shapeinfer_api.catalog import type_list
 
-        write_json({"types": [type_entry(registry, rule) for rule in rules]})
+    answer = type_list(registry, domain)
+    if as_json:
+        write_json(answer)
     else:
-        rows = [(rule.domain, rule.name, rule.kind, rule.summary) for rule in rules]
+        rows = [(entry["domain"], entry["name"], entry["kind"], entry["summary"]) for entry in answer["types"]]
         write(table(rows, ("domain", "type", "kind", "summary")))
 
 
@@ -92,7 +90,9 @@ def plugins(
     found = default_registry().plugins
     errors = [f"{severity_label('error')}: {plain(plugin.error)}" for plugin in found if plugin.error]
     if as_json:
-        write_json({"plugins": [plugin.to_json() for plugin in found]})
+        from shapeinfer_api.catalog import plugin_list
+
+        write_json(plugin_list(default_registry()))
     else:
         header = ("plugin", "version", "status", "types", "domains", "formats")
         write_sections(table([_plugin_row(plugin) for plugin in found], header, right=[3]), errors)

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from shapeinfer import ModelResult, Problem, Result
 from shapeinfer.cli.terminal import plain, section, severity_label, table
 
 _CAUSES = {
@@ -26,30 +25,34 @@ def shape_text(shape: Iterable[Any] | None) -> str:
     return "unknown rank" if shape is None else list_text(shape)
 
 
-def symbol_lines(result: Result | ModelResult) -> list[str]:
+def finding_sections(answer: Mapping[str, Any]) -> list[list[str]]:
+    """The symbols, conditions and problems of a JSON answer."""
+    conditions = [(condition["expr"], _located(condition, "reason")) for condition in answer["conditions"]]
+    return [
+        section("symbols", table(_symbol_rows(answer["symbols"]))),
+        section("conditions", table(conditions)),
+        problem_section(answer.get("problems", ())),
+    ]
+
+
+def problem_section(problems: Iterable[Mapping[str, Any]]) -> list[str]:
+    """Errors come last, where a terminal leaves them in view."""
+    ordered = sorted(problems, key=lambda problem: problem["severity"] == "error")
+    return section("problems", [f"{severity_label(p['severity'])}: {plain(_located(p, 'message'))}" for p in ordered])
+
+
+def _symbol_rows(symbols: Mapping[str, Any]) -> list[tuple[str, str, str]]:
     """The names that have more to them than being a size of at least 1."""
     rows = []
-    for name, info in result.symbols.items():
-        notes = [f"is {info.original!r} in the file"] if info.original else []
-        if info.cause:
-            notes.append(_CAUSES.get(info.cause, info.cause) + (f" ({info.layer})" if info.layer else ""))
-        if notes or (info.min, info.max) != (1, None):
-            bounds = f"at least {info.min}" if info.max is None else f"{info.min} to {info.max}"
-            rows.append((name, bounds, "; ".join(notes)))
-    return section("symbols", table(rows))
+    for name, info in symbols.items():
+        low, high, cause = info["min"], info["max"], info.get("cause")
+        note = f"is {info['original']!r} in the file" if "original" in info else ""
+        if cause:
+            note = _CAUSES.get(cause, cause) + (f" ({info['layer']})" if info["layer"] else "")
+        if note or (low, high) != (1, None):
+            rows.append((name, f"at least {low}" if high is None else f"{low} to {high}", note))
+    return rows
 
 
-def condition_lines(result: Result | ModelResult) -> list[str]:
-    return section("conditions", table([(c.expr, _located(c.layer, c.reason)) for c in result.conditions]))
-
-
-def problem_lines(problems: Sequence[Problem]) -> list[str]:
-    """Errors come last, where a terminal leaves them in view."""
-    ordered = sorted(problems, key=lambda problem: problem.severity == "error")
-    return section(
-        "problems", [f"{severity_label(p.severity)}: {plain(_located(p.layer, p.message))}" for p in ordered]
-    )
-
-
-def _located(layer: str | None, text: str) -> str:
-    return f"{layer}: {text}" if layer else text
+def _located(finding: Mapping[str, Any], key: str) -> str:
+    return f"{finding['layer']}: {finding[key]}" if finding["layer"] else str(finding[key])

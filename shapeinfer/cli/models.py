@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import sys
 from functools import cache
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, TypeAlias, TypeGuard
 
 import typer
 
 import shapeinfer
 from shapeinfer import Model, ModelResult, Tensor
-from shapeinfer.cli.findings import condition_lines, problem_lines, shape_text, symbol_lines
+from shapeinfer.cli.findings import finding_sections, problem_section, shape_text
 from shapeinfer.cli.running import Json, Strict, finish, reported, set_up
 from shapeinfer.cli.spelling import parse_inputs
 from shapeinfer.cli.terminal import complain, plain, plain_lines, progress, section, table, write_json, write_sections
-from shapeinfer.shapes import Shape
+from shapeinfer.shapes import Shape, byte_size
 
 File: TypeAlias = Annotated[
     str, typer.Argument(metavar="FILE", help="An ONNX file, an IR's .xml or a JSON graph; - is standard input.")
@@ -131,7 +131,9 @@ def _print(answer: Any, as_json: bool) -> None:
     if as_json:
         write_json(answer.to_json())
     else:
-        write_sections(plain_lines(str(answer)))
+        text = str(answer)
+        untold = [problem.to_json() for problem in answer.problems if problem.message not in text]
+        write_sections(plain_lines(text), problem_section(untold))
 
 
 def _answer(result: ModelResult, patterns: list[str] | None, *, summary: bool, layers: bool) -> dict[str, Any]:
@@ -147,27 +149,26 @@ def _sections(result: ModelResult, patterns: list[str] | None, constants: bool) 
     outputs = [(name, shape_text(tensor.shape), tensor.dtype or "") for name, tensor in result.outputs.items()]
     listed = result.tensors if patterns is None else result.select(patterns)
     nothing = [plain(f"no tensor matches {' or '.join(patterns)}")] if patterns and any(patterns) else []
+    # With a failed layer or a symbolic input, the totals would count only a part of the model.
+    countable = result.ok and all(_is_concrete(tensor.shape) for tensor in result.inputs.values())
     return [
         _tensor_table(result, listed, constants or patterns is not None) or nothing,
         section("outputs", table(outputs)),
-        # The totals of a model that fails would count only a part of it.
-        section("memory", plain_lines(str(result.summary())) if result.ok else []),
-        symbol_lines(result),
-        condition_lines(result),
-        problem_lines(result.problems),
+        section("memory", plain_lines(str(result.summary())) if countable else []),
+        *finding_sections(result.to_json(tensors=[])),
         [plain(suggestion.text) for suggestion in result.suggestions],
     ]
+
+
+def _is_concrete(shape: Shape | None) -> TypeGuard[Shape]:
+    return shape is not None and all(isinstance(size, int) for size in shape)
 
 
 def _tensor_table(result: ModelResult, listed: dict[str, Tensor], constants: bool) -> list[str]:
     @cache  # a large model has few distinct shapes
     def cells(shape: Shape | None, dtype: str | None) -> tuple[str, str, str]:
-        size = None if shape is None else shapeinfer.shapes.byte_size(shape, dtype)
-        return (
-            shape_text(shape),
-            dtype or "",
-            "" if size is None else f"{size:,}" if isinstance(size, int) else str(size),
-        )
+        size = byte_size(shape, dtype) if _is_concrete(shape) else None
+        return shape_text(shape), dtype or "", "" if size is None else f"{size:,}"
 
     rows = [
         (layer.name, layer.type, *cells(*listed[name][:2]), "" if name in (layer.name, f"{layer.name}:0") else name)

@@ -7,10 +7,10 @@ from typing import Annotated, Any
 import typer
 
 import shapeinfer
-from shapeinfer.cli.findings import condition_lines, list_text, problem_lines, shape_text, symbol_lines
+from shapeinfer.cli.findings import finding_sections, list_text, shape_text
 from shapeinfer.cli.running import FAULTY, Json, Strict, finish, reported, set_up
-from shapeinfer.cli.spelling import parse_list, parse_params, parse_tensor
-from shapeinfer.cli.terminal import table, write, write_json, write_sections
+from shapeinfer.cli.spelling import parse_params, parse_tensor
+from shapeinfer.cli.terminal import table, write_json, write_sections
 
 
 def layer(
@@ -45,7 +45,7 @@ def layer(
         write_json(answer)
     else:
         outputs = table([_output_row(output) for output in answer["outputs"]])
-        write_sections(outputs, symbol_lines(result), condition_lines(result), problem_lines(result.problems))
+        write_sections(outputs, *finding_sections(answer))
     finish(result.problems, strict)
 
 
@@ -75,16 +75,14 @@ def layout(
     with reported(as_json):
         set_up()
         tensor = parse_tensor(shape) or {}
-        laid_out = shapeinfer.layout(tensor.get("shape"), dtype or tensor.get("dtype"), _listed(minor_to_major))
-        answer = laid_out.to_json(index=_listed(index), steps=_listed(steps), border=_listed(border))
+        laid_out = shapeinfer.layout(tensor.get("shape"), dtype or tensor.get("dtype"), minor_to_major)
+        answer = laid_out.to_json(index=index, steps=steps, border=border)
     if as_json:
         write_json(answer)
     else:
-        write(table([(name, _cell(value)) for name, value in answer.items() if value is not None]))
-
-
-def _listed(text: str | None) -> list[Any] | None:
-    return None if text is None else parse_list(text)
+        facts = {name: value for name, value in answer.items() if name not in ("symbols", "conditions")}
+        rows = [(name, _cell(value)) for name, value in facts.items() if value is not None]
+        write_sections(table(rows), *finding_sections(answer))
 
 
 def _cell(value: Any) -> str:

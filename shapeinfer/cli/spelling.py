@@ -27,7 +27,7 @@ def parse_tensor(text: str) -> dict[str, Any] | None:
         except (ValueError, RecursionError) as error:
             raise InvalidRequestError(f"{quote(text)} is no valid JSON: {error}", found=text) from None
     shape, has_value, value = text.partition("@")
-    tensor: dict[str, Any] = {"value": parse_list(value)} if has_value else {}
+    tensor: dict[str, Any] = {"value": _parse_value(value)} if has_value else {}
     if dtype := _DTYPE_SUFFIX.search(shape):
         shape, tensor["dtype"] = shape[: dtype.start()], dtype[1]
     if shape.strip():
@@ -39,7 +39,7 @@ def parse_tensor(text: str) -> dict[str, Any] | None:
     return tensor
 
 
-def parse_list(text: str) -> list[Any]:
+def _parse_value(text: str) -> list[Any]:
     """Numbers and expressions between commas, in brackets or not."""
     text = text.strip()
     if text[:1] + text[-1:] == "[]" or re.fullmatch(r"\([^()]*\)", text):
@@ -105,6 +105,8 @@ def layer_command(request: Mapping[str, Any]) -> str:
 
 
 def _spell_param(value: Any) -> str:
+    if isinstance(value, list | tuple) and len(value) > 1 and all(type(item) is int for item in value):
+        return ",".join(map(str, value))
     return value if isinstance(value, str) and _json_or_text(value) == value else _compact(value)
 
 
@@ -113,6 +115,8 @@ def _spell_tensor(tensor: Any) -> str:
         return _OMITTED[0]
     if not isinstance(tensor, Mapping):
         return _spell_shape(tensor)
+    if not tensor.keys() <= {"shape", "dtype", "value"}:
+        return _compact(tensor)
     value = tensor.get("value")
     if value is not None and not isinstance(value, list | tuple):
         tensor, value = {"shape": [], **tensor}, [value]

@@ -1,6 +1,7 @@
 """What tests share to use the product from outside: its command, its server, and fresh environments."""
 
 import http.client
+import io
 import json
 import os
 import shutil
@@ -9,11 +10,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+
+import shapeinfer
+from shapeinfer.cli.app import app
 
 ROOT = Path(__file__).resolve().parents[2]
 COMMAND = Path(sys.executable).with_name("shapeinfer")
@@ -22,10 +26,10 @@ PLUGINS = sorted(path.parent for path in ROOT.glob("plugins/*/pyproject.toml"))
 
 def program(*names):
     """The path of the first of these programs that is installed. Without one the test is skipped, but fails in CI."""
-    for name in names:
-        if path := shutil.which(name):
-            return path
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
+    path = next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
+    return path
 
 
 def environment(**variables):
@@ -41,6 +45,27 @@ def run(*command, cwd=None, check=True, **variables):
     )
     assert not check or done.returncode == 0, done.stdout + done.stderr
     return done
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+def cli(*arguments):
+    """Run the `shapeinfer` command in this process, which is far quicker than `run`."""
+    out, err, limits = io.StringIO(), io.StringIO(), shapeinfer.get_limits()
+    try:
+        with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ending:
+            app(list(map(str, arguments)), prog_name="shapeinfer")
+    finally:
+        shapeinfer.set_limits(limits)
+    return Outcome(ending.value.code or 0, out.getvalue(), err.getvalue())
 
 
 class Server(NamedTuple):

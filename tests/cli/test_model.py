@@ -1,0 +1,169 @@
+"""`shapeinfer model`, `sizes` and `explain`."""
+
+import shutil
+
+import pytest
+
+from harness import ROOT, cli
+
+UNET, LEGACY = ROOT / "examples" / "unet.json", ROOT / "examples" / "tiny-legacy.xml"
+POOL = ("pool", "Pooling", ["x"], {"kernel": 2, "strides": 2})
+
+
+def test_the_table(graph_file):
+    path = graph_file({"x": {"shape": [1, 3, 32, 32], "dtype": "f32"}}, POOL, ("act", "ReLU", ["pool"]))
+    status, out, err = cli("model", path)
+    assert (status, err) == (0, "")
+    assert out.startswith(
+        "layer  type     shape           dtype     bytes\n"
+        "x      Input    [1, 3, 32, 32]  float32  12,288\n"
+        "pool   Pooling  [1, 3, 16, 16]  float32   3,072\n"
+        "act    ReLU     [1, 3, 16, 16]  float32   3,072\n"
+        "\noutputs\n  act:0  [1, 3, 16, 16]  float32\n"
+        "\nmemory\n"
+    )
+
+
+def test_a_tensor_is_named_where_its_layer_does_not_tell(graph_file):
+    path = graph_file({"x": [4, 6]}, ("both", "Split", ["x"], {"axis": 1, "out_sizes": [2, 4]}))
+    assert cli("model", path).out.splitlines()[:4] == [
+        "layer  type   shape   tensor",
+        "x      Input  [4, 6]",
+        "both   Split  [4, 2]",
+        "both   Split  [4, 4]  both:1",
+    ]
+
+
+def test_constants_are_listed_on_request(tmp_path):
+    path = tmp_path / "add.onnxtxt"
+    path.write_text(
+        '<ir_version: 8, opset_import: ["": 18]>'
+        "g (float[2] x) => (float[2] y) <float[2] bias = {1, 2}> {y = Add(x, bias)}"
+    )
+    assert "bias" not in cli("model", path).out.partition("memory")[0]
+    assert "bias" in cli("model", path, "--constants").out.partition("memory")[0]
+    assert "bias" in cli("model", path, "-t", "b*").out.partition("memory")[0]
+
+
+def test_the_filter():
+    def listed(*patterns):
+        table = cli("model", UNET, *(f"--tensors={pattern}" for pattern in patterns)).out.partition("outputs")[0]
+        return [line.split()[0] for line in table.splitlines()[1:] if line]
+
+    assert listed("pool*", "x") == ["x", "pool1", "pool2", "pool3", "pool4"]
+    assert listed("") == []
+    assert cli("model", UNET, "-t", "zebra*").out.startswith("no tensor matches zebra*\n")
+    misspelt = cli("model", UNET, "-t", "botom")
+    assert (misspelt.status, "bottom" in misspelt.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "given", ["x=1,3,32,48", "1x3x32x48", "x = [1, 3, 32, 48]", "x:0=(1,3,32,48)", 'x={"shape": [1,3,32,48]}']
+)
+def test_spellings_of_an_input(given):
+    assert cli("model", UNET, "--input", given, "--json").json["outputs"]["mask"]["shape"] == [1, 2, 32, 48]
+
+
+@pytest.mark.parametrize("name", ["input:0", "tower/in put", "a=b", "-1", "вход", "a@b"])
+def test_odd_input_names(name, graph_file):
+    path = graph_file({name: [1], "other": [1]}, ("act", "ReLU", [name]))
+    answer = cli("model", path, "-i", f"{name}=-1,(2 if N == 1 else 3):f16", "-i", "other=N", "--json").json
+    assert (answer["tensors"]["act:0"]["shape"][1], answer["inputs"][name]["dtype"]) == (
+        "2 if N == 1 else 3",
+        "float16",
+    )
+
+
+def test_an_input_with_a_value(graph_file):
+    path = graph_file({"x": [4, 6], "target": [2]}, ("flat", "Reshape", ["x", "target"]))
+    assert cli("model", path, "-i", "target=@-1,3", "--json").json["tensors"]["flat:0"]["shape"] == [8, 3]
+
+
+@pytest.mark.parametrize("command", [["model"], ["sizes"], ["explain", "mask"]])
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["-i", "image=1,3,32,32"], "its inputs are 'x'"),
+        (["-i", "x=1,3,32,32", "-i", "x=1,3,16,16"], "given twice"),
+        (["-i", "1,3", "-i", "2,3"], "need names"),
+        (["-i", "x="], "expected a shape"),
+        (["-i", "x=none"], "can't be omitted"),
+        (["-i", "x=1,3,2.5,4"], "expected a size"),
+        (["--weights", "absent.bin"], "can't read"),
+    ],
+)
+def test_a_wrong_call(command, arguments, message):
+    done = cli(command[0], UNET, *command[1:], *arguments)
+    assert (done.status, done.out) == (2, "")
+    assert message in done.err
+
+
+@pytest.mark.parametrize("content", [None, "folder", b"", b"\x00\xff" * 40, b'{"layers": [', b"<net version='5'>"])
+def test_an_unreadable_file(content, tmp_path):
+    path = tmp_path / "model.onnx"
+    if content is not None:
+        path.mkdir() if content == "folder" else path.write_bytes(content)
+    done = cli("model", path)
+    assert (done.status, done.out, done.err[:7], done.err.count("\n")) == (2, "", "error: ", 1)
+    assert cli("model", path, "--json").json["code"] in ("unreadable_model", "unknown_format")
+
+
+def test_an_error_comes_with_the_nearest_sizes():
+    status, out, _ = cli("model", UNET, "-i", "1,3,100,128")
+    assert status == 1
+    assert "\nproblems\n  error: skip3: Concat: input 1 has height 24, but input 0 has 25" in out
+    assert out.endswith("100 doesn't fit; 96 and 112 do\n")
+    assert "memory" not in out
+
+
+@pytest.mark.parametrize("command", [["model"], ["sizes"], ["explain", "odd"]])
+def test_a_warning_fails_only_when_strict(command, graph_file):
+    arguments = (command[0], graph_file({"x": ["N"]}, ("odd", "Mystery", ["x"])), *command[1:])
+    assert (cli(*arguments).status, cli(*arguments, "--strict").status) == (0, 1)
+    assert "Mystery" in cli(*arguments).out
+
+
+def test_nothing_is_cut_and_one_long_row_widens_no_other(graph_file):
+    name, shape = "n" * 300, [f"dimension_{index}" for index in range(40)]
+    layers = [(f"act{index}", "ReLU", ["x"]) for index in range(20_000)]
+    lines = cli("model", graph_file({"x": [2], "wide": shape}, *layers, (name, "ReLU", ["wide"]))).out.splitlines()
+    assert "act19999  ReLU   [2]" in lines
+    assert f"{name}  ReLU   [{', '.join(shape)}]" in lines
+
+
+def test_wide_characters_keep_the_columns(graph_file):
+    lines = cli("model", graph_file({"x": [2]}, ("畳み込み", "ReLU", ["x"]))).out.splitlines()
+    assert lines[1:3] == ["x         Input  [2]", "畳み込み  ReLU   [2]"]
+
+
+def test_output(tmp_path):
+    written = tmp_path / "out.xml"
+    declared = next(iter(cli("model", LEGACY, "--json").json["inputs"].values()))["shape"]
+    larger = [5, *declared[1:]]
+    assert cli("model", LEGACY, "-i", larger, "--output", written).status == 0
+    answer = cli("model", written, "--json").json
+    assert (next(iter(answer["inputs"].values()))["shape"], answer["problems"]) == (larger, [])
+
+
+def test_a_failure_leaves_the_old_output_whole(tmp_path):
+    model = shutil.copy(LEGACY, tmp_path / "model.xml")
+    failed = cli("model", model, "-i", "1,3", "-o", model)
+    assert (failed.status, "not written" in failed.err) == (1, True)
+    assert cli("model", model, "-o", tmp_path / "absent" / "out.xml").status == 2
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [LEGACY.read_bytes()]
+
+
+def test_sizes(graph_file):
+    status, out, _ = cli("sizes", UNET)
+    assert (status, "H: a multiple of 16" in out, "W: a multiple of 16" in out) == (0, True, True)
+    fixed = graph_file({"x": [1, 3, 32, 32]}, ("conv", "Convolution", ["x"], {"kernel": 5, "output": 8}))
+    assert "S: at least 5" in cli("sizes", fixed, "-i", "1,3,S,S").out
+    never = cli("sizes", fixed, "-i", "1,3,S,4")
+    assert (never.status, "conv" in never.out) == (1, True)
+
+
+def test_explain():
+    status, out, _ = cli("explain", UNET, "down3")
+    assert (status, "pool1" in out, "pool2" in out, "pool3" in out) == (0, True, True, False)
+    assert cli("explain", UNET, "skip3", "-i", "1,3,100,128").status == 1
+    assert cli("explain", UNET, "zebra").status == 2
