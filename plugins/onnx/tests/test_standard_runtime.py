@@ -146,8 +146,9 @@ def resize(rng):
     sizes = nearly(rng, [1, 1, *shape(rng, 2, 1, 40)])
     if rng.random() < 0.5:
         return Case("Resize", [sizes, None, floats(1, 1, *rng.choices([0.1, 0.3, 1 / 3, 0.5, 0.7, 1.1, 2], k=2))])
-    params = {"axes": [3, 2], "keep_aspect_ratio_policy": rng.choice(["stretch", "not_larger", "not_smaller"])}
-    return Case("Resize", [sizes, None, None, numbers(rng, [2], 1, 30)], params)
+    policy = rng.choice(["stretch", "not_larger", "not_smaller"])
+    params = {"axes": rng.choice([[3, 2], [2, -1], [-2, -1]]), "keep_aspect_ratio_policy": policy}
+    return Case("Resize", [sizes, None, None, ints(*nearly(rng, shape(rng, 2, 1, 30)))], params)
 
 
 def reduction(rng):

@@ -1,7 +1,5 @@
 """What several families of operators share."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 

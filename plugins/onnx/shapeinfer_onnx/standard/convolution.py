@@ -1,7 +1,5 @@
 """Convolutions: plain, quantized, transposed, deformable and causal; and Col2Im."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from shapeinfer import Context, Params, Tensor

@@ -1,7 +1,5 @@
 """Operators that work on each element, or on each pair of broadcast elements."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from operator import and_, or_, xor
 from typing import Literal

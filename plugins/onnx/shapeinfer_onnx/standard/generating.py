@@ -1,7 +1,5 @@
 """Operators that make a tensor from attributes, sizes or random numbers."""
 
-from __future__ import annotations
-
 from typing import Annotated, Self
 
 from pydantic import BeforeValidator, model_validator

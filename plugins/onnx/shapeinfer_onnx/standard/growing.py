@@ -1,7 +1,5 @@
 """Operators that join, repeat or pad tensors."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Literal
 

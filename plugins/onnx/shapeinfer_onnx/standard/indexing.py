@@ -1,7 +1,5 @@
 """Operators that read or write at indices: the gathers, the scatters and OneHot."""
 
-from __future__ import annotations
-
 from shapeinfer import Context, Element, Params, Tensor, as_dim, ops
 from shapeinfer.dims import Dim
 from shapeinfer.params import Int, Size

@@ -1,7 +1,5 @@
 """Operators that keep their input's shape and work along axes: norms and softmax."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from shapeinfer import Context, Params, Tensor

@@ -1,7 +1,5 @@
 """Pools over windows and over whole images, and MaxUnpool."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from shapeinfer import Context, Params, Tensor

@@ -1,7 +1,5 @@
 """Matrix products, Einstein summation and other operators on matrices."""
 
-from __future__ import annotations
-
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.params import Flag
 from shapeinfer.shapes import Shape, broadcast_to, einsum, matrix_product

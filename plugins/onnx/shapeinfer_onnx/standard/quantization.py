@@ -1,7 +1,5 @@
 """Operators that quantize, dequantize and pack numbers."""
 
-from __future__ import annotations
-
 from math import prod
 from typing import Annotated, Self
 

@@ -1,7 +1,5 @@
 """The recurrent layers: RNN, GRU and LSTM."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 from shapeinfer import Context, Params, Rule, Tensor

@@ -1,7 +1,5 @@
 """Operators that reduce or accumulate along axes, and the losses."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import Literal

@@ -1,13 +1,10 @@
 """Operators that resample an image: by scales, to sizes, on a grid or within regions."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from functools import reduce
-from typing import Literal
+from typing import Literal, cast
 
 from shapeinfer import Context, Element, InvalidInputsError, Params, Tensor, ops
-from shapeinfer.dims import Dim, eq, ne
+from shapeinfer.dims import Dim, all_of, any_of, eq, if_else, ne
 from shapeinfer.params import Count, Counts, Floats, Ints
 from shapeinfer.shapes import normalize_axes
 from shapeinfer_onnx.declare import constant, example, ignoring, operator, typed
@@ -34,13 +31,37 @@ def _scaled(ctx: Context, size: Dim, scale: Element, source: Tensor) -> Dim:
 
 def _keeping_aspect(ctx: Context, old: Sequence[Dim], bounds: Sequence[Dim], not_larger: bool) -> list[Dim]:
     """Every size times one scale: the least or the greatest of those that the bounds ask for."""
-    if len(old) == 1:
-        return list(bounds)
-    ratios = [ops.compute(ctx, "divide", pair, "float32") for pair in zip(bounds, old, strict=True)]
-    scale = reduce(lambda a, b: ops.compute(ctx, "minimum" if not_larger else "maximum", (a, b), "float32"), ratios)
-    if isinstance(scale, float):
+    ratios = [
+        1.0 if size == 0 else ops.compute(ctx, "divide", (bound, size), "float32")
+        for bound, size in zip(bounds, old, strict=True)
+    ]
+    if all(isinstance(ratio, float) for ratio in ratios):
+        scale = (min if not_larger else max)(cast(list[float], ratios), default=1.0)
         return [ops.scaled_size(ctx, size, scale, offset=0.5) for size in old]
-    return [ctx.fresh("rounding", 0, bound) if not_larger else ctx.fresh("rounding", bound) for bound in bounds]
+    if len(old) == 1:
+        return [if_else(ctx.reduce(eq(old[0], 0)), 0, bounds[0])]
+    return [
+        ctx.fresh("rounding", 0, bound) if not_larger else ctx.fresh("rounding", bound if ctx.decide(size >= 1) else 0)
+        for bound, size in zip(bounds, old, strict=True)
+    ]
+
+
+def _to_sizes(ctx: Context, params: ResizeParams, old: Sequence[Dim], sizes: Sequence[Dim]) -> list[Dim]:
+    """The new size of each resized axis."""
+    expect_count(sizes, len(old), "sizes")
+    for before, after in zip(old, sizes, strict=True):
+        ctx.require(ne(before, 0) | eq(after, 0), "an empty axis can't be resized", expected=0, found=after)
+    policy = params.keep_aspect_ratio_policy
+    # Where it keeps the aspect ratio, onnxruntime passes over an axis that is counted from the end.
+    used = [index for index, axis in enumerate(params.axes or range(len(old))) if axis >= 0 or policy == "stretch"]
+    above_zero = [eq(old[index], 0) | ne(sizes[index], 0) for index in used]
+    fits = any_of(above_zero) if policy == "not_smaller" and used else all_of(above_zero)
+    ctx.require(fits, "the sizes must give a scale above 0", found=tuple(sizes))
+    if policy == "stretch":
+        return list(sizes)
+    scaled = _keeping_aspect(ctx, [old[i] for i in used], [sizes[i] for i in used], policy == "not_larger")
+    new = dict(zip(used, scaled, strict=True))
+    return [new.get(index, size) for index, size in enumerate(old)]
 
 
 def _is_given(tensor: Tensor | None) -> bool:
@@ -79,12 +100,7 @@ def resize(
         expect_count(listed, len(axes), "scales")
         new = [_scaled(ctx, size, scale, source) for size, scale in zip(old, listed, strict=True)]
     else:
-        expect_count(entries, len(axes), "sizes")
-        for size, entry in zip(old, entries, strict=True):
-            both_or_neither = (eq(size, 0) & eq(entry, 0)) | (ne(size, 0) & ne(entry, 0))
-            ctx.require(both_or_neither, "only an empty axis is resized to 0, and to nothing else", found=(size, entry))
-        policy = params.keep_aspect_ratio_policy
-        new = list(entries) if policy == "stretch" else _keeping_aspect(ctx, old, entries, policy == "not_larger")
+        new = _to_sizes(ctx, params, old, entries)
     for axis, size in zip(axes, new, strict=True):
         shape[axis] = size
     return x.with_shape(shape)

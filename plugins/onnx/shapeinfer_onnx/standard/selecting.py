@@ -1,7 +1,5 @@
 """Operators that select by value, and so mostly give sizes that depend on the data."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from shapeinfer import Context, Params, Tensor, as_dim, ops

@@ -1,7 +1,5 @@
 """Fourier transforms, window functions and mel filters."""
 
-from __future__ import annotations
-
 from shapeinfer import Context, Params, Tensor
 from shapeinfer.dims import Dim, eq
 from shapeinfer.params import Flag, Int

@@ -1,7 +1,5 @@
 """Slice and Split."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from shapeinfer import Context, InvalidParamsError, NeedsConcreteError, Params, Tensor, get_limits, ops

@@ -1,7 +1,5 @@
 """Operators on strings, n-grams and encoded images."""
 
-from __future__ import annotations
-
 from typing import Any, Literal
 
 from shapeinfer import Context, Params, Tensor, ops

@@ -1,7 +1,5 @@
 """The attributes of a sliding window, which convolutions and pools share."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Annotated, Literal, NamedTuple, TypeAlias
 
