@@ -49,7 +49,7 @@ def blob_of(layer: NetLayer) -> tuple[int, int]:
 
 
 def declared(layer: NetLayer) -> tuple[tuple[Interval, ...] | None, str | None]:
-    """The shape and the dtype of a Parameter or a constant. Its attributes count, and its port where they are absent."""
+    """The shape and the dtype of a Parameter or a constant, by its attributes or else by its port."""
     port, data = only(layer.outputs, "output"), layer.data
     dtype = dtype_of(data.get("element_type") or port.precision)
     try:

@@ -93,15 +93,14 @@ def read_value(ctx: Context, params: Variable, initial: Tensor | None = None) ->
     dtype = same_dtype(Tensor(None, params.variable_type), initial)
     if initial is None or initial.shape is None:
         return Tensor(_within(ctx, params.variable_shape), dtype)
-    if "variable_shape" not in params.model_fields_set:  # older files, and scalars, have none
+    if params.variable_shape is None:  # as in older files
         return Tensor(initial.shape, dtype)
-    if params.variable_shape is not None:
-        dims = ctx.dims(initial, len(params.variable_shape), what="the initial value")
-        for size, (low, high) in zip(dims, params.variable_shape, strict=True):
-            fits = (size >= (low or 0)) & (high is None or size <= high)
-            ctx.require(
-                fits, "the initial value must fit the variable's shape", expected=interval_text(low, high), found=size
-            )
+    dims = ctx.dims(initial, len(params.variable_shape), what="the initial value")
+    for size, (low, high) in zip(dims, params.variable_shape, strict=True):
+        fits = (size >= (low or 0)) & (high is None or size <= high)
+        ctx.require(
+            fits, "the initial value must fit the variable's shape", expected=interval_text(low, high), found=size
+        )
     return Tensor(_within(ctx, params.variable_shape), dtype)
 
 

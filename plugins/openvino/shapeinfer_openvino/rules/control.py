@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
-from pydantic import ValidationInfo, WithJsonSchema, field_validator, model_validator
+from pydantic import AfterValidator, GetPydanticSchema, ValidationInfo, WithJsonSchema, model_validator
 
 from shapeinfer import (
     Context,
     InvalidInputsError,
     InvalidParamsError,
     Params,
+    Registry,
     Tensor,
     UnreadableModelError,
     ops,
@@ -19,13 +20,27 @@ from shapeinfer import (
 )
 from shapeinfer.dims import Dim, Truth, names_in, negate
 from shapeinfer.formats import read_body
+from shapeinfer.formats.ir import IteratorParams
 from shapeinfer.graph import Graph
-from shapeinfer.layers.tensor_iterator import IteratorParams
 from shapeinfer.params import Flag, Size, Sizes
 from shapeinfer_openvino.rules.declaring import DOMAIN, const, op, typed
 
+
+def _read_body(body: Any, info: ValidationInfo) -> Graph:
+    if isinstance(body, Graph):
+        return body
+    name = str(info.field_name)
+    try:
+        return read_body(body, cast(Registry, info.context), info.data.get(name.replace("body", "outputs"), ()))
+    except UnreadableModelError as error:
+        raise InvalidParamsError(f"parameter {name!r}: {error.message}", field=f"params.{name}") from None
+
+
 _Body = Annotated[
-    Graph, WithJsonSchema({"type": "object", "description": "A JSON graph whose inputs are a list of names."})
+    Graph,
+    GetPydanticSchema(lambda _, handler: handler(Any)),  # or pydantic would take it apart as a dataclass
+    AfterValidator(_read_body),
+    WithJsonSchema({"type": "object", "description": "A JSON graph whose inputs are a list of names."}),
 ]
 
 
@@ -38,17 +53,6 @@ class Branches(Params):
     else_outputs: tuple[str, ...]
     then_body: _Body
     else_body: _Body
-
-    @field_validator("then_body", "else_body", mode="plain")
-    @classmethod
-    def _read_body(cls, body: Any, info: ValidationInfo) -> Graph:
-        if isinstance(body, Graph):
-            return body
-        name = str(info.field_name)
-        try:
-            return read_body(body, info.context, info.data.get(name.replace("body", "outputs"), ()))  # type: ignore[arg-type]
-        except UnreadableModelError as error:
-            raise InvalidParamsError(f"parameter {name!r}: {error.message}", field=f"params.{name}") from None
 
     @model_validator(mode="after")
     def _check_outputs(self) -> Branches:

@@ -15,7 +15,7 @@ DOMAIN = "openvino"
 
 _T = TypeVar("_T")
 Word: TypeAlias = Annotated[_T, BeforeValidator(lowercase)]
-AutoPad: TypeAlias = Word[Literal["explicit", "notset", "valid", "same_upper", "same_lower", "auto"]]
+AutoPad: TypeAlias = Word[Literal["explicit", "notset", "valid", "same_upper", "same_lower"]]
 
 
 def _index_type(dtype: str) -> str:

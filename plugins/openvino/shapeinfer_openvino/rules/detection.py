@@ -18,7 +18,10 @@ class Priors(Params):
     flip: Flag = False
     scale_all_sizes: Flag = True
 
-    ignored = ("clip", "min_max_aspect_ratios_order", "offset", "step", "variance")
+    ignored = (
+        "clip", "img_h", "img_size", "img_w", "min_max_aspect_ratios_order", "offset", "step", "step_h", "step_w",
+        "variance",
+    )  # fmt: skip
 
 
 class Clusters(Params):
@@ -166,8 +169,12 @@ _PROPOSAL = [2, 18, 14, 20], [2, 36, 14, 20], [3]
 def proposal(ctx: Context, params: Proposing, scores: Tensor, deltas: Tensor, image_shape: Tensor) -> list[Tensor]:
     """The best regions of each image, and their scores."""
     size = match(
-        ctx, scores=(scores, "batch _ _ _"), deltas=(deltas, "batch _ _ _"), image_shape=(image_shape, "entries")
+        ctx,
+        scores=(scores, "batch scores height width"),
+        deltas=(deltas, "batch deltas height width"),
+        image_shape=(image_shape, "entries"),
     )
+    ctx.merge(2 * size["scores"], size["deltas"], "each anchor needs 2 scores and 4 deltas")
     entries = size["entries"]
     ctx.require(
         eq(entries, 3) | eq(entries, 4), "the image shape must hold a height, a width and 1 or 2 scales", found=entries

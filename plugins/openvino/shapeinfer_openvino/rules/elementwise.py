@@ -13,11 +13,13 @@ from shapeinfer.params import Flag, Int
 from shapeinfer_openvino.rules.declaring import Plain, Word, const, match, op, refuse_param, same_dtype, typed
 
 _X = [2, 3, 8]
+# Models from PyTorch join the conditions of their branches with these.
+_ON_BOOLEANS: dict[str, Operation] = {"BitwiseAnd": "and", "BitwiseOr": "or", "BitwiseXor": "xor", "BitwiseNot": "not"}
 
 
 class Broadcasting(Params):
     auto_broadcast: Word[Literal["numpy", "none", "explicit", "pdpd"]] = "numpy"
-    start_axis: Int = Field(-1, alias="auto_broadcast.auto_broadcast_axis")
+    start_axis: Int = Field(0, alias="auto_broadcast.auto_broadcast_axis")
     m_pythondiv: Flag = True
 
     ignored = ("levels",)
@@ -52,7 +54,8 @@ def _unary(name: str, since: int, summary: str, operation: Operation | None = No
     dtype = options.pop("dtype", None)
 
     def unary(ctx: Context, params: Params, x: Tensor) -> Tensor:
-        return ops.elementwise(ctx, operation, x, dtype=dtype) if operation else x.with_dtype(dtype or x.dtype)
+        chosen = _ON_BOOLEANS.get(name, operation) if x.dtype == "bool" else operation
+        return ops.elementwise(ctx, chosen, x, dtype=dtype) if chosen else x.with_dtype(dtype or x.dtype)
 
     example = options.pop("example", _X)
     return op(name, since, "elementwise", example, summary=summary, params=Plain, **options)(unary)
@@ -64,7 +67,8 @@ def _binary(
     def binary(ctx: Context, params: Broadcasting, a: Tensor, b: Tensor) -> Tensor:
         if (dtype := same_dtype(a, b)) != a.dtype:
             a = a._replace(dtype=dtype)
-        chosen = operation
+        chosen = _ON_BOOLEANS.get(name, operation) if dtype == "bool" else operation
+
         if operation == "divide" and params.m_pythondiv and _holds_integers(a) and _holds_integers(b):
             chosen = "floor_divide"
         return ops.elementwise(ctx, chosen, a, _aligned(ctx, params, a, b))

@@ -30,7 +30,7 @@ class Sampling(Params):
     ignored = ("global_seed", "log_probs", "op_seed", "with_replacement")
 
 
-@op("ShapeOf", 1, "shape", [2, 3, 8])
+@op("ShapeOf", 1, "shape", [2, 3, 8], given={"output_type": "i64"})
 def shape_of(ctx: Context, params: Indexed, x: Tensor) -> Tensor:
     """A vector whose value is the input's shape."""
     return ops.shape_of(ctx, x, params.output_type)

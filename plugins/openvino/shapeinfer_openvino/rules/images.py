@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, cast
 
-from shapeinfer import Context, InvalidInputsError, Params, Rule, Tensor, ops, shapes
+from shapeinfer import Context, InvalidInputsError, Params, Rule, Tensor, dtypes, ops, shapes
 from shapeinfer.dims import Dim
 from shapeinfer.params import Flag, Sizes
 from shapeinfer_openvino.rules.declaring import (
@@ -80,6 +80,10 @@ def interpolate(
 
 
 def _scaled(ctx: Context, sizes: list[Dim], given: Tensor) -> shapes.Shape:
+    if dtypes.is_integer(given.dtype):
+        raise InvalidInputsError(
+            f"the scales must be floats: found {given.dtype}", expected="floats", found=given.dtype
+        )
     scales = ctx.values(given, "the scales")
     scales = (None,) * len(sizes) if scales is None else scales
     check_count(scales, len(sizes), "the scales")

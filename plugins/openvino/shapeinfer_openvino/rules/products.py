@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from shapeinfer import Context, Params, Tensor, shapes
-from shapeinfer.dims import Dim, any_of, eq
+from shapeinfer.dims import Dim, any_of, ceil_div, eq
 from shapeinfer.params import Count, Flag
 from shapeinfer_openvino.rules.declaring import Plain, const, match, op, refuse_param, same_dtype, typed
 
@@ -152,7 +152,8 @@ def sparse_attention_indexer(
 
 
 @op(
-    "QSAPrepare", 17, "product", [2, 5, 8], [2, 1, 8], const([9, 6], "int32"), [2, 5, 4], [2, 5, 4], [8], [2, 3, 8], [2, 8],
+    "QSAPrepare", 17, "product", [2, 5, 8], [2, 1, 8], const([9, 6], "int32"), [2, 5, 4], [2, 5, 4], [8], [2, 3, 8],
+    [2, 8],
     given={"key_block_size": 4}, outputs=3,
     inputs=["keys", "past_blocks", "key_length", "cos", "sin", "norm_weight", "past_keys", "past_rope"],
 )  # fmt: skip
@@ -165,7 +166,7 @@ def qsa_prepare(ctx: Context, params: Blocks, *inputs: Tensor) -> list[Tensor]:
     size = match(
         ctx,
         keys=(keys, "batch tokens depth"),
-        past_blocks=(past_blocks, "batch _ depth"),
+        past_blocks=(past_blocks, "batch blocks depth"),
         past_keys=(past_keys, f"batch {block - 1} depth"),
     )
     batch, depth = size["batch"], size["depth"]
@@ -174,6 +175,9 @@ def qsa_prepare(ctx: Context, params: Blocks, *inputs: Tensor) -> list[Tensor]:
     if not ctx.decide(any_of([eq(dim, 0) for dim in cos.shape or ()])):
         turned = match(ctx, cos=(cos, "_ tokens turned"), sin=(sin, "_ tokens turned"), past_rope=(past_rope, "_ both"))
         rope = ctx.merge(2 * turned["turned"], turned["both"], "past_rope must hold a cosine and a sine of each angle")
-    lengths = ctx.sizes(key_length, "key_length")
-    blocks = ctx.fresh(ctx.cause(key_length)) if lengths is None else ctx.maximum(0, *lengths) // block
+    lengths = ctx.entries(key_length, "key_length")
+    if lengths is None or None in lengths:
+        blocks = ctx.fresh(ctx.cause(key_length), 0, size["blocks"] + ceil_div(size["tokens"], block))
+    else:
+        blocks = ctx.maximum(0, *ctx.sizes(key_length, "key_length") or ()) // block
     return [keys.with_shape(shape) for shape in ((batch, blocks, depth), (batch, block - 1, depth), (batch, rope))]

@@ -27,7 +27,7 @@ _X = [2, 8, 6, 4]
 
 
 class Reshaping(Params):
-    special_zero: Flag
+    special_zero: Flag = False
 
 
 class Squeezing(Params):
@@ -35,7 +35,7 @@ class Squeezing(Params):
 
 
 class Broadcasting(Params):
-    mode: Word[Literal["numpy", "explicit", "none", "bidirectional", "pdpd"]] = "numpy"
+    mode: Word[Literal["numpy", "explicit", "none", "bidirectional"] | None] = None
 
 
 class Padding(Params):
@@ -65,12 +65,8 @@ class Reorganizing(Params):
 @op("Reshape", 1, "rearrange", _X, const([0, -1, 4]), given={"special_zero": True})
 def reshape(ctx: Context, params: Reshaping, x: Tensor, shape: Tensor) -> Tensor:
     """The same elements in another shape; with special_zero, a 0 copies the input's size."""
-    check_rank(shape, 0, 1, "the target shape")
-    target = ctx.entries(shape, "the target shape")
-    if shape.rank == 0:
-        ctx.require(target in ((1,), (None,)), "a scalar target must be 1, and makes a scalar", found=target)
-        target = ()
-    return ops.reshape(ctx, x, target, zero_copies=params.special_zero)
+    check_rank(shape, 1, 1, "the target shape")
+    return ops.reshape(ctx, x, ctx.entries(shape, "the target shape"), zero_copies=params.special_zero)
 
 
 @op("Squeeze", 1, "rearrange", [2, 1, 6], const([1]))
@@ -111,6 +107,9 @@ def transpose(ctx: Context, params: Params, x: Tensor, order: Tensor) -> Tensor:
     """Put the axes in another order; an empty order reverses them."""
     check_rank(order, 1, 1, "the order")
     axes = ctx.ints(order, "the order")
+    if axes is None and x.shape is not None and order.shape:
+        length = order.shape[0]
+        ctx.require(eq(length, len(x.shape)) | eq(length, 0), "the order needs an entry for each axis", found=length)
     return any_sizes(ctx, x, order) if axes is None else ops.transpose(ctx, x, axes or None)
 
 
@@ -128,10 +127,15 @@ def broadcast(
     """Repeat the input up to a shape."""
     check_rank(shape, 1, 1, "the target shape")
     target = ctx.sizes(shape, "the target shape")
-    if params.mode not in ("explicit", "none"):
+    is_first = (ctx.version or 3) < 3
+    if is_first and params.mode == "bidirectional":
+        raise refuse_param("mode", "numpy or explicit before opset 3", params.mode)
+    if not is_first and params.mode is not None and (axes_mapping is None) == (params.mode in ("explicit", "none")):
+        raise InvalidInputsError(
+            "a third input, which maps the axes, goes with the explicit mode alone", field="inputs"
+        )
+    if axes_mapping is None or params.mode in ("numpy", "bidirectional"):
         return ops.expand(ctx, x, target, both_ways=params.mode == "bidirectional")
-    if axes_mapping is None:
-        raise InvalidInputsError("the explicit mode needs a third input, which maps the input's axes", field="inputs")
     mapping = ctx.ints(axes_mapping, "the axes mapping")
     if target is None or mapping is None or x.shape is None:
         return x.with_shape(target)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from shapeinfer import Context, Params, Rule, Tensor, ops
+from shapeinfer import Context, Params, Rule, Tensor, ops, shapes
 from shapeinfer.ops import Operation
 from shapeinfer.params import Count, Flag, Int
 from shapeinfer_openvino.rules.declaring import (
@@ -48,7 +48,10 @@ class Histogram(Params):
 def _reduction(name: str, since: int, what: str, operation: Operation | None = None, dtype: str = "float32") -> Rule:
     def reduce(ctx: Context, params: Reducing, x: Tensor, axes: Tensor) -> Tensor:
         check_rank(axes, 0, 1, "the list of axes")
-        return ops.reduce(ctx, x, ctx.ints(axes, "the axes"), params.keep_dims, operation)
+        named = ctx.ints(axes, "the axes")
+        if named is None and not params.keep_dims and x.shape and axes.shape in ((), (1,)):
+            return any_sizes(ctx, x.with_shape(x.shape[1:]), axes)
+        return ops.reduce(ctx, x, named, params.keep_dims, operation)
 
     example = typed(dtype, *_X), const([1, -1])
     return op(name, since, "reduction", *example, given={"keep_dims": True}, summary=f"{what} along axes.")(reduce)
@@ -69,8 +72,15 @@ REDUCTIONS = [
 
 @op("TopK", 1, "reduction", _X, const(5), given={"axis": 1, "mode": "max", "sort": "value"}, outputs=2)
 def top_k(ctx: Context, params: Ranking, x: Tensor, k: Tensor) -> list[Tensor]:
-    """The k greatest or least elements along an axis, or all where there are fewer, and their indices."""
-    best = ops.top_k(ctx, x, ctx.scalar(k, "k"), params.axis, clamp=True, cause=ctx.cause(k))
+    """The k greatest or least elements along an axis, and their indices."""
+    count = ctx.scalar(k, "k")
+    if count is not None and x.shape is not None:
+        # OpenVINO's shape is k even where there are fewer elements.
+        axis = shapes.normalize_axis(params.axis, len(x.shape))
+        if ctx.decide(count > x.shape[axis]):
+            ctx.warn("shape_mismatch", f"k is {count}, but axis {axis} has only {x.shape[axis]} elements")
+        x = x.with_shape((*x.shape[:axis], count, *x.shape[axis + 1 :]))
+    best = ops.top_k(ctx, x, count, params.axis, cause=ctx.cause(k))
     return [best, best.with_dtype(params.index_element_type)]
 
 

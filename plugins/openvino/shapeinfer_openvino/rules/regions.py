@@ -77,7 +77,7 @@ _SENSITIVE = {"output_dim": 4, "group_size": 3, "spatial_scale": 0.5, "spatial_b
 @op("PSROIPooling", 1, "detection", _X, [10, 5], given=_SENSITIVE | {"mode": "average"})
 def psroi_pooling(ctx: Context, params: PositionSensitive, x: Tensor, rois: Tensor) -> Tensor:
     """Pool each part of each region from channels of its own."""
-    size = match(ctx, x=(x, "_ channels _ _"), rois=(rois, "regions _"))
+    size = match(ctx, x=(x, "_ channels _ _"), rois=(rois, "regions 5"))
     parts = params.spatial_bins_x * params.spatial_bins_y if params.mode == "bilinear" else params.group_size**2
     ctx.merge(parts * params.output_dim, size["channels"], "each part needs output_dim channels")
     return x.with_shape((size["regions"], params.output_dim, params.group_size, params.group_size))

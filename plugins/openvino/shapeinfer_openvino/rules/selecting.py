@@ -78,7 +78,7 @@ def strided_slice(
 def slice_(
     ctx: Context, params: Params, x: Tensor, start: Tensor, stop: Tensor, step: Tensor, axes: Tensor | None = None
 ) -> Tensor:
-    """Cut axes as Python does."""
+    """Cut axes as Python does, except that a backward slice that starts before its axis starts at element 0."""
     count = match(ctx, start=(start, "count"), stop=(stop, "count"), step=(step, "count"), axes=(axes, "count"))[
         "count"
     ]
@@ -97,7 +97,7 @@ def slice_(
             cuts[axis] = ops.Cut(unknown=ctx.cause(start if first is None else stop if last is None else step))
         else:
             cuts[axis] = ops.Cut(first, last, stride)
-    return ops.slice_axes(ctx, x, cuts)
+    return ops.slice_axes(ctx, x, cuts, keep_first=True)
 
 
 @op(
@@ -167,7 +167,14 @@ def gather(ctx: Context, params: Batched, x: Tensor, indices: Tensor, axis: Tens
 @op("GatherElements", 6, "rearrange", _X, typed("int64", 2, 5, 6), given={"axis": 1})
 def gather_elements(ctx: Context, params: Axis, x: Tensor, indices: Tensor) -> Tensor:
     """Take one element for each index, along an axis."""
-    return ops.gather_elements(ctx, x, indices.without_value(), params.axis)
+    if x.rank == indices.rank == 1:  # with its value, as shapes are picked from this way too
+        return ops.gather(ctx, x, indices, params.axis, check=False)
+    taken = ops.gather_elements(ctx, x, indices.without_value(), params.axis)
+    if x.shape is not None and indices.shape is not None:
+        for axis, (size, count) in enumerate(zip(x.shape, indices.shape, strict=True)):
+            if axis != params.axis % len(x.shape):
+                ctx.merge(size, count, f"on axis {axis}, the indices must be as long as the data")
+    return taken
 
 
 @op("GatherND", 8, "rearrange", _X, typed("int64", 2, 5, 1), given={"batch_dims": 1})

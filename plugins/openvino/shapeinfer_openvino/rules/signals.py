@@ -17,12 +17,13 @@ class Frames(Params):
 
 def _transform(name: str, since: int, summary: str, *, real_in: bool = False, real_out: bool = False) -> Rule:
     def transform(ctx: Context, params: Params, x: Tensor, axes: Tensor, signal_size: Tensor | None = None) -> Tensor:
-        match(ctx, axes=(axes, "axes"), signal_size=(signal_size, "axes"))
+        count = match(ctx, axes=(axes, "axes"), signal_size=(signal_size, "axes"))["axes"]
         if x.shape is None:
             return x.with_shape(None)
         shape = list(ctx.dims(x, min_rank=1 if real_in else 2))
         if not real_in:
             ctx.merge(2, shape.pop(), "the last axis must hold a real and an imaginary part")
+        ctx.require(count <= len(shape), "there are too many axes", expected=f"at most {len(shape)}", found=count)
         pair = () if real_out else (2,)
         named = ctx.ints(axes, "the axes")
         if named is None:
@@ -88,7 +89,9 @@ def istft(ctx: Context, params: Frames, frames: Tensor, window: Tensor, *sizes: 
     size, step = _framing(ctx, window, sizes[0], sizes[1])
     if frames.shape is None:
         return frames.with_shape(None)
-    *batch, _, count, _ = frames.shape
+    *batch, bins, count, parts = frames.shape
+    ctx.merge(size // 2 + 1, bins, "the number of frequencies must fit the frame size")
+    ctx.merge(2, parts, "the last axis must hold a real and an imaginary part")
     if sizes[2:]:
         return frames.with_shape((*batch, size_of(ctx, sizes[2], "the signal length")))
     ctx.require(count >= 1, "the signal needs a frame", found=count)

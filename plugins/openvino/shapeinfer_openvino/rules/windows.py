@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Literal
 
+from pydantic import Field
+
 from shapeinfer import Context, Params, Rule, Tensor, shapes
 from shapeinfer.dims import Dim
-from shapeinfer.params import Count, CountsPerAxis, Int, Ints, Sizes, SizesPerAxis
+from shapeinfer.params import Count, CountsPerAxis, Flag, Int, Ints, Sizes, SizesPerAxis
 from shapeinfer.shapes import Shape, per_axis
 from shapeinfer_openvino.rules.declaring import (
     AutoPad,
@@ -50,8 +52,7 @@ class Pooling(Params):
     rounding_type: Word[Literal["floor", "ceil", "ceil_torch"]] = "floor"
     index_element_type: IndexType = "int64"
     axis: Int = 0
-
-    ignored = ("exclude-pad", "exclude_pad")
+    exclude_pad: Flag = Field(False, alias="exclude-pad")
 
 
 class Adaptive(Params):
@@ -66,7 +67,7 @@ class Patches(Params):
 
 
 def _is_same(auto_pad: str) -> bool:
-    return auto_pad in ("same_upper", "same_lower", "auto")
+    return auto_pad in ("same_upper", "same_lower")
 
 
 def _pads(params: Window | Pooling, count: int) -> list[tuple[int, ...]]:
@@ -171,10 +172,35 @@ def deformable_convolution(
     return Tensor((size["batch"], size["outputs"], *places), same_dtype(x, offsets, weights, mask))
 
 
+def _pooled(ctx: Context, params: Pooling, sizes: Shape, kernel: Sequence[int], *, averages: bool) -> Shape:
+    count, rounding = len(sizes), params.rounding_type
+    strides, dilations = per_axis(params.strides, count, "strides"), per_axis(params.dilations, count, "dilations")
+    spans = [shapes.dilated(ctx, size, dilation) for size, dilation in zip(kernel, dilations, strict=True)]
+    if averages and params.exclude_pad:
+        for span, *pads in zip(spans, *_pads(params, count), strict=True):
+            ctx.require(span > max(pads), "with exclude-pad, no window may lie wholly in the pads", found=pads)
+    places = _places(
+        ctx,
+        params,
+        sizes,
+        kernel,
+        rounding="floor" if rounding == "floor" else "ceil",
+        drop_outside=rounding == "ceil_torch",
+    )
+    if not (_is_same(params.auto_pad) and rounding == "ceil"):
+        return places
+    # Where windows leave gaps, rounding up gives what lies past the last one a window of its own.
+    return tuple(
+        place
+        if span >= stride
+        else shapes.window_count(ctx, size, span, stride, shapes.same_padding(ctx, size, span, stride), rounding="ceil")
+        for place, size, span, stride in zip(places, sizes, spans, strides, strict=True)
+    )
+
+
 def _pool(name: str, since: int, summary: str, *, dilated: bool = False, indices: bool = False) -> Rule:
     def pool(ctx: Context, params: Pooling, x: Tensor) -> list[Tensor]:
-        torch = params.rounding_type == "ceil_torch"
-        if torch and since < 14:
+        if params.rounding_type == "ceil_torch" and since < 14:
             raise refuse_param("rounding_type", "floor or ceil before opset 14", params.rounding_type)
         if not dilated and params.dilations != 1:
             params = params.model_copy(update={"dilations": 1})  # as OpenVINO, which doesn't read it in this version
@@ -186,13 +212,12 @@ def _pool(name: str, since: int, summary: str, *, dilated: bool = False, indices
             dims = ctx.dims(x, len(kernel) + 2)
             if indices:
                 shapes.normalize_axis(params.axis, len(dims))
-            rounding = "floor" if params.rounding_type == "floor" else "ceil"
-            pooled = x.with_shape(
-                (*dims[:2], *_places(ctx, params, dims[2:], kernel, rounding=rounding, drop_outside=torch))
-            )
+            pooled = x.with_shape((*dims[:2], *_pooled(ctx, params, dims[2:], kernel, averages=name == "AvgPool")))
         return [pooled, pooled.with_dtype(params.index_element_type)] if indices else [pooled]
 
-    given = _WINDOW | {"kernel": [3, 3], "rounding_type": "floor"}
+    given = (
+        _WINDOW | {"kernel": [3, 3], "rounding_type": "floor"} | ({"exclude-pad": True} if name == "AvgPool" else {})
+    )
     given = {key: value for key, value in given.items() if dilated or key != "dilations"}
     return op(name, since, "window", _X, given=given, summary=summary, outputs=1 + indices)(pool)
 
