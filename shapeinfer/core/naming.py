@@ -136,7 +136,10 @@ class _Namer:
         """A file's `past + 1` is a formula. Its `batch-size` is a name, unless the file has such names alone."""
         with suppress(DimSyntaxError):
             parse(text)
-            return len(set(_WORD.findall(text)) - self.texts - {"min", "max", "if", "else"}) <= 1
+            return (
+                not re.search(r"\w-[^\W0-9]", text)
+                or len(set(_WORD.findall(text)) - self.texts - {"min", "max", "if", "else"}) <= 1
+            )
         return False
 
 

@@ -96,18 +96,18 @@ def _merged(symbol: Symbol, group: list[Condition]) -> list[Condition]:
     sizes = solve(together, _SOLVER_BUDGET) if others and isinstance(together, Predicate) else None
     whole = sizes.as_stretch() if sizes else None
     # Two or three sizes read better as they were put than as a congruence.
-    if (
-        whole is None
-        or len(whole.residues) > 1
-        or (whole.period > 1 and 0 < (whole.max or 0) - whole.min < 3 * whole.period)
-    ):
+    if whole is None or (whole.period > 1 and 0 < (whole.max or 0) - whole.min < 3 * whole.period):
         return group
+    starts = [residue for residue in whole.residues if (residue - 1) % whole.period not in whole.residues] or [0]
+    if len(starts) > 1:
+        return group
+    count = len(whole.residues)
     parts: list[Truth] = [eq(size, whole.min)]
     if whole.min != whole.max:
         parts = [
-            whole.min - whole.period < symbol.min or size >= whole.min,
+            whole._replace(min=symbol.min).last_up_to(whole.min - 1) is None or size >= whole.min,
             whole.max is None or size <= whole.max,
-            eq(size % whole.period, min(whole.residues)),
+            eq(size % whole.period, starts[0]) if count == 1 else (size - starts[0]) % whole.period < count,
         ]
     merged = []
     for part in parts:

@@ -3,12 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from shapeinfer.core.context import Context
+from shapeinfer.core.problem import Problem
 from shapeinfer.core.tensor import Tensor
 from shapeinfer.dims import Dim, Expr, names_in
 
 Declared = tuple[tuple[int | None, ...] | None, str | None]
+
+
+class Dispute(NamedTuple):
+    """An output that the file declares otherwise. A later layer's condition may still make the two equal."""
+
+    layer: str | None
+    output: int
+    ours: tuple[Dim, ...]
+    theirs: tuple[int | None, ...]
+
+
+def warn_of(ctx: Context, disputes: Sequence[Dispute]) -> None:
+    for layer, output, ours, theirs in disputes:
+        if _differs(final := [ctx.simplify(size) for size in ours], theirs):
+            sizes = ", ".join("?" if size is None else str(size) for size in theirs)
+            message = f"output {output} is {final}, but the file declares [{sizes}]"
+            ctx._problems.append(Problem("warning", "declared_differs", layer, message))
 
 
 def reconcile(
@@ -18,8 +37,9 @@ def reconcile(
     first_problem: int,
     old_names: int,
     has_conditions: bool,
+    disputes: list[Dispute],
 ) -> tuple[Tensor, ...]:
-    """A layer's outputs, with the file's sizes where no rule can tell. A difference is a warning.
+    """A layer's outputs, with the file's sizes where no rule can tell. A difference joins the `disputes`.
 
     The layer's own problems start at `first_problem`, and its own `_` names after number `old_names`.
     """
@@ -39,8 +59,7 @@ def reconcile(
                 output = output.with_shape(ctx.fresh("unknown_type") if size is None else size for size in shape)
                 stood_in = True
         elif _differs(output.shape, shape):
-            sizes = ", ".join("?" if size is None else str(size) for size in shape)
-            ctx.warn("declared_differs", f"output {index} is {list(output.shape)}, but the file declares [{sizes}]")
+            disputes.append(Dispute(ctx._layer, index, output.shape, shape))
         elif open_names:
             pairs = zip(output.shape, shape, strict=True)
             merged = tuple(size if size is not None and names_in(own) & open_names else own for own, size in pairs)

@@ -17,7 +17,7 @@ from shapeinfer.errors import (
     UnknownDomainError,
     UnknownTypeError,
 )
-from shapeinfer.graph.declared import reconcile
+from shapeinfer.graph.declared import Dispute, reconcile, warn_of
 from shapeinfer.graph.graph import Graph, Node
 from shapeinfer.graph.ordering import producers
 
@@ -43,6 +43,7 @@ class Walk:
         self._known: dict[tuple[Any, ...], tuple[Tensor, ...]] = {}
         # The same layer on the very same tensors gives the same sizes, even where data decides them.
         self._repeated: dict[tuple[Any, ...], tuple[Tensor, ...]] = {}
+        self._disputes: list[Dispute] = []
         self._node: Node | None = None
         self._made_by: list[int] = []
         self._data_slots: set[int] = set()
@@ -62,6 +63,7 @@ class Walk:
             if node.open_ended:
                 outputs = self._fit_open_ended(node, outputs)
             slots[node.outputs] = outputs
+        warn_of(ctx, self._disputes)
 
     def _infer(self, node: Node, key: tuple[Any, ...], outputs: tuple[Tensor, ...] | None) -> tuple[Tensor, ...]:
         ctx, inputs = self.ctx, key[1:]
@@ -93,7 +95,7 @@ class Walk:
                     self._repeated[node.layer, node.inputs] = outputs
         if self.declared and not node.open_ended:
             told = [self.declared.get(slot) for slot in range(node.outputs.start, node.outputs.stop)]
-            outputs = reconcile(ctx, outputs, told, problems, names, len(ctx._conditions) > conditions)
+            outputs = reconcile(ctx, outputs, told, problems, names, len(ctx._conditions) > conditions, self._disputes)
         return outputs
 
     def _apply(self, node: Node, inputs: tuple[Any, ...], count: int) -> tuple[Tensor, ...]:

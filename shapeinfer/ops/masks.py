@@ -24,6 +24,7 @@ def strided_slice(
     ellipsis: Container[int] = (),
     new_axis: Container[int] = (),
     shrink: Container[int] = (),
+    keep_first: bool = False,
 ) -> Tensor:
     """`x[items]`, with an item for each position of the vectors. Each mask holds the positions where it applies.
 
@@ -60,4 +61,4 @@ def strided_slice(
             return Cut(unknown=ctx.cause(unknown[0]))
         return Cut(bounds.get("begin"), bounds.get("end"), step)
 
-    return index(ctx, x, [item(position) for position in range(count)])
+    return index(ctx, x, [item(position) for position in range(count)], keep_first=keep_first)

@@ -68,7 +68,7 @@ def _part(x: Tensor, shape: Sequence[Dim], runs: Mapping[int, tuple[Dim | None, 
     return Tensor(tuple(shape), x.dtype, values.take(value, x.shape, indices))
 
 
-def index(ctx: Context, x: Tensor, items: Sequence[IndexItem]) -> Tensor:
+def index(ctx: Context, x: Tensor, items: Sequence[IndexItem], *, keep_first: bool = False) -> Tensor:
     """`x[items]`, as NumPy's basic indexing gives it."""
     if (ellipses := items.count(...)) > 1:
         raise InvalidParamsError(f"expected one ellipsis at most, found {ellipses}", expected=1, found=ellipses)
@@ -94,7 +94,7 @@ def index(ctx: Context, x: Tensor, items: Sequence[IndexItem]) -> Tensor:
             kept.append(axis)
         else:
             kept.append(None)
-    part = slice_axes(ctx, x, cuts)
+    part = slice_axes(ctx, x, cuts, keep_first=keep_first)
     dims = ctx.dims(part)
     return view(part if known else part.without_value(), [1 if axis is None else dims[axis] for axis in kept])
 

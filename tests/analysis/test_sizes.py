@@ -1,5 +1,7 @@
 import pytest
 
+from shapeinfer.dims import holds
+
 
 def test_a_unet_needs_multiples(unet):
     sizes = unet.compile().sizes()
@@ -39,9 +41,9 @@ def test_rules_in_words(network, first, second, text):
 def test_what_fits_no_rule_stays_joint(network):
     model = network({"a": [1, "total"], "b": [1, "past + seq"]}, ("join", "Concat", {"axis": 0}, "a", "b"))
     assert [(c.expr, c.layer) for c in model.compile().sizes().joint] == [("total == past + seq", "join")]
-    model = network({"a": ["S"], "b": ["min(S, 4)*(S//9 + 1)"]}, ("sum", "Add", {}, "a", "b"))
+    model = network({"a": ["S"], "b": ["max(S, 9) if S > 2 else S"]}, ("sum", "Add", {}, "a", "b"))
     sizes = model.compile().sizes()
-    assert sizes.joint or [n for n in range(1, 99) if sizes.sizes["S"].accepts(n)] == [1, 2, 3, 4]
+    assert [n for n in range(1, 12) if all(holds(c.predicate, {"S": n}) for c in sizes.joint)] == [1, 2, 9, 10, 11]
 
 
 def test_cutting_into_patches_needs_each_side_to_divide(network):
