@@ -1,0 +1,66 @@
+// The request as a command or a program, to copy. Neither holds the token: both read it from a variable.
+import { byId, fill } from "../dom.js";
+import { currentToken } from "../token.js";
+
+const TOKEN_VARIABLE = "SHAPEINFER_TOKEN";
+const address = () => new URL("v1/infer", location.href).href;
+const shellWord = (text) => `'${text.replaceAll("'", "'\\''")}'`;
+const PYTHON_WORDS = new Map([[null, "None"], [true, "True"], [false, "False"]]);
+
+/** JSON with spaces. With other `words` it is Python, whose strings take all of JSON's escapes. */
+function literal(value, words = new Map()) {
+  if (Array.isArray(value)) return `[${value.map((item) => literal(item, words)).join(", ")}]`;
+  if (value !== null && typeof value === "object") return `{${members(value, words).join(", ")}}`;
+  return words.get(value) ?? JSON.stringify(value);
+}
+
+const members = (object, words) =>
+  Object.entries(object).map(([key, value]) => `${JSON.stringify(key)}: ${literal(value, words)}`);
+
+function asCurl(request) {
+  const token = currentToken() ? [`-H "Authorization: Bearer $${TOKEN_VARIABLE}"`] : [];
+  const body = `{${members(request).join(",\n       ")}}`;
+  return [`curl ${shellWord(address())}`, ...token, `-d ${shellWord(body)}`].join(" \\\n  ");
+}
+
+function asPython(request) {
+  const token = currentToken() && `, "Authorization": "Bearer " + os.environ["${TOKEN_VARIABLE}"]`;
+  return `import json${token && "\nimport os"}
+from urllib.request import Request, urlopen
+
+layer = {
+    ${members(request, PYTHON_WORDS).join(",\n    ")},
+}
+headers = {"Content-Type": "application/json"${token}}
+request = Request(${JSON.stringify(address())}, json.dumps(layer).encode(), headers)
+with urlopen(request) as response:
+    print(json.load(response))
+`;
+}
+
+let shown = null;
+let spell = asCurl;
+
+export function showRequest(request) {
+  shown = request;
+  byId("layer-request").hidden = !request;
+  fill(byId("snippet"), request && spell(request));
+  fill(byId("copied"));
+}
+
+async function copy(spelling) {
+  spell = spelling;
+  showRequest(shown);
+  let copied = true;
+  try {
+    await navigator.clipboard.writeText(spell(shown));
+  } catch {
+    // Over plain HTTP from another host, a browser offers only this older way.
+    getSelection().selectAllChildren(byId("snippet"));
+    copied = document.execCommand("copy");
+  }
+  fill(byId("copied"), copied ? "Copied" : "Selected, for you to copy");
+}
+
+byId("copy-curl").addEventListener("click", () => copy(asCurl));
+byId("copy-python").addEventListener("click", () => copy(asPython));
