@@ -184,6 +184,7 @@ def test_zip_map_gives_a_sequence_with_a_map_for_each_sample():
     assert len(run(case.model(shapes=False), case.feeds({"B": 4, "S": 3}))["out0"]) == 4
     result = shapeinfer.load(case.model(shapes=True)).infer()
     assert result["out0"].dtype == "sequence"
+    assert str(result["out0"].detail.length) == "B"
     assert [condition.expr for condition in result.conditions] == ["S == 3"]
 
 

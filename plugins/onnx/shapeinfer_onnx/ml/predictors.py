@@ -7,6 +7,7 @@ from pydantic import AliasChoices, Field
 from shapeinfer import Context, InvalidParamsError, Params, Tensor
 from shapeinfer.dims import Dim, eq
 from shapeinfer.params import Count, Size, Sizes
+from shapeinfer_onnx.control import containers
 from shapeinfer_onnx.declare import example
 from shapeinfer_onnx.ml.declare import Items, ml_operator, samples
 
@@ -161,5 +162,6 @@ def tree_ensemble(ctx: Context, params: TreeRegressorParams, X: Tensor) -> Tenso
 @ml_operator("ZipMap", "sequence", example([5, 2], classlabels_strings=["no", "yes"]))
 def zip_map(ctx: Context, params: LabelParams, X: Tensor) -> Tensor:
     """A sequence with a map from the labels to the scores for each sample."""
-    ctx.merge(params.classes(), samples(ctx, X)[1], "each label must have a score")
-    return Tensor(None, "sequence")
+    rows, scores = samples(ctx, X)
+    ctx.merge(params.classes(), scores, "each label must have a score")
+    return Tensor(None, "sequence", None, containers.Items((containers.Run(rows, None, "map"),), "map"))

@@ -88,6 +88,13 @@ def computed(g):
     return changed(g, any_size(g))
 
 
+def long_chain(g):
+    """A recipe that leaves nothing to build on: only the values along the way count."""
+    size = changed(g, computed(g))
+    changed(g, g.op(g.rng.choice(["Add", "Sub", "Min", "Max"]), size, computed(g)))
+    return []
+
+
 def scalar(g, vector):
     return g.with_axes("Squeeze", vector, [0])
 

@@ -1,6 +1,6 @@
 """Recipes with bodies: If on a size, and Loop and Scan whose trip counts are sizes."""
 
-from onnx import parser
+from onnx import helper, parser
 
 from .arithmetic import any_size, computed, scalar
 
@@ -53,6 +53,8 @@ def loop(g):
 def scan(g):
     x, shape = g.pick(2, 4)
     body = _body("(float row) => (float y)", _change(g, "row", "y"))
+    # Scan must be told its output's rank.
+    body.output[0].CopyFrom(helper.make_tensor_value_info("y", 1, [None] * (len(shape) - 1)))
     axes = {"scan_input_axes": g.maybe([g.axis(len(shape))]), "scan_output_axes": g.maybe([g.axis(len(shape))])}
     return g.op("Scan", x, body=body, num_scan_inputs=1, **axes)
 

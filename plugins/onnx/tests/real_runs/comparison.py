@@ -8,7 +8,7 @@ from typing import NamedTuple
 import shapeinfer
 from shapeinfer.dims import Expr, names_in
 
-from . import branching, computing, moving
+from . import arithmetic, branching, computing, moving
 from .draft import NAMES, Draft
 from .engine import RefusedError
 
@@ -24,10 +24,11 @@ class Finding(NamedTuple):
 def generate(seed):
     draft = Draft(seed)
     wanted = len(draft.data) + draft.rng.randint(3, 7)
-    for _ in range(30):
+    recipes, tries = ([arithmetic.long_chain], 2) if draft.only_sizes else (_RECIPES, 30)
+    for _ in range(tries):
         before = len(draft.steps)
         try:
-            made = draft.rng.choice(_RECIPES)(draft)
+            made = draft.rng.choice(recipes)(draft)
         except RefusedError:
             del draft.steps[before:]
             continue
@@ -47,6 +48,10 @@ def sizes_to_try(draft):
     yield own | {rng.choice(NAMES): rng.randint(13, 50)}
     for _ in range(3):
         yield {name: rng.randint(1, 11) for name in NAMES}
+    for _ in range(4 * draft.only_sizes):
+        yield {
+            name: rng.choice([rng.randint(1, 100), 30 * rng.randint(1, 100), rng.randint(1, 5000)]) for name in NAMES
+        }
     yield own | {"N": 0}
     yield {name: rng.choice([0, 1, 2, own[name]]) for name in NAMES} | {rng.choice(NAMES[1:]): 0}
 

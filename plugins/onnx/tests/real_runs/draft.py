@@ -21,6 +21,10 @@ class Draft:
         for index in range(rng.randint(1, 2)):
             names = rng.choice(["NCHW", "NCHW", "NCH", "NHW", "NH", "HW", "H"])
             self.inputs[f"x{index}"] = [name if rng.random() < 0.7 else rng.choice([1, 2, 3, 4, 8]) for name in names]
+        # Every fifth graph only computes with sizes, which may then be large.
+        self.only_sizes = seed % 5 == 4
+        if self.only_sizes:
+            self.inputs = {f"x{index}": [name] for index, name in enumerate(rng.sample(NAMES, 2))}
         self.constants = {}
         self.steps = []
         self.arrays = self.feeds(self.sizes)

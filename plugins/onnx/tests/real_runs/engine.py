@@ -10,6 +10,7 @@ from onnxruntime.capi import onnxruntime_pybind11_state as state
 
 REFUSALS = (state.Fail, state.InvalidArgument, state.InvalidGraph, state.NotImplemented, state.RuntimeException)
 _MOST_ELEMENTS = 100_000
+_FLOAT_REACH = 1 << 16
 _WINDOWS = ("AveragePool", "Conv", "ConvTranspose", "LpPool", "MaxPool")
 
 
@@ -54,7 +55,7 @@ class Step:
         if any(name not in arrays for name in self._feeds.values()):
             raise RefusedError("an input is missing")
         feeds = {own: arrays[name] for own, name in self._feeds.items()}
-        if reason := _unsafe(self.node, list(feeds.values())):
+        if reason := _left_out(self.node, list(feeds.values())):
             raise RefusedError(reason)
         try:
             outputs = _session(self._model).run(None, feeds)
@@ -67,15 +68,22 @@ class Step:
         return dict(zip(self.node.output, outputs, strict=True))
 
 
-def _unsafe(node, inputs):
-    """Why the kernel isn't given these inputs: it would end the process, or it fails to refuse nonsense."""
+def _left_out(node, inputs):
+    """Why the kernel isn't given these inputs: it would end the process, or what it gives is no truth to test by."""
     type = node.op_type
     if type in ("Div", "Mod") and inputs[1].dtype.kind == "i" and not inputs[1].all():
         return "a division by 0"
-    if type in ("ConvTranspose", "Einsum", "GRU", "LSTM", "Unique") and not all(array.size for array in inputs):
+    if type in ("ConvTranspose", "Einsum", "GRU", "LSTM", "Scan", "Unique") and not all(array.size for array in inputs):
         return "an empty input"
     if type in ("CenterCropPad", "Resize") and (inputs[-1] < 0).any():
         return "a negative size"
+    if type == "Concat":
+        axis = node.attribute[0].i
+        others = {array.shape[:axis] + array.shape[axis:][1:] for array in inputs}
+        if len(others) > 1:
+            return "an empty input that doesn't fit would leave part of the output unwritten"
+    if type == "Cast" and node.attribute[0].i != onnx.TensorProto.INT64 and (abs(inputs[0]) > _FLOAT_REACH).any():
+        return "past the sizes that formulas through floats are promised for"
     return None
 
 

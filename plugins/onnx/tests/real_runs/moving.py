@@ -178,7 +178,10 @@ def one_hot(g):
 
 
 def blocks(g):
-    return g.op(g.rng.choice(["DepthToSpace", "SpaceToDepth"]), g.pick(4, 4)[0], blocksize=g.rng.choice([2, 2, 3]))
+    x, shape = g.pick(4, 4)
+    type, multiples = g.rng.choice([("DepthToSpace", (1, 4, 1, 1)), ("SpaceToDepth", (1, 1, 2, 2))])
+    x = g.op("Tile", x, [n if size % n else 1 for size, n in zip(shape, multiples, strict=True)])
+    return g.op(type, x, blocksize=2)
 
 
 def crop_or_pad(g):
