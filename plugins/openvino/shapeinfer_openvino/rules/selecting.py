@@ -71,7 +71,7 @@ def strided_slice(
         "shrink": params.shrink_axis_mask,
     }
     places = {name: {place for place, is_set in enumerate(mask) if is_set} for name, mask in masks.items()}
-    return ops.strided_slice(ctx, x, _widened(begin), _widened(end), strides, **places)
+    return ops.strided_slice(ctx, x, _widened(begin), _widened(end), strides, keep_first=True, **places)
 
 
 @op("Slice", 8, "rearrange", _X, const([1, -1]), const([10, 0]), const([2, -1]), const([1, 2]))
