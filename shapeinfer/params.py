@@ -56,11 +56,12 @@ def _number(value: Any) -> Any:
         raise ValueError("expected a number")
     if isinstance(value, str) and "_" in value:
         raise ValueError("expected a number")
-    return value.item() if getattr(value, "shape", None) == () else value  # a NumPy scalar
+    is_numpy_scalar = hasattr(value, "item") and getattr(value, "shape", None) == ()
+    return _number(value.item()) if is_numpy_scalar else value
 
 
 def _flag(value: Any) -> Any:
-    value = value if isinstance(value, bool) else _number(value)
+    value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, str) and re.fullmatch(r"\s*-?[0-9]{1,20}\s*", value):
         value = int(value)
     return value != 0 if isinstance(value, int) else value.strip() if isinstance(value, str) else value

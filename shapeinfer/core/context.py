@@ -125,7 +125,8 @@ class Context(Checker):
     def missing(self, tensor: Tensor, what: str) -> None:
         """Say that an input's value would have helped, unless the network computes it from its data."""
         self._may_hide_conditions = True
-        if not self._is_computed(tensor):
+        self._values_are_data = self._is_computed(tensor)
+        if not self._values_are_data:
             self.warn("missing_value", f"the value of {what} isn't known, so some output sizes aren't either")
 
     def _within_reach(self, truth: Truth) -> None:

@@ -104,7 +104,7 @@ def _where(tensor: str, axis: int | None) -> str:
 
 def _trace_lines(title: str, steps: list[Step]) -> Iterator[str]:
     if len(steps) <= 1:
-        yield f"{title}: " + ("".join(f"{s.note} ({s.type} {s.layer})" for s in steps) or "unchanged since")
+        yield f"{title}: " + ("".join(f"{s.note} ({s.type} {s.layer})" for s in steps) or "unchanged")
         return
     yield f"{title}:"
     width = min(max(len(str(step.size)) for step in steps), 24)

@@ -113,7 +113,10 @@ class Lineage:
 
         def name(place: Place) -> Expr:
             text = f"v{slot}_{place.position}" if place.in_value else f"d{slot}_{place.position}"
-            places[text] = place
+            # One formula is one size, so it gets one name, and cancels as it does in the model.
+            if isinstance(size := self.size(place), Expr):
+                text = next((known for known, other in places.items() if self.size(other) is size), text)
+            places.setdefault(text, place)
             return symbol(text)
 
         if (value := listed(tensor)) is None:

@@ -87,6 +87,7 @@ def _freeing(shape: Shape, target: tuple[int, ...], pinned: dict[str, int]) -> I
         for axis, entry in enumerate(target)
     ]
     options = [(*spelt_out[:axis], -1, *spelt_out[axis + 1 :]) for axis in range(len(target))] + [tuple(copied)]
+    options += [(0, *option[1:]) for option in options[1:-1] if target[0] == 1]  # the batch, and one more
     results = [(option, result) for option in options if option != target and (result := _reshaped(shape, option))]
     results.sort(key=lambda pair: -sum(size in shape for size in pair[1] if not isinstance(size, int)))
     return (option for option, _ in results)

@@ -107,6 +107,7 @@ class Walk:
             own = len(inputs) - len(node.captures)
             self.ctx._captured = dict(zip(node.captures, inputs[own:], strict=True))
             inputs = inputs[:own]
+        self.ctx._values_are_data = False
         outputs = apply(node.layer, self.ctx, inputs)
         if len(outputs) == count or (node.open_ended and (len(outputs) > count or count == 1)):
             return outputs

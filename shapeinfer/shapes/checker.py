@@ -45,6 +45,7 @@ class Checker:
     _fresh_count = 0
     _layer: str | None = None
     _channels_first = False
+    _values_are_data = False  # the network computes the values that the current layer lacks
 
     def __init__(self) -> None:
         self._conditions: list[Condition] = []
@@ -132,6 +133,7 @@ class Checker:
         low = low if low > 0 else 0
         if high is not None and high <= low:
             return low
+        cause = "data" if cause == "missing_value" and self._values_are_data else cause
         self._fresh_count += 1
         name = f"_{self._fresh_count}"
         self._symbols[name] = SymbolInfo(low, high, self._layer, cause)
