@@ -17,6 +17,7 @@ from shapeinfer.errors import quote, suggestion
 from shapeinfer_api.failures import Failure
 from shapeinfer_api.gateway import Gateway
 from shapeinfer_api.openapi import complete_document
+from shapeinfer_api.page import add_page
 from shapeinfer_api.routes import add_routes
 from shapeinfer_api.service import Service
 from shapeinfer_api.settings import Settings, limits_of, names_in
@@ -41,6 +42,7 @@ def build_app(settings: Settings, registry: Registry | None) -> FastAPI:
         exception_handlers={HTTPException: _refuse_route, RequestValidationError: _refuse_parameter},
     )
     add_routes(app, service)
+    add_page(app)
     complete_document(app, has_token=settings.token is not None)
     app.add_middleware(Gateway, service=service)
     if origins := [origin.rstrip("/") for origin in names_in(settings.cors_origins)]:

@@ -7,7 +7,8 @@ from typing import Any
 from pydantic import AliasChoices
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
-from shapeinfer import Params, Registry, Rule
+from shapeinfer import Params, PluginError, Registry, Rule
+from shapeinfer.errors import quote
 
 
 class _LenientSchema(GenerateJsonSchema):
@@ -47,10 +48,18 @@ def type_details(registry: Registry, rule: Rule) -> dict[str, Any]:
     return type_entry(registry, rule) | {
         "since": rule.since,
         "inputs": [slot._asdict() for slot in rule.inputs],
-        "params": rule.params.model_json_schema(schema_generator=_LenientSchema),
+        "params": _params_schema(rule),
         "ignored": _ignored(rule.params),
         "example": _example(registry, rule),
     }
+
+
+def _params_schema(rule: Rule) -> dict[str, Any]:
+    try:
+        return rule.params.model_json_schema(schema_generator=_LenientSchema)
+    except Exception as error:
+        message = f"{rule.name}: the parameter model of plugin {rule.plugin!r} raised {quote(error)}"
+        raise PluginError(message) from error
 
 
 def _ignored(params: type[Params]) -> list[str]:

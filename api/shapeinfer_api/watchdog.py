@@ -18,7 +18,8 @@ from shapeinfer_api.jobs import Engine, Given, Job
 _TICK_SECONDS = 0.01
 _TICKS_PER_JOB = 3
 # What is done once and kept must not be left half done: an import, or the building of a parameter model.
-_UNINTERRUPTIBLE = ("importlib.", "_frozen_importlib", "pydantic._internal.")
+# And a weak reference's callback would swallow the interruption.
+_UNINTERRUPTIBLE = ("importlib.", "_frozen_importlib", "pydantic._internal.", "weakref")
 
 
 class _Overrun(BaseException):

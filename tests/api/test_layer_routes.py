@@ -146,3 +146,16 @@ def test_every_listed_type_has_an_example_that_works(client):
             examples.append(described["example"])
     results = client.post("/v1/infer/batch", json={"layers": examples}).json()["results"]
     assert [(example, result) for example, result in zip(examples, results, strict=True) if "error" in result] == []
+
+
+def test_a_parameter_model_that_cannot_be_built_names_its_plugin(client_with):
+    class Unfinished(shapeinfer.Params):
+        size: "Undefined"  # noqa: F821
+
+    class Plugin:
+        @shapeinfer.hookimpl
+        def shapeinfer_rules(self):
+            return [shapeinfer.rule("Odd", domain="acme", params=Unfinished)(lambda ctx, params, x: x)]
+
+    client = client_with(shapeinfer.builtin_registry().with_plugins({"acme": Plugin()}))
+    assert "'acme'" in refusal(client.get("/v1/types/acme/Odd"), 500, "plugin_error")["detail"]
