@@ -10,12 +10,12 @@ _CHANGES = (
     "{y} = Relu({x})",
     "{y} = Concat<axis = 0>({x}, {x})",
     "{y} = Transpose({x})",
-    "{y} = Slice({x}, one, far, last)",
     "{y} = Slice({x}, zero, far, zero, two)",
     "{y} = Slice({x}, zero, two, zero)",
     "{y}_row = Slice({x}, zero, one, zero) {y} = Concat<axis = 0>({x}, {y}_row)",
     "{y}_row = ReduceL1<keepdims = 1>({x}) {y} = Add({x}, {y}_row)",
 )
+_SHRINKING = "{y} = Slice({x}, one, far, last)"
 
 
 def _body(signature, *nodes):
@@ -28,7 +28,7 @@ def _body(signature, *nodes):
 
 
 def _change(g, x, y):
-    return g.rng.choice(_CHANGES).format(x=x, y=y)
+    return g.rng.choice([*_CHANGES, _SHRINKING]).format(x=x, y=y)
 
 
 def branch(g):
@@ -52,7 +52,8 @@ def loop(g):
 
 def scan(g):
     x, shape = g.pick(2, 4)
-    body = _body("(float row) => (float y)", _change(g, "row", "y"))
+    # An empty output of the body would end the process.
+    body = _body("(float row) => (float y)", g.rng.choice(_CHANGES).format(x="row", y="y"))
     # Scan must be told its output's rank.
     body.output[0].CopyFrom(helper.make_tensor_value_info("y", 1, [None] * (len(shape) - 1)))
     axes = {"scan_input_axes": g.maybe([g.axis(len(shape))]), "scan_output_axes": g.maybe([g.axis(len(shape))])}

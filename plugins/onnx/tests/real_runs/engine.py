@@ -77,6 +77,8 @@ def _left_out(node, inputs):
         return "an empty input"
     if type in ("CenterCropPad", "Resize") and (inputs[-1] < 0).any():
         return "a negative size"
+    if type.startswith("Reduce") and not inputs[0].ndim and (inputs[1:] or any(a.ints for a in node.attribute)):
+        return "a scalar has no axes"
     if type == "Concat":
         axis = node.attribute[0].i
         others = {array.shape[:axis] + array.shape[axis:][1:] for array in inputs}
