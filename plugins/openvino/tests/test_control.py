@@ -71,6 +71,19 @@ def test_if_on_data_has_the_bounds_of_both_branches(ov, o, core, saved):
     )
 
 
+def test_if_on_data_makes_a_vector_of_a_scalar(ov, o, core, saved):
+    flag = o.parameter([], ov.Type.boolean)
+    bodies = [ov.Model([o.result(o.constant(np.ones(shape, np.float32)))], []) for shape in ((), (3,))]
+    node = o.if_op(flag.output(0))
+    node.set_then_body(bodies[0])
+    node.set_else_body(bodies[1])
+    path = saved([node.set_output(*[body.get_results()[0] for body in bodies])], [flag])
+    result, compiled = shapeinfer.load(path).infer(), core.compile_model(path, "CPU")
+    ((size,),) = [output.shape for output in result.outputs.values()]
+    info = result.symbols[str(size)]
+    assert [(info.min,), (info.max,)] == [compiled(np.array(taken))[0].shape for taken in (True, False)]
+
+
 @pytest.mark.parametrize("walk", [(0, 1, 1, -1), (-1, -1, 1, 0), (0, 2, 2, -1)])
 def test_tensor_iterator(ov, o, core, saved, tmp_path, walk):
     x = o.parameter([-1, -1, 4], name="x")

@@ -117,7 +117,15 @@ def if_(ctx: Context, params: Branches, condition: Tensor, *inputs: Tensor | Non
     if then is None or otherwise is None:
         ctx.require(then is not None or otherwise is not None, "neither branch can run")
         return then or otherwise or []
-    return [ops.join(ctx, a, b, test) for a, b in zip(then, otherwise, strict=True)]
+    pairs = list(zip(then, otherwise, strict=True))
+    if test is None or any(name[0] == "_" for name in names_in(test)):
+        # Where data decides, OpenVINO makes a vector of a scalar and a vector.
+        pairs = [(_as_vector(a), _as_vector(b)) if {a.rank, b.rank} == {0, 1} else (a, b) for a, b in pairs]
+    return [ops.join(ctx, a, b, test) for a, b in pairs]
+
+
+def _as_vector(x: Tensor) -> Tensor:
+    return ops.view(x, x.shape or (1,))
 
 
 def _feed(ctx: Context, params: IteratorParams, inputs: Sequence[Tensor | None]) -> tuple[dict[str, Tensor], list[Dim]]:
