@@ -31,7 +31,7 @@ def _declare_values(graph: onnx.GraphProto, result: ModelResult, is_stale: bool,
     inner = [old.get(name) or onnx.ValueInfoProto(name=name) for name in names if name not in outputs]
     types: dict[Tensor, onnx.TypeProto | None] = {}
     for value in (*inner, *graph.output):
-        tensor = result.tensors[name_of(value.name)]._replace(content=None)
+        tensor = result.tensors.get(name_of(value.name), Tensor(None))._replace(content=None)
         if tensor.dtype is None:
             tensor = tensor._replace(dtype=value_types.sizes_of(value.type)[1])
         if tensor not in types:

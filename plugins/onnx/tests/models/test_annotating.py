@@ -93,6 +93,13 @@ def test_stale_sizes_in_a_branch_are_replaced():
     assert run(model, {"x": (5,), "c": np.array(True)})["y"].shape == (5,)
 
 
+def test_a_branch_output_without_a_name():
+    branch = "t () => (float[2] out) { out = Neg(x) }"
+    model = proto(f"g (float[2] x, bool c) => (y) {{ y = If(c) <then_branch = {branch}, else_branch = {branch}> }}")
+    model.graph.node[0].attribute[0].g.output[0].name = ""
+    assert declared(annotated(model).graph)["x"] == [2]
+
+
 def test_stale_sizes_in_a_loop_are_opened():
     ports = "(int64 i, bool on, float[2] a) => (bool more, float[2] b)"
     body = f"body {ports} <float[2] mid> {{ more = Identity(on) mid = Neg(a) b = Abs(mid) }}"

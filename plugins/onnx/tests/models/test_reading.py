@@ -148,6 +148,11 @@ def test_a_constant_with_too_few_elements_has_no_value():
     assert [problem.code for problem in load(model).infer().problems] == ["missing_value"]
 
 
+def test_a_tensor_where_a_number_belongs():
+    result = load("g (float[2,3] x) => (y) { y = Flatten<axis = int64 {1}>(x) }").infer()
+    assert [problem.code for problem in result.problems] == ["invalid_params"]
+
+
 def test_a_long_list_of_split_sizes_is_read():
     model = proto(f"g (float[N] x) => (y0) {{ {', '.join(f'y{i}' for i in range(300))} = Split(x, sizes) }}")
     model.graph.initializer.append(numpy_helper.from_array(np.arange(300), "sizes"))
