@@ -1,0 +1,1 @@
+"""Coverage-guided fuzzing of our parsers and readers: `python -m fuzz --help`."""
