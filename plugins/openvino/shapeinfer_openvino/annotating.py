@@ -8,10 +8,10 @@ from pathlib import Path
 from shapeinfer import InvalidRequestError, ModelResult, Tensor
 from shapeinfer.dims import Dim
 from shapeinfer.errors import quote
-from shapeinfer.formats.ir import Net, NetLayer, Port, read_net, rewrite
+from shapeinfer.formats.ir import Net, NetLayer, Port, dtype_of, read_net, rewrite
 from shapeinfer.graph import Blob, Source, write_whole
 from shapeinfer_openvino.reading import declared
-from shapeinfer_openvino.spelling import Interval, dtype_of, element_type, interval_text, precision
+from shapeinfer_openvino.spelling import Interval, element_type, interval_text, precision
 from shapeinfer_openvino.wiring import Wiring
 
 _CHUNK = 1 << 24

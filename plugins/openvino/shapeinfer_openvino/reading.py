@@ -9,11 +9,11 @@ from typing import Any
 
 from shapeinfer import Registry, Tensor, UnreadableModelError, dtypes
 from shapeinfer.errors import quote
-from shapeinfer.formats.ir import NetLayer, Weights, integer, read_net, version_of
+from shapeinfer.formats.ir import NetLayer, Weights, dtype_of, integer, read_net, version_of
 from shapeinfer.graph import Graph, GraphBuilder, Source
 from shapeinfer_openvino.rules import NEWEST_OPSET
 from shapeinfer_openvino.rules.declaring import DOMAIN
-from shapeinfer_openvino.spelling import Interval, dtype_of, interval_text, intervals
+from shapeinfer_openvino.spelling import Interval, interval_text, intervals
 from shapeinfer_openvino.wiring import Wiring, branch_ports, loop_ports, only
 
 VERSIONS = (10, 11)

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 
-from shapeinfer import InvalidInputsError, dtypes, get_limits
+from shapeinfer import get_limits
 from shapeinfer.errors import quote
 
 # The least and the most that a size can be. Either is None where the file leaves that end open.
@@ -47,15 +46,6 @@ def interval_text(low: int | None, high: int | None) -> str:
     if high is not None and high in (low, 0):
         return str(high)
     return "?" if low is None and high is None else "..".join("" if end is None else str(end) for end in (low, high))
-
-
-@lru_cache(64)
-def dtype_of(name: str | None) -> str | None:
-    """The dtype for an element type or a port's precision. None for `dynamic`, `UNSPECIFIED` and the like."""
-    try:
-        return dtypes.normalize(name) if name else None
-    except InvalidInputsError:
-        return None
 
 
 def element_type(dtype: str) -> str | None:
