@@ -159,7 +159,10 @@ def split_dims(text: str) -> list[str]:
     limits = get_limits()
     limits.check("max_expression_length", len(text) // limits.max_rank, "the length of an expression")
     text = text.strip().removeprefix("torch.Size").strip()
+    depth = 0
     while text[:1] + text[-1:] in ("[]", "()", "{}") and _top_level_parts(text[1:-1]) is not None:
+        limits.check("max_expression_depth", depth, "the depth of the brackets around a shape")
+        depth += 1
         text = text[1:-1].strip()
     parts = _top_level_parts(text)
     if parts is None:

@@ -56,6 +56,9 @@ class Prover:
         if best is None:
             best = self._interval(dim)[0]
             if steps and dim.size <= _MAX_ELIMINATED_SIZE and self._may_cancel(dim):
+                if self._relations:
+                    # A relation may lead from a divisor back to the division, and so to this very question.
+                    self._lowers[dim, steps] = best
                 with suppress(TooComplexError):
                     best = max([best, *self._by_relations(dim, steps - 1), *self._by_elimination(dim, steps - 1)])
             if len(self._lowers) > 4 * CACHE_SIZE:

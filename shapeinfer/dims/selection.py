@@ -11,6 +11,8 @@ from shapeinfer.dims.logic import Comparison, Truth, negate
 from shapeinfer.dims.polynomial import primitive
 from shapeinfer.dims.prover import DECLARED, Prover
 
+_MAX_RIVALS = 6  # that each operand is compared with; all pairs of a hundred would take seconds
+
 
 def minimum(*dims: Dim) -> Dim:
     """The smallest of these sizes."""
@@ -29,9 +31,11 @@ def _declared_extremum(sign: int, dims: tuple[Dim, ...]) -> Dim:
 
 def extremum(sign: int, dims: Iterable[Dim], prover: Prover) -> Dim:
     flat = {operand for dim in dims for operand in _flatten(sign, dim)}
-    kept = sorted(flat, key=lambda dim: (isinstance(dim, int), key_of(dim)))
+    kept: list[Dim] = sorted((dim for dim in flat if isinstance(dim, Expr)), key=key_of)
+    if numbers := [sign * dim for dim in flat if isinstance(dim, int)]:
+        kept.append(sign * max(numbers))
     for operand in list(kept):
-        if any(other != operand and prover.lower(sign * (other - operand)) >= 0 for other in kept):
+        if any(other != operand and prover.lower(sign * (other - operand)) >= 0 for other in kept[-_MAX_RIVALS:]):
             kept.remove(operand)
     return kept[0] if len(kept) == 1 else from_atom(Extremum.of(sign, tuple(kept)))
 
