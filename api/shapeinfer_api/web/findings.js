@@ -14,7 +14,12 @@ export const dimView = (dim) => h(isKnown(dim) ? "span.dim" : "span.dim.formula"
 
 export function shapeView(tensor) {
   if (!tensor.shape) return h("span.shape.muted", shapeText(tensor));
-  return h("span.shape", "[", tensor.shape.map((dim, axis) => [axis > 0 && ", ", dimView(dim)]), "]");
+  return h(
+    "span.shape",
+    "[",
+    tensor.shape.map((dim, axis) => [axis > 0 && ", ", dimView(dim)]),
+    "]",
+  );
 }
 
 /** A layer's name, as a button where there is somewhere to go. */
@@ -45,7 +50,11 @@ export function findingsView({ conditions, symbols }, select) {
   const notable = Object.entries(symbols).filter(([, s]) => s.cause || s.original || s.min !== 1 || s.max != null);
   const symbolView = ([name, symbol]) => {
     const note = CAUSES[symbol.cause] ?? symbol.cause ?? (symbol.original && `“${symbol.original}” in the file`);
-    return h("div.entry", h("code.formula", boundsText(name, symbol)), h("span.muted", note, " ", layerLink(symbol.layer, select)));
+    return h(
+      "div.entry",
+      h("code.formula", boundsText(name, symbol)),
+      h("span.muted", note, " ", layerLink(symbol.layer, select)),
+    );
   };
   return [
     conditions.length > 0 && section("Conditions", conditionList(conditions, select)),

@@ -49,7 +49,11 @@ export function tensorTexts(tensor) {
   if (tensor.constructor !== Object) return tensorTexts({ shape: tensor });
   if (tensor.items) return { shape: JSON.stringify(tensor), dtype: "", value: "" };
   const text = (given) => (Array.isArray(given) ? listText(given) : String(given ?? ""));
-  return { shape: tensor.shape === null ? UNKNOWN_RANK : text(tensor.shape), dtype: tensor.dtype ?? "", value: text(tensor.value) };
+  return {
+    shape: tensor.shape === null ? UNKNOWN_RANK : text(tensor.shape),
+    dtype: tensor.dtype ?? "",
+    value: text(tensor.value),
+  };
 }
 
 export function shapeText({ shape, dtype, items }) {

@@ -5,9 +5,9 @@ import { askForToken, authorization, currentToken } from "./token.js";
 
 /** The service answered, with an RFC 9457 problem. */
 export class Refusal extends Error {
-  constructor({ detail, code, field }) {
+  constructor({ detail, field, expected }) {
     super(detail);
-    Object.assign(this, { code, field });
+    Object.assign(this, { field, expected });
   }
 }
 
@@ -45,7 +45,8 @@ const orTrouble = (promise) => promise.catch(() => Promise.reject(new Trouble(UN
 
 async function failureOf(response) {
   const problem = await response.json().catch(() => null);
-  if (problem?.code) return response.status === 503 ? new Trouble(`No answer: ${problem.detail}`) : new Refusal(problem);
+  if (problem?.code)
+    return response.status === 503 ? new Trouble(`No answer: ${problem.detail}`) : new Refusal(problem);
   const status = `A proxy answered with status ${response.status}.`;
   return response.status >= 500 ? new Trouble(`${UNREACHABLE} ${status}`) : new Refusal({ detail: status });
 }

@@ -82,21 +82,32 @@ function showAnswer(answer) {
   unmarkFields(form);
   const outputs = firstOf([...answer.outputs.entries()], 16, ([index, tensor]) => {
     const bytes = byteCount(tensor);
-    const notes = [tensor.dtype, bytes !== null && byteText(bytes), tensor.value && `value [${tensor.value.join(", ")}]`];
+    const notes = [
+      tensor.dtype,
+      bytes !== null && byteText(bytes),
+      tensor.value && `value [${tensor.value.join(", ")}]`,
+    ];
     const label = answer.outputs.length > 1 && `output ${index}`;
     return h("div.output", shapeView(tensor), h("span.muted", [label, ...notes].filter(Boolean).join(" · ")));
   });
   fill(
     answerView,
-    section(answer.outputs.length === 1 ? "Output" : "Outputs", answer.outputs.length ? outputs : h("p.muted", "This layer has none.")),
-    answer.problems.length > 0 && section("Problems", answer.problems.map((problem) => problemView(problem))),
+    section(
+      answer.outputs.length === 1 ? "Output" : "Outputs",
+      answer.outputs.length ? outputs : h("p.muted", "This layer has none."),
+    ),
+    answer.problems.length > 0 &&
+      section(
+        "Problems",
+        answer.problems.map((problem) => problemView(problem)),
+      ),
     findingsView(answer),
   );
 }
 
 function showRefusal(error) {
   unmarkFields(form);
-  const control = controlFor(form, error.field);
+  const control = controlFor(form, error);
   if (control) markField(control, error.message);
   fill(answerView, section("Output", problemView(error)));
 }

@@ -2,7 +2,7 @@
 import { fill, h, section } from "../dom.js";
 import { exampleState, inputCount, PARAM, paramNames, paramText, TENSOR_PARTS, variantsOf } from "./state.js";
 
-const PARAMS_IN_SIGHT = 6;
+const PARAMS_IN_SIGHT = 10;
 const KINDS = { integer: "integer", number: "number", array: "list", object: "JSON", string: "text" };
 
 /** `redraw(state, focused)` is called where a button changes which fields there are. */
@@ -21,10 +21,15 @@ export function drawForm(form, details, state, redraw) {
     (count > 0 || details.inputs.length > 0) &&
       section(
         "Inputs",
-        h("div.tensor-fields.captions", { "aria-hidden": "true" }, ["", "Shape", "Dtype", "Value"].map((text) => h("span", text))),
+        h(
+          "div.tensor-fields.captions",
+          { "aria-hidden": "true" },
+          ["", "Shape", "Dtype", "Value"].map((text) => h("span", text)),
+        ),
         Array.from({ length: count }, (_, index) => inputField(details.inputs, index, state)),
-        details.inputs.at(-1)?.variadic && h("button.link.beneath", { type: "button", onclick: addInput }, "Add an input"),
-        h("p.beneath.muted", "A dim is a number, a name, a formula or a range: ", h("code", "224"), ", ", h("code", "N"), ", ", h("code", "2*S + 1"), ", ", h("code", "1..8"), "."),
+        details.inputs.at(-1)?.variadic &&
+          h("button.link.beneath", { type: "button", onclick: addInput }, "Add an input"),
+        h("p.beneath.muted", withCode("A dim is a number, a name, a formula or a range: `224`, `N`, `2*S+1`, `1..8`.")),
       ),
     section("Parameters", paramFields(details, state)),
   );
@@ -34,15 +39,18 @@ export const readForm = (form) =>
   new URLSearchParams([...new FormData(form)].map(([name, text]) => [name, text.trim()]).filter(([, text]) => text));
 
 /** The control for an error's `field`, such as `params.kernel` or `inputs.0`. */
-export function controlFor(form, field = "") {
+export function controlFor(form, { field = "", expected }) {
   const [group, name] = field.split(".");
-  const key = group === "params" ? PARAM + name : group === "inputs" ? `shape.${name}` : group;
+  const part = expected === "a dtype" ? "dtype" : "shape";
+  const key = group === "params" ? PARAM + name : group === "inputs" ? `${part}.${name}` : group;
   const control = form.elements.namedItem(key);
   return control?.closest(".field") ? control : null;
 }
 
 function heading({ name, domain, summary, versions, since }, reset) {
-  const options = versions.map((version) => h("option", { value: version, selected: version === since }, `opset ${version}`));
+  const options = versions.map((version) =>
+    h("option", { value: version, selected: version === since }, `opset ${version}`),
+  );
   return h(
     "div.type-heading",
     h(
@@ -60,7 +68,7 @@ const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? h("
 
 function inputField(slots, index, state) {
   const slot = slots[index] ?? (slots.at(-1)?.variadic ? slots.at(-1) : { name: `input ${index}`, optional: true });
-  const label = slot.variadic ? `${slot.name} ${index - slots.length + 1}` : slot.name;
+  const label = slot.variadic ? `${slot.name}[${index - slots.length + 1}]` : slot.name;
   const controls = TENSOR_PARTS.map((part) => {
     const name = `${part}.${index}`;
     const placeholder = part === "shape" && slot.optional ? "optional" : null;
@@ -72,7 +80,9 @@ function inputField(slots, index, state) {
 function paramFields(details, state) {
   const { properties = {}, required = [] } = details.params;
   const names = [...new Set([...Object.keys(properties), ...paramNames(state)])];
-  const inSight = (name, index) => index < PARAMS_IN_SIGHT || required.includes(name) || state.has(PARAM + name);
+  // Names such as `kernel-x` are old files' spellings of other parameters.
+  const usual = names.filter((name) => !/-[a-z]$/.test(name)).slice(0, PARAMS_IN_SIGHT);
+  const inSight = (name) => usual.includes(name) || required.includes(name) || state.has(PARAM + name);
   const field = (name) => paramField(details, name, state.get(PARAM + name) ?? "");
   const outputs = h("input", { name: "num_outputs", id: "num_outputs", value: state.get("num_outputs") });
   return [
@@ -81,7 +91,7 @@ function paramFields(details, state) {
       "details",
       { open: Boolean(state.get("num_outputs")) },
       h("summary", "More"),
-      names.filter((name, index) => !inSight(name, index)).map(field),
+      names.filter((name) => !inSight(name)).map(field),
       row("num_outputs", outputs, "where the number of outputs is free"),
       details.ignored.length > 0 && h("p.muted", `Known, but of no effect on shapes: ${details.ignored.join(", ")}.`),
     ),
@@ -109,4 +119,9 @@ function paramField(details, name, text) {
 }
 
 const row = (name, control, hint = "") =>
-  h("div.field.param-field", h(name.length > 15 ? "label.long" : "label", { for: control.id }, name), control, h("span.muted", withCode(hint)));
+  h(
+    "div.field.param-field",
+    h(name.length > 15 ? "label.long" : "label", { for: control.id }, name),
+    control,
+    h("span.muted", withCode(hint)),
+  );

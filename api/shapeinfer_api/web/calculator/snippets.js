@@ -5,22 +5,31 @@ import { currentToken } from "../token.js";
 const TOKEN_VARIABLE = "SHAPEINFER_TOKEN";
 const address = () => new URL("v1/infer", location.href).href;
 const shellWord = (text) => `'${text.replaceAll("'", "'\\''")}'`;
-const PYTHON_WORDS = new Map([[null, "None"], [true, "True"], [false, "False"]]);
+const PYTHON_WORDS = new Map([
+  [null, "None"],
+  [true, "True"],
+  [false, "False"],
+]);
+const LINE_LENGTH = 48;
 
-/** JSON with spaces. With other `words` it is Python, whose strings take all of JSON's escapes. */
-function literal(value, words = new Map()) {
-  if (Array.isArray(value)) return `[${value.map((item) => literal(item, words)).join(", ")}]`;
-  if (value !== null && typeof value === "object") return `{${members(value, words).join(", ")}}`;
-  return words.get(value) ?? JSON.stringify(value);
+/** JSON, on one line where that is short. With `words` it is Python, whose strings take all of JSON's escapes. */
+function literal(value, step, words = new Map(), indent = "") {
+  if (value === null || typeof value !== "object") return words.get(value) ?? JSON.stringify(value);
+  const isList = Array.isArray(value);
+  const [open, close] = isList ? "[]" : "{}";
+  const inner = indent + step;
+  const items = Object.entries(value).map(
+    ([key, item]) => (isList ? "" : `${JSON.stringify(key)}: `) + literal(item, step, words, inner),
+  );
+  const line = open + items.join(", ") + close;
+  const isFlatList = isList && value.every((item) => typeof item !== "object");
+  if (isFlatList || 2 * inner.length + line.length <= LINE_LENGTH) return line;
+  return `${open}\n${inner}${items.join(`,\n${inner}`)}\n${indent}${close}`;
 }
 
-const members = (object, words) =>
-  Object.entries(object).map(([key, value]) => `${JSON.stringify(key)}: ${literal(value, words)}`);
-
 function asCurl(request) {
-  const token = currentToken() ? [`-H "Authorization: Bearer $${TOKEN_VARIABLE}"`] : [];
-  const body = `{${members(request).join(",\n       ")}}`;
-  return [`curl ${shellWord(address())}`, ...token, `-d ${shellWord(body)}`].join(" \\\n  ");
+  const token = currentToken() && `-H "Authorization: Bearer $${TOKEN_VARIABLE}" `;
+  return `curl ${shellWord(address())} ${token}-d ${shellWord(literal(request, "  "))}`;
 }
 
 function asPython(request) {
@@ -28,9 +37,7 @@ function asPython(request) {
   return `import json${token && "\nimport os"}
 from urllib.request import Request, urlopen
 
-layer = {
-    ${members(request, PYTHON_WORDS).join(",\n    ")},
-}
+layer = ${literal(request, "    ", PYTHON_WORDS)}
 headers = {"Content-Type": "application/json"${token}}
 request = Request(${JSON.stringify(address())}, json.dumps(layer).encode(), headers)
 with urlopen(request) as response:

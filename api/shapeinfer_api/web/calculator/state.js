@@ -55,7 +55,10 @@ export function requestOf(details, state) {
     parseTensor(Object.fromEntries(TENSOR_PARTS.map((part) => [part, state.get(`${part}.${index}`) ?? ""]))),
   );
   while (inputs.at(-1) === null) inputs.pop();
-  const params = paramNames(state).map((name) => [name, parseParam(state.get(PARAM + name), variantsOf(details, name))]);
+  const params = paramNames(state).map((name) => [
+    name,
+    parseParam(state.get(PARAM + name), variantsOf(details, name)),
+  ]);
   const request = { type: details.name };
   if (details.domain !== "ie") request.domain = details.domain;
   if (details.since !== details.versions.at(-1)) request.version = details.since;

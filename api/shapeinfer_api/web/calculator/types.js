@@ -54,7 +54,12 @@ function filter() {
     .filter((type) => type.rank >= 0)
     .sort((a, b) => a.rank - b.rank);
   const option = (type, index) =>
-    h("li", { id: `type-${index}`, role: "option", title: type.summary, onclick: () => choose(index) }, h("span", type.name), h("small", type.domain));
+    h(
+      "li",
+      { id: `type-${index}`, role: "option", title: type.summary, onclick: () => choose(index) },
+      h("span", type.name),
+      h("small", type.domain),
+    );
   fill(list, matches.map(option));
   fill(byId("type-count"), matches.length ? counted(matches.length, "type") : "No type matches.");
   active = -1;

@@ -4,8 +4,19 @@ import { requestFile } from "../service.js";
 
 const EXAMPLES = [
   { id: "unet", file: "unet.onnx", title: "U-Net", note: "Every shape as a formula in N, H and W" },
-  { id: "unet-250", file: "unet.onnx", title: "U-Net at a size that fails", note: "Why 250 × 320 doesn’t fit, and what does", shapes: { x: [1, 3, 250, 320] } },
-  { id: "unet-json", file: "unet.json", title: "U-Net as a JSON graph", note: "Written by hand, with the built-in types" },
+  {
+    id: "unet-250",
+    file: "unet.onnx",
+    title: "U-Net at a size that fails",
+    note: "Why 250 × 320 doesn’t fit, and what does",
+    shapes: { x: [1, 3, 250, 320] },
+  },
+  {
+    id: "unet-json",
+    file: "unet.json",
+    title: "U-Net as a JSON graph",
+    note: "The same design, in the built-in layer types",
+  },
   { id: "ir", file: "tiny-legacy.xml", title: "A small IR", note: "Saved at a fixed size, which you can change" },
 ];
 
@@ -18,6 +29,12 @@ export async function fetchExample({ file }, signal) {
 
 export function drawExamples(container, open) {
   const card = (example) =>
-    h("button.example", { onclick: () => open(example) }, h("strong", example.title), h("code.muted", example.file), h("span.muted", example.note));
+    h(
+      "button.example",
+      { onclick: () => open(example) },
+      h("strong", example.title),
+      h("code.muted", example.file),
+      h("span.muted", example.note),
+    );
   fill(container, EXAMPLES.map(card));
 }

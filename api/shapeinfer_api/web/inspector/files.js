@@ -1,5 +1,6 @@
 // The files that the user chose, and the one that comes back.
 import { h } from "../dom.js";
+import { Refusal, requestJson } from "../service.js";
 
 const LARGE = 64 * 2 ** 20;
 const isWeights = (file) => /\.bin$/i.test(file.name);
@@ -22,13 +23,27 @@ export class Upload {
     this.isLarge = model.size + (weights?.size ?? 0) > LARGE;
   }
 
-  /** The options of a request to any of the model routes. */
-  post(inputs, signal) {
+  /** Asks one of the model routes. */
+  async ask(route, inputs, signal, send = requestJson) {
     const body = new FormData();
     if (inputs) body.set("inputs", JSON.stringify(inputs));
     body.set("model", this.model);
     if (this.weights) body.set("weights", this.weights);
-    return { method: "POST", body, signal };
+    try {
+      return await send(`v1/models/${route}`, { method: "POST", body, signal });
+    } catch (error) {
+      // A browser won't send a file that has changed on disk, and reports that as a failure of the network.
+      await Promise.all([this.model, this.weights].filter(Boolean).map(checkReadable));
+      throw error;
+    }
+  }
+}
+
+async function checkReadable(file) {
+  try {
+    await file.slice(0, 1).arrayBuffer();
+  } catch {
+    throw new Refusal({ detail: `${file.name} has changed or can’t be read. Open it again.` });
   }
 }
 

@@ -20,7 +20,9 @@ export class Inputs {
     fill(byId("size-notes"));
     byId("reset-inputs").hidden = true;
     form.oninput = () => this.#edited(true);
-    form.onkeydown = ({ key, target }) => key === "Enter" && target.matches("input") && this.#edited(false);
+    form.onkeydown = ({ key, target }) => {
+      if (key === "Enter" && target.matches("input")) this.#edited(false);
+    };
     byId("reset-inputs").onclick = () => {
       form.reset();
       this.#fields[0].shape.focus();
@@ -38,7 +40,10 @@ export class Inputs {
     const differs = (control) => control && ![control.defaultValue, ""].includes(control.value.trim());
     const entries = this.#fields
       .filter(({ shape, value }) => differs(shape) || differs(value))
-      .map(({ name, shape, value }) => [name, parseTensor({ shape: shape.value.trim() || shape.defaultValue, value: value?.value })]);
+      .map(({ name, shape, value }) => [
+        name,
+        parseTensor({ shape: shape.value.trim() || shape.defaultValue, value: value?.value }),
+      ]);
     return entries.length ? Object.fromEntries(entries) : null;
   }
 
@@ -114,12 +119,18 @@ export class Inputs {
 
   #drawRules() {
     this.#fields.forEach((field, index) => {
-      const isFixed = field.current?.length > 0 && field.current.every(isKnown) && String(field.current) === String(field.declared);
+      const isFixed =
+        field.current?.length > 0 && field.current.every(isKnown) && String(field.current) === String(field.declared);
       const free = () => this.set({ [field.name]: field.current.map((_, axis) => this.#nameFor(index, axis)) });
       fill(
         field.rules,
         this.#rulesOf(field).map((entry) => this.#ruleView(field, entry)),
-        isFixed && h("p.muted", "Fixed in the file. ", h("button.link", { type: "button", onclick: free }, "Which sizes would work?")),
+        isFixed &&
+          h(
+            "p.muted",
+            "Fixed in the file. ",
+            h("button.link", { type: "button", onclick: free }, "Which sizes would work?"),
+          ),
       );
     });
   }
@@ -130,7 +141,11 @@ export class Inputs {
     const around = typeof size === "number" && size > 0 ? validAround(size, rule) : [size];
     const isValid = around.includes(size);
     const button = (valid) =>
-      h("button", { type: "button", "aria-label": `Set ${name} to ${valid}`, onclick: () => this.#setSizes((dim) => (dim === name ? valid : undefined)) }, valid);
+      h(
+        "button",
+        { type: "button", "aria-label": `Set ${name} to ${valid}`, onclick: () => this.#setSize(name, valid) },
+        valid,
+      );
     return h(
       isValid ? "div.rule" : "div.rule.broken",
       { title: rule.layers.length ? `Needed by ${rule.layers.slice(0, 8).join(", ")}` : null },
@@ -140,23 +155,24 @@ export class Inputs {
     );
   }
 
-  /** Sets each axis for which `choose(name, rule, axis, shape)` gives a size, in all inputs. */
-  #setSizes(choose) {
-    const entries = this.#fields.flatMap((field) => {
-      const shape = [...(field.current ?? [])];
-      for (const { axis, name, rule } of this.#rulesOf(field)) shape[axis] = choose(name, rule, axis, shape) ?? shape[axis];
-      return field.current ? [[field.name, shape]] : [];
-    });
-    this.set(Object.fromEntries(entries));
+  /** Sets every axis that goes by this name, in all inputs. */
+  #setSize(name, size) {
+    this.#setDims((dim, axis, field) => (this.#sizes.inputs[field.name]?.shape[axis] === name ? size : dim));
   }
 
-  /** Gives every name a size that its rule allows. */
+  /** Gives every name a size, and one that its rule allows where that is known by now. */
   makeConcrete() {
     const chosen = new Map();
-    this.#setSizes((name, rule, axis, shape) => {
-      if (!chosen.has(name)) chosen.set(name, usualSize(rule, axis, shape.length));
-      return isKnown(shape[axis]) ? undefined : chosen.get(name);
+    this.#setDims((dim, axis, { current }) => {
+      if (isKnown(dim)) return dim;
+      if (!chosen.has(dim)) chosen.set(dim, usualSize(axis, current.length, this.#sizes?.rules.get(dim)));
+      return /^\w+$/.test(dim) ? chosen.get(dim) : dim;
     });
+  }
+
+  #setDims(change) {
+    const shapeOf = (field) => field.current?.map((dim, axis) => change(dim, axis, field));
+    this.set(Object.fromEntries(this.#fields.map((field) => [field.name, shapeOf(field)])));
   }
 }
 
@@ -165,8 +181,15 @@ function makeField(name, tensor, index) {
   const { shape: text } = tensorTexts({ shape: tensor.shape });
   const shape = h("input", { id, value: text, placeholder: text });
   // Only a scalar's or a vector's value can decide a shape.
-  const value = tensor.shape?.length <= 1 ? h("input", { placeholder: "value, if shapes depend on it", "aria-label": `${name} value` }) : null;
+  const value =
+    tensor.shape?.length <= 1
+      ? h("input", { placeholder: "value, if shapes depend on it", "aria-label": `${name} value` })
+      : null;
   const rules = h("div.rules");
-  const view = h("div.model-input", h("div.field", h("label.mono", { for: id }, name), h("span.muted", tensor.dtype), shape, value), rules);
+  const view = h(
+    "div.model-input",
+    h("div.field", h("label.mono", { for: id }, name), h("span.muted", tensor.dtype), shape, value),
+    rules,
+  );
   return { name, declared: tensor.shape, current: tensor.shape, shape, value, rules, view };
 }

@@ -2,7 +2,7 @@
 import { byId, fill, firstOf, h, section } from "../dom.js";
 import { findingsView, shapeView } from "../findings.js";
 import { byteText, counted } from "../notation.js";
-import { Channel, requestFile, requestJson } from "../service.js";
+import { Channel, requestFile } from "../service.js";
 import { drawExamples, fetchExample, findExample } from "./examples.js";
 import { explanationView } from "./explanation.js";
 import { save, Upload } from "./files.js";
@@ -36,7 +36,15 @@ const plot = new Plot(byId("memory"), selectLayer, () => inputs.makeConcrete());
 export function showInspector(state) {
   const wanted = findExample(state.get("example"));
   if (wanted && wanted !== example) openExample(wanted);
+  else if (network) showAgain();
   else remember();
+}
+
+/** What was drawn or scrolled while the view was hidden had no size to go by. */
+function showAgain() {
+  remember();
+  table.select(selected);
+  drawNeighbourhood(byId("neighbourhood"), network, selected, select);
 }
 
 function remember() {
@@ -62,7 +70,11 @@ function showStage(stage) {
 }
 
 function openExample(chosen) {
-  opening.run({ ask: (signal) => fetchExample(chosen, signal), show: (file) => openFiles([file], chosen), refused: drawRefusal });
+  opening.run({
+    ask: (signal) => fetchExample(chosen, signal),
+    show: (file) => openFiles([file], chosen),
+    refused: drawRefusal,
+  });
 }
 
 export function openFiles(files, chosen = null) {
@@ -80,7 +92,7 @@ export function openFiles(files, chosen = null) {
 function infer(changed, delay) {
   inferring.run({
     delay,
-    ask: (signal) => requestJson("v1/models/infer?layers=true&summary=true", upload.post(changed, signal)),
+    ask: (signal) => upload.ask("infer?layers=true&summary=true", changed, signal),
     show(answer) {
       const isFirst = !inputs;
       [network, given] = [new Network(answer), changed];
@@ -107,28 +119,43 @@ function showAnswer(answer) {
   showStage("workspace");
   byId("workspace").classList.remove("outdated");
   const weights = answer.summary.parameter_bytes;
-  const facts = [answer.format, counted(answer.summary.activation_bytes.length, "layer"), weights > 0 && `${byteText(weights)} of parameters`];
+  const facts = [
+    answer.format,
+    counted(answer.summary.activation_bytes.length, "layer"),
+    weights > 0 && `${byteText(weights)} of parameters`,
+  ];
   fill(byId("model-facts"), facts.filter(Boolean).join(" · "));
-  const obstacle = answer.format === "json" ? "A JSON graph has no place for shapes" : network.failed.size ? "Mend the errors first" : "";
+  const obstacle =
+    answer.format === "json"
+      ? "A JSON graph has no place for shapes"
+      : network.failed.size
+        ? "Mend the errors first"
+        : "";
   Object.assign(byId("download"), { disabled: Boolean(obstacle), title: obstacle });
 
   drawProblems(answer, selectLayer, (shapes) => inputs.set(shapes));
   const outputView = ([name, tensor]) =>
-    h("div.entry", h("button.link.mono", { onclick: () => select(network.tensorOf(name)) }, name), shapeView(tensor));
-  fill(byId("model-findings"), section("Outputs", firstOf(Object.entries(answer.outputs), 8, outputView)), findingsView(answer, selectLayer));
+    h("div.entry", h("button.link.mono", { onclick: () => select(network.named(name)) }, name), shapeView(tensor));
+  fill(
+    byId("model-findings"),
+    section("Outputs", firstOf(Object.entries(answer.outputs), 8, outputView)),
+    findingsView(answer, selectLayer),
+  );
   inputs.showAnswer(answer.inputs);
   table.show(network);
   plot.show(answer);
   askForSizes();
   const [firstFailure] = network.failed;
-  select(network.tensorOf(firstFailure) ?? network.rows.get(selected?.name) ?? network.tensorOf(Object.keys(answer.outputs)[0]) ?? network.ordered[0] ?? null);
+  const [firstOutput] = Object.keys(answer.outputs);
+  const candidates = [network.tensorOf(firstFailure), network.rows.get(selected?.name), network.named(firstOutput)];
+  select(candidates.find(Boolean) ?? network.ordered[0] ?? null);
 }
 
 function askForSizes() {
   const freed = inputs.freed();
   if (inputs.hasSizesFor(freed)) return sizing.cancel();
   sizing.run({
-    ask: (signal) => requestJson("v1/models/sizes", upload.post(freed, signal)),
+    ask: (signal) => upload.ask("sizes", freed, signal),
     show: (answer) => inputs.showSizes(freed, answer, selectLayer),
     refused: (error) => fill(byId("size-notes"), h("p.muted", `The accepted sizes aren’t known: ${error.message}`)),
   });
@@ -141,20 +168,28 @@ function select(row) {
   plot.mark(row?.layer.name);
   fill(byId("selected-name"), row?.name);
   drawNeighbourhood(byId("neighbourhood"), network, row, select);
+  explaining.cancel();
+  fill(byId("explanation"));
+  if (row) explain(row);
+}
+
+function explain(row) {
   const panel = byId("explanation");
-  if (!row) return explaining.cancel(), fill(panel);
   const ask = () =>
     explaining.run({
       delay: BROWSING_PAUSE,
-      ask: (signal) => requestJson(`v1/models/explain?${new URLSearchParams({ tensor: row.name })}`, upload.post(given, signal)),
+      ask: (signal) => upload.ask(`explain?${new URLSearchParams({ tensor: row.name })}`, given, signal),
       show: (answer) => fill(panel, explanationView(answer, selectLayer)),
       refused: (error) => fill(panel, section("Dims", h("p.muted", error.message))),
     });
-  explaining.cancel();
-  fill(panel, section("Dims", upload.isLarge ? h("button", { onclick: ask }, "Explain them") : h("p.muted", "Tracing…")));
+  fill(
+    panel,
+    section("Dims", upload.isLarge ? h("button", { onclick: ask }, "Explain them") : h("p.muted", "Tracing…")),
+  );
   if (!upload.isLarge) ask();
 }
 
+addEventListener("resize", () => network && drawNeighbourhood(byId("neighbourhood"), network, selected, select));
 drawExamples(byId("examples"), openExample);
 for (const id of ["pick", "pick-another"]) byId(id).addEventListener("click", () => byId("file-picker").click());
 byId("file-picker").addEventListener("change", ({ target }) => {
@@ -167,7 +202,7 @@ byId("close-model").addEventListener("click", () => {
 });
 byId("download").addEventListener("click", () =>
   downloading.run({
-    ask: (signal) => requestFile("v1/models/annotate", upload.post(inputs.changed(), signal)),
+    ask: (signal) => upload.ask("annotate", inputs.changed(), signal, requestFile),
     show: save,
     refused: (error) => drawRefusal(error, { keepOthers: true }),
   }),

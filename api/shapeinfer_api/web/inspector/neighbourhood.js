@@ -6,23 +6,22 @@ const NODE_HEIGHT = 38;
 const LINE = 14;
 const BEND = 26; // the height in which edges fan in or out
 const CHARACTER = 6.7; // the width of one, in the labels' font
-const [NARROWEST, WIDEST] = [124, 210];
+const [SLIM, NARROW, MIDDLE] = [58, 104, 176]; // widths of columns
 const MOST_COLUMNS = 16;
 const MOST_LINES = 4;
 
 export function drawNeighbourhood(container, network, row, select) {
   if (!row) return fill(container, h("p.empty", "This model has no tensors."));
   const sources = row.layer.inputs.map((name) => network.rows.get(name)).filter(Boolean);
-  const columns = Math.min(Math.max(sources.length, row.readers.length, 1), MOST_COLUMNS);
-  const column = Math.max(NARROWEST, Math.min(WIDEST, Math.floor(container.clientWidth / columns)));
-  const width = Math.max(column * columns, container.clientWidth);
+  const inSight = container.clientWidth;
+  const above = columnsFor(sources, inSight, (source) => source.isConstant);
+  const below = columnsFor(row.readers, inSight, () => false);
+  const width = Math.max(inSight, ...[above, below].map((columns) => total(columns.map(({ room }) => room))));
   const centre = width / 2;
   const [edges, labels, nodes] = [[], [], []];
 
-  const spread = (items) =>
-    items.slice(0, columns).map((item, index, shown) => [item, centre + (index - (shown.length - 1) / 2) * column]);
-  const addNode = (layer, target, x, y) => {
-    const node = nodeView(layer, x, y, column - 12, () => target && select(target));
+  const addNode = (layer, target, x, y, room) => {
+    const node = nodeView(layer, x, y, room - 8, () => target && select(target));
     node.classList.toggle("failed", network.failed.has(layer.name));
     node.classList.toggle("constant", Boolean(target?.isConstant));
     node.classList.toggle("current", layer === row.layer);
@@ -44,39 +43,55 @@ export function drawNeighbourhood(container, network, row, select) {
 
   let y = 2;
   if (sources.length) {
-    const placed = spread(sources);
-    const room = (sources.length === 1 ? width : column) - 8;
-    const bendY = y + NODE_HEIGHT + Math.max(...placed.map(([source, x]) => addLabel(source, x, y + NODE_HEIGHT, room)));
-    for (const [source, x] of placed) {
-      addNode(source.layer, source, x, y);
-      addEdge("g.edge", [x, y + NODE_HEIGHT], bendY, centre + ((x - centre) / placed.length) * 0.6);
-    }
+    const addSourceLabel = ({ item, offset, room }) =>
+      addLabel(item, centre + offset, y + NODE_HEIGHT, (sources.length === 1 ? inSight : room) - 8);
+    const bendY = y + NODE_HEIGHT + Math.max(...above.map(addSourceLabel));
+    above.forEach(({ item, offset, room }, index) => {
+      const port = ((index + 0.5) / above.length - 0.5) * MIDDLE * 0.7;
+      addNode(item.layer, item, centre + offset, y, room);
+      addEdge("g.edge", [centre + offset, y + NODE_HEIGHT], bendY, centre + port);
+    });
     y = bendY + BEND;
   }
-  addNode(row.layer, row, centre, y);
+  addNode(row.layer, row, centre, y, MIDDLE);
   y += NODE_HEIGHT;
-  const bendY = y + addLabel(row, centre, y, container.clientWidth - 8);
+  const bendY = y + addLabel(row, centre, y, inSight - 8);
   labels.at(-1).classList.add("current");
-  for (const [reader, x] of spread(row.readers)) {
-    addEdge("g.edge.current", [centre, y], bendY, x);
-    addNode(reader, network.rows.get(reader.outputs[0]), x, bendY + BEND);
+  for (const { item: reader, offset, room } of below) {
+    addEdge("g.edge.current", [centre, y], bendY, centre + offset);
+    addNode(reader, network.rows.get(reader.outputs[0]), centre + offset, bendY + BEND, room);
   }
   if (!row.readers.length) addEdge("g.edge.current", [centre, y], bendY - BEND / 2, centre);
   const height = bendY + (row.readers.length ? BEND + NODE_HEIGHT : BEND / 2) + 2;
 
   const hadFocus = container.contains(document.activeElement);
-  const leftOut = Math.max(0, sources.length - columns) + Math.max(0, row.readers.length - columns);
+  const leftOut = sources.length - above.length + row.readers.length - below.length;
   fill(
     container,
     svg("svg", { width, height, role: "group", "aria-label": `The layers around ${row.name}` }, edges, labels, nodes),
     leftOut > 0 && h("p.muted", `${leftOut} more neighbours aren’t drawn.`),
   );
-  container.scrollLeft = (width - container.clientWidth) / 2;
+  container.scrollLeft = (width - inSight) / 2;
   if (hadFocus) container.querySelector(".node.current").focus();
 }
 
+const total = (numbers) => numbers.reduce((sum, number) => sum + number, 0);
+
+/** For each item its `room`, and its `offset` from the centre. Where room is short, minor items give way first. */
+function columnsFor(items, available, isMinor) {
+  const shown = items.slice(0, MOST_COLUMNS);
+  const isCrowded = shown.length * NARROW > available;
+  const least = shown.map((item) => (isCrowded && isMinor(item) ? SLIM : NARROW));
+  const spare = Math.max(0, available - total(least)) / shown.length;
+  const rooms = least.map((room) => Math.min(Math.floor(room + spare), MIDDLE));
+  return shown.map((item, index) => {
+    const room = rooms[index];
+    return { item, room, offset: total(rooms.slice(0, index)) + room / 2 - total(rooms) / 2 };
+  });
+}
+
 function nodeView({ name, type }, x, y, width, choose) {
-  const room = Math.floor((width - 10) / CHARACTER);
+  const room = Math.floor((width - 4) / CHARACTER);
   const onkeydown = (event) => {
     if (!["Enter", " "].includes(event.key)) return;
     event.preventDefault();

@@ -23,6 +23,11 @@ export class Network {
     this.failed = new Set(problems.filter(({ severity }) => severity === "error").map(({ layer }) => layer));
   }
 
+  /** The row of a tensor, which may go by its layer's name. */
+  named(name) {
+    return this.rows.get(name) ?? this.tensorOf(name);
+  }
+
   /** The row that stands for a layer (its first output, or else input), or else the tensor of that name. */
   tensorOf(name) {
     const layer = this.#layers.get(name);

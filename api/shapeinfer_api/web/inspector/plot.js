@@ -31,12 +31,21 @@ export class Plot {
     this.#points = isSymbolic || !peak ? [] : summary.activation_bytes.map(([layer, bytes]) => [layer, Number(bytes)]);
     if (!this.#points.length) {
       const note = isSymbolic
-        ? ["Bytes need numbers for the inputs’ names. ", h("button.link", { onclick: this.#makeConcrete }, "Try usual sizes")]
+        ? [
+            "Bytes need numbers for the inputs’ names. ",
+            h("button.link", { onclick: this.#makeConcrete }, "Try usual sizes"),
+          ]
         : "No activation has a known size and dtype.";
       return fill(this.#panel, h("header", title), h("p.muted", note));
     }
-    const figure = h("span.peak", summary.complete ? "Peak " : "Peak at least ", h("strong", byteText(peak)), " at ", layerLink(summary.peak_layer, this.#selectLayer));
-    const note = h("span.muted", summary.complete ? "layers, in order →" : "tensors of unknown size are left out");
+    const figure = h(
+      "span.peak",
+      summary.complete ? "Peak " : "Peak at least ",
+      h("strong", byteText(peak)),
+      " at ",
+      layerLink(summary.peak_layer, this.#selectLayer),
+    );
+    const note = h("span.muted", summary.complete ? "layers, in order →" : "unknown sizes not counted");
     fill(this.#panel, h("header", title, figure), this.#canvas, h("footer", this.#caption, note));
   }
 
@@ -91,7 +100,10 @@ export class Plot {
         this.#describe(this.#marked);
       },
     };
-    const marked = this.#marked >= 0 && svg("path.marked", { d: outline(this.#marked, 2) });
+    const marked = this.#marked >= 0 && [
+      pitch < BAR_PITCH && svg("path.cursor", { d: `M${GUTTER + barOf(this.#marked) * pitch + 1} 0V${HEIGHT}` }),
+      svg("path.marked", { d: outline(this.#marked, 2) }),
+    ];
     const all = svg("path.bars", { d: bars.map((index) => outline(index)).join("") });
     fill(this.#canvas, svg("svg", attributes, [0, peak / 2, peak].map(level), all, hovered, marked));
     this.#describe(this.#marked);

@@ -11,8 +11,8 @@ export function validAround(size, { min, max, period, residues }) {
 }
 
 /** A valid size near what people commonly use on such an axis. */
-export function usualSize(rule, axis, rank) {
+export function usualSize(axis, rank, rule) {
   const isChannels = rank >= 4 && axis === 1;
   const usual = axis === 0 ? 1 : isChannels ? 3 : rank >= 4 ? 224 : 16;
-  return validAround(usual, rule).at(-1);
+  return (rule && validAround(usual, rule).at(-1)) ?? usual;
 }

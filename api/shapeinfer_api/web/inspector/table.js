@@ -1,7 +1,7 @@
 // The table of tensors. Only the rows in sight exist, so its cost doesn't grow with the model.
 import { byId, fill, h } from "../dom.js";
 import { shapeView } from "../findings.js";
-import { byteCount, byteText, counted, searchWords, shapeText } from "../notation.js";
+import { byteCount, byteText, searchWords, shapeText } from "../notation.js";
 
 const ROW_HEIGHT = 26; // as in inspector.css
 const SPARE_ROWS = 8;
@@ -39,14 +39,32 @@ export class TensorTable {
 
   show(network) {
     this.#network = network;
+    // Names and shapes share their room by their lengths.
+    const share = (textOf) =>
+      `${Math.min(
+        network.ordered.reduce((most, row) => Math.max(most, textOf(row).length), 14),
+        48,
+      )}fr`;
+    grid.style.setProperty(
+      "--names",
+      share(({ name }) => name),
+    );
+    grid.style.setProperty(
+      "--shapes",
+      share(({ tensor }) => shapeText(tensor)),
+    );
     this.#filter();
   }
 
   select(row) {
     this.#selected = row;
     const top = this.#matches.indexOf(row) * ROW_HEIGHT;
-    // The heading covers one row's height.
-    if (top >= 0) grid.scrollTop = Math.min(top, Math.max(grid.scrollTop, top + 2 * ROW_HEIGHT - grid.clientHeight));
+    if (top >= 0) {
+      // The heading covers one row's height. A row that is far away comes to the middle, with its neighbours.
+      const nearest = Math.min(top, Math.max(grid.scrollTop, top + 2 * ROW_HEIGHT - grid.clientHeight));
+      const isFar = Math.abs(nearest - grid.scrollTop) > 2 * ROW_HEIGHT;
+      grid.scrollTop = isFar ? top - Math.floor(grid.clientHeight / 2 / ROW_HEIGHT) * ROW_HEIGHT : nearest;
+    }
     this.#draw();
   }
 
@@ -54,10 +72,16 @@ export class TensorTable {
     const all = this.#network.ordered;
     const words = searchWords(search.value);
     const textOf = (row) =>
-      (row.searched ??= [row.name, row.layer.name, row.layer.type, shapeText(row.tensor), row.tensor.dtype].join(" ").toLowerCase());
+      (row.searched ??= [row.name, row.layer.name, row.layer.type, shapeText(row.tensor), row.tensor.dtype]
+        .join(" ")
+        .toLowerCase());
     this.#matches = all.filter((row) => words.every((word) => textOf(row).includes(word)));
     const { length } = this.#matches;
-    fill(byId("tensor-count"), words.length > 0 && `${length.toLocaleString("en")} of `, counted(all.length, "tensor"));
+    fill(
+      byId("tensor-count"),
+      words.length > 0 && `${length.toLocaleString("en")} of `,
+      all.length.toLocaleString("en"),
+    );
     grid.setAttribute("aria-rowcount", length + 1);
     body.style.height = length ? `${length * ROW_HEIGHT}px` : "";
     this.#drawn.clear();
@@ -76,7 +100,8 @@ export class TensorTable {
     grid.removeAttribute("aria-activedescendant");
     // From the last, so that each new row goes before its successor and the document keeps the order.
     for (let index = end - 1; index >= first; index--) {
-      if (!this.#drawn.has(index)) this.#drawn.set(index, body.insertBefore(this.#rowView(index), this.#drawn.get(index + 1) ?? null));
+      if (!this.#drawn.has(index))
+        this.#drawn.set(index, body.insertBefore(this.#rowView(index), this.#drawn.get(index + 1) ?? null));
       const [element, isSelected] = [this.#drawn.get(index), this.#matches[index] === this.#selected];
       element.setAttribute("aria-selected", isSelected);
       if (isSelected) grid.setAttribute("aria-activedescendant", element.id);
@@ -105,7 +130,9 @@ export class TensorTable {
 
   #move(event) {
     const page = Math.floor(grid.clientHeight / ROW_HEIGHT) - 2;
-    const step = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, Home: -Infinity, End: Infinity }[event.key];
+    const step = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, Home: -Infinity, End: Infinity }[
+      event.key
+    ];
     if (!step || !this.#matches.length) return;
     event.preventDefault();
     const index = this.#matches.indexOf(this.#selected) + step;
