@@ -32,6 +32,7 @@ MODULES = (
     "shapeinfer.graph",
     "shapeinfer.ops",
     "shapeinfer.params",
+    "shapeinfer.reports",
     "shapeinfer.shapes",
     "shapeinfer.testing",
     "shapeinfer_api",

@@ -53,7 +53,7 @@ class ModelResult(Findings):
         return tensor if shape == tensor.shape else tensor._replace(shape=shape)
 
     @cached_property
-    def symbols(self) -> dict[str, SymbolInfo]:  # type: ignore[override]
+    def symbols(self) -> dict[str, SymbolInfo]:
         """The inputs' names, and the `_` names that the answer uses."""
         known = self._ctx._symbols
         tensors = set(self.tensors.values()) if self._ctx._fresh_count else ()

@@ -41,7 +41,7 @@ def elementwise(ctx: Context, operation: Operation | None, *inputs: Tensor, dtyp
     if operation is None or inputs[0].content is None:
         return Tensor(shape, dtype)
     if (aligned := _aligned(inputs, shape)) is None:
-        return Tensor(shape, dtype, _shifted_span(operation, inputs))
+        return Tensor(shape, dtype, None if shape is None else _combined_span(operation, inputs))
 
     def combined(elements: tuple[Element, ...]) -> Element:
         if operation in scalars.UNARY:
@@ -54,12 +54,27 @@ def elementwise(ctx: Context, operation: Operation | None, *inputs: Tensor, dtyp
     return Tensor(shape, dtype, value)
 
 
-def _shifted_span(operation: Operation, inputs: Sequence[Tensor]) -> Span | None:
-    """Positions plus an offset are still a range of positions."""
-    if operation not in ("add", "subtract") or len(inputs) != 2 or inputs[0].dtype not in ("int32", "int64"):
+def _combined_span(operation: Operation, inputs: Sequence[Tensor]) -> Span | None:
+    """Positions with an offset, a stride or another axis's positions are still a range of positions."""
+    if (
+        operation not in ("add", "subtract", "multiply")
+        or len(inputs) != 2
+        or inputs[0].dtype not in ("int32", "int64")
+    ):
         return None
     a, b = map(values.span_of, inputs)
-    if a is None or b is None or (a.low != a.high and b.low != b.high):
+    if a is None or b is None:
+        return None
+    if operation == "multiply":
+        factor, span = (a, b) if isinstance(a.low, int) and a.low == a.high else (b, a)
+        if not isinstance(factor.low, int) or factor.low != factor.high:
+            return None
+        ends = span.low * factor.low, span.high * factor.low
+        return Span(*(ends if factor.low >= 0 else ends[::-1]))
+    # The ends meet only where each element of one input meets each of the other.
+    left, right = (tensor.shape or () for tensor in inputs)
+    crossed = all(1 in pair for pair in zip(reversed(left), reversed(right), strict=False))
+    if a.low != a.high and b.low != b.high and not crossed:
         return None
     return Span(a.low + b.low, a.high + b.high) if operation == "add" else Span(a.low - b.high, a.high - b.low)
 

@@ -139,6 +139,13 @@ def test_einsum(equation, operands):
     assert shapes.einsum(Context(), equation, operands) == np.einsum(equation, *map(np.ones, operands)).shape
 
 
+def test_strided_positions_must_fit_their_table():
+    ctx, count = Context(), symbol("S")
+    rows = ops.elementwise(ctx, "multiply", Tensor((count, 1), "int64", Span(0, count - 1)), tensor(4))
+    ops.gather(ctx, Tensor((40,)), ops.elementwise(ctx, "add", rows, tensor([0, 1, 2, 3, 4])), 0)
+    assert [condition.expr for condition in ctx._conditions] == ["S <= 9"]  # 4*(S - 1) + 4 < 40
+
+
 def loop(change, start, limit, proceed=lambda number: True):
     def body(number, carried):
         return ops.Turn([Tensor((change(carried[0].shape[0]),))], [Tensor((2,))], proceed(number))
