@@ -119,9 +119,11 @@ def _checked_dim(rule: Rule, ctx: Context, dim: Any) -> Dim:
         if isinstance(simple, Expr) and (simple.size > _MAX_DIM_SIZE or simple.depth > _MAX_DIM_DEPTH):
             low, high = ctx.bounds(simple)
             return ctx.fresh("too_complex", low or 0, high)
-        if isinstance(simple, Expr) or simple >= 0:
-            return simple
-    elif hasattr(dim, "__index__") and not isinstance(dim, bool) and dim >= 0:
+        if isinstance(simple, int):
+            # Conditions that contradict each other may show it only here.
+            ctx.require(simple >= 0, f"the size {dim} can't be negative, but the conditions make it so", found=simple)
+        return simple
+    if hasattr(dim, "__index__") and not isinstance(dim, bool) and dim >= 0:
         get_limits().check("max_digits", int(operator.index(dim).bit_length() * 0.30102), "an output size's digits")
         return operator.index(dim)
     raise _nonsense(rule, "a size of at least 0", dim)

@@ -55,7 +55,7 @@ class GraphBuilder:
             raise
         except ShapeInferError as error:
             raise UnreadableModelError(f"input {quote(name)}: {error.message}") from None
-        self._graph._inputs.append(Origin(name, type, self._define(tensor or name), spec))
+        self._graph._inputs.append(Origin(name, type, self._define_origin(tensor or name), spec))
 
     def add_constant(
         self, name: str, value: Tensor, *, tensor: str | None = None, type: str = "Const", overridable: bool = False
@@ -66,7 +66,7 @@ class GraphBuilder:
                 f"constant {quote(name)}: expected sizes of 0 or more, found {quote(value.shape)}"
             )
         get_limits().check("max_rank", value.rank or 0, "a constant's rank")
-        slot = self._define(tensor or name)
+        slot = self._define_origin(tensor or name)
         self._graph._initial[slot] = value
         self._graph._constants.append(Origin(name, type, slot))
         if overridable:
@@ -186,6 +186,11 @@ class GraphBuilder:
         if name and graph._slots.setdefault(name, slot) != slot:
             raise UnreadableModelError(f"two tensors are named {quote(name)}", found=name)
         return slot
+
+    def _define_origin(self, name: str) -> int:
+        if not name:
+            raise UnreadableModelError("each input and constant needs a name: found one without", expected="a name")
+        return self._define(name)
 
     def _define_outputs(self, node: Node, names: Iterable[str | None]) -> None:
         first = len(self._graph._initial)
