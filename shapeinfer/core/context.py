@@ -25,11 +25,11 @@ class Context(Checker):
 
     num_outputs: int | None = None
     version: int | None = None
-    _may_hide_conditions = False
     _captured: Mapping[str, Tensor] = {}
     _expanded_layers = 0
     _trust_declared = False
     _is_computed: Callable[[Tensor], bool] = staticmethod(lambda tensor: False)
+    _follows_sizes: Callable[[Tensor], bool] = staticmethod(lambda tensor: False)
 
     def __init__(self) -> None:
         self._conditions, self._symbols = [], {}
@@ -132,6 +132,8 @@ class Context(Checker):
     def _within_reach(self, truth: Truth) -> None:
         if isinstance(truth, Predicate):
             self._reach.append(truth)
+        elif not truth:
+            self._may_hide_conditions = True
 
 
 _MAX_UNKNOWN_ELEMENTS = 1024

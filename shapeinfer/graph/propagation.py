@@ -8,7 +8,7 @@ from typing import Any
 from shapeinfer.core.application import apply
 from shapeinfer.core.context import Context
 from shapeinfer.core.problem import Problem
-from shapeinfer.core.tensor import UNKNOWN, Tensor
+from shapeinfer.core.tensor import UNKNOWN, Span, Tensor
 from shapeinfer.errors import (
     InvalidInputsError,
     NeedsConcreteError,
@@ -20,6 +20,7 @@ from shapeinfer.errors import (
 from shapeinfer.graph.declared import Dispute, reconcile, warn_of
 from shapeinfer.graph.graph import Graph, Node
 from shapeinfer.graph.ordering import producers
+from shapeinfer.ops.values import listed
 
 # What a failed layer leaves. Its readers are skipped, so that one fault is one problem.
 FAILED = Tensor(None, detail="failed")
@@ -48,12 +49,13 @@ class Walk:
         self._made_by: list[int] = []
         self._data_slots: set[int] = set()
         self._constant_slots: set[int] = set()
+        self._opaque_slots: set[int] = set()
         self.input_slots = {origin.slot for origin in graph._inputs}
 
     def run(self) -> None:
         ctx, slots, known, declared = self.ctx, self.slots, self._known, self.declared
         fetch = slots.__getitem__
-        ctx._is_computed = self._is_computed
+        ctx._is_computed, ctx._follows_sizes = self._is_computed, self._follows_sizes
         for node in self.graph._nodes:
             # Real networks repeat themselves, so most layers have been seen with the same inputs.
             key = (node.layer, *map(fetch, node.inputs))
@@ -61,16 +63,21 @@ class Walk:
             if outputs is None or (declared and node.outputs.start in declared):
                 outputs = self._infer(node, key, outputs)
             if node.open_ended:
+                if len(outputs) < node.outputs.stop - node.outputs.start > 1:
+                    # An equal layer's result, of which the model used fewer outputs.
+                    outputs = self._infer(node, key, None, again=True)
                 outputs = self._fit_open_ended(node, outputs)
             slots[node.outputs] = outputs
         warn_of(ctx, self._disputes)
 
-    def _infer(self, node: Node, key: tuple[Any, ...], outputs: tuple[Tensor, ...] | None) -> tuple[Tensor, ...]:
+    def _infer(
+        self, node: Node, key: tuple[Any, ...], outputs: tuple[Tensor, ...] | None, *, again: bool = False
+    ) -> tuple[Tensor, ...]:
         ctx, inputs = self.ctx, key[1:]
         count: int = node.outputs.stop - node.outputs.start
         ctx._layer, self._node = self.prefix + node.name, node
         facts, conditions, problems, names = ctx._facts, len(ctx._conditions), len(ctx._problems), ctx._fresh_count
-        if outputs is None:
+        if outputs is None and not again:
             outputs = self._repeated.get((node.layer, node.inputs))
         if outputs is None:
             if node.layer is not None and FAILED in inputs:
@@ -152,6 +159,25 @@ class Walk:
         if not self._made_by:
             self._made_by = producers(self.graph._nodes, len(self.slots))
         return not slots or self._reaches_data(slots[0])
+
+    def _follows_sizes(self, tensor: Tensor) -> bool:
+        """Whether an input of the current layer may have a value once the sizes are numbers."""
+        starts = [slot for slot in (self._node.inputs if self._node else ()) if self.slots[slot] is tensor]
+        if not self._made_by:
+            self._made_by = producers(self.graph._nodes, len(self.slots))
+        pending, seen = starts[:1], set[int]()
+        while pending:
+            slot = pending.pop()
+            if not slot or slot in seen or isinstance(self.slots[slot].content, Span):
+                continue
+            seen.add(slot)
+            if (value := listed(self.slots[slot])) is not None and None not in value:
+                continue
+            if self._made_by[slot] < 0 or slot in self._opaque_slots:
+                self._opaque_slots.add(starts[0])
+                return False
+            pending += self.graph._nodes[self._made_by[slot]].inputs[::-1]
+        return bool(starts)
 
     def _reaches_data(self, start: int) -> bool:
         """Follow the unknown values back: to data, or else only to constants that are missing."""

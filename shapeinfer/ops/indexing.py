@@ -8,7 +8,7 @@ from shapeinfer.dims import Dim, Expr
 from shapeinfer.ops import values
 from shapeinfer.ops.generating import counted
 from shapeinfer.ops.rearranging import view
-from shapeinfer.ops.selecting import require_indices
+from shapeinfer.ops.selecting import check_indices
 from shapeinfer.shapes import normalize_axis
 from shapeinfer.shapes.checker import Cause
 
@@ -49,8 +49,7 @@ def gather_elements(ctx: Context, x: Tensor, indices: Tensor, axis: int) -> Tens
         if other != axis:
             reason = f"on axis {other}, the indices can't be longer than the data"
             ctx.require(size <= most, reason, expected=f"at most {most}", found=size)
-    if span := values.span_of(indices):
-        require_indices(ctx, span.low, span.high, x.shape[axis], dims)
+    check_indices(ctx, indices, x.shape[axis])
     return x.with_shape(dims)
 
 

@@ -152,10 +152,12 @@ def wrapped(ctx: Context, number: Dim | None, dtype: str | None) -> Dim | None:
     low, high = limits
     if isinstance(number, int):
         return number if low <= number <= high else (number - low) % (high - low + 1) + low
-    if high < (1 << 31) - 1 or (low == 0 and not ctx.decide(number >= 0)):
+    never_fits = high < 1 << 32 and ((number <= high) & (number >= low)) is False
+    if high < (1 << 31) - 1 or never_fits or (low == 0 and not ctx.decide(number >= 0)):
         return (number - low) % (high - low + 1) + low
     if high < 1 << 32:
         ctx._within_reach(number <= high)
+        ctx._within_reach(number >= low)
     return number
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from types import EllipsisType
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
 from shapeinfer import shapes
 from shapeinfer.core.context import Context
 from shapeinfer.core.tensor import Tensor, as_dim
-from shapeinfer.dims import Dim, any_of, eq
+from shapeinfer.dims import Dim, Expr, any_of, eq
 from shapeinfer.errors import InvalidParamsError
 from shapeinfer.ops import values
 from shapeinfer.ops.rearranging import view
@@ -123,6 +123,17 @@ def require_indices(ctx: Context, low: Dim, high: Dim, size: Dim, count: Sequenc
         ctx.require(fits, f"the indices must lie within an axis of size {size}", found=found)
 
 
+def check_indices(ctx: Context, indices: Tensor, size: Dim) -> None:
+    """Require a tensor's elements to lie on an axis, as far as they are known."""
+    if span := values.span_of(indices):
+        require_indices(ctx, span.low, span.high, size, indices.shape or ())
+    elif (value := values.listed(indices)) and all(isinstance(element, int | Expr) for element in value):
+        for position in dict.fromkeys(cast(Sequence[Dim], value)):
+            require_indices(ctx, position, position, size)
+    elif (Expr in map(type, indices.shape or ()) or value) and ctx._follows_sizes(indices):
+        ctx._may_hide_conditions = True
+
+
 def gather(ctx: Context, x: Tensor, indices: Tensor, axis: int, *, batch_dims: int = 0, check: bool = True) -> Tensor:
     """Take the slices that `indices` name along an axis. With `check`, known indices must lie within it."""
     if x.shape is None or indices.shape is None:
@@ -132,8 +143,8 @@ def gather(ctx: Context, x: Tensor, indices: Tensor, axis: int, *, batch_dims: i
     ctx.require(0 <= batch_dims <= most, "batch_dims is out of range", expected=f"0 to {most}", found=batch_dims)
     batch = ctx.merge_shapes(x.shape[:batch_dims], indices.shape[:batch_dims], "the batch sizes must agree")
     shape = (*batch, *x.shape[batch_dims:axis], *indices.shape[batch_dims:], *x.shape[axis + 1 :])
-    if check and (span := values.span_of(indices)):
-        require_indices(ctx, span.low, span.high, x.shape[axis], indices.shape)
+    if check:
+        check_indices(ctx, indices, x.shape[axis])
     if x.content is None or batch_dims or values.small(shape) is None:
         return Tensor(shape, x.dtype, values.uniform(x) if check else None)
     positions, sizes = [as_dim(position) for position in values.listed(indices) or (None,)], values.small(x.shape)

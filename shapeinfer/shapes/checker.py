@@ -45,6 +45,7 @@ class Checker:
     _fresh_count = 0
     _layer: str | None = None
     _channels_first = False
+    _may_hide_conditions = False
     _values_are_data = False  # the network computes the values that the current layer lacks
 
     def __init__(self) -> None:
