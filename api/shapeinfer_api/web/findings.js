@@ -23,8 +23,8 @@ export function shapeView(tensor) {
 }
 
 /** A layer's name, as a button where there is somewhere to go. */
-export const layerLink = (name, select) =>
-  name != null && select ? h("button.link.mono", { type: "button", onclick: () => select(name) }, name) : null;
+export const layerLink = (name, select, label = name) =>
+  name != null && select ? h("button.link.mono", { type: "button", onclick: () => select(name) }, label) : null;
 
 export function problemView({ severity = "error", layer, message }, select) {
   const isError = severity === "error";

@@ -74,6 +74,9 @@ export function byteText(bytes) {
   return power ? `${(bytes / 1024 ** power).toFixed(1)} ${units[power]}` : `${bytes} B`;
 }
 
+/** A name cut to a length. It keeps its end, where the names in one model tend to differ. */
+export const endOf = (name, length) => (name.length > length ? `…${name.slice(1 - length)}` : name);
+
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 /** The words of a search, all of which must be found. */

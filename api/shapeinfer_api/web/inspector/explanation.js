@@ -1,6 +1,9 @@
 // Where each dim of a tensor comes from, or where the two sides of a mismatch parted.
 import { firstOf, h, section } from "../dom.js";
 import { dimView, layerLink } from "../findings.js";
+import { endOf } from "../notation.js";
+
+const STEP_NAME_LENGTH = 20;
 
 export function explanationView({ shape, dims, mismatch, pins }, select) {
   const stepView = ({ size, layer, type, note }) =>
@@ -8,7 +11,7 @@ export function explanationView({ shape, dims, mismatch, pins }, select) {
       "div.step",
       { title: `${type} ${layer}` },
       dimView(size),
-      h("span", layerLink(layer, select), " ", noteView(note)),
+      h("span", layerLink(layer, select, endOf(layer, STEP_NAME_LENGTH)), " ", noteView(note)),
     );
   const traceView = (title, { steps }, otherwise) =>
     h("div.trace", h("h3", title), steps.length ? firstOf(steps, 12, stepView) : h("p.muted", otherwise));

@@ -1,6 +1,6 @@
 // A tensor's layer, between the layers that feed it and those that read the tensor, with a shape on each edge.
 import { fill, h, svg } from "../dom.js";
-import { shapeText } from "../notation.js";
+import { endOf, shapeText } from "../notation.js";
 
 const NODE_HEIGHT = 38;
 const LINE = 14;
@@ -103,8 +103,7 @@ function nodeView({ name, type }, x, y, width, choose) {
     svg("title", `${type} ${name}`),
     svg("rect", { x: x - width / 2, y, width, height: NODE_HEIGHT, rx: 6 }),
     svg("text.type", { x, y: y + 16 }, cut(type, room)),
-    // Names in one model tend to differ at their ends.
-    svg("text.name", { x, y: y + 30 }, name.length > room ? `…${name.slice(1 - room)}` : name),
+    svg("text.name", { x, y: y + 30 }, endOf(name, room)),
   );
 }
 
