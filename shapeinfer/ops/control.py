@@ -84,7 +84,11 @@ def iterate(
             can_unroll = _unrolled(ctx, body, carried, limit) is not None
         if can_unroll:
             mark.go_back()
-            return _unrolled(ctx, body, carried, limit) or looped
+            if unrolled := _unrolled(ctx, body, carried, limit):
+                return unrolled
+            # The trial leant on the induction's conditions, and `looped` holds only with them.
+            mark.go_back()
+            return _by_induction(ctx, body, carried, limit, when)
     return looped
 
 
