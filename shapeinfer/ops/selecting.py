@@ -16,6 +16,8 @@ from shapeinfer.ops.rearranging import view
 from shapeinfer.shapes import normalize_axis
 from shapeinfer.shapes.checker import Cause
 
+_MAX_ADDED = 64  # different formulas in one sum; thousands would take seconds, for a condition that nobody can read
+
 
 class Cut(NamedTuple):
     """`start:stop:step` on one axis; None runs from or to the edge.
@@ -106,6 +108,9 @@ def split(ctx: Context, x: Tensor, axis: int, sizes: Sequence[Dim]) -> list[Tens
     axis = normalize_axis(axis, len(x.shape))
     for size in sizes:
         ctx.require(size >= 0, "a part's size can't be negative", found=size)
+    if len({size for size in sizes if isinstance(size, Expr)}) > _MAX_ADDED:
+        ctx._may_hide_conditions = True
+        return [x.with_shape((*x.shape[:axis], size, *x.shape[axis + 1 :])) for size in sizes]
     ctx.merge(x.shape[axis], sum(sizes), f"the parts must add up to the {ctx.describe_axis(axis, len(x.shape))}")
     parts = []
     start: Dim = 0
