@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shapeinfer.core.result import Findings
 from shapeinfer.core.tensor import UNKNOWN, Tensor
-from shapeinfer.dims import names_in
+from shapeinfer.dims import names_in, symbol
 from shapeinfer.graph.graph import Graph, bodies_of, unknown_tensor
+from shapeinfer.graph.inference import spec_at, walk_graph
 from shapeinfer.graph.propagation import FAILED, Walk
 from shapeinfer.shapes.checker import SymbolInfo
 
@@ -133,6 +134,15 @@ class ModelResult(Findings):
         from shapeinfer.graph.nearest import nearest_sizes
 
         return nearest_sizes(self._walk) if self._walk.errors else []
+
+    def allowing_zero(self) -> ModelResult:
+        """The same inference, in which each name that starts at 1 may be 0 too."""
+        known = self._ctx._symbols.items()
+        lowered = {name: symbol(name, 0, info.max) for name, info in known if info.cause is None and info.min == 1}
+        if not lowered:
+            return self
+        specs = {name: spec_at(tensor, lowered) for name, tensor in self._walk.given.items()}
+        return ModelResult(self.format, walk_graph(self._graph, specs))
 
     def summary(self) -> Summary:
         """The bytes of the parameters, of the largest tensor, and of the activations at their peak."""

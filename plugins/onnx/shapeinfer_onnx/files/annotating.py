@@ -30,8 +30,9 @@ def annotate(source: Source, result: ModelResult, destination: Path | None) -> b
     folder = source.path and source.path.absolute().parent
     model = parse(source.data, weights=True)
     _refuse_overrides(model.graph, result, folder)
-    disputed = disputed_sizes(lambda: parse(source.data, weights=False), result)
-    declare(model, result, branches=disputed is None)
+    at_zero = result.allowing_zero()
+    disputed = disputed_sizes(lambda: parse(source.data, weights=False), result, at_zero)
+    declare(model, result, at_zero, branches=disputed is None)
     write_as_text(model.graph, disputed or set())
     if destination is None:
         return serialize(model, "binary")

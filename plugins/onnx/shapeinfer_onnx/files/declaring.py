@@ -9,29 +9,37 @@ import onnx
 from shapeinfer import ModelResult, Tensor
 from shapeinfer_onnx.control.branching import IfParams
 from shapeinfer_onnx.files import value_types
+from shapeinfer_onnx.files.emptiness import Emptiness
 from shapeinfer_onnx.files.operators import domain_of
 from shapeinfer_onnx.files.parsing import name_of
 from shapeinfer_onnx.files.reading import layer_names
 from shapeinfer_onnx.files.traversal import bodies, nodes_in
 
 
-def declare(model: onnx.ModelProto, result: ModelResult, *, branches: bool) -> None:
-    """Write a result's shapes into the main graph, and with `branches` into those of its If nodes too."""
+def declare(model: onnx.ModelProto, result: ModelResult, at_zero: ModelResult, *, branches: bool) -> None:
+    """Write a result's shapes into the main graph, and with `branches` into those of its If nodes too.
+
+    `at_zero` is the result's `allowing_zero`.
+    """
     resized, reranked = _declare_inputs(model.graph, result)
     is_stale = resized or any(problem.code == "declared_differs" for problem in result.problems)
     _forget_inner_sizes(model, result.tensors, keep_rank=not reranked)
-    _declare_values(model.graph, result, is_stale, branches)
+    _declare_values(model.graph, result, at_zero, is_stale, branches)
 
 
-def _declare_values(graph: onnx.GraphProto, result: ModelResult, is_stale: bool, branches: bool) -> None:
+def _declare_values(
+    graph: onnx.GraphProto, result: ModelResult, at_zero: ModelResult, is_stale: bool, branches: bool
+) -> None:
     old = {value.name: value for value in graph.value_info}
     outputs = {value.name for value in graph.output}
     names = [tensor.name for tensor in graph.initializer if tensor.name in old]
     names += [name for node in graph.node for name in node.output if name and isinstance(name, str)]
     inner = [old.get(name) or onnx.ValueInfoProto(name=name) for name in names if name not in outputs]
     types: dict[Tensor, onnx.TypeProto | None] = {}
+    emptiness = Emptiness(at_zero)
     for value in (*inner, *graph.output):
         tensor = result.tensors.get(name_of(value.name), Tensor(None))._replace(content=None)
+        tensor = emptiness.corrected(name_of(value.name), tensor)
         if tensor.dtype is None:
             tensor = tensor._replace(dtype=value_types.sizes_of(value.type)[1])
         if tensor not in types:
@@ -45,9 +53,9 @@ def _declare_values(graph: onnx.GraphProto, result: ModelResult, is_stale: bool,
     for node, name in zip(graph.node, layer_names(graph.node), strict=True) if branches else ():
         if node.op_type == "If" and domain_of(name_of(node.domain)) == "onnx":
             graphs = {attribute.name: attribute.g for attribute in node.attribute}
-            for key, ran in zip(IfParams.model_fields, result.bodies(name), strict=False):
+            for key, ran, other in zip(IfParams.model_fields, result.bodies(name), at_zero.bodies(name), strict=False):
                 if ran is not None and ran.ok:
-                    _declare_values(graphs[key], ran, False, True)
+                    _declare_values(graphs[key], ran, other or ran, False, True)
 
 
 def _declare_inputs(graph: onnx.GraphProto, result: ModelResult) -> tuple[bool, bool]:

@@ -21,17 +21,19 @@ Place: TypeAlias = tuple[str, int]  # a tensor and an axis
 _MAX_SHARED_BYTES = 1024
 
 
-def disputed_sizes(original: Callable[[], onnx.ModelProto], result: ModelResult) -> set[Place] | None:
+def disputed_sizes(
+    original: Callable[[], onnx.ModelProto], result: ModelResult, at_zero: ModelResult
+) -> set[Place] | None:
     """The sizes to write as text. None where onnx accepts all as numbers, or nothing satisfies it."""
     model = original()
-    declare(model, result, branches=True)
+    declare(model, result, at_zero, branches=True)
     if _inferred_by_onnx(model) is not None:
         return None
     # First the inputs keep their numbers, then only those that they had.
     for keeps_inputs in (True, False):
         model = original()
         fixed_before = _numbers(model.graph)
-        declare(model, result, branches=False)
+        declare(model, result, at_zero, branches=False)
         ours = _numbers(model.graph)
         inputs = {value.name for value in model.graph.input}
         kept = {p for p in ours if p[0] in inputs and (keeps_inputs or fixed_before.get(p) == ours[p])}

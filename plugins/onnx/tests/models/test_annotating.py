@@ -54,7 +54,11 @@ def test_real_exports_read_back_the_same(path):
     shapes = declared(onnx.ModelProto.FromString(data).graph)
     answer = result.to_json()
     computed = [name for layer in result.layers if layer.type != "Initializer" for name in layer.outputs]
-    assert all(shapes[name] == (answer["tensors"][name]["shape"] or []) for name in computed)
+    differing = [name for name in computed if shapes[name] != (answer["tensors"][name]["shape"] or [])]
+    # An empty mask broadcasts with a single token, so four of these sizes need their general form.
+    assert len(differing) == (4 if path.stem == "llama_kv_dynamo" else 0)
+    general = result.allowing_zero().to_json()["tensors"]
+    assert all(shapes[name][-1] == general[name]["shape"][-1] for name in differing)
     assert shapeinfer.load(data).infer().to_json() == answer
 
 
@@ -229,3 +233,34 @@ def test_absent_data_stays_referenced(path):
     model, destination = shapeinfer.load(path), path.parent.parent / "out/new.onnx"
     model.save(destination, model.infer())
     assert onnx.load(destination, load_external_data=False).graph.initializer[0].external_data[0].value == "m.data"
+
+
+LAST_ROW = """g (float[P,4] past) => (int64[2] y) <int64[1] start = {-1}, int64[1] end = {9223372036854775807}> {
+    last = Slice(past, start, end)
+    y = Shape(last)
+}"""
+FIRST_STEP = """g (float[P,4] past) => (int64[2] y) <int64[1] zero = {0}, float[1,1] one = {1}> {
+    length = Shape<end=1>(past)
+    cached = Greater(length, zero)
+    step = If(cached) <
+        then_branch = a () => (float[?,?] p) { p = Neg(one) },
+        else_branch = b () => (float[?,?] q) { q = Concat<axis=0>(one, one, one) }>
+    y = Shape(step)
+}"""
+
+
+@pytest.mark.parametrize("text", [LAST_ROW, FIRST_STEP], ids=["slice", "if"])
+@pytest.mark.parametrize("length", [0, 1, 3])
+def test_an_empty_cache_runs_as_before(text, length):
+    assert_same_outputs(proto(text), annotated(text), {"past": (length, 4)})
+
+
+def test_sizes_that_differ_only_when_empty_are_declared_apart():
+    text = """g (float[P,4] past, float[1,4] new) => (float[?,4] a, float[?,4] b)
+        <int64[1] start = {-1}, int64[1] end = {9223372036854775807}> {
+        last = Slice(past, start, end)
+        a = Concat<axis=0>(past, last)
+        b = Concat<axis=0>(past, new)
+    }"""
+    shapes = declared(annotated(text).graph)
+    assert (shapes["a"], shapes["b"]) == (["P + min(P, 1)", 4], ["P + 1", 4])
