@@ -5,13 +5,14 @@ They run on the event loop or in a pool worker, so they take everything as argum
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import shapeinfer
-from shapeinfer import Model, Registry, ShapeInferError
+from shapeinfer import Model, Registry, ShapeInferError, UnknownFormatError
 from shapeinfer.errors import quote
 from shapeinfer.graph import Blob
 from shapeinfer_api.failures import Failure, failure_of, too_large
@@ -20,6 +21,7 @@ from shapeinfer_api.wire import check_object, decode, encode
 
 _LAYER_FIELDS = ("type", "inputs", "params", "domain", "version", "num_outputs")
 _LAYOUT_FIELDS = ("shape", "dtype", "minor_to_major", "index", "steps", "border")
+_FILE_NAME = re.compile(rb"[^\x00-\x1f]{1,500}\.(onnx|xml|json)")
 
 
 class Engine(NamedTuple):
@@ -131,4 +133,10 @@ def _load(engine: Engine, request: ModelRequest) -> tuple[Model, Any]:
     inputs = decode(request.inputs, "the field 'inputs'") if request.inputs else None
     # A Blob has no path, so no reader can open a file that the upload names.
     weights = None if request.weights is None else Blob(request.weights)
-    return shapeinfer.load(Blob(request.model), weights, registry=engine.registry), inputs
+    model = Blob(request.model)
+    try:
+        return shapeinfer.load(model, weights, registry=engine.registry), inputs
+    except UnknownFormatError as error:
+        if _FILE_NAME.fullmatch(model.read(0, 512)):
+            error.message = "expected a file's content, found its name; with curl, write -F model=@FILE"
+        raise

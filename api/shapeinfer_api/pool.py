@@ -13,6 +13,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from starlette.requests import ClientDisconnect
+from starlette.types import Receive
+
 from shapeinfer import Registry
 from shapeinfer_api.failures import Failure, setting
 from shapeinfer_api.jobs import Given, Job
@@ -59,12 +62,13 @@ class Pool:
             detail = f"every worker is busy, and the queue of {settings.max_queue} is full {setting('max_queue')}"
             raise Failure("busy", detail)
 
-    async def run(self, job: Job[Given], given: Given) -> bytes:
+    async def run(self, job: Job[Given], given: Given, receive: Receive) -> bytes:
+        """`receive` is the request's, with its body read: it tells when the client leaves."""
         self.check_room()
         self._admitted += 1
         try:
             with self._metrics.pool_requests.track_inprogress():
-                await self._wait_for_turn()
+                await self._wait_for_turn(receive)
                 try:
                     return await self._run_now(job, given)
                 finally:
@@ -72,11 +76,26 @@ class Pool:
         finally:
             self._admitted -= 1
 
-    async def _wait_for_turn(self) -> None:
+    async def _wait_for_turn(self, receive: Receive) -> None:
+        """A client that gives up, as the web page does at each edit, frees its place in the queue at once."""
+        has_left = False
+
+        async def watch_client() -> None:
+            nonlocal has_left
+            has_left = (await receive())["type"] == "http.disconnect"
+            if has_left and not patience.expired():
+                patience.reschedule(0)
+
         try:
-            async with asyncio.timeout(self._settings.deadline):
-                await self._turns.acquire()
+            async with asyncio.timeout(self._settings.deadline) as patience:
+                watching = asyncio.create_task(watch_client())
+                try:
+                    await self._turns.acquire()
+                finally:
+                    watching.cancel()
         except TimeoutError:
+            if has_left:
+                raise ClientDisconnect from None
             detail = f"no worker was free within {self._settings.deadline:g} s {setting('deadline')}"
             raise Failure("busy", detail) from None
 

@@ -7,11 +7,13 @@ import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import uvicorn
 
 from shapeinfer_api import logs, metrics
+from shapeinfer_api.connection import Connection
 from shapeinfer_api.settings import PREFIX, Settings
 
 # Longer than the minute for which load balancers usually keep a connection, so that they are the ones to close it.
@@ -30,6 +32,7 @@ def run(settings: Settings) -> None:
         "access_log": False,
         "server_header": False,
         "proxy_headers": False,
+        "http": partial(Connection, settings=settings),
         "ws": "none",
         "lifespan": "on",
         "timeout_worker_healthcheck": _HEALTH_CHECK_SECONDS,

@@ -58,18 +58,18 @@ class Service:
             answer = self._watchdog.attempt(job, self._engine, body)
             if answer is not None:
                 return answer
-        return await self._pool.run(job, body)
+        return await self._pool.run(job, body, receive)
 
     async def answer_model(
         self, job: Job[ModelRequest], scope: Scope, receive: Receive, options: Collection[str] = ()
     ) -> bytes:
         """`options` are the query parameters that the job heeds, beside `inputs`."""
         async with self._model_request(scope, receive, options) as (request, _):
-            return await self._pool.run(job, request)
+            return await self._pool.run(job, request, receive)
 
     async def send_annotated(self, scope: Scope, receive: Receive, send: Send) -> None:
         async with self._model_request(scope, receive, ()) as (request, upload):
-            suffix = (await self._pool.run(jobs.annotate_model, request)).decode()
+            suffix = (await self._pool.run(jobs.annotate_model, request, receive)).decode()
             headers = {
                 "content-disposition": f'attachment; filename="{_download_name(upload.filename, suffix)}"',
                 "content-length": str(request.annotated.stat().st_size),

@@ -39,10 +39,11 @@ class Settings(BaseSettings):
     deadline: float = Field(
         60, gt=0, le=86_400, description="Seconds that a request may run in the pool, and that it may wait for it."
     )
-    read_timeout: float = Field(30, gt=0, le=86_400, description="Seconds that an upload may pause.")
+    read_timeout: float = Field(30, gt=0, le=86_400, description="Seconds that a client may pause, sending or reading.")
     max_worker_bytes: int = Field(
         8192 * _MIB, ge=0, description="Address space that a pool worker may add to the server's; 0 for any."
     )
+    max_header_bytes: int = Field(65_536, ge=1, description="The size of a request's address and headers.")
     max_request_bytes: int = Field(8 * _MIB, ge=1, description="The size of a layer, a batch or a form's text field.")
     max_upload_bytes: int = Field(4096 * _MIB, ge=1, description="The size of a model request, weights included.")
     max_spooled_bytes: int = Field(

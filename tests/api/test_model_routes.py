@@ -158,3 +158,8 @@ def test_names_come_back_as_they_were_sent(client):
     response = client.post("/v1/models/infer", json=graph)
     assert list(response.json()["outputs"]) == [f"{name}:0"]
     assert b"\x1b" not in response.content and response.headers["x-content-type-options"] == "nosniff"
+
+
+def test_a_name_in_place_of_the_file_says_how_to_send_it(client):
+    response = client.post("/v1/models/infer", files={"model": (None, "models/unet.onnx")})
+    assert "-F model=@FILE" in refusal(response, 422, "unknown_format")["detail"]

@@ -33,6 +33,21 @@ def test_a_full_pool_refuses_models_and_still_answers_the_rest(start, gate, late
     until(lambda: not list(server.temporary.iterdir()))
 
 
+def test_a_client_that_leaves_frees_its_place_in_the_queue(start, gate, later):
+    server = start(pool_workers=1, max_queue=1)
+    running = later(server.http.post, MODELS, json=gate.graph)
+    gate.waiting()
+    with socket.create_connection(("127.0.0.1", server.port), 120) as impatient:
+        impatient.sendall(b"POST /v1/models/infer HTTP/1.1\r\nHost: test\r\nContent-Length: 2\r\n\r\n{}")
+        until(lambda: "shapeinfer_pool_requests 2.0" in server.http.get("/metrics").text)
+    until(lambda: '"status":499' in server.log_text(), 30)
+    assert len(list(server.temporary.iterdir())) == 1
+    queued = later(server.http.post, MODELS, json=RELU)
+    until(lambda: "shapeinfer_pool_requests 2.0" in server.http.get("/metrics").text)
+    gate.open()
+    assert [running.result().status_code, queued.result().status_code] == [200, 200]
+
+
 def test_a_dead_worker_fails_only_its_own_request(start, gate, later):
     server = start(pool_workers=2)
     doomed = later(server.http.post, MODELS, json=gate.graph)
