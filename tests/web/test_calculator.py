@@ -99,6 +99,26 @@ def test_copied_requests_run(visit):
         assert json.loads(sent)["params"] == {"transpose_a": True, "odd": odd}
 
 
+def test_copying_works_where_the_browser_has_no_clipboard_api(visit):
+    page = visit("#layer?type=ReLU&shape.0=N,7")
+    expect(output(page)).to_have_text("[N, 7]")
+    # As over plain HTTP from another host.
+    page.evaluate("""() => {
+        window.realClipboard = navigator.clipboard;
+        Object.defineProperty(navigator, "clipboard", { value: undefined });
+    }""")
+    page.get_by_role("button", name="Copy as curl").click()
+    expect(page.locator("#copied")).to_have_text("Copied")
+    assert page.evaluate("realClipboard.readText()") == page.locator("#snippet").text_content()
+
+
+def test_an_examples_vector_can_be_made_longer(visit):
+    page = visit("#layer?type=Reshape&domain=onnx")
+    page.get_by_label("data shape").fill("2, 3, 4")
+    page.get_by_label("shape value").fill("4, 2, -1")
+    expect(output(page)).to_have_text("[4, 2, 3]")
+
+
 def test_every_form_asks_what_its_example_asks(visit, server):
     """Each example goes into the form's fields and out again, and must still get the same answer."""
     page = visit("#model")

@@ -9,7 +9,7 @@ from urllib.parse import quote
 import onnx
 from playwright.sync_api import expect
 
-from harness import ROOT
+from harness import ROOT, serving
 
 HOSTILE = [
     '<img src=x onerror="window.hacked=1">',
@@ -139,6 +139,37 @@ def test_a_dropped_ir_is_read_with_its_weights(visit):
     page.dispatch_event("body", "drop", {"dataTransfer": transfer})
     expect(outputs(page)).to_have_text("[4, 6]")
     expect(page.locator("#model-name")).to_have_text("net.xml + net.bin")
+
+
+def test_external_data_may_come_along(visit):
+    page = visit("#model")
+    pick(page, unet_onnx=(ROOT / "examples" / "unet.onnx").read_bytes(), unet_onnx_data=b"weights")
+    expect(outputs(page)).to_have_text("[N, 2, H, W]")
+
+
+def test_a_large_file_is_sent_again_only_on_request(visit, tmp_path):
+    with (tmp_path / "net.bin").open("wb") as weights:
+        weights.truncate(65 << 20)
+    page = visit("#model")
+    page.set_input_files("#file-picker", [ROOT / "examples" / "tiny-legacy.xml", tmp_path / "net.bin"])
+    expect(outputs(page)).to_have_text("[1, 8, 16, 16]")
+    expect(page.locator("#working")).to_be_empty()
+    page.get_by_label("image", exact=True).fill("2, 3, 128, 64")
+    expect(page.get_by_text("press Enter")).to_be_visible()
+    expect(page.locator("#problems")).to_be_empty()
+    assert page.locator("#working").text_content() == ""
+    page.keyboard.press("Enter")
+    expect(outputs(page)).to_have_text("[2, 8, 32, 16]")
+    expect(page.get_by_text("press Enter")).to_be_hidden()
+    page.get_by_role("button", name="Explain them").click()
+    expect(page.locator("#explanation .trace")).to_have_count(4)
+
+
+def test_a_file_past_the_limit_is_refused_in_words(visit):
+    with serving(SHAPEINFER_MAX_UPLOAD_BYTES=1000) as server:
+        page = visit("#model", origin=f"http://127.0.0.1:{server.port}")
+        pick(page, net_onnx=bytes(8 << 20))
+        expect(page.locator("#problems")).to_contain_text("SHAPEINFER_MAX_UPLOAD_BYTES")
 
 
 def test_files_that_cannot_be_used(visit, tmp_path):

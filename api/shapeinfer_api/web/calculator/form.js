@@ -71,7 +71,8 @@ function inputField(slots, index, state) {
   const label = slot.variadic ? `${slot.name}[${index - slots.length + 1}]` : slot.name;
   const controls = TENSOR_PARTS.map((part) => {
     const name = `${part}.${index}`;
-    const placeholder = part === "shape" && slot.optional ? "optional" : null;
+    const unset = state.get(`value.${index}`) ? "follows the value" : slot.optional ? "optional" : null;
+    const placeholder = part === "shape" ? unset : null;
     return h("input", { name, id: name, value: state.get(name), placeholder, "aria-label": `${label} ${part}` });
   });
   return h("div.field.tensor-fields", h("label", { for: `shape.${index}` }, label), controls);

@@ -45,6 +45,8 @@ export function exampleState(details) {
   const state = new URLSearchParams({ inputs: inputs.length, num_outputs: num_outputs ?? "" });
   inputs.forEach((tensor, index) => {
     for (const [part, text] of Object.entries(tensorTexts(tensor))) state.set(`${part}.${index}`, text);
+    // A vector's value gives its shape, which would only stand in the way of typing a longer one.
+    if (tensor?.shape?.length === 1 && tensor.value?.length > 1) state.delete(`shape.${index}`);
   });
   for (const [name, value] of Object.entries(params ?? {})) state.set(PARAM + name, paramText(value));
   return state;

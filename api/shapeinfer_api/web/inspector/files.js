@@ -4,10 +4,13 @@ import { Refusal, requestJson } from "../service.js";
 
 const LARGE = 64 * 2 ** 20;
 const isWeights = (file) => /\.bin$/i.test(file.name);
+// An ONNX model's external data, as exporters name it. The service never reads it, so it isn't sent.
+const isExternalData = (file) => /[._]data$/i.test(file.name);
 
 export class Upload {
   /** An upload, or the text of what is wrong with the choice. A .bin alone joins the model that is open. */
-  static of(files, open) {
+  static of(chosen, open) {
+    const files = chosen.every(isExternalData) ? chosen : chosen.filter((file) => !isExternalData(file));
     const [weights, models] = [files.filter(isWeights), files.filter((file) => !isWeights(file))];
     if (models.length > 1 || weights.length > 1) {
       return `Expected one model, and for an IR its .bin; found ${files.map((file) => file.name).join(", ")}.`;

@@ -90,6 +90,7 @@ export function openFiles(files, chosen = null) {
 }
 
 function infer(changed, delay) {
+  byId("unsent").hidden = true;
   inferring.run({
     delay,
     ask: (signal) => upload.ask("infer?layers=true&summary=true", changed, signal),
@@ -112,7 +113,11 @@ function infer(changed, delay) {
 
 /** Each question uploads the files again, so large ones wait for Enter. */
 function onEdit(isTyping) {
-  if (!isTyping || !upload.isLarge) infer(inputs.changed(), isTyping ? TYPING_PAUSE : 0);
+  if (!isTyping || !upload.isLarge) return infer(inputs.changed(), isTyping ? TYPING_PAUSE : 0);
+  inferring.cancel();
+  fill(byId("problems")); // they speak of other inputs now
+  byId("workspace").classList.add("outdated");
+  byId("unsent").hidden = false;
 }
 
 function showAnswer(answer) {
