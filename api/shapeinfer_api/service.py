@@ -26,6 +26,9 @@ from shapeinfer_api.watchdog import Watchdog
 # Larger bodies go straight to the pool. Without a watchdog, size is all that tells a cheap request from a costly one.
 _WATCHED_BYTES = 16_384
 _UNWATCHED_BYTES = 1024
+# The core's caches count entries, not bytes. Very long names would swell them, and only a pool worker is ever replaced.
+_LONG_WORD = b"a" * 100
+_WORDS_AS_A = re.sub(rb"[\w\\]", b"a", bytes(range(256)))  # with the backslash, since JSON may escape any letter
 _DOWNLOAD_CHUNK_BYTES = 1 << 18
 _FLAGS = {"true": True, "1": True, "yes": True, "": True, "false": False, "0": False, "no": False}
 
@@ -54,7 +57,8 @@ class Service:
 
     async def answer_json(self, job: Job[bytes], scope: Scope, receive: Receive) -> bytes:
         body = await wire.json_body(scope, receive, self.settings)
-        if len(body) <= (_WATCHED_BYTES if self._watchdog.active else _UNWATCHED_BYTES):
+        is_small = len(body) <= (_WATCHED_BYTES if self._watchdog.active else _UNWATCHED_BYTES)
+        if is_small and _LONG_WORD not in body.translate(_WORDS_AS_A):
             answer = self._watchdog.attempt(job, self._engine, body)
             if answer is not None:
                 return answer

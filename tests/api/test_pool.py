@@ -90,6 +90,9 @@ def test_costly_layers_leave_the_event_loop(start):
     assert process_of(server.http.post("/v1/infer", json=spin(0)).json()) == server.process.pid
     costly = process_of(server.http.post("/v1/infer", json=spin(0.3)).json())
     assert [child.pid for child in server.children()] == [costly]
+    for length, process in [(99, server.process.pid), (100, costly)]:
+        named = spin(0) | {"inputs": [[letter * length for letter in "abc"]]}
+        assert process_of(server.http.post("/v1/infer", json=named).json()) == process
     results = server.http.post("/v1/infer/batch", json={"layers": [spin(0.005)] * 60}).json()["results"]
     assert list(map(process_of, results)) == [costly] * 60
     # Forked while a client was connected, it holds neither that connection nor the port.
