@@ -153,6 +153,16 @@ def test_the_readme_lists_every_page():
     assert set(map(name_of, MANUAL)) - set(links_of(ROOT / "README.md")) == set()
 
 
+def test_every_code_is_documented():
+    folders = [ROOT / "shapeinfer", ROOT / "api", *ROOT.glob("plugins/*/shapeinfer_*")]
+    source = "".join(path.read_text("utf-8") for folder in folders for path in folder.rglob("*.py"))
+    errors, warnings = (ROOT / "docs" / "codes.md").read_text("utf-8").split("## Warnings")
+    for start, section in [(r"Failure\(|^    code = ", errors), (r'warn\(|Problem\("warning",', warnings)]:
+        given = set(re.findall(rf'(?:{start})\s*"(\w+)"', source, re.MULTILINE))
+        listed = re.findall(r"`(\w+)`", "".join(re.findall(r"^\| (.*?) \|", section, re.MULTILINE)))
+        assert sorted(listed) == sorted(given)
+
+
 def test_the_type_reference_is_current():
     saved = {path.name: path.read_text("utf-8") for path in type_reference.FOLDER.glob("*.md")}
     current = type_reference.pages()
