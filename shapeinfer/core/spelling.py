@@ -19,6 +19,8 @@ _new = tuple.__new__
 _KEYS = ("shape", "dtype", "value", "items")
 _MAX_ITEM_DEPTH = 2  # an optional sequence
 _CROSSED_DIM = r"(?:[0-9]+|-1|\?|[A-Z][A-Za-wyz0-9_]*?)"
+# After a lower-case name, as in `batchx3x224x224`, two numbers show that the x is a cross.
+_CROSSED_AFTER_NAME = re.compile(r"([a-z][a-wyz_]*)((?:x[0-9]+){2,})")
 _CROSSED = re.compile(rf"{_CROSSED_DIM}(?: ?[x\u00d7] ?{_CROSSED_DIM})+|[0-9]+(?:X[0-9]+)+")
 
 
@@ -76,7 +78,7 @@ def tensor_spec(given: Any, *, from_file: bool = False, depth: int = 0) -> Tenso
             )
         get_limits().check("max_tensors_per_layer", len(items), "the number of a sequence's items")
         return TensorSpec(None, dtype or "sequence", items=tuple(tensor_spec(item, depth=depth + 1) for item in items))
-    elements = None if value is None else _elements(value)
+    elements = None if value is None else _elements(value, dtype)
     if "shape" not in given:
         if elements is None:
             raise InvalidInputsError("expected a 'shape' (null for an unknown rank), found none", expected="shape")
@@ -145,13 +147,23 @@ def _number_or_text(given: Any, expected: str) -> Written | float:
     return int(number)
 
 
-def _elements(value: Any) -> tuple[Written | float, ...]:
+def _elements(value: Any, dtype: str | None) -> tuple[Written | float, ...]:
     if hasattr(value, "reshape"):
         value = value.reshape(-1).tolist()
     items = split_dims(value) if isinstance(value, str) else value if _is_list(value) else [value]
-    plain = (item.item() if hasattr(item, "item") else item for item in items)
+    plain = [item.item() if hasattr(item, "item") else item for item in items]
     expected = "a flat list of numbers as the value"
-    return tuple(int(item) if isinstance(item, bool) else _number_or_text(item, expected) for item in plain)
+    elements = tuple(int(item) if isinstance(item, bool) else _number_or_text(item, expected) for item in plain)
+    if dtype is None:
+        # Only the spelling tells that 7.0/2.0 is 3.5.
+        return tuple(item if type(item) is float else element for item, element in zip(plain, elements, strict=True))
+    if limits := dtypes.integer_range(dtype):
+        for element in elements:
+            if isinstance(element, float) or (isinstance(element, int) and not limits[0] <= element <= limits[1]):
+                expected = f"whole numbers from {limits[0]} to {limits[1]}"
+                message = f"a value of {dtype}: expected {expected}, found {quote(element)}"
+                raise InvalidInputsError(message, expected=expected, found=element)
+    return elements
 
 
 def split_dims(text: str) -> list[str]:
@@ -170,6 +182,8 @@ def split_dims(text: str) -> list[str]:
     if len(parts) == 1 and len(text) <= limits.max_expression_length:
         if _CROSSED.fullmatch(text) and (text.count("x") != 1 or any(c in "0123456789?" for c in text[0] + text[-1])):
             return [part.strip() for part in re.split(r"[x\u00d7]|(?<=[0-9])X(?=[0-9])", text)]
+        if named := _CROSSED_AFTER_NAME.fullmatch(text):
+            return [named[1], *named[2].split("x")[1:]]
         if re.fullmatch(r"[\w?.:]+(\s+[\w?.:]+)+", text) and " if " not in text:
             return text.split()
     if not parts[-1]:

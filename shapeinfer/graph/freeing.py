@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from shapeinfer.core.spelling import Written
-from shapeinfer.dims import Expr, symbol
+from shapeinfer.core.spelling import TensorSpec, Written
+from shapeinfer.dims import Expr, substitute, symbol
 from shapeinfer.dims.parsing import is_name
 from shapeinfer.graph.inference import spec_at, walk_graph
 from shapeinfer.graph.propagation import Walk
@@ -26,14 +26,15 @@ class Freed:
 def free(walk: Walk) -> Freed:
     """Name each size that the file leaves open or that the request changed."""
     declared_specs = {origin.name: origin.spec for origin in walk.graph._inputs if origin.spec}
-    taken = set(walk.ctx._symbols)
+    shared = _chosen_elsewhere(walk, declared_specs)
+    taken = walk.ctx._symbols.keys() - shared.keys()
     names: dict[tuple[object, ...], str] = {}
     chosen: dict[str, int] = {}
     fixed: dict[str, int] = {}
     specs = {}
     for input_name, tensor in walk.given.items():
         spec = declared_specs.get(input_name)
-        shape = list(tensor.shape or ())
+        shape = [substitute(size, shared) for size in tensor.shape or ()]
         own = spec.shape if spec and spec.shape is not None and len(spec.shape) == len(shape) else [None] * len(shape)
         for axis, (size, written) in enumerate(zip(shape, own, strict=True)):
             if isinstance(size, Expr) or size == written or size == 0 or tensor.value is not None:
@@ -45,8 +46,18 @@ def free(walk: Walk) -> Freed:
                 chosen[names[key]] = size
                 fixed |= {names[key]: written} if isinstance(written, int) else {}
             shape[axis] = symbol(names[key])
-        specs[input_name] = spec_at(tensor._replace(shape=tensor.shape and tuple(shape)), {})
+        specs[input_name] = spec_at(tensor, shared)._replace(shape=tensor.shape and tuple(shape))
     return Freed(walk_graph(walk.graph, specs) if chosen else walk, chosen, fixed)
+
+
+def _chosen_elsewhere(walk: Walk, declared: dict[str, TensorSpec]) -> dict[str, int]:
+    """The file's names that the request gave one size in some inputs, and left open in others."""
+    sizes: dict[str, set[int]] = {}
+    for name, spec in declared.items():
+        for written, size in zip(spec.shape or (), walk.given[name].shape or (), strict=False):
+            if isinstance(written, str) and written in walk.ctx._symbols and isinstance(size, int):
+                sizes.setdefault(written, set()).add(size)
+    return {name: min(found) for name, found in sizes.items() if len(found) == 1}
 
 
 def _hint(written: Written, input_name: str, axis: int, shape: Any, input_count: int) -> str:

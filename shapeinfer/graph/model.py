@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shapeinfer.core.format import Format, Source
-from shapeinfer.errors import InvalidRequestError
+from shapeinfer.errors import InvalidRequestError, quote
 from shapeinfer.graph.graph import Graph
 from shapeinfer.graph.inference import input_specs, walk_graph
 from shapeinfer.graph.program import Program
@@ -60,6 +60,8 @@ class Model:
     def _annotated(self, result: ModelResult, destination: Path | None) -> bytes:
         if self._format.annotate is None:
             raise InvalidRequestError(f"the {self.format} format has no place for inferred shapes")
+        if not isinstance(result, ModelResult):
+            raise InvalidRequestError(f"expected what this model's infer gave, found {quote(result)}")
         if result._graph is not self._graph:
             raise InvalidRequestError("the result is another model's")
         result.raise_for_errors()

@@ -59,7 +59,9 @@ def find_pins(walk: Walk) -> list[Pin]:
             folds_batch = names_in(shape[0]) == names and target[0] == equality.bound and len(target) > 1
             if (layer == node.name or folds_batch) and any(names_in(size) & names for size in shape):
                 pinned = {str(equality.base): equality.bound} if equality.base.atom else {}
-                pins.append(Pin(node.name, str(equality), target, next(_freeing(shape, target, pinned), None)))
+                copies = _zero_copies(node)
+                options = (option for option in _freeing(shape, target, pinned) if copies or 0 not in option)
+                pins.append(Pin(node.name, str(equality), target, next(options, None)))
                 break
     return pins
 
@@ -75,6 +77,12 @@ def _constant_target(walk: Walk, node: Node) -> tuple[int, ...]:
     return tuple(entries) if all(isinstance(entry, int) for entry in entries) else ()
 
 
+def _zero_copies(node: Node) -> bool:
+    """Whether a 0 in this Reshape's target copies a size."""
+    params = vars(node.layer.params) if node.layer else {}
+    return not params.get("allowzero") and params.get("special_zero") is not False
+
+
 def _freeing(shape: Shape, target: tuple[int, ...], pinned: dict[str, int]) -> Iterator[tuple[int, ...]]:
     """Targets that give the same shape at the pinned size, and need nothing. The plainest come first."""
     at_pin = _reshaped(tuple(substitute(size, pinned) for size in shape), target)
@@ -87,7 +95,9 @@ def _freeing(shape: Shape, target: tuple[int, ...], pinned: dict[str, int]) -> I
         for axis, entry in enumerate(target)
     ]
     options = [(*spelt_out[:axis], -1, *spelt_out[axis + 1 :]) for axis in range(len(target))] + [tuple(copied)]
-    options += [(0, *option[1:]) for option in options[1:-1] if target[0] == 1]  # the batch, and one more
+    first = substitute(shape[0], pinned)
+    if target[0] == 1 and (first == 1 or not isinstance(first, int)):
+        options += [(0, *option[1:]) for option in options[1:-1]]  # the batch, and one more
     results = [(option, result) for option in options if option != target and (result := _reshaped(shape, option))]
     results.sort(key=lambda pair: -sum(size in shape for size in pair[1] if not isinstance(size, int)))
     return (option for option, _ in results)

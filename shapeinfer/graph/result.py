@@ -171,7 +171,7 @@ class ModelResult(Findings):
         """The tensors that have one of these names, or match one as a pattern with `*`. An empty name selects none."""
         selected: dict[str, Tensor] = {}
         names = {slot: name for name, slot in self._graph._slots.items()}
-        for pattern in filter(None, patterns):
+        for pattern in filter(None, [patterns] if isinstance(patterns, str) else patterns):
             slot = self._graph._find(pattern)
             if slot is not None or "*" not in pattern:
                 selected[names.get(slot or 0, pattern)] = self[pattern]

@@ -64,6 +64,9 @@ class Sizes:
         }
 
     def __str__(self) -> str:
+        if any(problem.severity == "error" for problem in self.problems):
+            # The rules hold only the layers before the failure, and would read as sizes that work.
+            return "No size works: some layers fail at every size."
         lines = []
         for name, rule in self.sizes.items():
             bound = any(name in names_in(condition.predicate) for condition in self.joint)
@@ -73,9 +76,7 @@ class Sizes:
             lines.append("The inputs are fixed. Give names for some of their sizes to ask what else would work.")
         if self.joint:
             lines += ["Also needed:", *(f"  {c.expr}  (by {c.layer or 'the inputs'})" for c in self.joint)]
-        if any(problem.severity == "error" for problem in self.problems):
-            lines.append("Some layers fail at every size.")
-        elif not self.complete:
+        if not self.complete:
             lines.append("There may be more conditions: some sizes depend on data or on layers that aren't known.")
         return paragraph(lines)
 
