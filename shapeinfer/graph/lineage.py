@@ -96,7 +96,10 @@ class Lineage:
     def _probe(self, node: Node) -> _Probe:
         if node not in self._probes:
             places: dict[str, Place] = {}
-            inputs = [self._named(slot, places) for slot in node.inputs]
+            # Values are named first: where a target and the data hold one formula, the target decides.
+            valued = [slot for slot in node.inputs if slot and self.walk.slots[slot].content is not None]
+            named = {slot: self._named(slot, places) for slot in dict.fromkeys((*valued, *node.inputs))}
+            inputs = [named[slot] for slot in node.inputs]
             ctx, outputs = Context(), tuple[Tensor, ...]()
             own = len(inputs) - len(node.captures)
             ctx._captured = {name: t for name, t in zip(node.captures, inputs[own:], strict=True) if t}
