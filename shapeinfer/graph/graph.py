@@ -77,7 +77,8 @@ class Graph:
         return run_body(self, ctx, inputs, when)
 
     def _find(self, name: str) -> int | None:
-        for table, key in ((self._slots, name), (self._slots, f"{name}:0"), (self._aliases, name)):
+        """A name that a file gives a tensor wins over the short form of `NAME:0`."""
+        for table, key in ((self._slots, name), (self._aliases, name), (self._slots, f"{name}:0")):
             if key in table:
                 return table[key]
         return None

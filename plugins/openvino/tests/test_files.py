@@ -179,3 +179,12 @@ def test_real_model_at_another_size(core, name):
         f"{op.friendly_name}:{out.get_index()}": out.partial_shape for op in theirs.get_ops() for out in op.outputs()
     }
     assert {tensor: list(shapes[tensor].to_shape()) for tensor in run["shapes"]} == run["shapes"]
+
+
+def test_a_port_name_wins_over_the_name_of_its_layer(one_layer_ir):
+    """OpenVINO's converter calls a layer from ONNX after its last output."""
+    xml, weights = one_layer_ir("VariadicSplit", 1, {}, [typed("float32", 7), const(0), const([2, 5])], outputs=2)
+    xml = xml.replace(b'<port id="3" ', b'<port id="3" names="head" ')
+    result = shapeinfer.load(xml.replace(b'<port id="4" ', b'<port id="4" names="it" '), weights).infer()
+    assert [result[name].shape for name in ("head", "it", "it:0", "it:1")] == [(2,), (5,), (2,), (5,)]
+    assert list(result.select(["it"])) == ["it:1"]
