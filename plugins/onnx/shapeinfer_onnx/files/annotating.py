@@ -14,6 +14,7 @@ from shapeinfer_onnx.files.detection import Encoding
 from shapeinfer_onnx.files.disputes import disputed_sizes, write_as_text
 from shapeinfer_onnx.files.moving import bring_external_data
 from shapeinfer_onnx.files.parsing import PROTOBUF_LIMIT, name_of, parse, serialize
+from shapeinfer_onnx.files.traversal import sparse_tensors_in
 
 _ENCODINGS: dict[str, Encoding] = {
     **dict.fromkeys((".onnxtxt", ".onnxtext"), "onnxtxt"),
@@ -36,8 +37,17 @@ def annotate(source: Source, result: ModelResult, destination: Path | None) -> b
     write_as_text(model.graph, disputed or set())
     if destination is None:
         return serialize(model, "binary")
+    encoding = _ENCODINGS.get(destination.suffix.lower(), "binary")
+    if encoding == "onnxtxt":
+        _refuse_sparse(model)
     bring_external_data(model, folder, destination)
-    return serialize(model, _ENCODINGS.get(destination.suffix.lower(), "binary"))
+    return serialize(model, encoding)
+
+
+def _refuse_sparse(model: onnx.ModelProto) -> None:
+    """onnx's printer leaves sparse tensors out without a word."""
+    if sparse_tensors_in(model):
+        raise InvalidRequestError("an .onnxtxt file can't hold this model's sparse tensors: save it as .onnx")
 
 
 def _refuse_overrides(graph: onnx.GraphProto, result: ModelResult, folder: Path | None) -> None:

@@ -264,3 +264,13 @@ def test_sizes_that_differ_only_when_empty_are_declared_apart():
     }"""
     shapes = declared(annotated(text).graph)
     assert (shapes["a"], shapes["b"]) == (["P + min(P, 1)", 4], ["P + 1", 4])
+
+
+def test_text_that_would_lose_sparse_weights_is_refused(tmp_path):
+    model = proto("g (float[N,4] x) => (float[N,4] y) { y = Add(x, w) }")
+    values, indices = numpy_helper.from_array(np.ones(1, "float32"), "w"), numpy_helper.from_array(np.array([2]))
+    model.graph.sparse_initializer.append(onnx.helper.make_sparse_tensor(values, indices, [4]))
+    loaded = load(model)
+    with pytest.raises(shapeinfer.InvalidRequestError, match="sparse"):
+        loaded.save(tmp_path / "out.onnxtxt", loaded.infer())
+    assert not list(tmp_path.iterdir())
