@@ -75,8 +75,9 @@ def _stacked(ctx: Context, one: Tensor, trips: Dim, declared: Sizes, from_file: 
     for size, told in zip(one.shape, fixed, strict=True):
         if told is None and not isinstance(size, int):
             size = if_else(ran, size, 0)
-        elif told is None and ran is False and from_file:
-            size = ctx.fresh("missing_value", 0, size)  # onnxruntime's own inference may or may not find it
+        elif told is None and ran is not True and from_file:
+            # onnxruntime's own inference may or may not find it.
+            size = if_else(ran, size, ctx.fresh("missing_value", 0, size))
         sizes.append(size)
     return one.with_shape((trips, *sizes))
 

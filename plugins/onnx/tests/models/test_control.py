@@ -192,3 +192,18 @@ def test_a_body_as_json():
 def test_a_wrong_body_is_refused(body, message):
     with pytest.raises(shapeinfer.ShapeInferError, match=message):
         shapeinfer.infer("Loop", [{"value": 3}], {"body": body}, domain="onnx")
+
+
+def test_a_loop_that_may_not_run_promises_no_undeclared_number():
+    text = """g (float[N,M] x) => (float[] rows)
+        <int64 zero = {0}, int64 one = {1}, int64[1] a = {0}, int64[1] b = {1}> {
+        dims = Shape(x)
+        length = Gather(dims, zero)
+        trips = Sub(length, one)
+        rows = Loop(trips, "") <body = step (int64 i, bool on) => (bool again, float[] row) {
+            again = Identity(on)
+            row = Slice(x, a, b)
+        }>
+    }"""
+    assert_agrees(text, (1, 3), (2, 3), (4, 2), vague=["rows"])
+    assert load(text).compile()({"N": 3, "M": 2})["rows"].shape == (2, 1, 2)
