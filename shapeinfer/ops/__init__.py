@@ -3,20 +3,19 @@
 from shapeinfer.ops.arithmetic import cast, elementwise, reduce, where
 from shapeinfer.ops.control import Looped, Turn, iterate, join, truth_of
 from shapeinfer.ops.generating import arange, fill, shape_of
-from shapeinfer.ops.indexing import count_non_zero, gather_elements, gather_nd, non_zero, one_hot, top_k
+from shapeinfer.ops.indexing import count_non_zero, gather_elements, gather_nd, non_zero, one_hot, overwritten, top_k
 from shapeinfer.ops.masks import strided_slice
 from shapeinfer.ops.ports import join_port, slice_port
 from shapeinfer.ops.rearranging import concat, expand, reshape, squeeze, tile, transpose, unsqueeze, view
-from shapeinfer.ops.resizing import depth_to_space, flatten, pad, space_to_depth
+from shapeinfer.ops.resizing import depth_to_space, pad, space_to_depth
 from shapeinfer.ops.scalars import Operation, compute, scaled_size
-from shapeinfer.ops.selecting import Cut, Pick, gather, index, require_indices, slice_axes, split
+from shapeinfer.ops.selecting import Cut, gather, require_indices, slice_axes, split
 from shapeinfer.ops.values import listed, small, span_of
 
 __all__ = [
     "Cut",
     "Looped",
     "Operation",
-    "Pick",
     "Turn",
     "arange",
     "cast",
@@ -27,17 +26,16 @@ __all__ = [
     "elementwise",
     "expand",
     "fill",
-    "flatten",
     "gather",
     "gather_elements",
     "gather_nd",
-    "index",
     "iterate",
     "join",
     "join_port",
     "listed",
     "non_zero",
     "one_hot",
+    "overwritten",
     "pad",
     "reduce",
     "require_indices",

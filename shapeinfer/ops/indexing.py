@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from shapeinfer.core.context import Context
-from shapeinfer.core.tensor import Tensor
+from shapeinfer.core.tensor import Element, Tensor, as_dim
 from shapeinfer.dims import Dim, Expr
 from shapeinfer.ops import values
 from shapeinfer.ops.generating import counted
@@ -92,3 +92,18 @@ def non_zero(ctx: Context, x: Tensor, dtype: str | None = "int64", *, scalar_ran
     if x.shape is not None and len(x.shape) == 1 and count == x.shape[0]:
         return view(counted(0, count, 1, dtype), (1, count))
     return Tensor((rows, count), dtype)
+
+
+def overwritten(x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
+    """`x` after a scatter that replaces elements. A short vector keeps its value, since shapes are edited this way."""
+    old = values.listed(x) if x.rank == 1 else None
+    places = [as_dim(place) for place in values.listed(indices) or (None,)] if old else []
+    new = values.listed(updates) or (None,) * len(places)
+    if not old or len(places) != len(new):
+        return x.without_value()
+    written: dict[int, Element] = {}
+    for place, element in zip(places, new, strict=True):
+        if not isinstance(place, int) or not -len(old) <= place < len(old) or place % len(old) in written:
+            return x.without_value()
+        written[place % len(old)] = element
+    return Tensor(x.shape, x.dtype, tuple(written.get(index, element) for index, element in enumerate(old)))

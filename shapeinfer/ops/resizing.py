@@ -9,14 +9,6 @@ from shapeinfer.core.tensor import Element, Tensor
 from shapeinfer.dims import Dim
 from shapeinfer.errors import InvalidInputsError
 from shapeinfer.ops import values
-from shapeinfer.ops.rearranging import view
-
-
-def flatten(ctx: Context, x: Tensor, start: int, stop: int) -> Tensor:
-    """Merge the axes `start:stop`, counted from the start, into one. An empty range inserts an axis of size 1."""
-    if x.shape is None:
-        return x.with_shape(None)
-    return view(x, (*x.shape[:start], ctx.product(x.shape[start:stop]), *x.shape[stop:]))
 
 
 def pad(

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from shapeinfer import Context, ShapeInferError, Span, Tensor, ops, shapes
 from shapeinfer.dims import evaluate, holds, names_in, symbol
+from shapeinfer.ops import selecting
 
 P = symbol("P", 0)
 arrays = st.lists(st.integers(0, 4), min_size=1, max_size=3).map(lambda s: np.arange(math.prod(s)).reshape(s) - 3)
@@ -51,14 +52,14 @@ def test_rearranging(array, data):
     arrays, st.lists(st.tuples(bounds, bounds, steps) | st.integers(-4, 4) | st.sampled_from([None, ...]), max_size=4)
 )
 def test_indexing(array, items):
-    ours = [ops.Cut(*i) if isinstance(i, tuple) else ops.Pick(i) if isinstance(i, int) else i for i in items]
+    ours = [ops.Cut(*i) if isinstance(i, tuple) else selecting.Pick(i) if isinstance(i, int) else i for i in items]
     try:
         expected = array[tuple(slice(*item) if isinstance(item, tuple) else item for item in items)]
     except IndexError:
         with pytest.raises(ShapeInferError):
-            ops.index(Context(), tensor(array), ours)
+            selecting.index(Context(), tensor(array), ours)
     else:
-        same(ops.index(Context(), tensor(array), ours), expected)
+        same(selecting.index(Context(), tensor(array), ours), expected)
 
 
 @given(bounds | st.sampled_from([P - 3, 2 - P, P // 2]), bounds | st.sampled_from([P - 2, 2**63 - 1, -(2**63)]), steps)

@@ -1,6 +1,6 @@
 """Operators that read or write at indices: the gathers, the scatters and OneHot."""
 
-from shapeinfer import Context, Element, Params, Tensor, as_dim, ops
+from shapeinfer import Context, Params, Tensor, as_dim, ops
 from shapeinfer.dims import Dim
 from shapeinfer.params import Int, Size
 from shapeinfer.shapes import normalize_axis
@@ -47,18 +47,7 @@ class ScatterParams(ScatterNDParams, FirstAxisParams):
 
 
 def _written(params: ScatterNDParams, data: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
-    """The data after a scatter. A vector keeps its value, since exporters edit shapes this way."""
-    if params.reduction != "none" or data.rank != 1:
-        return data.without_value()
-    old, places, new = ops.listed(data), ops.listed(indices), ops.listed(updates)
-    if not old or places is None or new is None or len(places) != len(new):
-        return data.without_value()
-    written: dict[int, Element] = {}
-    for place, element in zip(places, new, strict=True):
-        if not isinstance(place, int) or not -len(old) <= place < len(old) or place % len(old) in written:
-            return data.without_value()
-        written[place % len(old)] = element
-    return Tensor(data.shape, data.dtype, tuple(written.get(index, element) for index, element in enumerate(old)))
+    return ops.overwritten(data, indices, updates) if params.reduction == "none" else data.without_value()
 
 
 @operator("ScatterElements", 11, "rearrange", example([4, 10], typed("int64", 4, 3), [4, 3], axis=1))

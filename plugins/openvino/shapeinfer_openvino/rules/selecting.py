@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Literal, cast
+from typing import Literal
 
-from shapeinfer import Context, NeedsConcreteError, Params, Tensor, as_dim, get_limits, ops, shapes
+from shapeinfer import Context, NeedsConcreteError, Params, Tensor, get_limits, ops, shapes
 from shapeinfer.dims import Dim
 from shapeinfer.params import Count, Flags, Int
 from shapeinfer_openvino.rules.declaring import (
@@ -20,6 +20,7 @@ from shapeinfer_openvino.rules.declaring import (
     typed,
 )
 
+_MAX_UNKNOWN_LENGTHS = 64  # past this, what is left of the axis gets a name too: its formula would list them all
 _X = [2, 12, 6]
 _INT32_EDGES = {2**31 - 1: 2**63 - 1, -(2**31): -(2**63)}
 
@@ -140,6 +141,8 @@ def variadic_split(ctx: Context, params: Params, x: Tensor, axis: Tensor, length
     total = x.shape[along]
     # A length that isn't known may be the -1 too, so one such takes what is left.
     rest = given.index(-1) if -1 in given else given.index(None) if None in given else None
+    if given.count(None) > _MAX_UNKNOWN_LENGTHS:
+        given, rest = tuple(None if size == -1 else size for size in given), None
     sizes: list[Dim] = [
         0 if place == rest else ctx.fresh(ctx.cause(lengths), 0, total) if size is None else size
         for place, size in enumerate(given)
@@ -187,20 +190,9 @@ def gather_nd(ctx: Context, params: Batched, x: Tensor, indices: Tensor) -> Tens
 def gather_nd_5(ctx: Context, params: Batched, x: Tensor, indices: Tensor) -> Tensor:
     """Take the slices that tuples of indices name, and merge the batch axes."""
     taken = ops.gather_nd(ctx, x, indices, params.batch_dims)
-    return ops.flatten(ctx, taken, 0, params.batch_dims) if params.batch_dims > 1 else taken
-
-
-def _overwritten(x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
-    """`x` after writing into it. A short vector keeps its value, since shapes are edited this way."""
-    value = ops.listed(x) if x.rank == 1 else None
-    places = value and [as_dim(place) for place in ops.listed(indices) or (None,)]
-    if not value or not places or not all(isinstance(p, int) and -len(value) <= p < len(value) for p in places):
-        return x.without_value()
-    new = ops.listed(updates) or (None,) * len(places)
-    written = {place % len(value): element for place, element in zip(cast(list[int], places), new, strict=False)}
-    if len(written) != len(places) or len(new) != len(places):
-        return x.without_value()
-    return x._replace(content=tuple(written.get(place, element) for place, element in enumerate(value)))
+    if params.batch_dims <= 1 or taken.shape is None:
+        return taken
+    return ops.view(taken, shapes.merge_axes(ctx, taken.shape, 0, params.batch_dims - 1))
 
 
 @op("ScatterUpdate", 3, "rearrange", _X, typed("int64", 5), [2, 5, 6], const(1))
@@ -213,7 +205,7 @@ def scatter_update(ctx: Context, params: Params, x: Tensor, indices: Tensor, upd
         ctx.merge_shapes(
             updates.shape if replaced is None else replaced, updates.shape, "the updates must fit their places"
         )
-    return _overwritten(x, indices, updates)
+    return ops.overwritten(x, indices, updates)
 
 
 @op("ScatterElementsUpdate", 3, "rearrange", _X, typed("int64", 2, 5, 6), [2, 5, 6], const(1))
@@ -228,7 +220,7 @@ def scatter_elements_update(
         check_rank(indices, x.rank, x.rank, "the tensor of indices")
     if indices.shape is not None and updates.shape is not None:
         ctx.merge_shapes(indices.shape, updates.shape, "each index needs one update")
-    return _overwritten(x, indices, updates) if params.reduction == "none" else x.without_value()
+    return ops.overwritten(x, indices, updates) if params.reduction == "none" else x.without_value()
 
 
 @op("ScatterNDUpdate", 3, "rearrange", _X, typed("int64", 5, 2), [5, 6])
@@ -239,4 +231,4 @@ def scatter_nd_update(ctx: Context, params: Reducing, x: Tensor, indices: Tensor
     if replaced is not None and updates.shape is not None:
         # One element may come as a scalar or as a vector.
         ctx.merge_shapes(replaced or (1,), updates.shape or (1,), "the updates must fit their places")
-    return _overwritten(x, indices, updates) if params.reduction == "none" else x.without_value()
+    return ops.overwritten(x, indices, updates) if params.reduction == "none" else x.without_value()
