@@ -72,7 +72,7 @@ def attention(
         expect_shape(ctx, past, (2, batch, params.num_heads, cached, head_size), "the past")
         total = capacity = cached + length
         if params.past_present_share_buffer:
-            used = known_size(past_sequence_length)
+            used = known_size(ctx, past_sequence_length)
             total, capacity = None if used is None else used + length, cached
     check_mask(ctx, mask_index, batch, length, total)
     check_bias(ctx, attention_bias, batch, params.num_heads, length, total)

@@ -75,7 +75,7 @@ def group_query_attention(
     batch, length, head_size = _grouped(ctx, params, query, key, value)
     require_pair(past_key, past_value, "past_key and past_value")
     ctx.one_element(total_length, "total_sequence_length")
-    total = known_size(total_length)
+    total = known_size(ctx, total_length)
     if total is not None:
         ctx.require(total >= 1, "total_sequence_length must be at least 1", found=total)
     if lengths.shape is not None:

@@ -48,10 +48,13 @@ def cached_length(ctx: Context, past: Tensor, batch: Dim, heads: int, head_size:
     return dims[2]
 
 
-def known_size(tensor: Tensor | None) -> Dim | None:
+def known_size(ctx: Context, tensor: Tensor | None) -> Dim | None:
     """The size in a tensor of one element, where it is known. No output hangs on it, so nothing warns."""
     value = tensor.value if tensor is not None else None
-    return as_dim(value[0]) if value and len(value) == 1 else None
+    size = as_dim(value[0]) if value and len(value) == 1 else None
+    if size is not None:
+        ctx.require(size >= 0, "a sequence's length can't be negative", found=size)
+    return size
 
 
 def require_pair(first: Tensor | None, second: Tensor | None, names: str) -> None:

@@ -73,7 +73,7 @@ def multi_head_attention(
         expect_shape(ctx, past_value, (batch, heads, cached, value_size), "past_value")
         total = capacity = cached + keys
         if past_sequence_length is not None:
-            used = known_size(past_sequence_length)
+            used = known_size(ctx, past_sequence_length)
             total, capacity = None if used is None else used + keys, cached
     check_mask(ctx, key_padding_mask, batch, length, total)
     check_bias(ctx, attention_bias, batch, heads, length, total)

@@ -150,7 +150,8 @@ def grid_sample(ctx: Context, params: Params, x: Tensor, grid: Tensor) -> Tensor
     rank = grid.rank if x.shape is None else x.rank
     if rank is None:
         return x.with_shape(None)
-    batch, channels, *_ = ctx.dims(x, max(rank, 3))
+    rank = max(rank, 3)
+    batch, channels, *_ = ctx.dims(x, rank)
     grid_batch, *spatial, coordinates = ctx.dims(grid, rank, what="the grid")
     ctx.merge(rank - 2, coordinates, "the grid needs a coordinate for each spatial axis")
     return x.with_shape((ctx.merge(batch, grid_batch, "the batch sizes must agree"), channels, *spatial))
