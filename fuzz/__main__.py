@@ -21,7 +21,9 @@ def _fuzz(name: str, folder: Path, seconds: float) -> int:
     campaign(import_module(f"fuzz.{_MODULES[name]}").TARGET, folder, seconds)
     executions, spent = totals(folder)
     count = len(_findings(folder))
-    print(f"{name}: {executions:.0f} executions in {spent:.0f} s of CPU so far; {count} findings in {folder}", flush=True)
+    print(
+        f"{name}: {executions:.0f} executions in {spent:.0f} s of CPU so far; {count} findings in {folder}", flush=True
+    )
     return count
 
 

@@ -72,6 +72,7 @@ def _work(target: Target, folder: Path, seconds: float) -> NoReturn:
     impose_limits()
     # libFuzzer itself saves an input that crashes or hangs in native code.
     options = [f"-max_len={_MAX_LENGTH}", "-len_control=0", "-timeout=600", f"-artifact_prefix={folder / 'findings'}/"]
+    options.append("-report_slow_units=600")  # it goes by the wall clock, and we by CPU time
     atheris.Setup(["fuzz", str(folder / "corpus"), *options], test, custom_mutator=mutate)
     atheris.Fuzz()
     raise AssertionError("libFuzzer never returns")

@@ -12,6 +12,7 @@ from types import FrameType
 
 from fuzz.checks import FaultInAnswerError
 from fuzz.target import ROOT, Target
+from shapeinfer import PluginError
 
 _MAX_SECONDS = 5  # of CPU, for one input
 _MAX_MEMORY = 3 << 30  # of address space
@@ -43,9 +44,9 @@ def failure_of(target: Target, data: bytes) -> BaseException | None:
 
 def signature(error: BaseException) -> str:
     """What failures with one cause share: the first exception's type, and our last line before it."""
-    if isinstance(error, FaultInAnswerError):
-        return re.sub(r"[0-9]+", "0", str(error))[:100]
     cause = error.__cause__ or error.__context__ or error
+    if isinstance(error, FaultInAnswerError | PluginError) and cause is error:
+        return re.sub(r"[0-9]+", "0", str(error))[:100]  # only the message names the rule
     if not isinstance(error, TooSlow) and cause is not error:
         return signature(cause)
     places = [

@@ -16,7 +16,7 @@ from fuzz.target import ROOT, Target
 
 def _append(graph: dict[str, Any], request: dict[str, Any], first: str | None = None) -> None:
     """Add a request as a layer, whose first input may be a tensor of the graph."""
-    layer = copy.deepcopy(request) | {"name": f"l{len(graph['layers'])}"}
+    layer: dict[str, Any] = copy.deepcopy(request) | {"name": f"l{len(graph['layers'])}"}
     for index, given in enumerate(layer["inputs"]):
         if first and not index:
             layer["inputs"][0] = first
