@@ -36,6 +36,11 @@ def layer(
     """
     with reported(as_json):
         set_up()
+        if inputs and len(inputs) > 1 and all(text.isdigit() for text in inputs):
+            message = (
+                f"each argument is one input: write {','.join(inputs)} for one shape, or [{inputs[0]}] for a vector"
+            )
+            raise shapeinfer.InvalidRequestError(message)
     with reported(as_json, FAULTY):
         tensors = [parse_tensor(text) for text in inputs or ()]
         named = parse_params(params)

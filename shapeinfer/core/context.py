@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, cast
 
 from shapeinfer.core.problem import Problem
@@ -17,6 +17,18 @@ class UnknownRankError(Exception):
     """Ends a rule that can say nothing, which leaves its outputs of unknown rank."""
 
 
+class Sources:
+    """What a graph can tell of an input that has no value. For a single layer, that is nothing."""
+
+    def is_computed(self, tensor: Tensor) -> bool:
+        """Whether it comes from the network's data, so that no request could supply it."""
+        return False
+
+    def follows_sizes(self, tensor: Tensor) -> bool:
+        """Whether it may have a value once the sizes are numbers."""
+        return False
+
+
 class Context(Checker):
     """The first argument of every rule.
 
@@ -28,8 +40,8 @@ class Context(Checker):
     _captured: Mapping[str, Tensor] = {}
     _expanded_layers = 0
     _trust_declared = False
-    _is_computed: Callable[[Tensor], bool] = staticmethod(lambda tensor: False)
-    _follows_sizes: Callable[[Tensor], bool] = staticmethod(lambda tensor: False)
+    _sources = Sources()
+    _depends_on_place = False  # the current layer asked where an input came from
 
     def __init__(self) -> None:
         self._conditions, self._symbols = [], {}
@@ -120,14 +132,15 @@ class Context(Checker):
 
     def cause(self, tensor: Tensor) -> Cause:
         """The cause to give a size that hangs on this input's unknown value."""
-        return "data" if self._is_computed(tensor) else "missing_value"
+        return "data" if self._sources.is_computed(tensor) else "missing_value"
 
     def missing(self, tensor: Tensor, what: str) -> None:
         """Say that an input's value would have helped, unless the network computes it from its data."""
         self._may_hide_conditions = True
-        self._values_are_data = self._is_computed(tensor)
+        self._values_are_data = self._sources.is_computed(tensor)
         if not self._values_are_data:
-            self.warn("missing_value", f"the value of {what} isn't known, so some output sizes aren't either")
+            hint = "" if self._layer else '; give it as {"value": [...]}, or as @1,2 on the command line'
+            self.warn("missing_value", f"the value of {what} isn't known, so some output sizes aren't either{hint}")
 
     def _within_reach(self, truth: Truth) -> None:
         if isinstance(truth, Predicate):

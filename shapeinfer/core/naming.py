@@ -10,7 +10,8 @@ from math import prod
 from shapeinfer.core.context import Context
 from shapeinfer.core.spelling import TensorSpec, Written
 from shapeinfer.core.tensor import Element, Tensor
-from shapeinfer.dims import Dim, DimSyntaxError, Expr, parse, symbol
+from shapeinfer.dims import Dim, DimSyntaxError, Expr, ne, parse, symbol
+from shapeinfer.dims.conditions import divisors_in
 from shapeinfer.dims.errors import DimLimitError
 from shapeinfer.dims.parsing import is_name
 from shapeinfer.errors import InvalidInputsError, ShapeInferError, quote
@@ -18,6 +19,7 @@ from shapeinfer.limits import get_limits
 from shapeinfer.shapes.checker import SymbolInfo
 
 _RANGE = re.compile(r"(?:(?P<name>[^:]*[^:\s])\s*:\s*)?(?P<min>[0-9]*)\s*\.\.\s*(?P<max>[0-9]*)")
+_MAX_NAME = 80  # remembered expressions hold their names many times over
 _WORD = re.compile(r"[^\W0-9]\w*")
 
 
@@ -67,7 +69,7 @@ class _Namer:
                 message = f"{quote(spelling)} has two ranges: {ranges[0]} and {ranges[1]}"
                 raise InvalidInputsError(message, expected=ranges[0], found=ranges[1])
             return known
-        plain = is_name(spelling) and not spelling.startswith("_")
+        plain = is_name(spelling) and not spelling.startswith("_") and len(spelling) <= _MAX_NAME
         name = spelling if plain else self.unused(spelling)
         self.ctx._symbols[name] = SymbolInfo(low, high, original=None if plain else spelling)
         self.symbols[spelling] = symbol(name, low, high)
@@ -96,6 +98,8 @@ class _Namer:
             return Tensor(None, spec.dtype, detail=spec.detail)
         shape = tuple(self.dim(dim, f"{name}_{axis}", spec.from_file) for axis, dim in enumerate(spec.shape))
         for size in shape:
+            for divisor in divisors_in(size):
+                self.ctx.require(ne(divisor, 0), "a size's formula can't divide by 0")
             self.ctx.require(size >= 0, "a size can't be negative", found=size)
         if spec.value is None:
             return Tensor(shape, spec.dtype, detail=spec.detail)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from copy import copy
 from functools import partial
@@ -13,6 +14,17 @@ from shapeinfer.errors import PluginError, UnknownDomainError, UnknownTypeError,
 
 DEFAULT_DOMAIN = "ie"
 _PROTECTED = {(DEFAULT_DOMAIN, name) for name in ("input", "output", "memory", "const")}
+# What other frameworks call the commonest types; likeness of spelling doesn't find these.
+_OTHER_FRAMEWORKS = {
+    "conv": "Convolution",
+    "convtranspose": "Deconvolution",
+    "maxpool": "Pooling",
+    "avgpool": "Pooling",
+    "linear": "FullyConnected",
+    "dense": "FullyConnected",
+    "transpose": "Permute",
+    "matmul": "Gemm",
+}
 _OUR_PLUGINS = {"onnx": "onnx", "ai.onnx.ml": "onnx", "com.microsoft": "onnx", "openvino": "openvino", "xla": "xla"}
 
 
@@ -63,9 +75,12 @@ class Registry:
         if domain not in domains:
             message = f"unknown domain {quote(domain)}: expected one of {', '.join(domains)}"
             hint = f"; it needs the plugin shapeinfer-{_OUR_PLUGINS[domain]}" if domain in _OUR_PLUGINS else ""
+            hint = "; ONNX's default domain is 'onnx' here" if domain in ("", "ai.onnx") else hint
             message += hint or suggestion(domain, domains)
             return UnknownDomainError(message, expected=domains, found=domain, field="domain")
         hint = suggestion(type, (name for rule in self.rules(domain) for name in (rule.name, *rule.aliases)))
+        if (meant := _OTHER_FRAMEWORKS.get(re.sub(r"[123]d$", "", type.lower()))) and self.versions(meant, domain):
+            hint = f"; did you mean {meant!r}?"
         if elsewhere := [other for other in domains if self.versions(type, other)]:
             hint = f" (it is a type of {', '.join(elsewhere)}){hint}"
         return UnknownTypeError(f"unknown type {quote(type)} in domain {domain}{hint}", found=type, field="type")

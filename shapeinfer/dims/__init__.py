@@ -11,7 +11,7 @@ from shapeinfer.dims.division import ceil_div
 from shapeinfer.dims.errors import DimSyntaxError, UndecidedError
 from shapeinfer.dims.logic import Predicate, Truth, all_of, any_of, holds, negate
 from shapeinfer.dims.parsing import parse, parse_condition
-from shapeinfer.dims.rewriting import names_in, substitute
+from shapeinfer.dims.rewriting import is_vague, names_in, substitute
 from shapeinfer.dims.selection import if_else, maximum, minimum
 
 __all__ = [
@@ -29,6 +29,7 @@ __all__ = [
     "evaluate",
     "holds",
     "if_else",
+    "is_vague",
     "maximum",
     "minimum",
     "names_in",

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from shapeinfer.dims.atoms import Choice, Division, Extremum, Symbol
 from shapeinfer.dims.comparison import eq
 from shapeinfer.dims.errors import TooComplexError
-from shapeinfer.dims.expr import Expr, from_atom
+from shapeinfer.dims.expr import Dim, Expr, from_atom
 from shapeinfer.dims.facts import Facts
 from shapeinfer.dims.interned import Interned
 from shapeinfer.dims.logic import Comparison, Junction, Predicate, Truth, all_of, members_of
@@ -63,6 +63,18 @@ def divides_by_symbol(node: Interned | int) -> bool:
     elif isinstance(node, Junction):
         children = node.members
     return any(map(divides_by_symbol, children))
+
+
+def divisors_in(dim: Dim) -> Iterator[Expr]:
+    """The symbolic divisors that evaluating a dim always meets, innermost first."""
+    for atom in atoms_of(dim) if isinstance(dim, Expr) else ():
+        if isinstance(atom, Division):
+            yield from (*divisors_in(atom.numerator), *divisors_in(atom.denominator))
+            if isinstance(atom.denominator, Expr):
+                yield atom.denominator
+        elif isinstance(atom, Extremum):
+            for operand in atom.operands:
+                yield from divisors_in(operand)
 
 
 def _tightest(conditions: Iterable[Condition]) -> list[Condition]:

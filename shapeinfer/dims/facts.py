@@ -15,7 +15,7 @@ from shapeinfer.dims.intervals import EVERYTHING, Interval, intersection
 from shapeinfer.dims.logic import Comparison, Junction, Predicate, Truth, all_of, any_of, members_of, negate
 from shapeinfer.dims.polynomial import divide_exactly, split
 from shapeinfer.dims.prover import DECLARED, Prover
-from shapeinfer.dims.rewriting import Rewriter, substitute
+from shapeinfer.dims.rewriting import Rewriter, is_vague, substitute
 from shapeinfer.dims.solving import solve
 
 _SOLVER_BUDGET = 300
@@ -251,4 +251,4 @@ def _may_replace(symbol: Symbol, value: Expr) -> bool:
     if symbol.name.startswith("_"):
         return True
     # A size that the user knows never gives way to one that nobody does.
-    return value.depth == 1 and all(k > 0 for _, k in value.terms) and not any(s.name[0] == "_" for s in value.symbols)
+    return value.depth == 1 and all(k > 0 for _, k in value.terms) and not is_vague(value)

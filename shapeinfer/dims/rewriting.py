@@ -75,3 +75,8 @@ def substitute(dim: Dim, replacements: Mapping[str, Dim]) -> Dim:
 def names_in(item: Dim | Truth) -> frozenset[str]:
     """The names that a dim or a statement depends on."""
     return frozenset(s.name for s in item.symbols) if isinstance(item, Expr | Predicate) else frozenset()
+
+
+def is_vague(*items: Dim | Truth) -> bool:
+    """Whether any of these holds a `_` name: a size that has no formula in the inputs."""
+    return any(s.name[0] == "_" for item in items if isinstance(item, Expr | Predicate) for s in item.symbols)

@@ -7,12 +7,22 @@ from collections.abc import Collection, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any
 
+from pydantic import ValidationInfo
+
 from shapeinfer.core.context import Context
 from shapeinfer.core.format import Format, Source
 from shapeinfer.core.naming import resolve_inputs
 from shapeinfer.core.registry import DEFAULT_DOMAIN, Registry
 from shapeinfer.core.spelling import tensor_spec
-from shapeinfer.errors import ShapeInferError, TooLargeError, UnreadableModelError, closest, quote, suggestion
+from shapeinfer.errors import (
+    InvalidParamsError,
+    ShapeInferError,
+    TooLargeError,
+    UnreadableModelError,
+    closest,
+    quote,
+    suggestion,
+)
 from shapeinfer.formats.json_text import parse_json, without_comments
 from shapeinfer.formats.text import glimpse
 from shapeinfer.graph.builder import GraphBuilder
@@ -49,6 +59,21 @@ def read_body(
         return reader.finish(body, outputs)
     finally:
         _depth.reset(token)
+
+
+def body_parameter(given: Any, info: ValidationInfo, outputs: Sequence[str] | None = None) -> Graph:
+    """For the validator of a parameter that holds a body: a Graph from a reader, or JSON from a request.
+
+    In JSON, the body's `inputs` are a list of names. It lists its own `outputs`, unless they are given here.
+    """
+    if isinstance(given, Graph):
+        return given
+    assert isinstance(info.context, Registry)
+    try:
+        return read_body(given, info.context, outputs)
+    except UnreadableModelError as error:
+        name = info.field_name
+        raise InvalidParamsError(f"parameter {name!r}: {error.message}", field=f"params.{name}") from None
 
 
 def _detect(source: Source) -> bool:

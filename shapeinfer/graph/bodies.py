@@ -36,14 +36,13 @@ def _outputs(graph: Graph, ctx: Context, inputs: Sequence[Tensor | None]) -> lis
 
 def _walk(graph: Graph, ctx: Context, slots: list[Tensor | None]) -> ShapeInferError | None:
     """Fill the slots, and give the body's errors as one error of the layer around it."""
-    outer = ctx._layer, ctx.num_outputs, ctx.version, ctx._channels_first, ctx._captured, ctx._is_computed
-    first_problem, follows_sizes = len(ctx._problems), ctx._follows_sizes
+    outer = ctx._layer, ctx.num_outputs, ctx.version, ctx._channels_first, ctx._captured, ctx._sources
+    first_problem = len(ctx._problems)
     walk = ctx._body_walks[graph] = Walk(graph, ctx, slots, prefix=f"{ctx._layer or 'body'}/")
     try:
         walk.run()
     finally:
-        ctx._layer, ctx.num_outputs, ctx.version, ctx._channels_first, ctx._captured, ctx._is_computed = outer
-        ctx._follows_sizes = follows_sizes
+        ctx._layer, ctx.num_outputs, ctx.version, ctx._channels_first, ctx._captured, ctx._sources = outer
     # A loop walks its body many times; its warnings count once.
     warnings = dict.fromkeys(problem for problem in ctx._problems[first_problem:] if problem.severity != "error")
     del ctx._problems[first_problem:]

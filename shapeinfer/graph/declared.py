@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from shapeinfer.core.context import Context
 from shapeinfer.core.problem import Problem
+from shapeinfer.core.scopes import Mark
 from shapeinfer.core.tensor import Tensor
-from shapeinfer.dims import Dim, Expr, names_in
+from shapeinfer.dims import Dim, Expr, is_vague, names_in
 
 Declared = tuple[tuple[int | None, ...] | None, str | None]
 
@@ -32,18 +33,14 @@ def warn_of(ctx: Context, disputes: Sequence[Dispute]) -> None:
 
 def reconcile(
     ctx: Context,
+    inputs: Sequence[Tensor | None],
     outputs: tuple[Tensor, ...],
     declared: Sequence[Declared | None],
-    first_problem: int,
-    old_names: int,
-    has_conditions: bool,
+    before: Mark,
     disputes: list[Dispute],
 ) -> tuple[Tensor, ...]:
-    """A layer's outputs, with the file's sizes where no rule can tell. A difference joins the `disputes`.
-
-    The layer's own problems start at `first_problem`, and its own `_` names after number `old_names`.
-    """
-    new_names = {f"_{number}" for number in range(old_names + 1, ctx._fresh_count + 1)}
+    """A layer's outputs, with the file's sizes where no rule can tell. A difference joins the `disputes`."""
+    new_names, first_problem = before.new_names(), before.problems
     # What data decides differs from run to run, whatever the file says.
     open_names = {name for name in new_names if name in ctx._symbols and ctx._symbols[name].cause == "missing_value"}
     can_tell_nothing = any(p.code in ("unknown_type", "missing_value") for p in ctx._problems[first_problem:])
@@ -56,6 +53,9 @@ def reconcile(
             pass
         elif output.shape is None:
             if can_tell_nothing:
+                # Fixed sizes behind dynamic inputs are mostly left over from the export, so only the rank counts.
+                if None not in shape and any(Expr in map(type, tensor.shape or ()) for tensor in inputs if tensor):
+                    shape = (None,) * len(shape)
                 output = output.with_shape(ctx.fresh("unknown_type") if size is None else size for size in shape)
                 stood_in = True
         elif _differs(output.shape, shape):
@@ -69,7 +69,7 @@ def reconcile(
     if stood_in:
         _say_so(ctx, first_problem)
         used = {name for output in settled for size in output.shape or () for name in names_in(size)}
-        for name in () if has_conditions else open_names - used:
+        for name in () if len(ctx._conditions) > before.conditions else open_names - used:
             del ctx._symbols[name]
     return tuple(settled)
 
@@ -77,11 +77,7 @@ def reconcile(
 def _differs(ours: Sequence[Dim], theirs: Sequence[int | None]) -> bool:
     if len(ours) != len(theirs):
         return True
-    return any(size is not None and own != size and not _is_opaque(own) for own, size in zip(ours, theirs, strict=True))
-
-
-def _is_opaque(dim: Dim) -> bool:
-    return isinstance(dim, Expr) and any(name.startswith("_") for name in names_in(dim))
+    return any(size is not None and own != size and not is_vague(own) for own, size in zip(ours, theirs, strict=True))
 
 
 def _say_so(ctx: Context, first_problem: int) -> None:

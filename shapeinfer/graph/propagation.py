@@ -8,7 +8,8 @@ from typing import Any
 from shapeinfer.core.application import apply
 from shapeinfer.core.context import Context
 from shapeinfer.core.problem import Problem
-from shapeinfer.core.tensor import UNKNOWN, Span, Tensor
+from shapeinfer.core.scopes import Mark
+from shapeinfer.core.tensor import UNKNOWN, Tensor
 from shapeinfer.errors import (
     InvalidInputsError,
     NeedsConcreteError,
@@ -19,8 +20,7 @@ from shapeinfer.errors import (
 )
 from shapeinfer.graph.declared import Dispute, reconcile, warn_of
 from shapeinfer.graph.graph import Graph, Node
-from shapeinfer.graph.ordering import producers
-from shapeinfer.ops.values import listed
+from shapeinfer.graph.provenance import Provenance
 
 # What a failed layer leaves. Its readers are skipped, so that one fault is one problem.
 FAILED = Tensor(None, detail="failed")
@@ -45,17 +45,13 @@ class Walk:
         # The same layer on the very same tensors gives the same sizes, even where data decides them.
         self._repeated: dict[tuple[Any, ...], tuple[Tensor, ...]] = {}
         self._disputes: list[Dispute] = []
-        self._node: Node | None = None
-        self._made_by: list[int] = []
-        self._data_slots: set[int] = set()
-        self._constant_slots: set[int] = set()
-        self._opaque_slots: set[int] = set()
         self.input_slots = {origin.slot for origin in graph._inputs}
+        self._provenance = Provenance(graph, slots, set() if prefix else self.input_slots)
 
     def run(self) -> None:
         ctx, slots, known, declared = self.ctx, self.slots, self._known, self.declared
         fetch = slots.__getitem__
-        ctx._is_computed, ctx._follows_sizes = self._is_computed, self._follows_sizes
+        ctx._sources = self._provenance
         for node in self.graph._nodes:
             # Real networks repeat themselves, so most layers have been seen with the same inputs.
             key = (node.layer, *map(fetch, node.inputs))
@@ -75,8 +71,8 @@ class Walk:
     ) -> tuple[Tensor, ...]:
         ctx, inputs = self.ctx, key[1:]
         count: int = node.outputs.stop - node.outputs.start
-        ctx._layer, self._node = self.prefix + node.name, node
-        facts, conditions, problems, names = ctx._facts, len(ctx._conditions), len(ctx._problems), ctx._fresh_count
+        ctx._layer, self._provenance.node = self.prefix + node.name, node
+        mark = Mark(ctx)
         if outputs is None and not again:
             outputs = self._repeated.get((node.layer, node.inputs))
         if outputs is None:
@@ -88,21 +84,20 @@ class Walk:
                 raise
             except ShapeInferError as error:
                 # A failed layer leaves no facts behind.
-                ctx._facts = facts
-                del ctx._conditions[conditions:]
-                self._forget_names(names)
+                mark.go_back()
                 outputs = (self._report(node, inputs, error),) * count
                 if FAILED in outputs or FAILED in inputs:
                     return (FAILED,) * count
             else:
                 # One name is one size, so a result with new names can't serve another layer.
-                if ctx._fresh_count == names and len(ctx._problems) == problems:
+                quiet = len(ctx._problems) == mark.problems
+                if quiet and ctx._fresh_count == mark.names and not ctx._depends_on_place:
                     self._known[key] = outputs
-                elif len(ctx._problems) == problems and node.layer and node.layer.rule.kind not in _MAY_BE_RANDOM:
+                elif quiet and node.layer and node.layer.rule.kind not in _MAY_BE_RANDOM:
                     self._repeated[node.layer, node.inputs] = outputs
         if self.declared and not node.open_ended:
             told = [self.declared.get(slot) for slot in range(node.outputs.start, node.outputs.stop)]
-            outputs = reconcile(ctx, outputs, told, problems, names, len(ctx._conditions) > conditions, self._disputes)
+            outputs = reconcile(ctx, inputs, outputs, told, mark, self._disputes)
         return outputs
 
     def _apply(self, node: Node, inputs: tuple[Any, ...], count: int) -> tuple[Tensor, ...]:
@@ -114,7 +109,7 @@ class Walk:
             own = len(inputs) - len(node.captures)
             self.ctx._captured = dict(zip(node.captures, inputs[own:], strict=True))
             inputs = inputs[:own]
-        self.ctx._values_are_data = False
+        self.ctx._values_are_data = self.ctx._depends_on_place = False
         outputs = apply(node.layer, self.ctx, inputs)
         if len(outputs) == count or (node.open_ended and (len(outputs) > count or count == 1)):
             return outputs
@@ -128,10 +123,6 @@ class Walk:
     def _fit_open_ended(self, node: Node, outputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
         self.open_ended[node] = outputs
         return outputs[: node.outputs.stop - node.outputs.start] or (UNKNOWN,)
-
-    def _forget_names(self, keep: int) -> None:
-        for number in range(keep + 1, self.ctx._fresh_count + 1):
-            self.ctx._symbols.pop(f"_{number}", None)
 
     def _report(self, node: Node, inputs: Sequence[Tensor | None], error: ShapeInferError) -> Tensor:
         """Record why a layer has no outputs, and give what stands for them."""
@@ -150,49 +141,3 @@ class Walk:
         self.errors.append((node, error))
         ctx._problems.append(Problem("error", error.code, ctx._layer, error.message))
         return FAILED
-
-    def _is_computed(self, tensor: Tensor) -> bool:
-        """Whether an input of the current layer comes from the network's data, so that no request could supply it."""
-        slots = [slot for slot in (self._node.inputs if self._node else ()) if self.slots[slot] is tensor]
-        if not self.prefix and self.input_slots.intersection(slots):
-            return False
-        if not self._made_by:
-            self._made_by = producers(self.graph._nodes, len(self.slots))
-        return not slots or self._reaches_data(slots[0])
-
-    def _follows_sizes(self, tensor: Tensor) -> bool:
-        """Whether an input of the current layer may have a value once the sizes are numbers."""
-        starts = [slot for slot in (self._node.inputs if self._node else ()) if self.slots[slot] is tensor]
-        if not self._made_by:
-            self._made_by = producers(self.graph._nodes, len(self.slots))
-        pending, seen = starts[:1], set[int]()
-        while pending:
-            slot = pending.pop()
-            if not slot or slot in seen or isinstance(self.slots[slot].content, Span):
-                continue
-            seen.add(slot)
-            if (value := listed(self.slots[slot])) is not None and None not in value:
-                continue
-            if self._made_by[slot] < 0 or slot in self._opaque_slots:
-                self._opaque_slots.add(starts[0])
-                return False
-            pending += self.graph._nodes[self._made_by[slot]].inputs[::-1]
-        return bool(starts)
-
-    def _reaches_data(self, start: int) -> bool:
-        """Follow the unknown values back: to data, or else only to constants that are missing."""
-        pending, seen = [start], set[int]()
-        while pending:
-            slot = pending.pop()
-            if not slot or slot in seen or slot in self._constant_slots or self.graph._initial[slot] is not None:
-                continue
-            seen.add(slot)
-            if type(value := self.slots[slot].content) is tuple and None not in value:
-                continue
-            reads = self.graph._nodes[self._made_by[slot]].inputs if self._made_by[slot] >= 0 else ()
-            if not reads or slot in self._data_slots:
-                self._data_slots.add(start)
-                return True
-            pending += reads[::-1]
-        self._constant_slots |= seen
-        return False

@@ -135,8 +135,9 @@ def check_indices(ctx: Context, indices: Tensor, size: Dim) -> None:
     elif (value := values.listed(indices)) and all(isinstance(element, int | Expr) for element in value):
         for position in dict.fromkeys(cast(Sequence[Dim], value)):
             require_indices(ctx, position, position, size)
-    elif (Expr in map(type, indices.shape or ()) or value) and ctx._follows_sizes(indices):
-        ctx._may_hide_conditions = True
+    elif Expr in map(type, indices.shape or ()) or value:
+        ctx._depends_on_place = True
+        ctx._may_hide_conditions |= ctx._sources.follows_sizes(indices)
 
 
 def gather(ctx: Context, x: Tensor, indices: Tensor, axis: int, *, batch_dims: int = 0, check: bool = True) -> Tensor:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from math import prod
 from typing import Literal, TypeAlias
 
-from shapeinfer.dims import Condition, Dim, Expr, Predicate, Truth, eq, maximum, minimum, ne, symbol
+from shapeinfer.dims import Condition, Dim, Expr, Predicate, Truth, eq, is_vague, maximum, minimum, ne, symbol
 from shapeinfer.dims.errors import TooComplexError
 from shapeinfer.dims.expr import size_of
 from shapeinfer.dims.facts import NO_FACTS
@@ -150,7 +150,7 @@ def plainer(first: Dim, second: Dim) -> Dim:
     """Of two equal sizes, the one that tells more: a number, or a short formula in the inputs."""
 
     def obscurity(dim: Dim) -> tuple[bool, int]:
-        return isinstance(dim, Expr) and any(s.name[0] == "_" for s in dim.symbols), size_of(dim)
+        return is_vague(dim), size_of(dim)
 
     return first if first == second else min(first, second, key=obscurity)
 

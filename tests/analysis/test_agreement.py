@@ -27,18 +27,19 @@ TABLE = {"x": ["N"], "table": [10, 4], "zero": scalar(0), "one": scalar(1)}
 
 
 @pytest.mark.parametrize(
-    ("extra", "indices", "largest"),
+    ("extra", "indices", "largest", "stated"),
     [
-        ({"two": scalar(2)}, node("i", "Mul", "r", "two"), 5),
-        ({"start": ints(1), "stop": ints(1 << 62)}, node("i", "Slice", "r", "start", "stop"), 10),
+        ({"two": scalar(2)}, node("i", "Mul", "r", "two"), 5, 5),
+        ({"start": ints(1), "stop": ints(1 << 62)}, node("i", "Slice", "r", "start", "stop"), 10, None),
     ],
 )
-def test_indices_that_only_numbers_reveal(extra, indices, largest):
+def test_indices_that_only_numbers_reveal(extra, indices, largest, stated):
     program = graph(TABLE | extra, *POSITIONS, indices, node("y", "Gather", "table", "i")).compile()
     assert program({"N": largest}).ok
     with pytest.raises(shapeinfer.ShapeInferError, match="indices must lie"):
         program({"N": largest + 1})
-    assert not program.sizes().complete
+    sizes = program.sizes()
+    assert (sizes.sizes["N"].max, sizes.complete) == (stated, stated is not None)
 
 
 def test_indices_from_data_hide_nothing():

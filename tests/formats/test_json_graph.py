@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from shapeinfer import InvalidRequestError, TooLargeError, UnknownFormatError, UnreadableModelError, builtin_registry
-from shapeinfer.formats import read_body
+from shapeinfer.formats.json_graph import read_body
 
 VERSION_1 = Path(__file__).parent / "fixtures/graph-v1.json"
 RELU = {"name": "a", "type": "ReLU", "inputs": ["x"]}

@@ -16,8 +16,8 @@ from pydantic import (
     model_validator,
 )
 
-from shapeinfer.errors import InvalidParamsError, UnreadableModelError, quote, suggestion
-from shapeinfer.formats.json_graph import read_body
+from shapeinfer.errors import InvalidParamsError, quote, suggestion
+from shapeinfer.formats.json_graph import body_parameter
 from shapeinfer.graph.graph import Graph
 from shapeinfer.params import Count, Int, Params, Size
 
@@ -91,13 +91,8 @@ class IteratorParams(Params):
     @field_validator("body")
     @classmethod
     def _read_body(cls, body: Any, info: ValidationInfo) -> Graph:
-        if isinstance(body, Graph):
-            return body
         outputs = [entry.tensor for name in ("output_map", "back_edges") for entry in info.data.get(name, ())]
-        try:
-            return read_body(body, info.context, outputs)  # type: ignore[arg-type]
-        except UnreadableModelError as error:
-            raise InvalidParamsError(f"parameter 'body': {error.message}", field="params.body") from None
+        return body_parameter(body, info, outputs)
 
     @model_validator(mode="after")
     def _check_ports(self) -> IteratorParams:

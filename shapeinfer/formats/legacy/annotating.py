@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from shapeinfer.core.format import Source
-from shapeinfer.dims import names_in
+from shapeinfer.dims import is_vague
 from shapeinfer.errors import NeedsConcreteError, quote
 from shapeinfer.formats.ir import Net, Port, read_net, rewrite
 from shapeinfer.formats.legacy.wiring import Wiring
@@ -36,8 +36,8 @@ def _sizes(result: ModelResult, name: str, *, is_input: bool = False) -> list[in
     if shape is not None and len(sizes) == len(shape):
         return sizes
     causes = [problem for problem in result.problems if problem.code in _CAUSES]
-    is_vague = shape is None or any(each.startswith("_") for size in shape for each in names_in(size))
-    if is_input or not is_vague:
+    is_unknown = shape is None or is_vague(*shape)
+    if is_input or not is_unknown:
         remedy = "give every input concrete sizes"
     else:
         remedy = causes[0].message if causes else "the model's data decides it"

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from pydantic import PlainValidator, ValidationInfo, WithJsonSchema
 
-from shapeinfer import Context, InvalidParamsError, Registry, Tensor, UnreadableModelError
-from shapeinfer.formats import read_body
+from shapeinfer import Context, Tensor
+from shapeinfer.formats import body_parameter
 from shapeinfer.graph import Graph
 
 Sizes: TypeAlias = tuple[int | None, ...] | None
@@ -24,14 +24,7 @@ _SCHEMA = {
 
 
 def _body(given: Any, info: ValidationInfo) -> Graph:
-    if isinstance(given, Graph):
-        return given
-    assert isinstance(info.context, Registry)
-    try:
-        return read_body(given, info.context)
-    except UnreadableModelError as error:
-        name = info.field_name
-        raise InvalidParamsError(f"parameter {name!r}: {error.message}", field=f"params.{name}") from None
+    return body_parameter(given, info)
 
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from pydantic import InstanceOf
 from pydantic.json_schema import SkipJsonSchema
 
 from shapeinfer import Context, InvalidInputsError, Params, Tensor, ops
-from shapeinfer.dims import Dim, Truth, if_else, names_in
+from shapeinfer.dims import Dim, if_else, is_vague
 from shapeinfer.graph import Graph
 from shapeinfer_onnx.control.bodies import Body, Signature, Sizes, graph, run
 from shapeinfer_onnx.control.containers import Run, items_of, sequence
@@ -69,11 +69,13 @@ def _stacked(ctx: Context, one: Tensor, trips: Dim, declared: Sizes, from_file: 
     """Where no iteration runs, onnxruntime writes 0 for each size that it can't tell from the file alone."""
     if one.shape is None:
         return one.with_shape(None)
-    ran: Truth = True if any(name[0] == "_" for name in names_in(trips)) else ctx.reduce(trips >= 1)
+    ran = ctx.reduce(trips >= 1)
     fixed = declared if declared is not None and len(declared) == one.rank else (None,) * len(one.shape)
     sizes = []
     for size, told in zip(one.shape, fixed, strict=True):
-        if told is None and not isinstance(size, int):
+        if told is None and ran is not True and is_vague(trips):
+            size = ctx.fresh("data", 0, size)
+        elif told is None and not isinstance(size, int):
             size = if_else(ran, size, 0)
         elif told is None and ran is not True and from_file:
             # onnxruntime's own inference may or may not find it.

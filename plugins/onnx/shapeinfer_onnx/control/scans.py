@@ -7,7 +7,7 @@ from functools import reduce
 from typing import Any
 
 from shapeinfer import Context, InvalidInputsError, InvalidParamsError, Params, Tensor, get_limits, shapes
-from shapeinfer.dims import Dim, names_in
+from shapeinfer.dims import Dim, is_vague
 from shapeinfer.graph import Graph
 from shapeinfer.params import Count, Ints
 from shapeinfer_onnx.control.bodies import Body, graph, run
@@ -126,7 +126,7 @@ def sequence_map(ctx: Context, params: MapParams, input_sequence: Tensor, *addit
         results = _mapped(ctx, params.body, inputs, by_input, length)
         # A size without a formula may differ from one element to the next, which a second pass shows.
         sizes = [size for result in results for size in result.shape or () if size is not None]
-        if length != 1 and any(name[0] == "_" for size in sizes for name in names_in(size)):
+        if length != 1 and is_vague(*sizes):
             results = list(map(Run.covering, results, _mapped(ctx, params.body, inputs, by_input, length)))
         for output, result in zip(outputs, results, strict=False):
             output.append(result._replace(length=length))

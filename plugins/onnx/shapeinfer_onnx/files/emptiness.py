@@ -12,7 +12,7 @@ from itertools import product
 from typing import cast
 
 from shapeinfer import ModelResult, Tensor
-from shapeinfer.dims import Dim, evaluate, holds, names_in
+from shapeinfer.dims import Dim, evaluate, holds, is_vague, names_in
 from shapeinfer.shapes import Shape
 
 _SAMPLES = (0, 1, 2, 64)
@@ -38,7 +38,7 @@ class Emptiness:
         names = names_in(own) | names_in(general)
         if str(own) == str(general):
             return own
-        if any(name[0] == "_" for name in names):  # the two results number these apart
+        if is_vague(own, general):  # the two results number these apart
             return None if isinstance(own, int) else own
         if len(names) > _MAX_SAMPLED_NAMES:
             return general

@@ -207,3 +207,23 @@ def test_a_loop_that_may_not_run_promises_no_undeclared_number():
     }"""
     assert_agrees(text, (1, 3), (2, 3), (4, 2), vague=["rows"])
     assert load(text).compile()({"N": 3, "M": 2})["rows"].shape == (2, 1, 2)
+
+
+def test_a_loop_that_data_may_skip_promises_no_undeclared_number():
+    text = """g (float[4,3] x, int64 trips) => (float[] rows) {
+        rows = Loop(trips, "") <body = step (int64 i, bool on) => (bool again, float[] row) {
+            again = Identity(on)
+            row = Neg(x)
+        }>
+    }"""
+    result = load(text).infer()
+    bounds = [(result.symbols[str(size)].min, result.symbols[str(size)].max) for size in result["rows"].shape]
+    assert bounds == [(0, None), (0, 4), (0, 3)]
+
+
+def test_a_stale_declaration_behind_an_unknown_operator_pins_nothing():
+    text = """g (float[N,3] x) => (float[] y) <float[1,3] odd> {
+        odd = Mystery(x)
+        y = Concat<axis=1>(x, odd)
+    }"""
+    assert load(text).compile().sizes().sizes["N"].text == "any size"

@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, GetPydanticSchema, ValidationInfo, WithJsonSchema, model_validator
 
 from shapeinfer import (
     Context,
     InvalidInputsError,
-    InvalidParamsError,
     Params,
-    Registry,
     Tensor,
-    UnreadableModelError,
     ops,
     shapes,
 )
-from shapeinfer.dims import Dim, Truth, names_in, negate
-from shapeinfer.formats import read_body
+from shapeinfer.dims import Dim, Truth, is_vague, names_in, negate
+from shapeinfer.formats import body_parameter
 from shapeinfer.formats.ir import IteratorParams
 from shapeinfer.graph import Graph
 from shapeinfer.params import Flag, Size, Sizes
@@ -27,13 +24,7 @@ from shapeinfer_openvino.rules.declaring import DOMAIN, const, op, typed
 
 
 def _read_body(body: Any, info: ValidationInfo) -> Graph:
-    if isinstance(body, Graph):
-        return body
-    name = str(info.field_name)
-    try:
-        return read_body(body, cast(Registry, info.context), info.data.get(name.replace("body", "outputs"), ()))
-    except UnreadableModelError as error:
-        raise InvalidParamsError(f"parameter {name!r}: {error.message}", field=f"params.{name}") from None
+    return body_parameter(body, info, info.data.get(str(info.field_name).replace("body", "outputs"), ()))
 
 
 _Body = Annotated[
@@ -118,7 +109,7 @@ def if_(ctx: Context, params: Branches, condition: Tensor, *inputs: Tensor | Non
         ctx.require(then is not None or otherwise is not None, "neither branch can run")
         return then or otherwise or []
     pairs = list(zip(then, otherwise, strict=True))
-    if test is None or any(name[0] == "_" for name in names_in(test)):
+    if test is None or is_vague(test):
         # Where data decides, OpenVINO makes a vector of a scalar and a vector.
         pairs = [(_as_vector(a), _as_vector(b)) if {a.rank, b.rank} == {0, 1} else (a, b) for a, b in pairs]
     return [ops.join(ctx, a, b, test) for a, b in pairs]

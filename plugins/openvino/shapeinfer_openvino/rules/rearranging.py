@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 from shapeinfer import Context, InvalidInputsError, Params, Tensor, ops, shapes
-from shapeinfer.dims import Dim, eq, names_in
+from shapeinfer.dims import Dim, eq, is_vague
 from shapeinfer.params import Count, Counts, Flag, Int
 from shapeinfer_openvino.rules.declaring import (
     Axis,
@@ -81,7 +81,7 @@ def squeeze(ctx: Context, params: Squeezing, x: Tensor, axes: Tensor | None = No
         size = x.shape[axis]
         is_one = ctx.decide(eq(size, 1))
         # OpenVINO fixes the rank before it runs, so where no input size can settle it, the size has to be 1.
-        if is_one is None and named and not params.allow_axis_skip and any(n[0] == "_" for n in names_in(size)):
+        if is_one is None and named and not params.allow_axis_skip and is_vague(size):
             is_one = True
         if is_one is None:
             ctx.warn("needs_concrete", f"axis {axis} is removed only where {size} is 1, so the rank isn't known")

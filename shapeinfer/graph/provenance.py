@@ -1,0 +1,67 @@
+"""Why a tensor has no value, found by following the unknown values back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+from shapeinfer.core.context import Sources
+from shapeinfer.core.tensor import Span, Tensor
+from shapeinfer.graph.graph import Graph, Node
+from shapeinfer.graph.ordering import producers
+from shapeinfer.ops.values import listed
+
+
+class Provenance(Sources):
+    """Answers for the inputs of `node`, the layer that a walk is at."""
+
+    node: Node | None = None
+
+    def __init__(self, graph: Graph, slots: list[Any], askable: set[int]) -> None:
+        self._graph, self._slots = graph, slots
+        self._askable = askable  # the inputs that a request could give a value
+        self._from_data: dict[int, bool] = {}
+        self._from_outside: dict[int, bool] = {}
+
+    @cached_property
+    def _made_by(self) -> list[int]:
+        return producers(self._graph._nodes, len(self._slots))
+
+    def _slots_of(self, tensor: Tensor) -> list[int]:
+        return [slot for slot in (self.node.inputs if self.node else ()) if self._slots[slot] is tensor]
+
+    def is_computed(self, tensor: Tensor) -> bool:
+        slots = self._slots_of(tensor)
+        if self._askable.intersection(slots):
+            return False
+
+        def is_settled(slot: int) -> bool:
+            content = self._slots[slot].content
+            return self._graph._initial[slot] is not None or (type(content) is tuple and None not in content)
+
+        return not slots or self._reaches_a_source(slots[0], is_settled, self._from_data)
+
+    def follows_sizes(self, tensor: Tensor) -> bool:
+        def is_settled(slot: int) -> bool:
+            value = listed(self._slots[slot])
+            return isinstance(self._slots[slot].content, Span) or (value is not None and None not in value)
+
+        slots = self._slots_of(tensor)
+        return bool(slots) and not self._reaches_a_source(slots[0], is_settled, self._from_outside)
+
+    def _reaches_a_source(self, start: int, is_settled: Callable[[int], bool], known: dict[int, bool]) -> bool:
+        """Whether a path without a settled tensor leads back to one that nothing in the graph makes of others."""
+        pending, seen = [start], set[int]()
+        while pending:
+            slot = pending.pop()
+            if not slot or slot in seen or known.get(slot) is False or is_settled(slot):
+                continue
+            seen.add(slot)
+            reads = self._graph._nodes[self._made_by[slot]].inputs if self._made_by[slot] >= 0 else ()
+            if not reads or known.get(slot):
+                known[start] = True
+                return True
+            pending += reads[::-1]
+        known |= dict.fromkeys(seen, False)
+        return False
