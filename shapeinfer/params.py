@@ -48,6 +48,11 @@ class Params(BaseModel):
         """Known names that have no effect beside the others given, each with the name that would. They are slips."""
         return {}
 
+    @classmethod
+    def _needless(cls, given: Collection[str]) -> Collection[str]:
+        """Names that the others given make needless. A ValueError says what these names lack."""
+        return ()
+
 
 def _number(value: Any) -> Any:
     if type(value) is int:
@@ -83,11 +88,24 @@ def lowercase(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def _numbers(value: Any) -> Any:
+    """One call for a whole list: a validator on each entry would take most of a layer's time."""
+    if type(value) is not list and type(value) is not tuple:
+        value = split_list(value)
+        if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
+            return value
+        value = list(value)
+    for item in value:
+        if type(item) is not int:
+            return [_number(item) for item in value]
+    return value
+
+
 def _per_axis(value: Any) -> Any:
-    if type(value) in (int, tuple, list):
+    if type(value) is int:
         return value
-    items = split_list(value)
-    lone = not isinstance(value, list | tuple) and isinstance(items, list | tuple) and len(items) == 1
+    items = _numbers(value)
+    lone = items is not value and not isinstance(value, list | tuple) and isinstance(items, list) and len(items) == 1
     return items[0] if lone else items
 
 
@@ -100,19 +118,24 @@ def _dtype(value: Any) -> Any:
 
 _INT64 = (1 << 63) - 1
 
-Int: TypeAlias = Annotated[int, Field(ge=-_INT64 - 1, le=_INT64), BeforeValidator(_number)]
-Size: TypeAlias = Annotated[int, Field(ge=0, le=_INT64), BeforeValidator(_number)]
-Count: TypeAlias = Annotated[int, Field(ge=1, le=_INT64), BeforeValidator(_number)]
+_Int: TypeAlias = Annotated[int, Field(ge=-_INT64 - 1, le=_INT64)]
+_Size: TypeAlias = Annotated[int, Field(ge=0, le=_INT64)]
+_Count: TypeAlias = Annotated[int, Field(ge=1, le=_INT64)]
+
+Int: TypeAlias = Annotated[_Int, BeforeValidator(_number)]
+Size: TypeAlias = Annotated[_Size, BeforeValidator(_number)]
+Count: TypeAlias = Annotated[_Count, BeforeValidator(_number)]
 Float: TypeAlias = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_number)]
 Flag: TypeAlias = Annotated[bool, BeforeValidator(_flag)]
 Dtype: TypeAlias = Annotated[str, BeforeValidator(_dtype)]
 
-Ints: TypeAlias = Annotated[tuple[Int, ...], BeforeValidator(split_list)]
-Sizes: TypeAlias = Annotated[tuple[Size, ...], BeforeValidator(split_list)]
-Counts: TypeAlias = Annotated[tuple[Count, ...], BeforeValidator(split_list)]
+Ints: TypeAlias = Annotated[tuple[_Int, ...], BeforeValidator(_numbers)]
+Sizes: TypeAlias = Annotated[tuple[_Size, ...], BeforeValidator(_numbers)]
+Counts: TypeAlias = Annotated[tuple[_Count, ...], BeforeValidator(_numbers)]
 Floats: TypeAlias = Annotated[tuple[Float, ...], BeforeValidator(split_list)]
 Flags: TypeAlias = Annotated[tuple[Flag, ...], BeforeValidator(split_list)]
 
+_IN_ORDER = Field(union_mode="left_to_right")
 # One number stands for every axis; `shapes.per_axis` spells it out.
-SizesPerAxis: TypeAlias = Annotated[Size | tuple[Size, ...], BeforeValidator(_per_axis)]
-CountsPerAxis: TypeAlias = Annotated[Count | tuple[Count, ...], BeforeValidator(_per_axis)]
+SizesPerAxis: TypeAlias = Annotated[_Size | tuple[_Size, ...], _IN_ORDER, BeforeValidator(_per_axis)]
+CountsPerAxis: TypeAlias = Annotated[_Count | tuple[_Count, ...], _IN_ORDER, BeforeValidator(_per_axis)]

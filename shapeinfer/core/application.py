@@ -32,7 +32,7 @@ def apply(layer: Layer, ctx: Context, inputs: Sequence[Tensor | None]) -> tuple[
     ctx.num_outputs, ctx.version = layer.num_outputs, layer.version
     ctx._channels_first = rule.domain == DEFAULT_DOMAIN
     try:
-        if len(inputs) not in rule._arity or None in inputs:
+        if len(inputs) not in rule._arity or not all(inputs):
             inputs = _checked_inputs(rule, inputs)
         returned = rule.function(ctx, layer.params, *inputs)
         if type(returned) is Tensor:

@@ -8,11 +8,11 @@ from contextlib import suppress
 from math import prod
 
 from shapeinfer.core.context import Context
-from shapeinfer.core.spelling import TensorSpec, Written
+from shapeinfer.core.spelling import TensorSpec, Written, within_digits
 from shapeinfer.core.tensor import Element, Tensor
 from shapeinfer.dims import Dim, DimSyntaxError, Expr, ne, parse, symbol
 from shapeinfer.dims.conditions import divisors_in
-from shapeinfer.dims.errors import DimLimitError
+from shapeinfer.dims.errors import DimLimitError, TooComplexError
 from shapeinfer.dims.parsing import is_name
 from shapeinfer.errors import InvalidInputsError, ShapeInferError, quote
 from shapeinfer.limits import get_limits
@@ -34,6 +34,8 @@ def resolve_inputs(ctx: Context, specs: Mapping[str, TensorSpec], fields: Mappin
                     tensors.append(tensor)
             except ShapeInferError as error:
                 raise at_input(error, fields[name]) from None
+            except TooComplexError:
+                raise at_input(InvalidInputsError("a size's formula is too complex"), fields[name]) from None
     return tensors
 
 
@@ -128,13 +130,14 @@ class _Namer:
             return self.named(written)
         limits = get_limits()
         try:
-            return parse(written, self.named, max_depth=limits.max_expression_depth, max_digits=limits.max_digits)
+            size = parse(written, self.named, max_depth=limits.max_expression_depth, max_digits=limits.max_digits)
         except DimSyntaxError as error:
             if isinstance(error, DimLimitError):
                 setting = "max_digits" if error.limit == "digits" else "max_expression_depth"
                 limits.check(setting, error.found, f"the {error.limit} of {quote(written)}")
             message = f"{quote(written)} is no size or expression: {error}"
             raise InvalidInputsError(message, expected="a size or an expression", found=written) from None
+        return size if isinstance(size, Expr) else within_digits(size)
 
     def is_formula(self, text: str) -> bool:
         """A file's `past + 1` is a formula. Its `batch-size` is a name, unless the file has such names alone."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 from shapeinfer.core.context import Context
@@ -12,6 +13,8 @@ from shapeinfer.dims import Condition
 from shapeinfer.dims.conditions import essential
 from shapeinfer.shapes import Shape
 from shapeinfer.shapes.checker import SymbolInfo
+
+_shape = attrgetter("shape")
 
 
 class Findings:
@@ -50,7 +53,7 @@ class Result(Findings):
 
     @property
     def shapes(self) -> tuple[Shape | None, ...]:
-        return tuple([output.shape for output in self.outputs])
+        return tuple(map(_shape, self.outputs))
 
     def to_json(self) -> dict[str, Any]:
         return {"outputs": [output.to_json(value=True) for output in self.outputs], **self._findings_json()}

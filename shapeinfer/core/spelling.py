@@ -141,6 +141,11 @@ def _number_or_text(given: Any, expected: str) -> Written | float:
         number = int(given) if isinstance(given, float) else operator.index(given)
     except TypeError:
         raise InvalidInputsError(f"expected {expected}, found {quote(given)}", expected=expected, found=given) from None
+    return within_digits(number)
+
+
+def within_digits(number: int) -> int:
+    limits = get_limits()
     if number.bit_length() > limits.max_digits:
         digits = len(str(abs(number))) if number.bit_length() < 4000 else int(number.bit_length() * 0.30103)
         limits.check("max_digits", digits, "the number of digits in a number")

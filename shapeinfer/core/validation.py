@@ -64,7 +64,7 @@ def validate_params(
         blank = ()
     # Only known names are remembered, so that the cache holds nothing large.
     sort = _sorted_names if given.keys() <= names_of(model).every else _sorted_names.__wrapped__
-    wanted, strange = sort(model, tuple(given), blank)
+    wanted, strange, lack = sort(model, tuple(given), blank)
     known = given if len(wanted) == len(given) and type(given) is dict else {name: given[name] for name in wanted}
     warnings = []
     for name, message, meant in strange:
@@ -73,28 +73,38 @@ def validate_params(
                 f"{message}; did you mean {meant!r}?", expected=meant, found=name, field=f"params.{name}"
             )
         warnings.append(f"{message} is ignored" + (f"; did you mean {meant!r}?" if meant else ""))
+    if lack:
+        raise InvalidParamsError(lack, field="params")
     try:
         return model.__pydantic_validator__.validate_python(known, context=context), warnings
     except ValidationError as error:
         raise _explained(error, known) from None
 
 
+class _Sorted(NamedTuple):
+    wanted: tuple[str, ...]  # the names to validate
+    strange: tuple[tuple[str, str, str | None], ...]  # each with what to say of it, and what it may have meant
+    lack: str | None
+
+
 @lru_cache(1024)
-def _sorted_names(
-    model: type[Params], given: tuple[str, ...], blank: tuple[str, ...]
-) -> tuple[tuple[str, ...], tuple[tuple[str, str, str | None], ...]]:
-    """The names to validate, and each strange one with what to say of it and what it may have meant."""
+def _sorted_names(model: type[Params], given: tuple[str, ...], blank: tuple[str, ...]) -> _Sorted:
     names = names_of(model)
     present = set(given) - set(blank)
-    wanted = tuple(name for name in given if name in present and name in names.fields)
-    misplaced, already_set = model.misplaced(present), {names.fields[name] for name in wanted}
-    strange = [name for name in given if name in misplaced or (name not in names.fields and name not in names.ignored)]
-    return wanted, tuple(
+    known = [name for name in given if name in present and name in names.fields]
+    misplaced, already_set = model.misplaced(present), {names.fields[name] for name in known}
+    odd = [name for name in given if name in misplaced or name not in names.every]
+    strange = tuple(
         (name, f"misplaced parameter {quote(name)}", misplaced[name])
         if name in misplaced
         else (name, f"unknown parameter {quote(name)}", _meant(model, str(name), already_set))
-        for name in strange[:_MAX_STRANGE]
+        for name in odd[:_MAX_STRANGE]
     )
+    try:
+        needless = model._needless(known)
+    except ValueError as error:
+        return _Sorted((), strange, str(error))
+    return _Sorted(tuple(name for name in known if name not in needless), strange, None)
 
 
 def _meant(model: type[Params], name: str, already_set: set[str]) -> str | None:

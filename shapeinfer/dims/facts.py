@@ -21,6 +21,7 @@ from shapeinfer.dims.solving import solve
 _SOLVER_BUDGET = 300
 _MAX_ALTERNATIVES_TRIED = 3
 _MAX_CASE_SPLIT_SIZE = 60
+_MAX_PATTERN_SIZE = 120  # each later condition on the symbol is solved together with it
 # Nothing is lost but precision where a simplification gives up.
 _GAVE_UP = (TooComplexError, ZeroDivisionError)
 
@@ -209,7 +210,10 @@ class Facts:
 
     def _learn_pattern(self, predicate: Predicate) -> None:
         (symbol,) = predicate.symbols
-        self._patterns[symbol] = self._patterns.get(symbol, True) & predicate
+        pattern = self._patterns.get(symbol, True)
+        if isinstance(pattern, Predicate) and pattern.size > _MAX_PATTERN_SIZE:
+            return
+        self._patterns[symbol] = pattern & predicate
         known = self._known_of(symbol)
         sizes = solve(known, _SOLVER_BUDGET) if isinstance(known, Predicate) else None
         if sizes is not None and not sizes.is_empty():

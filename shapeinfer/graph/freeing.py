@@ -7,6 +7,7 @@ from typing import Any
 
 from shapeinfer.core.spelling import TensorSpec, Written
 from shapeinfer.dims import Expr, substitute, symbol
+from shapeinfer.dims.errors import TooComplexError
 from shapeinfer.dims.parsing import is_name
 from shapeinfer.graph.inference import spec_at, walk_graph
 from shapeinfer.graph.propagation import Walk
@@ -57,7 +58,13 @@ def _chosen_elsewhere(walk: Walk, declared: dict[str, TensorSpec]) -> dict[str, 
         for written, size in zip(spec.shape or (), walk.given[name].shape or (), strict=False):
             if isinstance(written, str) and written in walk.ctx._symbols and isinstance(size, int):
                 sizes.setdefault(written, set()).add(size)
-    return {name: min(found) for name, found in sizes.items() if len(found) == 1}
+    shared = {name: min(found) for name, found in sizes.items() if len(found) == 1}
+    try:
+        for tensor in walk.given.values():
+            spec_at(tensor, shared)
+    except (ZeroDivisionError, TooComplexError):
+        return {}  # an input's formula has no value at these sizes, so the request means others by the names
+    return shared
 
 
 def _hint(written: Written, input_name: str, axis: int, shape: Any, input_count: int) -> str:

@@ -41,7 +41,7 @@ def nearest_sizes(walk: Walk) -> list[Suggestion]:
         if freed.walk.errors:
             return []  # no size would help
         return _Search(freed).suggestions()
-    except (ShapeInferError, TooComplexError):
+    except (ShapeInferError, TooComplexError, ZeroDivisionError):
         return []
 
 

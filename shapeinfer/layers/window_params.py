@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
-from functools import lru_cache
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+from typing import Annotated, ClassVar, Literal, NamedTuple
 
 from pydantic import AliasChoices, BeforeValidator, Field, model_validator
 
@@ -84,11 +83,14 @@ class WindowParams(LayerParams):
             if name in given
         }
 
-    @model_validator(mode="before")
     @classmethod
-    def _keep_one_spelling(cls, given: Any) -> Any:
-        others = _of_other_spellings(cls, tuple(given))
-        return {name: value for name, value in given.items() if name not in others} if others else given
+    def _needless(cls, given: Collection[str]) -> Collection[str]:
+        chosen = cls._spelling_of(given)
+        if chosen is None:
+            raise ValueError("parameter 'kernel' is required")
+        if chosen is _XY and len({name.replace("_", "-") for name in given if name in _XY["kernel"]}) < 2:
+            raise ValueError("parameters 'kernel-x' and 'kernel-y' are required together")
+        return {name for s in cls._spellings if s is not chosen for names in s.values() for name in names}
 
     @property
     def spatial_rank(self) -> int | None:
@@ -109,7 +111,7 @@ class WindowParams(LayerParams):
             per_axis(self.pads_begin if self.pads_end is None else self.pads_end, count, "pads_end"),
             self._dilations(count),
         )
-        return list(map(Window._make, zip(*columns, strict=True)))
+        return list(map(Window, *columns))
 
     def _dilations(self, count: int) -> tuple[int, ...]:
         return (1,) * count
@@ -120,17 +122,6 @@ class WindowParams(LayerParams):
             Window(self.kernel_y, self.stride_y or 1, self.pad_y, self.pad_y if self.pad_b is None else self.pad_b),
             Window(self.kernel_x, self.stride_x or 1, self.pad_x, self.pad_x if self.pad_r is None else self.pad_r),
         ]
-
-
-@lru_cache(256)
-def _of_other_spellings(model: type[WindowParams], given: tuple[str, ...]) -> frozenset[str]:
-    chosen = model._spelling_of(given)
-    if chosen is None:
-        raise ValueError("parameter 'kernel' is required")
-    if chosen is _XY and len({name.replace("_", "-") for name in given if name in _XY["kernel"]}) < 2:
-        raise ValueError("parameters 'kernel-x' and 'kernel-y' are required together")
-    others = (name for s in model._spellings if s is not chosen for names in s.values() for name in names)
-    return frozenset(given).intersection(others)
 
 
 class ConvolutionParams(WindowParams):

@@ -26,9 +26,10 @@ def _slid(ctx: Context, params: WindowParams, size: Dim, window: Window, what: s
         least = 1 if upper else window.stride
         ctx.require(size >= least, f"the {what} must leave an output", expected=f"at least {least}", found=size)
         return ceil_div(size, window.stride) if upper else size // window.stride
-    if isinstance(params, PoolingParams) and params.auto_pad != "valid":
+    if type(params) is PoolingParams and params.auto_pad != "valid":
         return shapes.window_count(ctx, size, *window, rounding=params.rounding_type, drop_outside=True, what=what)
-    return shapes.window_count(ctx, size, *window, what=what)
+    kernel, stride, pad_begin, pad_end, dilation = window
+    return shapes.window_count(ctx, size, kernel, stride, pad_begin, pad_end, dilation, what=what)
 
 
 def _spread(ctx: Context, params: WindowParams, size: Dim, window: Window, what: str) -> Dim:
@@ -56,11 +57,12 @@ def _windowed(ctx: Context, params: WindowParams, data: Tensor, new_size: _AxisR
     if params.kernel is None and rank != 4:
         message = f"a window of height and width needs an input of rank 4, found {list(dims)}; use 'kernel'"
         raise InvalidParamsError(message, expected="rank 4", found=rank, field="params")
-    sizes = list(dims[:2])
-    for size, window, what in zip(dims[2:], params.windows(rank - 2), shapes.spatial_names(rank - 2), strict=True):
-        if params.auto_pad == "valid":
-            window = window._replace(pad_begin=0, pad_end=0)
-        sizes.append(new_size(ctx, params, size, window, what))
+    windows = params.windows(rank - 2)
+    if params.auto_pad == "valid":
+        windows = [window._replace(pad_begin=0, pad_end=0) for window in windows]
+    sizes = list(dims)
+    for axis, what in enumerate(shapes.spatial_names(rank - 2), 2):
+        sizes[axis] = new_size(ctx, params, sizes[axis], windows[axis - 2], what)
     return tuple(sizes)
 
 

@@ -35,6 +35,8 @@ def check_permutation(order: Sequence[int], rank: int, what: str = "the order") 
 
 def per_axis(values: int | Sequence[int] | None, count: int, what: str, default: int = 1) -> tuple[int, ...]:
     """One entry for each of `count` axes. One number stands for every axis, and None for `default`."""
+    if type(values) is tuple and len(values) == count:
+        return values
     if values is None or isinstance(values, int):
         return (default if values is None else values,) * count
     if len(values) != count:

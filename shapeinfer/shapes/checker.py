@@ -103,7 +103,7 @@ class Checker:
 
     def exact_div(self, size: Dim, divisor: Dim, what: str) -> Dim:
         """`size // divisor`, which must leave nothing over. `what` names the size, such as "channels"."""
-        if type(size) is int and type(divisor) is int and divisor and not size % divisor:
+        if divisor == 1 or (type(size) is int and type(divisor) is int and divisor and not size % divisor):
             return size // divisor
         self.require(ne(divisor, 0), f"the {what} can't be divided by 0")
         size, divisor = self.simplify(size), self.simplify(divisor)

@@ -52,8 +52,9 @@ def window_counts(
 
 def check_groups(ctx: Checker, channels: Dim, per_group: Dim | None, outputs: Dim, groups: Dim) -> None:
     """Require groups to divide both channel counts. `per_group` is what the weights expect, where there are any."""
-    if per_group is None:
-        ctx.exact_div(channels, groups, "input channels")
-    else:
+    if per_group is not None:
         ctx.merge(per_group * groups, channels, "the input channels must match the weights")
-    ctx.exact_div(outputs, groups, "output channels")
+    elif groups != 1:
+        ctx.exact_div(channels, groups, "input channels")
+    if groups != 1:
+        ctx.exact_div(outputs, groups, "output channels")

@@ -33,7 +33,7 @@ def window_count(
     `too_small` is the dialect's policy where the window exceeds the padded input: an error, an error only where
     the formula gives less than 1, or an empty result.
     """
-    span = dilated(ctx, kernel, dilation)
+    span = kernel if dilation == 1 else dilated(ctx, kernel, dilation)
     padded = size + pad_begin + pad_end
     room = padded - span
     if too_small == "error" and (fits := room >= 0) is not True:
@@ -46,7 +46,8 @@ def window_count(
         count = _without_outside(ctx, count, ceil_div(size + pad_begin, stride))
     if too_small == "empty":
         return if_else(ctx.reduce(eq(span, 0) & eq(padded, 0)), 0, ctx.maximum(count, 0))
-    if (fits := count >= 1) is not True:
+    # A window that fits has a place, unless it is dropped.
+    if (too_small != "error" or drop_outside) and (fits := count >= 1) is not True:
         ctx.require(fits, f"the kernel must fit the padded {what}", expected=f"at least {span}", found=padded)
     return count
 
