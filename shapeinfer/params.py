@@ -135,7 +135,13 @@ Counts: TypeAlias = Annotated[tuple[_Count, ...], BeforeValidator(_numbers)]
 Floats: TypeAlias = Annotated[tuple[Float, ...], BeforeValidator(split_list)]
 Flags: TypeAlias = Annotated[tuple[Flag, ...], BeforeValidator(split_list)]
 
-_IN_ORDER = Field(union_mode="left_to_right")
+
+def _number_first(schema: dict[str, Any]) -> None:
+    schema.get("anyOf", []).sort(key=lambda option: option.get("type") == "array")
+
+
+# Lists are tried first, which is quicker; descriptions read better the other way round.
+_LIST_FIRST = Field(union_mode="left_to_right", json_schema_extra=_number_first)
 # One number stands for every axis; `shapes.per_axis` spells it out.
-SizesPerAxis: TypeAlias = Annotated[_Size | tuple[_Size, ...], _IN_ORDER, BeforeValidator(_per_axis)]
-CountsPerAxis: TypeAlias = Annotated[_Count | tuple[_Count, ...], _IN_ORDER, BeforeValidator(_per_axis)]
+SizesPerAxis: TypeAlias = Annotated[tuple[_Size, ...] | _Size, _LIST_FIRST, BeforeValidator(_per_axis)]
+CountsPerAxis: TypeAlias = Annotated[tuple[_Count, ...] | _Count, _LIST_FIRST, BeforeValidator(_per_axis)]

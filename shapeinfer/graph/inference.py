@@ -54,6 +54,8 @@ def _input_name(graph: Graph, written: Any) -> str:
     listed = ", ".join(map(quote, names[:_MAX_NAMES_SHOWN])) + (", ..." if len(names) > _MAX_NAMES_SHOWN else "")
     problem = "say which input is meant" if written == "" else f"the model has no input {quote(written)}"
     message = f"{problem}: its inputs are {listed or 'none'}{suggestion(str(written), names)}"
+    if any(written in origin.spec.written() for origin in graph._inputs if origin.spec and isinstance(written, str)):
+        message += f". {quote(written)} is one of their sizes: give an input's whole shape"
     raise InvalidInputsError(message, expected=names, found=written, field="inputs")
 
 

@@ -34,7 +34,7 @@ class LayerInfo(NamedTuple):
 
 
 class ModelResult(Findings):
-    """Every tensor of a model. `result["name"]` finds one by any of its names."""
+    """Every tensor of a model. `result["name"]` finds one by any of its names, or by its layer's."""
 
     def __init__(self, format: str, walk: Walk) -> None:
         super().__init__(walk.ctx)
@@ -162,6 +162,9 @@ class ModelResult(Findings):
         for table in (self.outputs, self.inputs, self.tensors):
             if name in table:
                 return table[name]
+        for layer in self.layers:
+            if layer.name == name and layer.outputs:
+                return self.tensors[layer.outputs[0]]
         raise unknown_tensor(name, self.tensors)
 
     def __iter__(self) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import pytest
 
 import shapeinfer
-from harness import cli
+from harness import ROOT, cli
 
 
 @pytest.mark.parametrize(
@@ -38,3 +38,8 @@ def test_an_inputs_divisor_is_guarded():
 def test_a_very_long_name_is_shortened():
     ((name, info),) = shapeinfer.infer("ReLU", [["n" * 900]]).symbols.items()
     assert (len(name), info.original) == (40, "n" * 900)
+
+
+def test_a_size_given_as_if_it_were_an_input():
+    with pytest.raises(shapeinfer.InvalidInputsError, match="'H' is one of their sizes"):
+        shapeinfer.load(ROOT / "examples" / "unet.json").infer({"H": [100]})

@@ -227,3 +227,7 @@ def test_a_stale_declaration_behind_an_unknown_operator_pins_nothing():
         y = Concat<axis=1>(x, odd)
     }"""
     assert load(text).compile().sizes().sizes["N"].text == "any size"
+
+
+def test_a_tensor_is_found_by_its_nodes_name():
+    assert load("g (float[2] x) => (float[] y) { [twice] y = Concat<axis=0>(x, x) }").infer()["twice"].shape == (4,)
