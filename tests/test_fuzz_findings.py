@@ -4,7 +4,7 @@ import pytest
 
 import shapeinfer
 from shapeinfer import InvalidInputsError, ShapeMismatchError, TooLargeError, UnreadableModelError, infer
-from shapeinfer.dims import evaluate
+from shapeinfer.dims import evaluate, facts
 from shapeinfer.dims.prover import Prover
 from shapeinfer.graph import GraphBuilder
 
@@ -62,3 +62,31 @@ def test_a_negative_length_of_the_past():
     params = {"num_heads": 2, "past_present_share_buffer": 1}
     with pytest.raises(ShapeMismatchError, match="can't be negative: found -3"):
         infer("DecoderMaskedMultiHeadAttention", inputs, params, domain="com.microsoft")
+
+
+def test_no_suggestion_comes_of_an_input_that_divides_by_zero():
+    layer = {"name": "y", "type": "Permute", "params": {"order": [5]}, "inputs": ["x"]}
+    model = shapeinfer.load({"inputs": {"x": ["N", "M"]}, "layers": [layer]})
+    result = model.infer({"x": [1, "7 // (N - 1)"]})
+    assert not result.ok
+    assert result.suggestions == []
+
+
+def test_the_limit_on_digits_holds_for_what_an_expression_comes_to():
+    assert shapeinfer.layout([f"{10**20} * {10**19}"]).elements == 10**39
+    with pytest.raises(TooLargeError, match="SHAPEINFER_MAX_DIGITS"):
+        shapeinfer.layout([f"{10**20} * {10**20}"])
+
+
+def test_a_divisor_that_is_too_complex_to_compare_with_zero():
+    with pytest.raises(InvalidInputsError, match="too complex"):
+        infer("ReLU", [[f"min(W * (9 % N), W // P % (W // {10**39} // {10**39}))"]])
+
+
+def test_many_conditions_on_one_name_are_not_all_solved_again_for_each(monkeypatch):
+    solved, solve = [], facts.solve
+    monkeypatch.setattr(facts, "solve", lambda known, budget: solved.append(known.size) or solve(known, budget))
+    holes = range(3, 403, 2)
+    result = infer("Concat", [[f"7 // (N - {hole}) + 8"] for hole in holes], {"axis": 0})
+    assert {f"N != {hole}" for hole in holes} <= {condition.expr for condition in result.conditions}
+    assert max(solved) < 3 * len(holes) * 0.75  # each `N != k` is three nodes
