@@ -55,10 +55,13 @@ def is_nonnegative(dim: Dim, prover: Prover) -> Truth:
 
 
 def _product_nonnegative(expr: Expr, prover: Prover) -> Truth | None:
-    scale, factors = factorize(expr)
-    open_factors = [factor for factor in factors if prover.lower(factor) < 1]
-    if len(open_factors) == 1 < len(factors):
-        return is_nonnegative(scale * open_factors[0], prover)
+    # A statement and its opposite must simplify alike, or negating would leave the normal form.
+    for product, wanted in ((expr, True), (-expr - 1, False)):
+        scale, factors = factorize(product)
+        open_factors = [factor for factor in factors if prover.lower(factor) < 1]
+        if len(open_factors) == 1 < len(factors):
+            nonnegative = is_nonnegative(scale * open_factors[0], prover)
+            return nonnegative if wanted else negate(nonnegative)
     # A product of sizes is at least 1 where each is, and at most 0 where one is.
     for product, wanted in ((expr + 1, True), (-expr, False)):
         scale, factors = factorize(product)

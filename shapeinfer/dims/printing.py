@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from shapeinfer.dims.atoms import Atom, Choice, Division, Extremum, Quotient, Symbol
+from shapeinfer.dims.errors import TooComplexError
 from shapeinfer.dims.expr import CACHE_SIZE, Dim, Expr, all_terms, from_atom, from_terms
 from shapeinfer.dims.logic import Comparison, Junction, Predicate
 from shapeinfer.dims.polynomial import factorize, split
@@ -31,7 +33,11 @@ def _dim(dim: Dim) -> _Text:
         return _Text(str(dim), _ATOM if dim >= 0 else _SUM)
     if atom := dim.atom:
         return _atom(atom)
-    spellings = (_as_quotient(dim), _with_remainder(dim), _as_product(dim), _sum(_signed_terms(dim)))
+    plain = _sum(_signed_terms(dim))
+    try:
+        spellings = (_as_quotient(dim), _with_remainder(dim), _as_product(dim), plain)
+    except TooComplexError:  # another spelling may be past the budget that the dim itself keeps
+        return plain
     # A product's brackets don't count against it.
     return min(filter(None, spellings), key=lambda s: len(s.text) - 3 * (s.binding == _PRODUCT))
 
@@ -123,6 +129,14 @@ def truth_text(predicate: Predicate) -> str:
         texts = [f"({truth_text(m)})" if isinstance(m, Junction) else truth_text(m) for m in predicate.members]
         return (" and " if predicate.is_and else " or ").join(texts)
     assert isinstance(predicate, Comparison)
+    try:
+        spellings = _spellings(predicate)
+    except TooComplexError:
+        spellings = [(predicate.base, predicate.op, predicate.bound)]
+    return min((f"{_dim(a).within(_SUM)} {o} {_dim(b).within(_SUM)}" for a, o, b in spellings), key=len)
+
+
+def _spellings(predicate: Comparison) -> Sequence[tuple[Dim, str, Dim]]:
     base, op, bound = predicate.base, predicate.op, predicate.bound
     left = from_terms([(m, k) for m, k in base.terms if k > 0])
     right = left - base + bound
@@ -136,7 +150,7 @@ def truth_text(predicate: Predicate) -> str:
         spellings.append((base + shift, op, bound + shift))
     if len(base.terms[0][0]) > 1:
         spellings += [(base + n, op, bound + n) for n in _completing_constants(base)]
-    return min((f"{_dim(a).within(_SUM)} {o} {_dim(b).within(_SUM)}" for a, o, b in spellings), key=len)
+    return spellings
 
 
 def _completing_constants(base: Expr) -> list[int]:

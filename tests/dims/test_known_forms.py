@@ -61,6 +61,7 @@ def test_simplifications(text, simplified):
         ("2*H == 7", "False"),
         ("N*H >= N", "True"),
         ("P*N >= 1", "P >= 1"),
+        ("N*N < 2*N", "N == 1"),
         ("P + H == T", "T == H + P"),
     ],
 )
