@@ -43,7 +43,7 @@ def failure_of(target: Target, data: bytes) -> BaseException | None:
 
 
 def signature(error: BaseException) -> str:
-    """What failures with one cause share: the first exception's type, and our last line before it."""
+    """What failures with one cause share: the first exception's type, and our first and last calls before it."""
     cause = error.__cause__ or error.__context__ or error
     if isinstance(error, FaultInAnswerError | PluginError) and cause is error:
         return re.sub(r"[0-9]+", "0", str(error))[:100]  # only the message names the rule
@@ -56,7 +56,7 @@ def signature(error: BaseException) -> str:
         # A slow input is stopped anywhere within the algebra, so its caller tells more.
         and not (isinstance(error, TooSlow) and frame.f_globals["__name__"].startswith("shapeinfer.dims"))
     ]
-    return f"{type(error).__name__} at {' > '.join(places[-2:])}"
+    return f"{type(error).__name__} at {' > '.join(places[:1] + places[1:][-2:])}"
 
 
 def record(folder: Path, data: bytes, error: BaseException) -> None:

@@ -4,7 +4,7 @@ import pytest
 
 import shapeinfer
 from shapeinfer import InvalidInputsError, ShapeMismatchError, TooLargeError, UnreadableModelError, infer
-from shapeinfer.dims import evaluate, facts
+from shapeinfer.dims import evaluate, facts, parse
 from shapeinfer.dims.prover import Prover
 from shapeinfer.graph import GraphBuilder
 
@@ -90,3 +90,8 @@ def test_many_conditions_on_one_name_are_not_all_solved_again_for_each(monkeypat
     result = infer("Concat", [[f"7 // (N - {hole}) + 8"] for hole in holes], {"axis": 0})
     assert {f"N != {hole}" for hole in holes} <= {condition.expr for condition in result.conditions}
     assert max(solved) < 3 * len(holes) * 0.75  # each `N != k` is three nodes
+
+
+def test_a_formula_is_printed_though_another_spelling_of_it_is_too_large():
+    (output,) = infer("ReLU", [[f"H // {10**39} + {10**39} * P"]]).to_json()["outputs"]
+    assert evaluate(parse(output["shape"][0]), {"H": 3 * 10**39, "P": 2}) == 3 + 2 * 10**39
