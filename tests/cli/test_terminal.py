@@ -128,7 +128,14 @@ def test_long_work_shows_progress_and_ctrl_c_ends_it_quietly(tmp_path):
     with start("model", "slow", stdout=subprocess.PIPE, stderr=device, **options) as process:
         os.close(device)
         assert "reading slow" in read_terminal(screen, until=b"reading slow")
-        process.send_signal(signal.SIGINT)
+        # Python misses a signal that comes just before a read blocks, so press again, as a person would.
+        for _ in range(6):
+            process.send_signal(signal.SIGINT)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(10)
+                break
+        else:
+            process.kill()
         rest = read_terminal(screen)
         assert (process.stdout.read(), process.wait()) == (b"", 130)
     assert "Traceback" not in rest
