@@ -57,9 +57,7 @@ class Params(BaseModel):
 def _number(value: Any) -> Any:
     if type(value) is int:
         return value
-    if isinstance(value, bool):
-        raise ValueError("expected a number")
-    if isinstance(value, str) and "_" in value:
+    if isinstance(value, bool) or (isinstance(value, str) and "_" in value):
         raise ValueError("expected a number")
     is_numpy_scalar = hasattr(value, "item") and getattr(value, "shape", None) == ()
     return _number(value.item()) if is_numpy_scalar else value
@@ -105,7 +103,7 @@ def _per_axis(value: Any) -> Any:
     if type(value) is int:
         return value
     items = _numbers(value)
-    lone = items is not value and not isinstance(value, list | tuple) and isinstance(items, list) and len(items) == 1
+    lone = not isinstance(value, list | tuple) and isinstance(items, list) and len(items) == 1
     return items[0] if lone else items
 
 
