@@ -1,14 +1,14 @@
 """Output shapes of layers and models, without running them."""
 
-from shapeinfer.core.context import Context
-from shapeinfer.core.hooks import hookimpl
-from shapeinfer.core.layer import Layer
-from shapeinfer.core.plugins import PluginInfo
-from shapeinfer.core.problem import Problem
-from shapeinfer.core.registry import Registry
-from shapeinfer.core.result import Result
-from shapeinfer.core.rule import Kind, Rule, rule, rules_in
-from shapeinfer.core.tensor import Element, Span, Tensor, as_dim
+from shapeinfer.analysis.program import Program
+from shapeinfer.analysis.result import ModelResult
+from shapeinfer.dialect import Dialect
+from shapeinfer.engine.context import Context
+from shapeinfer.engine.layer import Layer
+from shapeinfer.engine.problem import Problem
+from shapeinfer.engine.result import Result
+from shapeinfer.engine.rule import Kind, Rule, rule, rules_in
+from shapeinfer.engine.tensor import Element, Span, Tensor, as_dim
 from shapeinfer.errors import (
     InvalidInputsError,
     InvalidParamsError,
@@ -23,18 +23,22 @@ from shapeinfer.errors import (
     UnknownTypeError,
     UnreadableModelError,
 )
-from shapeinfer.graph import Model, ModelResult, Program
 from shapeinfer.holder import builtin_registry, default_registry
 from shapeinfer.layouts import Layout, layout
 from shapeinfer.limits import Limits, get_limits, set_limits
 from shapeinfer.loading import load
+from shapeinfer.model import Model
 from shapeinfer.params import Params
+from shapeinfer.registry.discovery import PluginInfo
+from shapeinfer.registry.hooks import hookimpl
+from shapeinfer.registry.registry import Registry
 from shapeinfer.single import infer, layer
 
 __version__ = "0.1.0"
 
 __all__ = [
     "Context",
+    "Dialect",
     "Element",
     "InvalidInputsError",
     "InvalidParamsError",

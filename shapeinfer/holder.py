@@ -4,26 +4,11 @@ from __future__ import annotations
 
 from functools import cache
 
-from shapeinfer.core.format import Format
-from shapeinfer.core.hooks import hookimpl
-from shapeinfer.core.registry import Registry
-from shapeinfer.core.rule import Rule
+from shapeinfer import builtin
 from shapeinfer.errors import PluginError
-from shapeinfer.formats import FORMATS
-from shapeinfer.layers import RULES
+from shapeinfer.registry.registry import Registry
 
-
-class _Builtin:
-    @hookimpl
-    def shapeinfer_rules(self) -> list[Rule]:
-        return RULES
-
-    @hookimpl
-    def shapeinfer_formats(self) -> list[Format]:
-        return FORMATS
-
-
-_BUILTIN = Registry().with_plugins({"builtin": _Builtin()})
+_BUILTIN = Registry().with_plugins({"builtin": builtin})
 if _BUILTIN.plugins[0].error:
     raise PluginError(_BUILTIN.plugins[0].error)
 

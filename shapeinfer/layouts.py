@@ -9,12 +9,12 @@ from functools import cached_property
 from math import prod
 from typing import Any
 
-from shapeinfer.core.context import Context
-from shapeinfer.core.naming import resolve_inputs
-from shapeinfer.core.result import Findings
-from shapeinfer.core.spelling import TensorSpec, tensor_spec
 from shapeinfer.dims import Dim, Expr
 from shapeinfer.dims.errors import TooComplexError
+from shapeinfer.engine.context import Context
+from shapeinfer.engine.input_spec import TensorSpec, tensor_spec
+from shapeinfer.engine.input_symbols import resolve_inputs
+from shapeinfer.engine.result import Findings
 from shapeinfer.errors import InvalidInputsError, InvalidParamsError, TooLargeError, quote
 from shapeinfer.params import split_list
 from shapeinfer.shapes import Shape, byte_size, check_permutation, layouts, normalize_axis

@@ -10,14 +10,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from shapeinfer.core.format import Blob, Source
-from shapeinfer.core.registry import Registry
 from shapeinfer.errors import InvalidRequestError, PluginError, UnreadableModelError, quote
-from shapeinfer.formats.foreign import unknown_format
+from shapeinfer.formats.files import guarded, returned
+from shapeinfer.formats.format import Blob, Source
 from shapeinfer.graph.graph import Graph
-from shapeinfer.graph.model import Model
-from shapeinfer.graph.saving import guarded, returned
 from shapeinfer.holder import default_registry
+from shapeinfer.model import Model
+from shapeinfer.registry.foreign_files import unknown_format
+from shapeinfer.registry.registry import Registry
 
 File: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | Blob
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, ClassVar, TypeAlias
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from shapeinfer import dtypes
-from shapeinfer.errors import ShapeInferError
+from shapeinfer.errors import InvalidParamsError, ShapeInferError, quote
 
 __all__ = [
     "Count",
@@ -26,7 +26,9 @@ __all__ = [
     "Size",
     "Sizes",
     "SizesPerAxis",
+    "invalid_param",
     "lowercase",
+    "missing_param",
     "split_list",
 ]
 
@@ -52,6 +54,17 @@ class Params(BaseModel):
     def _needless(cls, given: Collection[str]) -> Collection[str]:
         """Names that the others given make needless. A ValueError says what these names lack."""
         return ()
+
+
+def invalid_param(name: str, expected: str, found: object) -> InvalidParamsError:
+    """The error for a parameter that is wrong beside the others, or for the inputs."""
+    message = f"parameter {name!r}: expected {expected}, found {quote(found)}"
+    return InvalidParamsError(message, expected=expected, found=found, field=f"params.{name}")
+
+
+def missing_param(name: str, when: str) -> InvalidParamsError:
+    """The error for a parameter that only some forms of a layer need. `when` reads like "without a second input"."""
+    return InvalidParamsError(f"parameter {name!r} is required {when}", expected=name, field=f"params.{name}")
 
 
 def _number(value: Any) -> Any:

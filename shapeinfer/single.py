@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from shapeinfer.core.layer import Layer, whole_number
-from shapeinfer.core.registry import DEFAULT_DOMAIN, Registry
-from shapeinfer.core.result import Result
-from shapeinfer.core.specializing import fingerprint, is_plain
+from shapeinfer.engine.compiled_shapes import fingerprint, is_plain
+from shapeinfer.engine.layer import Layer, whole_number
+from shapeinfer.engine.result import Result
+from shapeinfer.engine.rule import DEFAULT_DOMAIN
 from shapeinfer.errors import InvalidInputsError, InvalidRequestError, quote
 from shapeinfer.holder import default_registry
+from shapeinfer.registry.registry import Registry
 
 _LISTS = (list, tuple)
 _MAX_RECENT = 512

@@ -6,16 +6,16 @@ import random
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from shapeinfer.core.layer import Layer
-from shapeinfer.core.registry import Registry
-from shapeinfer.core.result import Result
-from shapeinfer.core.rule import Rule
-from shapeinfer.core.spelling import TensorSpec, tensor_spec
-from shapeinfer.core.tensor import Tensor
-from shapeinfer.core.validation import names_of
 from shapeinfer.dims import Dim, Expr, evaluate, holds, names_in
+from shapeinfer.engine.input_spec import TensorSpec, tensor_spec
+from shapeinfer.engine.layer import Layer
+from shapeinfer.engine.result import Result
+from shapeinfer.engine.rule import Rule
+from shapeinfer.engine.tensor import Tensor
+from shapeinfer.engine.validation import names_of
 from shapeinfer.errors import NeedsConcreteError, PluginError, ShapeInferError
 from shapeinfer.holder import default_registry
+from shapeinfer.registry.registry import Registry
 
 __all__ = ["check_bad_input", "check_rule"]
 

@@ -19,11 +19,12 @@ import shapeinfer
 import shapeinfer_api
 from shapeinfer.cli.app import app
 from shapeinfer.cli.serving import serve_app
-from shapeinfer.core import hooks
+from shapeinfer.registry import hooks
 
 LISTING = Path(__file__).resolve().parents[1] / "tests" / "install" / "public_surface.txt"
 MODULES = (
     "shapeinfer",
+    "shapeinfer.dialect",
     "shapeinfer.dims",
     "shapeinfer.dtypes",
     "shapeinfer.errors",

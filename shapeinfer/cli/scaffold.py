@@ -15,7 +15,9 @@ import typer
 from shapeinfer import default_registry
 from shapeinfer.cli.running import reported
 from shapeinfer.cli.terminal import plain, write
+from shapeinfer.engine.rule import DEFAULT_DOMAIN
 from shapeinfer.errors import InvalidRequestError, quote
+from shapeinfer.registry.hints import OUR_PLUGINS
 
 _FILES = {
     "pyproject.toml": "pyproject.toml.in",
@@ -23,7 +25,7 @@ _FILES = {
     "$module/__init__.py": "plugin.py.in",
     "tests/test_$domain.py": "test.py.in",
 }
-_RESERVED = {"api", "builtin", "ie", "onnx", "openvino", "xla"}
+_RESERVED = {"api", "builtin", DEFAULT_DOMAIN, *OUR_PLUGINS}
 
 
 def new(

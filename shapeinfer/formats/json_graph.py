@@ -9,11 +9,11 @@ from typing import Any
 
 from pydantic import ValidationInfo
 
-from shapeinfer.core.context import Context
-from shapeinfer.core.format import Format, Source
-from shapeinfer.core.naming import resolve_inputs
-from shapeinfer.core.registry import DEFAULT_DOMAIN, Registry
-from shapeinfer.core.spelling import tensor_spec
+from shapeinfer.engine.context import Context
+from shapeinfer.engine.input_spec import tensor_spec
+from shapeinfer.engine.input_symbols import resolve_inputs
+from shapeinfer.engine.rule import DEFAULT_DOMAIN
+from shapeinfer.engine.rule_table import RuleTable
 from shapeinfer.errors import (
     InvalidParamsError,
     ShapeInferError,
@@ -23,6 +23,7 @@ from shapeinfer.errors import (
     quote,
     suggestion,
 )
+from shapeinfer.formats.format import Format, Source
 from shapeinfer.formats.json_text import parse_json, without_comments
 from shapeinfer.formats.text import glimpse
 from shapeinfer.graph.builder import GraphBuilder
@@ -41,7 +42,7 @@ _depth = ContextVar("depth", default=0)
 
 
 def read_body(
-    document: Any, registry: Registry, outputs: Sequence[str] | None = None, *, nested: bool = False
+    document: Any, registry: RuleTable, outputs: Sequence[str] | None = None, *, nested: bool = False
 ) -> Graph:
     """A layer's body. Its `inputs` are a list of names, since the layer around it gives their shapes.
 
@@ -68,7 +69,7 @@ def body_parameter(given: Any, info: ValidationInfo, outputs: Sequence[str] | No
     """
     if isinstance(given, Graph):
         return given
-    assert isinstance(info.context, Registry)
+    assert isinstance(info.context, RuleTable)
     try:
         return read_body(given, info.context, outputs)
     except UnreadableModelError as error:
@@ -93,7 +94,7 @@ def _detect(source: Source) -> bool:
     return "layers" in document or {"version", "inputs"} <= document.keys() or list(document) == ["version"]
 
 
-def _read(source: Source, registry: Registry) -> Graph:
+def _read(source: Source, registry: RuleTable) -> Graph:
     document = parse_json(source.data.read())
     # A later version may have other keys, so this is said first.
     version = _whole(document.get("version"), "the graph's 'version'", 1) if isinstance(document, dict) else None

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from shapeinfer.core.context import Context
-from shapeinfer.core.scopes import conditionally
-from shapeinfer.core.tensor import UNKNOWN, Tensor
 from shapeinfer.dims import Truth
+from shapeinfer.engine.context import Context
+from shapeinfer.engine.scopes import conditionally
+from shapeinfer.engine.tensor import UNKNOWN, Tensor
 from shapeinfer.errors import InvalidInputsError, ShapeInferError, quote
 from shapeinfer.graph.graph import Graph
-from shapeinfer.graph.propagation import Walk
+from shapeinfer.graph.walk import Walk
 from shapeinfer.limits import get_limits
 
 

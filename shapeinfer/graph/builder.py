@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
-from shapeinfer.core.layer import Layer
-from shapeinfer.core.problem import Problem
-from shapeinfer.core.registry import DEFAULT_DOMAIN, Registry
-from shapeinfer.core.rule import Rule
-from shapeinfer.core.spelling import tensor_spec
-from shapeinfer.core.tensor import Tensor
+from shapeinfer.engine.input_spec import tensor_spec
+from shapeinfer.engine.layer import Layer
+from shapeinfer.engine.problem import Problem
+from shapeinfer.engine.rule import DEFAULT_DOMAIN, Rule
+from shapeinfer.engine.rule_table import RuleTable
+from shapeinfer.engine.tensor import Tensor
 from shapeinfer.errors import (
     ShapeInferError,
     TooLargeError,
@@ -21,7 +21,7 @@ from shapeinfer.errors import (
     suggestion,
 )
 from shapeinfer.graph.graph import Graph, Node, Origin, bodies_of, parameter_bytes
-from shapeinfer.graph.ordering import in_order
+from shapeinfer.graph.order import in_order
 from shapeinfer.limits import get_limits
 
 
@@ -32,7 +32,7 @@ class GraphBuilder:
     a layer that reads `NAME` never gets `NAME:0`, nor the reverse.
     """
 
-    def __init__(self, registry: Registry, *, nested: bool = False, exact_names: bool = False) -> None:
+    def __init__(self, registry: RuleTable, *, nested: bool = False, exact_names: bool = False) -> None:
         self._exact_names = exact_names
         self._registry = registry
         self._nested = nested

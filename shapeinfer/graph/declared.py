@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from shapeinfer.core.context import Context
-from shapeinfer.core.problem import Problem
-from shapeinfer.core.scopes import Mark
-from shapeinfer.core.tensor import Tensor
 from shapeinfer.dims import Dim, Expr, is_vague, names_in
+from shapeinfer.engine.context import Context
+from shapeinfer.engine.problem import Problem
+from shapeinfer.engine.scopes import Mark
+from shapeinfer.engine.tensor import Tensor
 
 Declared = tuple[tuple[int | None, ...] | None, str | None]
 

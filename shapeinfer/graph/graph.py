@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from shapeinfer.core.context import Context
-from shapeinfer.core.layer import Layer
-from shapeinfer.core.problem import Problem
-from shapeinfer.core.spelling import TensorSpec
-from shapeinfer.core.tensor import Tensor
 from shapeinfer.dims import Truth
+from shapeinfer.engine.context import Context
+from shapeinfer.engine.input_spec import TensorSpec
+from shapeinfer.engine.layer import Layer
+from shapeinfer.engine.problem import Problem
+from shapeinfer.engine.tensor import Tensor
 from shapeinfer.errors import InvalidRequestError, ShapeInferError, quote, suggestion
 from shapeinfer.shapes import byte_size
 

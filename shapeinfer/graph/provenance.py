@@ -6,10 +6,10 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from shapeinfer.core.context import Sources
-from shapeinfer.core.tensor import Span, Tensor
+from shapeinfer.engine.context import Sources
+from shapeinfer.engine.tensor import Span, Tensor
 from shapeinfer.graph.graph import Graph, Node
-from shapeinfer.graph.ordering import producers
+from shapeinfer.graph.order import producers
 from shapeinfer.ops.values import listed
 
 

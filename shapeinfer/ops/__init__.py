@@ -1,16 +1,23 @@
 """Operations on tensors, shared by every dialect. Each gives the shape, the dtype and, where it can, the value."""
 
-from shapeinfer.ops.arithmetic import cast, elementwise, reduce, where
-from shapeinfer.ops.control import Looped, Turn, iterate, join, truth_of
-from shapeinfer.ops.generating import arange, fill, shape_of
-from shapeinfer.ops.indexing import count_non_zero, gather_elements, gather_nd, non_zero, one_hot, overwritten, top_k
-from shapeinfer.ops.masks import strided_slice
+from shapeinfer.ops.branches import join, truth_of
+from shapeinfer.ops.broadcasting import expand, tile
+from shapeinfer.ops.casts import cast
+from shapeinfer.ops.concatenation import concat, split
+from shapeinfer.ops.creation import arange, fill, shape_of
+from shapeinfer.ops.elementwise import elementwise, where
+from shapeinfer.ops.indexing import gather, gather_elements, gather_nd, one_hot, overwritten, require_indices
+from shapeinfer.ops.loops import Looped, Turn, iterate
+from shapeinfer.ops.padding import pad
+from shapeinfer.ops.permutation import depth_to_space, space_to_depth, transpose
 from shapeinfer.ops.ports import join_port, slice_port
-from shapeinfer.ops.rearranging import concat, expand, reshape, squeeze, tile, transpose, unsqueeze, view
-from shapeinfer.ops.resizing import depth_to_space, pad, space_to_depth
+from shapeinfer.ops.promotion import first_dtype, same_dtype
+from shapeinfer.ops.reductions import reduce
+from shapeinfer.ops.reshaping import reshape, squeeze, unsqueeze, view
 from shapeinfer.ops.scalars import Operation, compute, scaled_size
-from shapeinfer.ops.selecting import Cut, gather, require_indices, slice_axes, split
-from shapeinfer.ops.values import listed, small, span_of
+from shapeinfer.ops.search import count_non_zero, non_zero, top_k
+from shapeinfer.ops.slicing import Cut, slice_axes, strided_slice
+from shapeinfer.ops.values import first_element, listed, small, span_of, unknown_sizes
 
 __all__ = [
     "Cut",
@@ -26,6 +33,8 @@ __all__ = [
     "elementwise",
     "expand",
     "fill",
+    "first_dtype",
+    "first_element",
     "gather",
     "gather_elements",
     "gather_nd",
@@ -40,6 +49,7 @@ __all__ = [
     "reduce",
     "require_indices",
     "reshape",
+    "same_dtype",
     "scaled_size",
     "shape_of",
     "slice_axes",
@@ -54,6 +64,7 @@ __all__ = [
     "top_k",
     "transpose",
     "truth_of",
+    "unknown_sizes",
     "unsqueeze",
     "view",
     "where",

@@ -1,33 +1,15 @@
-"""Operations that take or give indices."""
+"""Operations that take indices: gathers, scatters and one-hot."""
 
 from __future__ import annotations
 
-from shapeinfer.core.context import Context
-from shapeinfer.core.tensor import Element, Tensor, as_dim
-from shapeinfer.dims import Dim, Expr
+from collections.abc import Sequence
+from typing import cast
+
+from shapeinfer.dims import Dim, Expr, any_of, eq
+from shapeinfer.engine.context import Context
+from shapeinfer.engine.tensor import Element, Tensor, as_dim
 from shapeinfer.ops import values
-from shapeinfer.ops.generating import counted
-from shapeinfer.ops.rearranging import view
-from shapeinfer.ops.selecting import check_indices
 from shapeinfer.shapes import normalize_axis
-from shapeinfer.shapes.checker import Cause
-
-
-def top_k(
-    ctx: Context, x: Tensor, k: Dim | None, axis: int, *, clamp: bool = False, cause: Cause = "missing_value"
-) -> Tensor:
-    """`k` elements along an axis; None is a `k` that isn't known. With `clamp`, a larger `k` takes all there are."""
-    if x.shape is None:
-        return x.with_shape(None)
-    axis = normalize_axis(axis, len(x.shape))
-    size = x.shape[axis]
-    if k is None:
-        k = ctx.fresh(cause, 0, size)
-    else:
-        ctx.require(k >= 0, "k can't be negative", found=k)
-        k = ctx.minimum(k, size) if clamp else k
-        ctx.require(k <= size, "k can't exceed the number of candidates", expected=f"at most {size}", found=k)
-    return x.with_shape((*x.shape[:axis], k, *x.shape[axis + 1 :]))
 
 
 def one_hot(ctx: Context, indices: Tensor, depth: Dim, axis: int, dtype: str | None) -> Tensor:
@@ -71,29 +53,6 @@ def gather_nd(ctx: Context, x: Tensor, indices: Tensor, batch_dims: int = 0) -> 
     return x.with_shape((*batch, *indices.shape[batch_dims:-1], *x.shape[batch_dims + depth :]))
 
 
-def count_non_zero(ctx: Context, x: Tensor) -> Dim:
-    """How many elements are not 0."""
-    if x.shape is None:
-        return ctx.fresh("data")
-    value = values.listed(x)
-    if value is not None and all(isinstance(element, int | float) for element in value):
-        return sum(element != 0 for element in value)
-    span = values.span_of(x)
-    if span and ctx.decide((span.low > 0) | (span.high < 0)):
-        return ctx.product(x.shape)
-    return 0 if span and span.low == span.high == 0 else ctx.fresh("data", 0, ctx.product(x.shape))
-
-
-def non_zero(ctx: Context, x: Tensor, dtype: str | None = "int64", *, scalar_rank: int = 1) -> Tensor:
-    """The indices of the elements that are not 0: a row for each axis, and `scalar_rank` rows for a scalar."""
-    rows = ctx.fresh("unknown_rank") if x.shape is None else len(x.shape) or scalar_rank
-    count = count_non_zero(ctx, x)
-    # Old exporters write `arange(n)` as the non-zero places of n ones.
-    if x.shape is not None and len(x.shape) == 1 and count == x.shape[0]:
-        return view(counted(0, count, 1, dtype), (1, count))
-    return Tensor((rows, count), dtype)
-
-
 def overwritten(x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """`x` after a scatter that replaces elements. A short vector keeps its value, since shapes are edited this way."""
     old = values.listed(x) if x.rank == 1 else None
@@ -107,3 +66,45 @@ def overwritten(x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
             return x.without_value()
         written[place % len(old)] = element
     return Tensor(x.shape, x.dtype, tuple(written.get(index, element) for index, element in enumerate(old)))
+
+
+def require_indices(ctx: Context, low: Dim, high: Dim, size: Dim, count: Sequence[Dim] = ()) -> None:
+    """Require indices from `low` to `high` to lie on an axis, unless their tensor, of shape `count`, is empty."""
+    if (fits := (high < size) & (low >= -size)) is not True:
+        fits = any_of([*[eq(n, 0) for n in count], fits])
+        found = high if ctx.decide(high < size) is not True else low
+        ctx.require(fits, f"the indices must lie within an axis of size {size}", found=found)
+
+
+def check_indices(ctx: Context, indices: Tensor, size: Dim) -> None:
+    """Require a tensor's elements to lie on an axis, as far as they are known."""
+    if span := values.span_of(indices):
+        require_indices(ctx, span.low, span.high, size, indices.shape or ())
+    elif (value := values.listed(indices)) and all(isinstance(element, int | Expr) for element in value):
+        for position in dict.fromkeys(cast(Sequence[Dim], value)):
+            require_indices(ctx, position, position, size)
+    elif Expr in map(type, indices.shape or ()) or value:
+        ctx._depends_on_place = True
+        ctx._may_hide_conditions |= ctx._sources.follows_sizes(indices)
+
+
+def gather(ctx: Context, x: Tensor, indices: Tensor, axis: int, *, batch_dims: int = 0, check: bool = True) -> Tensor:
+    """Take the slices that `indices` name along an axis. With `check`, known indices must lie within it."""
+    if x.shape is None or indices.shape is None:
+        return x.with_shape(None)
+    axis = normalize_axis(axis, len(x.shape))
+    most = min(axis, len(indices.shape))
+    ctx.require(0 <= batch_dims <= most, "batch_dims is out of range", expected=f"0 to {most}", found=batch_dims)
+    batch = ctx.merge_shapes(x.shape[:batch_dims], indices.shape[:batch_dims], "the batch sizes must agree")
+    shape = (*batch, *x.shape[batch_dims:axis], *indices.shape[batch_dims:], *x.shape[axis + 1 :])
+    if check:
+        check_indices(ctx, indices, x.shape[axis])
+    if x.content is None or batch_dims or values.small(shape) is None:
+        return Tensor(shape, x.dtype, values.uniform(x) if check else None)
+    positions, sizes = [as_dim(position) for position in values.listed(indices) or (None,)], values.small(x.shape)
+    inside = [p % sizes[axis] for p in positions if isinstance(p, int) and sizes and -sizes[axis] <= p < sizes[axis]]
+    if sizes is None or len(inside) < len(positions) or (value := x.value) is None:
+        return Tensor(shape, x.dtype)
+    return Tensor(
+        shape, x.dtype, values.take(value, sizes, [inside if a == axis else range(n) for a, n in enumerate(sizes)])
+    )

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from shapeinfer.core.context import Context
-from shapeinfer.core.tensor import Tensor
 from shapeinfer.dims import Dim
+from shapeinfer.engine.context import Context
+from shapeinfer.engine.tensor import Tensor
 from shapeinfer.errors import InvalidParamsError
 from shapeinfer.shapes import normalize_axis
 

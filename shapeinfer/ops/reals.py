@@ -13,8 +13,8 @@ from itertools import repeat
 from math import ceil, floor, gcd, isfinite, trunc
 from typing import Any, Literal, TypeAlias
 
-from shapeinfer.core.context import Context
 from shapeinfer.dims import Dim, Expr, ceil_div, if_else
+from shapeinfer.engine.context import Context
 
 Rounding: TypeAlias = Literal["floor", "ceil", "truncate", "round"]
 Step: TypeAlias = tuple[str, float, str]  # an operation, its constant operand, and the array code of its precision

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from typing import Any, Literal, TypeAlias, cast
 
 from shapeinfer import dtypes
-from shapeinfer.core.context import Context
-from shapeinfer.core.tensor import Element, as_dim
 from shapeinfer.dims import Dim, Expr, Truth, ceil_div, eq, if_else, ne
 from shapeinfer.dims.errors import TooComplexError
+from shapeinfer.engine.context import Context
+from shapeinfer.engine.tensor import Element, as_dim
 from shapeinfer.ops import reals
 from shapeinfer.ops.reals import Real, Rounding
 

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from math import prod
 from typing import cast
 
-from shapeinfer.core.tensor import Span, Tensor, Value
 from shapeinfer.dims import Dim, Expr
+from shapeinfer.engine.context import Context
+from shapeinfer.engine.tensor import Element, Span, Tensor, Value
 from shapeinfer.limits import get_limits
 
 
@@ -23,6 +24,22 @@ def small(shape: Sequence[Dim] | None) -> tuple[int, ...] | None:
 def listed(tensor: Tensor) -> Value | None:
     """A small tensor's value. A larger constant is not read."""
     return tensor.value if tensor.content is not None and small(tensor.shape) is not None else None
+
+
+def first_element(tensor: Tensor | None) -> Element:
+    """The first element of a small tensor, such as a fill value. None where it isn't known, or the input is omitted."""
+    value = None if tensor is None else listed(tensor)
+    return value[0] if value else None
+
+
+def unknown_sizes(ctx: Context, x: Tensor, source: Tensor, *, at_most: bool = False) -> Tensor:
+    """A tensor of the rank and dtype of `x`, whose sizes depend on the unknown value of `source`.
+
+    With `at_most`, no size is greater than that of `x`.
+    """
+    if x.shape is None:
+        return x.with_shape(None)
+    return x.with_shape([ctx.fresh(ctx.cause(source), 0, size if at_most else None) for size in x.shape])
 
 
 def padded(tensor: Tensor) -> Value | None:

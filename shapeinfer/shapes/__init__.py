@@ -1,6 +1,6 @@
 """Shape maths on dims, shared by every dialect. Each function takes a rule's `ctx` first, where it needs one."""
 
-from shapeinfer.shapes.axes import check_permutation, normalize_axes, normalize_axis, per_axis
+from shapeinfer.shapes.axes import check_length, check_permutation, normalize_axes, normalize_axis, per_axis
 from shapeinfer.shapes.broadcasting import broadcast, broadcast_to
 from shapeinfer.shapes.checker import Shape
 from shapeinfer.shapes.combining import concatenate, join_dims, matrix_product
@@ -18,6 +18,7 @@ __all__ = [
     "broadcast_to",
     "byte_size",
     "check_groups",
+    "check_length",
     "check_permutation",
     "concatenate",
     "dilated",

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 
-from shapeinfer.errors import InvalidParamsError
+from shapeinfer.errors import InvalidInputsError, InvalidParamsError
 
 
 def normalize_axis(axis: int, rank: int, what: str = "axis") -> int:
@@ -43,3 +43,10 @@ def per_axis(values: int | Sequence[int] | None, count: int, what: str, default:
         message = f"{what} needs an entry for each axis: expected {count}, found {len(values)}"
         raise InvalidParamsError(message, expected=count, found=len(values), field=f"params.{what}")
     return tuple(values)
+
+
+def check_length(entries: Sized, count: int, what: str, per: str = "axis") -> None:
+    """Refuse an input's value that doesn't list `count` entries. `per_axis` does the same for a parameter."""
+    if len(entries) != count:
+        message = f"{what} must have an entry for each {per}: expected {count}, found {len(entries)}"
+        raise InvalidInputsError(message, expected=count, found=len(entries))

@@ -14,7 +14,7 @@ def test_any_tensor_at_any_size(unet):
 
 def test_it_does_not_walk_the_graph(unet, monkeypatch):
     program = unet.compile()
-    monkeypatch.setattr("shapeinfer.graph.propagation.Walk.run", None)
+    monkeypatch.setattr("shapeinfer.graph.walk.Walk.run", None)
     assert program({"N": np.int64(1), "height": 8, "width": 4}).outputs["skip1:0"].shape == (1, 6, 8, 4)
 
 

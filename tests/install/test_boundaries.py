@@ -89,9 +89,9 @@ def test_the_service_and_the_plugins_use_public_names_only(client, private_names
 @pytest.mark.parametrize(
     "source",
     [
-        "from shapeinfer.core.layer import Layer",
-        "import shapeinfer.core",
-        "from shapeinfer import core",
+        "from shapeinfer.engine.layer import Layer",
+        "import shapeinfer.engine",
+        "from shapeinfer import engine",
         "from shapeinfer.graph import builder",
         "from shapeinfer import ops\nops.scalars",
         "import shapeinfer as s\ns.graph.builder",

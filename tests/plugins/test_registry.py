@@ -7,8 +7,8 @@ import pytest
 import shapeinfer
 from harness import ROOT
 from shapeinfer import PluginError, Tensor, builtin_registry, hookimpl, rule
-from shapeinfer.core import hooks
 from shapeinfer.graph import Format, GraphBuilder
+from shapeinfer.registry import hooks
 
 HOOKS = [name for name, value in vars(hooks).items() if hasattr(value, "shapeinfer_spec")]
 BAD_SIZES = [Tensor((size,)) for size in (-1, 1.5, "N", True, None)]

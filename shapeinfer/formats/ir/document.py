@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 
-from shapeinfer.core.format import Source
 from shapeinfer.errors import UnreadableModelError
+from shapeinfer.formats.format import Source
 from shapeinfer.formats.text import encoding_of, glimpse
 
 _HEAD = 1 << 16

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from shapeinfer.core.format import Source
 from shapeinfer.errors import UnreadableModelError, quote
+from shapeinfer.formats.format import Source
 from shapeinfer.formats.ir.document import as_utf8, malformed, parsable
 from shapeinfer.limits import get_limits
 

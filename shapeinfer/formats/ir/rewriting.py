@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from shapeinfer.core.format import Source
+from shapeinfer.formats.format import Source
 from shapeinfer.formats.ir.document import as_utf8, malformed, parsable
 from shapeinfer.formats.ir.net import Place
 from shapeinfer.formats.text import encoding_of

@@ -7,9 +7,9 @@ from functools import lru_cache
 from math import prod
 
 from shapeinfer import dtypes
-from shapeinfer.core.format import Source
-from shapeinfer.core.tensor import Stored, Tensor, Value
+from shapeinfer.engine.tensor import Stored, Tensor, Value
 from shapeinfer.errors import InvalidInputsError, UnreadableModelError, quote
+from shapeinfer.formats.format import Source
 from shapeinfer.limits import get_limits
 
 

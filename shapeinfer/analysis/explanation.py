@@ -1,0 +1,189 @@
+"""Where a tensor's dims come from, and where two sizes that should agree parted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from shapeinfer.analysis.lineage import Lineage, Link, Place
+from shapeinfer.analysis.nearest import Suggestion
+from shapeinfer.analysis.pins import Pin, find_pins
+from shapeinfer.analysis.result import ModelResult
+from shapeinfer.analysis.wording import paragraph
+from shapeinfer.dims import Dim, Expr, substitute, symbol
+from shapeinfer.engine.problem import Problem
+from shapeinfer.graph.graph import Node, unknown_tensor
+from shapeinfer.graph.walk import FAILED
+from shapeinfer.shapes import Shape
+
+_MOST_STEPS_PRINTED = 9
+_MOST_SIDES = 4
+
+
+def _json(size: Dim | None) -> int | str | None:
+    return str(size) if isinstance(size, Expr) else size
+
+
+@dataclass(frozen=True)
+class Step:
+    """An input, a constant or a layer that made or changed a size. `axis` is None where the size is a value."""
+
+    layer: str
+    type: str
+    tensor: str
+    axis: int | None
+    size: Dim | None
+    note: str
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"size": _json(self.size)}
+
+
+@dataclass(frozen=True)
+class Trace:
+    """How one size of a tensor came about, earliest step first."""
+
+    tensor: str
+    axis: int | None
+    size: Dim | None
+    steps: list[Step]
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"size": _json(self.size), "steps": [step.to_json() for step in self.steps]}
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """A failed layer. `sides` are the sizes at fault, each traced from `parted_at` where they share a past."""
+
+    layer: str
+    message: str
+    parted_at: Step | None
+    sides: list[Trace]
+
+    def to_json(self) -> dict[str, Any]:
+        parted_at = self.parted_at and self.parted_at.to_json()
+        return vars(self) | {"parted_at": parted_at, "sides": [side.to_json() for side in self.sides]}
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Made by `Model.explain`; `str` gives it as text."""
+
+    tensor: str
+    shape: Shape | None
+    dims: list[Trace]
+    mismatch: Mismatch | None
+    pins: list[Pin]
+    suggestions: list[Suggestion]
+    problems: list[Problem]
+
+    def to_json(self) -> dict[str, Any]:
+        lists = {name: [item.to_json() for item in items] for name, items in vars(self).items() if type(items) is list}
+        shape = None if self.shape is None else list(map(_json, self.shape))
+        mismatch = self.mismatch and self.mismatch.to_json()
+        return {"tensor": self.tensor, "shape": shape, "mismatch": mismatch, **lists, "text": str(self)}
+
+    def __str__(self) -> str:
+        lines = [f"{self.tensor}: {'unknown' if self.shape is None else list(self.shape)}"]
+        for trace in self.dims:
+            lines += _trace_lines(f"axis {trace.axis} is {trace.size}", trace.steps)
+        if mismatch := self.mismatch:
+            lines.append(f"{mismatch.layer} fails. {mismatch.message}")
+            if parted := mismatch.parted_at:
+                lines.append(f"Both sizes come from {_where(parted.tensor, parted.axis)}, which is {parted.size}.")
+            for side in mismatch.sides:
+                lines += _trace_lines(f"{_where(side.tensor, side.axis)} is {side.size}", side.steps)
+        return paragraph([*lines, *(pin.text for pin in self.pins), *(nearest.text for nearest in self.suggestions)])
+
+
+def _where(tensor: str, axis: int | None) -> str:
+    return f"a value in {tensor}" if axis is None else f"axis {axis} of {tensor}"
+
+
+def _trace_lines(title: str, steps: list[Step]) -> Iterator[str]:
+    if len(steps) <= 1:
+        yield f"{title}: " + ("".join(f"{s.note} ({s.type} {s.layer})" for s in steps) or "unchanged")
+        return
+    yield f"{title}:"
+    width = min(max(len(str(step.size)) for step in steps), 24)
+    lines = [f"  {step.size!s:>{width}}  {step.note} ({step.type} {step.layer})" for step in steps]
+    if len(lines) > _MOST_STEPS_PRINTED:
+        lines[4:-4] = [f"  {'...':>{width}}  {len(lines) - 8} more steps"]
+    yield from lines
+
+
+def explain(result: ModelResult, name: str) -> Explanation:
+    tracer = _Tracer(result)
+    slot = tracer.find(name)
+    tensor, walk = result._at(slot), result._walk
+    dims = [tracer.trace(Place(slot, axis)) for axis in range(len(tensor.shape or ()))]
+    failed = tracer.failed_before(slot)
+    mismatch = tracer.mismatch(failed) if failed else None
+    suggestions = result.suggestions if failed else []
+    return Explanation(
+        tracer.names.get(slot, name), tensor.shape, dims, mismatch, find_pins(walk), suggestions, result.problems
+    )
+
+
+class _Tracer:
+    def __init__(self, result: ModelResult) -> None:
+        self.result, self.walk, self.graph = result, result._walk, result._graph
+        self.lineage = Lineage(self.walk)
+        self.names = {slot: name for name, slot in self.graph._slots.items()}
+        self.origins = {origin.slot: origin for origin in (*self.graph._inputs, *self.graph._constants)}
+
+    def find(self, name: str) -> int:
+        layers = {n.name: n.outputs.start for n in self.graph._nodes if n.outputs.stop > n.outputs.start}
+        others = {origin.name: slot for slot, origin in self.origins.items()} | dict(self.graph._outputs or ())
+        slot = self.graph._find(name) or others.get(name) or layers.get(name)
+        if slot is None:
+            raise unknown_tensor(name, self.result.tensors | layers)
+        return slot
+
+    def failed_before(self, slot: int) -> Node | None:
+        """The failed layer that leaves this tensor unknown."""
+        failed = {node for node, _ in self.walk.errors}
+        node = self.lineage.node(slot) if self.walk.slots[slot] is FAILED else None
+        while node is not None and node not in failed:
+            node = next((self.lineage.node(read) for read in node.inputs if self.walk.slots[read] is FAILED), None)
+        return node
+
+    def mismatch(self, node: Node) -> Mismatch:
+        message = next(error.message for failed, error in self.walk.errors if failed is node)
+        places = self.lineage.clash(node)[:_MOST_SIDES]
+        pasts = [self.lineage.ancestry(place) for place in places]
+        shared = [place for place in pasts[0] if all(place in past for past in pasts)] if len(pasts) > 1 else []
+        parted = shared[-1] if shared else None
+        since = set(self.lineage.ancestry(parted)) if parted else set()
+        sides = [self.trace(place, since) for place in places]
+        return Mismatch(node.name, message, parted and self.step(parted, None), sides)
+
+    def trace(self, start: Place, known: set[Place] | None = None) -> Trace:
+        steps = [
+            self.step(place, link)
+            for place, link in self.lineage.ancestry(start).items()
+            if (link is None or link.formula is not None) and place not in (known or ())
+        ]
+        axis = None if start.in_value else start.position
+        return Trace(self.names.get(start.slot, ""), axis, self.lineage.size(start), steps)
+
+    def step(self, place: Place, link: Link | None) -> Step:
+        maker = self.lineage.node(place.slot) or self.origins[place.slot]
+        axis, size = None if place.in_value else place.position, self.lineage.size(place)
+        note = self.note(link, size) if link else "a given value" if axis is None else f"its axis {axis}"
+        return Step(maker.name, maker.type, self.names.get(place.slot, maker.name), axis, size, note)
+
+    def note(self, link: Link, size: Dim | None) -> str:
+        if isinstance(size, Expr) and (info := self.result.symbols.get(str(size))) and info.cause:
+            return f"no formula gives it: {info.cause.replace('_', ' ')}"
+        if not link.sources or link.formula is None:
+            return "set by the layer's parameters or constants"
+        if len(link.sources) == 1:
+            return f"x -> {substitute(link.formula, dict.fromkeys(link.sources, symbol('x')))}"
+        letters = dict(zip(link.sources, "abcdefgh", strict=False))
+        if len(letters) < len(link.sources):
+            return f"from {len(link.sources)} sizes"
+        formula = substitute(link.formula, {name: symbol(letter) for name, letter in letters.items()})
+        return f"{formula} of {', '.join(str(self.lineage.size(place)) for place in link.sources.values())}"

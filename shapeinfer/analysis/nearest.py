@@ -1,0 +1,114 @@
+"""The nearest sizes that work, for a request whose sizes don't."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from shapeinfer.analysis.named_sizes import Freed, free
+from shapeinfer.analysis.wording import listing
+from shapeinfer.dims import Dim, Predicate, all_of, holds, names_in, symbol
+from shapeinfer.dims.conditions import essential
+from shapeinfer.dims.errors import TooComplexError
+from shapeinfer.dims.rewriting import Rewriter
+from shapeinfer.dims.solving import THOROUGH, solve
+from shapeinfer.errors import ShapeInferError
+from shapeinfer.graph.inputs import spec_at, walk_graph
+from shapeinfer.graph.walk import Walk
+
+_MOST = 3  # each suggestion is checked by inferring the model again
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """`text` names the nearest sizes. `inputs` are whole shapes that work, at the nearest of them."""
+
+    text: str
+    inputs: dict[str, tuple[Dim, ...] | None]
+
+    def to_json(self) -> dict[str, Any]:
+        shapes = {
+            name: shape and [d if isinstance(d, int) else str(d) for d in shape] for name, shape in self.inputs.items()
+        }
+        return {"text": self.text, "inputs": {name: [] if shape == () else shape for name, shape in shapes.items()}}
+
+
+def nearest_sizes(walk: Walk) -> list[Suggestion]:
+    try:
+        freed = free(walk)
+        if freed.walk.errors:
+            return []  # no size would help
+        return _Search(freed).suggestions()
+    except (ShapeInferError, TooComplexError, ZeroDivisionError):
+        return []
+
+
+class _Search:
+    def __init__(self, freed: Freed) -> None:
+        self.freed, self.chosen = freed, freed.chosen
+        needed = (condition.predicate for condition in essential(freed.walk.ctx._conditions))
+        self.needed = [predicate for predicate in needed if names_in(predicate) <= self.chosen.keys()]
+
+    def broken(self, sizes: dict[str, int]) -> list[Predicate]:
+        def fails(predicate: Predicate) -> bool:
+            with suppress(ZeroDivisionError):
+                return not holds(predicate, sizes)
+            return True
+
+        return list(filter(fails, self.needed))
+
+    def suggestions(self) -> list[Suggestion]:
+        suspects = self.suspects(self.chosen)
+        found = [s for name in suspects[: 2 * _MOST] if (s := self.suggestion([name]))]
+        # No size can be mended alone where, say, height times width is fixed.
+        alike = [[name for name in suspects if self.chosen[name] == self.chosen[first]] for first in suspects]
+        for group in dict.fromkeys(tuple(group) for group in alike if len(group) > 1 and not found):
+            found += filter(None, [self.suggestion(group)])
+        back = {name: size for name, size in self.freed.declared.items() if name in suspects}
+        if not found and back and (inputs := self.working(self.chosen | back)):
+            found = [
+                Suggestion(f"the file's own {listing([f'{n} {size}' for n, size in back.items()], 4)} fit", inputs)
+            ]
+        return found[:_MOST]
+
+    def suspects(self, sizes: dict[str, int]) -> list[str]:
+        involved = {name for predicate in self.broken(sizes) for name in names_in(predicate)}
+        return [name for name in self.chosen if name in involved]
+
+    def suggestion(self, names: Sequence[str]) -> Suggestion | None:
+        """For sizes that change together, with any other that is at fault mended too."""
+        size = self.chosen[names[0]]
+        working = {}
+        for nearest in self.neighbours(names, self.chosen):
+            sizes = self.chosen | dict.fromkeys(names, nearest)
+            for other in self.suspects(sizes):
+                if other in self.suspects(sizes):
+                    sizes[other] = next(self.neighbours([other], sizes), sizes[other])
+            if inputs := self.working(sizes):
+                working[nearest] = inputs
+        if not working:
+            return None
+        subject = f"{listing(names, 4)} {size} {'doesn' if len(names) == 1 else 'don'}'t fit"
+        text = f"{subject}; {listing([str(n) for n in sorted(working)], 2)} {'does' if len(working) == 1 else 'do'}"
+        return Suggestion(text, next(iter(working.values())))
+
+    def neighbours(self, names: Sequence[str], sizes: dict[str, int]) -> Iterator[int]:
+        """The valid sizes just below and above, the nearer first, while all other sizes stay."""
+        size = sizes[names[0]]
+        rewriter = Rewriter(dict[str, Dim](sizes) | dict.fromkeys(names, symbol("size")))
+        with suppress(ZeroDivisionError):
+            together = all_of(rewriter.truth(p) for p in self.needed if names_in(p) & set(names))
+            solution = solve(together, THOROUGH) if isinstance(together, Predicate) else None
+            if solution:
+                lower = [stretch.last_up_to(size - 1) for stretch in solution.stretches]
+                sides = [max(filter(None, lower), default=None), next(solution.members(size + 1), None)]
+                yield from sorted(filter(None, sides), key=lambda side: abs(side - size))
+
+    def working(self, sizes: dict[str, int]) -> dict[str, tuple[Dim, ...] | None] | None:
+        if self.broken(sizes):
+            return None
+        specs = {name: spec_at(tensor, sizes) for name, tensor in self.freed.walk.given.items()}
+        walk = walk_graph(self.freed.walk.graph, specs)
+        return None if walk.errors else {name: tensor.shape for name, tensor in walk.given.items()}

@@ -1,0 +1,46 @@
+"""The built-in types, one file per family."""
+
+from shapeinfer.builtin.rules import (
+    boundary,
+    detection,
+    elementwise,
+    generating,
+    joining,
+    priors,
+    products,
+    quantizing,
+    ranking,
+    recurrent,
+    reductions,
+    reshaping,
+    resizing,
+    same_shape,
+    shuffling,
+    slicing,
+    sparse,
+    tensor_iterator,
+    windows,
+)
+from shapeinfer.engine.rule import rules_in
+
+RULES = rules_in(
+    boundary,
+    detection,
+    elementwise,
+    generating,
+    joining,
+    priors,
+    products,
+    quantizing,
+    ranking,
+    recurrent,
+    reductions,
+    reshaping,
+    resizing,
+    same_shape,
+    shuffling,
+    slicing,
+    sparse,
+    tensor_iterator,
+    windows,
+)

@@ -1,0 +1,137 @@
+"""Arithmetic on elements, with NumPy's broadcasting."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Annotated
+
+from pydantic import BeforeValidator
+
+from shapeinfer import dtypes, ops
+from shapeinfer.builtin.rules.common import LENIENT, LayerParams, example
+from shapeinfer.engine.context import Context
+from shapeinfer.engine.rule import rule
+from shapeinfer.engine.tensor import Tensor, as_dim
+from shapeinfer.params import Float, Floats, lowercase
+
+
+class EltwiseParams(LayerParams):
+    """These decide the value of a small result, never the shape."""
+
+    operation: Annotated[str | None, BeforeValidator(lowercase), LENIENT] = "sum"
+    coeff: Annotated[Floats | None, LENIENT] = ()
+
+
+class PowerParams(LayerParams):
+    """These decide the value of a small result, never the shape."""
+
+    power: Annotated[Float | None, LENIENT] = 1
+    scale: Annotated[Float | None, LENIENT] = 1
+    shift: Annotated[Float | None, LENIENT] = 0
+
+
+_ARITHMETIC: dict[str | None, ops.Operation] = {
+    "sum": "add",
+    "sub": "subtract",
+    "mul": "multiply",
+    "prod": "multiply",
+    "div": "divide",
+    "pow": "power",
+    "max": "maximum",
+    "min": "minimum",
+    "floor_mod": "mod",
+}
+_TESTS: dict[str | None, ops.Operation] = {
+    "equal": "equal",
+    "not_equal": "not_equal",
+    "less": "less",
+    "less_equal": "less_equal",
+    "greater": "greater",
+    "greater_equal": "greater_equal",
+    "logical_and": "and",
+    "logical_or": "or",
+    "logical_xor": "xor",
+}
+
+
+def _with_number(ctx: Context, operation: ops.Operation, x: Tensor, number: float) -> Tensor:
+    return ops.elementwise(ctx, operation, x, Tensor((), x.dtype, (int(number) if number % 1 == 0 else number,)))
+
+
+def _common_dtype(inputs: Sequence[Tensor]) -> str | None:
+    """Files mix integer sizes with float constants, and the engine computes those as floats."""
+    known = [tensor.dtype for tensor in inputs if tensor.dtype]
+    return next(filter(dtypes.is_float, known), known[0] if known else None)
+
+
+def _combined(
+    ctx: Context, operation: ops.Operation | None, coeff: Sequence[float] | None, inputs: Sequence[Tensor]
+) -> Tensor:
+    dtype = _common_dtype(inputs)
+    if any(tensor.content is None for tensor in inputs) or coeff is None:
+        return ops.elementwise(ctx, None, *inputs, dtype=dtype)
+    terms = [tensor._replace(dtype=dtype) for tensor in inputs]
+    if any(factor != 1 for factor in coeff):
+        fractional = dtypes.is_integer(dtype) and any(factor % 1 for factor in coeff)
+        if operation != "add" or len(coeff) != len(terms) or fractional:
+            return ops.elementwise(ctx, None, *terms)
+        terms = [_with_number(ctx, "multiply", term, factor) for term, factor in zip(terms, coeff, strict=True)]
+    result = ops.elementwise(ctx, operation, *terms)
+    # A size times a fraction is a whole number again in an integer dtype.
+    return ops.cast(ctx, result._replace(dtype=None), dtype) if dtypes.is_integer(dtype) else result
+
+
+@rule("Eltwise", kind="elementwise", example=example([1, 64, 56, 56], [64, 1, 1], operation="sum"))
+def eltwise(ctx: Context, params: EltwiseParams, first: Tensor, *rest: Tensor) -> Tensor:
+    """Combine the inputs element by element, as `operation` says; they broadcast."""
+    if test := _TESTS.get(params.operation):
+        # Whether a comparison gives booleans or numbers differs between the engine's releases.
+        return _combined(ctx, test if len(rest) == 1 else None, params.coeff, (first, *rest))._replace(dtype=None)
+    return _combined(ctx, _ARITHMETIC.get(params.operation), params.coeff, (first, *rest))
+
+
+def _fixed_operation(operation: ops.Operation, ctx: Context, params: EltwiseParams, *inputs: Tensor) -> Tensor:
+    return _combined(ctx, operation, params.coeff, inputs)
+
+
+RULES = [
+    rule(
+        name,
+        kind="elementwise",
+        summary=f"{verb} the inputs element by element; they broadcast.",
+        params=EltwiseParams,
+        inputs=("first", "*rest"),
+        example=example([2, 3, 4], [4]),
+    )(partial(_fixed_operation, _ARITHMETIC[operation]))
+    for name, verb, operation in (("Add", "Add", "sum"), ("Mul", "Multiply", "mul"), ("Div", "Divide", "div"))
+]
+
+
+@rule("Power", kind="elementwise", example=example([1, 3, 224, 224], power=1, scale=0.5, shift=-1))
+def power(ctx: Context, params: PowerParams, data: Tensor, *rest: Tensor) -> Tensor:
+    """(scale*x + shift)**power of each element."""
+    exponent, scale, shift = params.power, params.scale, params.shift
+    if data.content is None or exponent is None or scale is None or shift is None:
+        return data.without_value()
+    needs_floats = not dtypes.is_float(data.dtype) and (exponent < 0 or any(n % 1 for n in (exponent, scale, shift)))
+    result = ops.cast(ctx, data, "float32") if needs_floats else data
+    if scale != 1:
+        result = _with_number(ctx, "multiply", result, scale)
+    if shift != 0:
+        result = _with_number(ctx, "add", result, shift)
+    if exponent == -1:  # how the converter writes a division
+        result = ops.elementwise(ctx, "reciprocal", result)
+    elif exponent != 1:
+        result = _with_number(ctx, "power", result, exponent)
+    if needs_floats and data.dtype:
+        # How a fraction would be rounded to an integer dtype isn't defined.
+        value = ops.listed(result)
+        return Tensor(data.shape, data.dtype, value and tuple(map(as_dim, value)))
+    return result._replace(dtype=data.dtype)
+
+
+@rule("Select", kind="elementwise", example=example([2, 1], [2, 3], [3]))
+def select(ctx: Context, params: LayerParams, condition: Tensor, then: Tensor, otherwise: Tensor) -> Tensor:
+    """Take elements of `then` where the condition holds, and of `otherwise` elsewhere; all three broadcast."""
+    return ops.where(ctx, condition, then, otherwise)

@@ -1,0 +1,103 @@
+"""The twelve Reduce types. They differ only in the value that they give a small tensor."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from shapeinfer import dtypes, ops
+from shapeinfer.builtin.rules.common import LayerParams, element_count, example, vector
+from shapeinfer.builtin.rules.reshaping import without_one_of
+from shapeinfer.engine.context import Context
+from shapeinfer.engine.rule import rule
+from shapeinfer.engine.tensor import Element, Tensor
+from shapeinfer.params import Flag
+
+
+class ReduceParams(LayerParams):
+    keep_dims: Flag = True
+
+
+# A step maps one element, given its dtype and how many elements are reduced to one.
+_Step = Callable[[Context, Element, str | None, int], Element]
+
+
+def _absolute(ctx: Context, element: Element, dtype: str | None, count: int) -> Element:
+    return ops.compute(ctx, "abs", (element,), dtype)
+
+
+def _squared(ctx: Context, element: Element, dtype: str | None, count: int) -> Element:
+    return ops.compute(ctx, "multiply", (element, element), dtype)
+
+
+def _truth(ctx: Context, element: Element, dtype: str | None, count: int) -> Element:
+    return ops.compute(ctx, "not_equal", (element, 0), dtype)
+
+
+def _averaged(ctx: Context, element: Element, dtype: str | None, count: int) -> Element:
+    return ops.compute(ctx, "divide", (element, count), dtype or "float32")
+
+
+def _real(function: Callable[[float], float], ctx: Context, element: Element, dtype: str | None, count: int) -> Element:
+    if dtypes.is_integer(dtype) or not isinstance(element, int | float):
+        return None
+    try:
+        result = dtypes.round_float(function(element), dtype)
+    except (ValueError, OverflowError):
+        return None
+    return result if result is not None and math.isfinite(result) else None
+
+
+class _Reduction(NamedTuple):
+    result: str
+    join: ops.Operation = "add"
+    before: _Step | None = None
+    after: _Step | None = None
+
+
+_REDUCTIONS = {
+    "ReduceAnd": _Reduction("logical and", "and", _truth),
+    "ReduceL1": _Reduction("sum of absolute values", before=_absolute),
+    "ReduceL2": _Reduction("Euclidean norm", before=_squared, after=partial(_real, math.sqrt)),
+    "ReduceLogSum": _Reduction("logarithm of the sum", after=partial(_real, math.log)),
+    "ReduceLogSumExp": _Reduction(
+        "logarithm of the sum of exponentials", before=partial(_real, math.exp), after=partial(_real, math.log)
+    ),
+    "ReduceMax": _Reduction("maximum", "maximum"),
+    "ReduceMean": _Reduction("mean", after=_averaged),
+    "ReduceMin": _Reduction("minimum", "minimum"),
+    "ReduceOr": _Reduction("logical or", "or", _truth),
+    "ReduceProd": _Reduction("product", "multiply"),
+    "ReduceSum": _Reduction("sum"),
+    "ReduceSumSquare": _Reduction("sum of squares", before=_squared),
+}
+
+
+def _mapped(ctx: Context, step: _Step | None, x: Tensor, count: int) -> Tensor:
+    if step is None:
+        return x
+    value = ops.listed(x)
+    return Tensor(x.shape, x.dtype, value and tuple([step(ctx, element, x.dtype, count) for element in value]))
+
+
+def _reduce(how: _Reduction, ctx: Context, params: ReduceParams, data: Tensor, axes: Tensor) -> Tensor:
+    listed = ctx.ints(axes, "the axes")
+    if listed is None and not params.keep_dims and data.shape and element_count(ctx, axes) == 1:
+        return data.with_shape(without_one_of(ctx, data.shape, range(len(data.shape)), axes))
+    result = ops.reduce(ctx, _mapped(ctx, how.before, data, 1), listed, params.keep_dims, how.join)
+    if not result.value:
+        return result
+    return _mapped(ctx, how.after, result, len(data.value or ()) // len(result.value))
+
+
+RULES = [
+    rule(
+        name,
+        kind="reduction",
+        summary=f"The {how.result} along the listed axes, which become 1 or, without `keep_dims`, go.",
+        example=example([1, 64, 7, 7], vector(2, 3)),
+    )(partial(_reduce, how))
+    for name, how in _REDUCTIONS.items()
+]

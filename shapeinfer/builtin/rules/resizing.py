@@ -1,0 +1,114 @@
+"""Types that scale the spatial axes of `[N, C, spatial...]`."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from pydantic import AliasChoices, Field
+
+from shapeinfer.builtin.rules.common import LayerParams, element_count, example, missing_param
+from shapeinfer.builtin.rules.exact import as_fraction, ceil_times, floor_times
+from shapeinfer.dims import Dim
+from shapeinfer.engine.context import Context
+from shapeinfer.engine.rule import rule
+from shapeinfer.engine.tensor import Tensor
+from shapeinfer.errors import InvalidParamsError
+from shapeinfer.params import Count, Float, Int, Size
+
+
+class UpsamplingParams(LayerParams):
+    scale: Count
+
+    ignored = ("sample_type", "num_filter", "num_args", "multi_input_mode", "workspace")
+    slips = {"factor": "scale", "scale_factor": "scale"}
+
+
+class ResampleParams(LayerParams):
+    factor: Float | None = Field(None, validation_alias=AliasChoices("factor", "scale"))
+
+    ignored = ("type", "antialias", "resample_type", "height", "width", "fx", "fy")
+    slips = {"scale_factor": "factor"}
+
+
+class InterpParams(LayerParams):
+    """For each of these, 0 means absent."""
+
+    height: Size = 0
+    width: Size = 0
+    factor: Float = 0
+    zoom_factor: Float = 0
+    shrink_factor: Float = 0
+    pad_beg: Int = 0
+    pad_end: Int = 0
+
+    ignored = ("align_corners", "mode", "antialias")
+    slips = {"scale": "factor", "scale_factor": "factor"}
+
+
+def _to_target(ctx: Context, data: Tensor, target: Tensor, rank: int | None) -> Tensor:
+    """The two-input form, whose second input is the whole output shape."""
+    if target.value is not None or (target.rank == 1 and element_count(ctx, target) is not None):
+        return data.with_shape(ctx.sizes(target, "the output shape"))
+    ctx.missing(target, "the output shape")
+    return data.with_shape(None if rank is None else [ctx.fresh(ctx.cause(target)) for _ in range(rank)])
+
+
+def _out_of_range(name: str, expected: str, found: float) -> InvalidParamsError:
+    message = f"parameter {name!r}: expected {expected}, found {found}"
+    return InvalidParamsError(message, expected=expected, found=found, field=f"params.{name}")
+
+
+@rule("Upsampling", kind="resize", example=example([1, 32, 13, 13], scale=2))
+def upsampling(ctx: Context, params: UpsamplingParams, data: Tensor) -> Tensor:
+    """Multiply every spatial size by the integer `scale`."""
+    if data.shape is None:
+        return data.with_shape(None)
+    batch, channels, *sizes = ctx.dims(data, min_rank=2)
+    return data.with_shape((batch, channels, *[size * params.scale for size in sizes]))
+
+
+@rule("Resample", kind="resize", example=example([1, 32, 13, 13], factor=1.5))
+def resample(ctx: Context, params: ResampleParams, data: Tensor, target: Tensor | None = None) -> Tensor:
+    """Scale every spatial size by `factor`, rounding up, or take the whole shape from the second input."""
+    if target is not None:
+        return _to_target(ctx, data, target, data.rank)
+    if params.factor is None:
+        raise missing_param("factor", "where there is one input")
+    if params.factor <= 0:
+        raise _out_of_range("factor", "a positive number", params.factor)
+    if data.shape is None:
+        return data.with_shape(None)
+    batch, channels, *sizes = ctx.dims(data, min_rank=2)
+    factor = as_fraction(params.factor)
+    return data.with_shape((batch, channels, *[ceil_times(size, factor) for size in sizes]))
+
+
+@rule("Interp", kind="resize", example=example([1, 19, 65, 65], shrink_factor=8))
+def interp(ctx: Context, params: InterpParams, data: Tensor, target: Tensor | None = None) -> Tensor:
+    """Resize to `height` and `width`, by a factor, or to the whole shape in the second input."""
+    if target is not None:
+        return _to_target(ctx, data, target, 4)
+    for name in ("factor", "zoom_factor", "shrink_factor"):
+        if (factor := getattr(params, name)) < 0:
+            raise _out_of_range(name, "a number of at least 0", factor)
+    batch, channels, height, width = ctx.dims(data, 4)
+    height = params.height or _interpolated(ctx, params, height, "height")
+    width = params.width or _interpolated(ctx, params, width, "width")
+    return data.with_shape((batch, channels, height, width))
+
+
+def _interpolated(ctx: Context, params: InterpParams, size: Dim, what: str) -> Dim:
+    padded = size + params.pad_beg + params.pad_end
+    zoom = as_fraction(params.zoom_factor or params.factor) or Fraction(1)
+    shrinks = params.shrink_factor not in (0, 1)
+    if shrinks or params.zoom_factor:
+        least = int(shrinks)
+        ctx.require(padded >= least, f"the pads must leave some {what}", expected=f"at least {least}", found=padded)
+        return (
+            floor_times(padded - 1, zoom / as_fraction(params.shrink_factor)) + 1
+            if shrinks
+            else floor_times(padded, zoom)
+        )
+    if not (params.factor or params.shrink_factor):
+        raise missing_param(what, "where there is no factor, zoom_factor, shrink_factor or second input")
+    return floor_times(size, zoom)

@@ -1,0 +1,82 @@
+"""Types that move elements between channels and positions, or overwrite some."""
+
+from __future__ import annotations
+
+from shapeinfer import ops
+from shapeinfer.builtin.rules.common import LayerParams, example, require_shape
+from shapeinfer.engine.context import Context
+from shapeinfer.engine.rule import rule
+from shapeinfer.engine.tensor import Tensor
+from shapeinfer.params import Count, Int
+from shapeinfer.shapes import normalize_axis
+
+
+class BlockParams(LayerParams):
+    block_size: Count = 1
+
+    ignored = ("mode",)
+
+
+class ReorgParams(LayerParams):
+    stride: Count
+
+
+class ShuffleParams(LayerParams):
+    axis: Int = 1
+    group: Count = 1
+
+
+class ReverseParams(LayerParams):
+    seq_axis: Int = 1
+    batch_axis: Int = 0
+
+
+class ScatterParams(LayerParams):
+    """No parameter decides the shape."""
+
+    ignored = ("axis",)
+
+
+@rule("DepthToSpace", kind="rearrange", example=example([1, 12, 32, 32], block_size=2))
+def depth_to_space(ctx: Context, params: BlockParams, data: Tensor) -> Tensor:
+    """Move blocks of channels into the last two axes."""
+    return data.with_shape(None) if data.shape is None else ops.depth_to_space(ctx, data, params.block_size)
+
+
+@rule("SpaceToDepth", kind="rearrange", example=example([1, 3, 64, 64], block_size=2))
+def space_to_depth(ctx: Context, params: BlockParams, data: Tensor) -> Tensor:
+    """Move blocks of the last two axes into the channels."""
+    return data.with_shape(None) if data.shape is None else ops.space_to_depth(ctx, data, params.block_size)
+
+
+@rule("ReorgYolo", kind="rearrange", example=example([1, 64, 26, 26], stride=2))
+def reorg_yolo(ctx: Context, params: ReorgParams, data: Tensor) -> Tensor:
+    """Move blocks of height and width into the channels, in YOLO v2's order."""
+    return ops.space_to_depth(ctx, data.with_shape(ctx.dims(data, 4)), params.stride)
+
+
+@rule("ShuffleChannels", kind="rearrange", example=example([1, 24, 28, 28], group=3))
+def shuffle_channels(ctx: Context, params: ShuffleParams, data: Tensor) -> Tensor:
+    """Interleave `group` equal parts of an axis; the shape stays."""
+    if data.shape is not None:
+        axis = normalize_axis(params.axis, len(data.shape))
+        ctx.exact_div(data.shape[axis], params.group, ctx.describe_axis(axis, len(data.shape)))
+    return data.without_value()
+
+
+@rule("ReverseSequence", kind="sequence", example=example([4, 20, 8], [4]))
+def reverse_sequence(ctx: Context, params: ReverseParams, data: Tensor, lengths: Tensor) -> Tensor:
+    """Reverse each sample along `seq_axis`, up to its own length; the shape stays."""
+    if data.shape is not None:
+        normalize_axis(params.seq_axis, len(data.shape), "seq_axis")
+        batch = data.shape[normalize_axis(params.batch_axis, len(data.shape), "batch_axis")]
+        require_shape(ctx, lengths, (batch,), "the lengths", "[batch]")
+    return data.without_value()
+
+
+@rule("Scatter", aliases=("ScatterUpdate",), kind="rearrange", example=example([3, 3], [2, 3], [2, 3]))
+def scatter(
+    ctx: Context, params: ScatterParams, data: Tensor, indices: Tensor, updates: Tensor | None = None
+) -> Tensor:
+    """Overwrite the elements that the indices name; the shape stays."""
+    return data.without_value()

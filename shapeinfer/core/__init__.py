@@ -1,1 +1,0 @@
-"""The machinery behind the top-level names. Nothing here is public under this path."""

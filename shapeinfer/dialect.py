@@ -1,0 +1,169 @@
+"""What a dialect is declared with: a `Dialect` that collects its rules, and short ways to write their examples."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any, ParamSpec, TypedDict, TypeVar, Unpack
+
+from shapeinfer import ops
+from shapeinfer.engine.context import Context
+from shapeinfer.engine.rule import Kind, Outputs, Rule, rule
+from shapeinfer.engine.tensor import Tensor
+from shapeinfer.params import Params
+
+__all__ = ["Dialect", "constant", "example", "typed"]
+
+_Arguments = ParamSpec("_Arguments")
+_Outputs = TypeVar("_Outputs", bound=Outputs)
+
+
+class RuleOptions(TypedDict, total=False):
+    """The arguments of `shapeinfer.rule` that one type may set, and `ignored`."""
+
+    since: int
+    kind: Kind
+    aliases: Sequence[str]
+    summary: str
+    example: Mapping[str, Any] | None
+    outputs: int
+    inputs: Sequence[str]
+    params: type[Params]
+    ignored: Sequence[str]
+    replaces: bool
+    quick: bool
+    channels_first: bool | None
+
+
+class Dialect:
+    """The types of one domain. Declaring a rule adds it to `rules`, which the hook `shapeinfer_rules` returns.
+
+    `channels_first` and `quick` are the defaults of its rules; see `shapeinfer.rule`.
+    `example_dtype` is the dtype of an example's input that is written as a bare shape.
+    """
+
+    def __init__(
+        self, domain: str, *, channels_first: bool | None = None, quick: bool = True, example_dtype: str | None = None
+    ) -> None:
+        self.domain = domain
+        self.rules: list[Rule] = []
+        self._defaults = RuleOptions(channels_first=channels_first, quick=quick)
+        self._example_dtype = example_dtype
+
+    def rule(
+        self, name: str, **options: Unpack[RuleOptions]
+    ) -> Callable[[Callable[_Arguments, _Outputs]], Rule[_Arguments, _Outputs]]:
+        """Declare a type, with the arguments of `shapeinfer.rule`.
+
+        `ignored` adds to the names that its parameter class knows and doesn't need.
+        """
+        arguments: dict[str, Any] = {**self._defaults, **options}
+        ignored = tuple(arguments.pop("ignored", ()))
+        arguments["example"] = self._with_dtypes(options.get("example"))
+
+        def declare(function: Callable[_Arguments, _Outputs]) -> Rule[_Arguments, _Outputs]:
+            declared = rule(name, domain=self.domain, **arguments)(function)
+            if ignored:
+                declared = replace(declared, params=_ignoring(declared.params, ignored))
+            self.rules.append(declared)
+            return declared
+
+        return declare
+
+    def variant(
+        self, base: Rule[_Arguments, _Outputs], name: str | None = None, **changes: Unpack[RuleOptions]
+    ) -> Rule[_Arguments, _Outputs]:
+        """Declare another type, or another version of one, that is `base` but for these changes.
+
+        It doesn't inherit `since`, `aliases` or `replaces`.
+        """
+        inherited = RuleOptions(
+            kind=base.kind,
+            summary=base.summary,
+            example=base.example,
+            outputs=base.outputs,
+            inputs=[str(slot) for slot in base.inputs],
+            params=base.params,
+            quick=base.quick,
+        )
+        return self.rule(name or base.name, **(inherited | changes))(base.function)
+
+    def unary(
+        self,
+        *names: str,
+        operation: ops.Operation | None = None,
+        dtype: str | None = None,
+        **options: Unpack[RuleOptions],
+    ) -> None:
+        """Declare types whose output has the shape of their first input, and its dtype unless `dtype` is given.
+
+        With an `operation`, the value of a small tensor is followed too. Further `inputs` are not looked at.
+        """
+
+        def infer(ctx: Context, params: Params, x: Tensor, *others: Tensor | None) -> Tensor:
+            """A function of each element."""
+            return ops.elementwise(ctx, operation, x, dtype=dtype)
+
+        defaults = RuleOptions(kind="elementwise", inputs=["x"], example=example([2, 3, 4]))
+        for name in names:
+            self.rule(name, **(defaults | options))(infer)
+
+    def binary(
+        self,
+        *names: str,
+        operation: ops.Operation | None = None,
+        dtype: str | Callable[[Tensor, Tensor], str | None] = ops.first_dtype,
+        **options: Unpack[RuleOptions],
+    ) -> None:
+        """Declare types that combine the elements of two broadcast tensors.
+
+        `dtype` is the output's, or a policy such as `ops.same_dtype`. A comparison gives bool under any policy.
+        """
+
+        def infer(ctx: Context, params: Params, a: Tensor, b: Tensor) -> Tensor:
+            """A function of each pair of broadcast elements."""
+            return ops.elementwise(ctx, operation, a, b, dtype=dtype)
+
+        defaults = RuleOptions(kind="elementwise", example=example([2, 3, 4], [3, 1]))
+        for name in names:
+            self.rule(name, **(defaults | options))(infer)
+
+    def _with_dtypes(self, request: Mapping[str, Any] | None) -> Mapping[str, Any] | None:
+        dtype = self._example_dtype
+        if request is None or dtype is None:
+            return request
+        inputs = [typed(dtype, *given) if isinstance(given, list) else given for given in request.get("inputs", ())]
+        return {**request, "inputs": inputs}
+
+    def __repr__(self) -> str:
+        return f"<Dialect {self.domain} of {len(self.rules)} rules>"
+
+
+@cache  # making a pydantic class is slow, and many types ignore the same names
+def _ignoring(base: type[Params], names: tuple[str, ...]) -> type[Params]:
+    return type(base.__name__, (base,), {"ignored": names, "__module__": base.__module__, "__doc__": base.__doc__})
+
+
+def example(*inputs: Any, num_outputs: int | None = None, **params: Any) -> dict[str, Any]:
+    """A rule's example, from its inputs and parameters. An input is a shape, `typed(...)` or `constant(...)`."""
+    request: dict[str, Any] = {"params": params, "inputs": list(inputs)}
+    if num_outputs is not None:
+        request["num_outputs"] = num_outputs
+    return request
+
+
+def typed(dtype: str, *shape: int | str) -> dict[str, Any]:
+    """An example's input of this dtype and shape."""
+    return {"shape": list(shape), "dtype": dtype}
+
+
+def constant(value: float | Sequence[float], dtype: str | None = None) -> dict[str, Any]:
+    """An example's scalar or vector with a value. Integers are int64 and floats float32, unless `dtype` is given."""
+    if isinstance(value, Sequence):
+        shape, elements = [len(value)], list(value)
+    else:
+        shape, elements = [], [value]
+    if dtype is None:
+        dtype = "float32" if float in map(type, elements) else "int64"
+    return {"shape": shape, "dtype": dtype, "value": elements}

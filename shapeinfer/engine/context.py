@@ -1,0 +1,226 @@
+"""What a rule works with: checks on sizes, and its inputs' dims and values."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, cast, overload
+
+from shapeinfer.dims import Dim, Expr, Predicate, Truth
+from shapeinfer.engine.problem import Problem
+from shapeinfer.engine.tensor import Tensor, Value, as_dim
+from shapeinfer.errors import InvalidInputsError
+from shapeinfer.shapes import Shape, check_length, normalize_axis
+from shapeinfer.shapes.checker import Cause, Checker
+
+
+class UnknownRankError(Exception):
+    """Ends a rule that can say nothing, which leaves its outputs of unknown rank."""
+
+
+class Sources:
+    """What a graph can tell of an input that has no value. For a single layer, that is nothing."""
+
+    def is_computed(self, tensor: Tensor) -> bool:
+        """Whether it comes from the network's data, so that no request could supply it."""
+        return False
+
+    def follows_sizes(self, tensor: Tensor) -> bool:
+        """Whether it may have a value once the sizes are numbers."""
+        return False
+
+
+class Context(Checker):
+    """The first argument of every rule.
+
+    `num_outputs` and `version` are the layer's, or None where the request doesn't give them.
+    """
+
+    num_outputs: int | None = None
+    version: int | None = None
+    _captured: Mapping[str, Tensor] = {}
+    _expanded_layers = 0
+    _trust_declared = False
+    _sources = Sources()
+    _depends_on_place = False  # the current layer asked where an input came from
+
+    def __init__(self) -> None:
+        self._conditions, self._symbols = [], {}
+        self._problems: list[Problem] = []
+        # Sizes within which the formulas are known to equal the runtime's float or 32-bit arithmetic.
+        self._reach: list[Predicate] = []
+        self._body_walks: dict[object, Any] = {}  # each body's latest
+
+    def warn(self, code: str, message: str) -> None:
+        """Report something that doesn't stop the inference."""
+        problem = Problem("warning", code, self._layer, message)
+        if problem not in self._problems[-8:]:
+            self._problems.append(problem)
+
+    def dims(self, tensor: Tensor, rank: int | None = None, *, min_rank: int = 0, what: str = "the input") -> Shape:
+        """A tensor's dims, of this `rank` if given.
+
+        An unknown rank gives new names where `rank` says how many. Otherwise it ends the rule, and
+        the outputs are unknown.
+        """
+        shape = tensor.shape
+        if shape is None:
+            self._may_hide_conditions = True
+            if rank is None:
+                raise UnknownRankError
+            return tuple(self.fresh("unknown_rank") for _ in range(rank))
+        if len(shape) < min_rank or (rank is not None and len(shape) != rank):
+            raise _wrong_rank(shape, () if rank is None else (rank,), min_rank, what)
+        return shape
+
+    def require_rank(self, tensor: Tensor | None, *ranks: int, min_rank: int = 0, what: str = "the input") -> None:
+        """Require one of these ranks, or at least `min_rank`. An omitted input and an unknown rank pass."""
+        if tensor is None or tensor.shape is None:
+            return
+        rank = len(tensor.shape)
+        if rank < min_rank or (ranks and rank not in ranks):
+            raise _wrong_rank(tensor.shape, ranks, min_rank, what)
+
+    def require_shape(self, tensor: Tensor | None, shape: Sequence[Dim], what: str) -> Shape:
+        """Require this shape, and give the plainer size of each pair. An omitted input and an unknown rank pass."""
+        if tensor is None or tensor.shape is None or tensor.shape == shape:
+            return tuple(shape)
+        dims = self.dims(tensor, len(shape), what=what)
+        return self.merge_shapes(shape, dims, f"{what} must have the shape {list(shape)}")
+
+    def match(self, **inputs: tuple[Tensor | None, str]) -> dict[str, Dim]:
+        """Require inputs to fit patterns, as in `boxes=(boxes, "batch count 4")`, and give the size of each word.
+
+        One word is one size in all patterns, and `_` is any size. An omitted input is passed over.
+        """
+        sizes: dict[str, Dim] = {}
+        for name, (tensor, pattern) in inputs.items():
+            if tensor is None or tensor.shape is None:
+                continue
+            words = pattern.split()
+            dims = self.dims(tensor, len(words), what=f"input '{name}'")
+            for axis, (word, size) in enumerate(zip(words, dims, strict=True)):
+                if word.isdigit():
+                    self.merge(int(word), size, f"axis {axis} of '{name}' must have size {word}")
+                elif word in sizes:
+                    reason = f"axis {axis} of '{name}' must agree with the other inputs on the {word.replace('_', ' ')}"
+                    sizes[word] = self.merge(sizes[word], size, reason)
+                elif word != "_":
+                    sizes[word] = size
+        # A word that only inputs of unknown rank have gets a new name.
+        for tensor, pattern in inputs.values():
+            if tensor is not None and tensor.shape is None:
+                for word in pattern.split():
+                    if word not in sizes and word != "_" and not word.isdigit():
+                        sizes[word] = self.fresh("unknown_rank")
+        return sizes
+
+    def one_element(self, tensor: Tensor, what: str) -> None:
+        """Require a tensor to hold one element, at any rank."""
+        for size in tensor.shape or ():
+            self.merge(1, size, f"{what} must hold one element")
+
+    def values(self, tensor: Tensor, what: str) -> Value | None:
+        """A tensor's elements, with None for those not known, and a warning then. None where even their count isn't."""
+        value = tensor.value
+        if value is None or None in value:
+            self.missing(tensor, what)
+            count = None if value is not None or tensor.shape is None else self.product(tensor.shape)
+            if isinstance(count, int) and count <= _MAX_UNKNOWN_ELEMENTS:
+                return (None,) * count
+        return value
+
+    def entries(self, tensor: Tensor, what: str) -> tuple[Dim | None, ...] | None:
+        """`values` for a tensor of whole numbers, such as a target shape. They may be negative."""
+        value = () if tensor.shape == (0,) else self.values(tensor, what)
+        if value is None:
+            return None
+        entries = tuple(map(as_dim, value))
+        if None in entries:
+            for element in value:
+                if isinstance(element, float) and as_dim(element) is None:
+                    message = f"{what} must hold whole numbers: found {element}"
+                    raise InvalidInputsError(message, expected="whole numbers", found=element)
+        return entries
+
+    @overload
+    def sizes(self, tensor: Tensor, what: str) -> Shape | None: ...
+    @overload
+    def sizes(self, tensor: Tensor, what: str, count: int) -> Shape: ...
+
+    def sizes(self, tensor: Tensor, what: str, count: int | None = None) -> Shape | None:
+        """`entries` for a tensor of sizes: none may be negative, and an unknown one gets a new name.
+
+        With a `count`, there must be that many, and so the answer is never None.
+        """
+        entries = self.entries(tensor, what)
+        if entries is None:
+            if count is None:
+                return None
+            entries = (None,) * count
+        elif count is not None:
+            check_length(entries, count, what)
+        for entry in entries:
+            if entry is not None and (fits := entry >= 0) is not True:
+                self.require(fits, f"{what} can't hold a negative size", found=entry)
+        return tuple(self.fresh(self.cause(tensor)) if entry is None else entry for entry in entries)
+
+    def ints(self, tensor: Tensor, what: str) -> tuple[int, ...] | None:
+        """`entries` where all are plain numbers, as axes must be. Otherwise None."""
+        entries = self.entries(tensor, what)
+        if entries is None or None in entries:
+            return None
+        if Expr in map(type, entries):
+            entries = tuple(self.simplify(cast(Dim, entry)) for entry in entries)
+            if Expr in map(type, entries):
+                self._may_hide_conditions = True
+                return None
+        return cast(tuple[int, ...], entries)
+
+    def scalar(self, tensor: Tensor, what: str) -> Dim | None:
+        """The whole number in a tensor of one element, or None where it isn't known."""
+        self.one_element(tensor, what)
+        entries = self.entries(tensor, what)
+        return entries[0] if entries else None
+
+    def size(self, tensor: Tensor, what: str, min: int = 0) -> Dim:
+        """The size, of at least `min`, in a tensor of one element. Where it isn't known, it gets a new name."""
+        size = self.scalar(tensor, what)
+        if size is None:
+            return self.fresh(self.cause(tensor), min)
+        self.require(size >= min, f"{what} must be at least {min}", found=size)
+        return size
+
+    def axis(self, tensor: Tensor, rank: int | None) -> int | None:
+        """The axis in a tensor of one element, counted from the start. None where it, or the rank, isn't known."""
+        self.one_element(tensor, "the axis")
+        axes = self.ints(tensor, "the axis")
+        if not axes or rank is None:
+            return None
+        return normalize_axis(axes[0], rank)
+
+    def cause(self, tensor: Tensor) -> Cause:
+        """The cause to give a size that hangs on this input's unknown value."""
+        return "data" if self._sources.is_computed(tensor) else "missing_value"
+
+    def missing(self, tensor: Tensor, what: str) -> None:
+        """Say that an input's value would have helped, unless the network computes it from its data."""
+        self._may_hide_conditions = True
+        self._values_are_data = self._sources.is_computed(tensor)
+        if not self._values_are_data:
+            hint = "" if self._layer else '; give it as {"value": [...]}, or as @1,2 on the command line'
+            self.warn("missing_value", f"the value of {what} isn't known, so some output sizes aren't either{hint}")
+
+    def _within_reach(self, truth: Truth) -> None:
+        if isinstance(truth, Predicate):
+            self._reach.append(truth)
+        elif not truth:
+            self._may_hide_conditions = True
+
+
+_MAX_UNKNOWN_ELEMENTS = 1024
+
+
+def _wrong_rank(shape: Shape, ranks: Sequence[int], min_rank: int, what: str) -> InvalidInputsError:
+    expected = f"rank {' or '.join(map(str, ranks))}" if ranks else f"rank {min_rank} or more"
+    message = f"{what} has the wrong rank: expected {expected}, found {list(shape)}"
+    return InvalidInputsError(message, expected=expected, found=len(shape))

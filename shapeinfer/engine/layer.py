@@ -1,0 +1,138 @@
+"""A layer: a rule with its parameters, validated once and ready for any inputs."""
+
+from __future__ import annotations
+
+import operator
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from shapeinfer.engine.call_rule import apply
+from shapeinfer.engine.compiled_shapes import Signature, Specializer, signature_of
+from shapeinfer.engine.context import Context
+from shapeinfer.engine.input_spec import TensorSpec, plain_tensor, tensor_spec
+from shapeinfer.engine.input_symbols import at_input, resolve_inputs
+from shapeinfer.engine.result import Result
+from shapeinfer.engine.rule import Rule
+from shapeinfer.engine.rule_table import RuleTable
+from shapeinfer.engine.tensor import Tensor
+from shapeinfer.engine.validation import validate_params
+from shapeinfer.errors import InvalidParamsError, InvalidRequestError, PluginError, ShapeInferError, quote
+from shapeinfer.limits import get_limits
+from shapeinfer.shapes import Shape
+
+Shapes = tuple[Shape | None, ...]
+
+_CALLS_BEFORE_COMPILING = 32  # compiling costs about as much as this many plain calls
+_MAX_SIGNATURES = 8
+
+
+class Layer:
+    """Made by `shapeinfer.layer`. It never changes, so threads and equal layers of a model can share it."""
+
+    num_outputs: int | None = None
+    _warnings: Sequence[str] = ()
+    _compiled: Callable[..., Shapes] | None = None
+
+    def __init__(
+        self,
+        rule: Rule,
+        params: Mapping[str, Any],
+        registry: RuleTable,
+        *,
+        version: int | None = None,
+        num_outputs: int | None = None,
+        from_file: bool = False,
+    ) -> None:
+        self.rule = rule
+        self.version = version
+        if num_outputs is not None:
+            self.num_outputs = whole_number(num_outputs, "num_outputs", 0)
+            get_limits().check("max_tensors_per_layer", self.num_outputs or 0, "the number of a layer's outputs")
+        if type(params) is not dict and not isinstance(params, Mapping):
+            message = f"{rule.name}: expected the parameters by name, found {quote(params)}"
+            raise InvalidParamsError(message, field="params")
+        try:
+            self.params, warnings = validate_params(rule.params, params, from_file=from_file, context=registry)
+        except ShapeInferError as error:
+            error.message = f"{rule.name}: {error.message}"
+            raise
+        except MemoryError:
+            raise
+        except Exception as error:
+            message = f"{rule.name}: the parameter model of plugin {rule.plugin!r} raised {quote(error)}"
+            raise PluginError(message) from error
+        if warnings:
+            self._warnings = [f"{rule.name}: {warning}" for warning in warnings]
+
+    def infer(self, *inputs: Any) -> Result:
+        """The outputs, symbols, conditions and warnings for these inputs. None is an omitted input."""
+        ctx = Context()
+        for warning in self._warnings:
+            ctx.warn("unknown_param", warning)
+        outputs = apply(self, ctx, _tensors(ctx, inputs))
+        if self.num_outputs is not None and len(outputs) != self.num_outputs:
+            if len(outputs) < self.num_outputs:
+                message = f"{self.rule.name}: it has {len(outputs)} outputs, but num_outputs is {self.num_outputs}"
+                raise InvalidRequestError(message, expected=len(outputs), found=self.num_outputs, field="num_outputs")
+            outputs = outputs[: self.num_outputs]
+        return Result(ctx, outputs)
+
+    def shapes(self, *inputs: Any) -> Shapes:
+        """Just the output shapes. This is the call for inner loops: a built-in type compiles itself for them."""
+        return self._compiled(*inputs) if self._compiled else self._plain_shapes(inputs)
+
+    def _plain_shapes(self, inputs: tuple[Any, ...]) -> Shapes:
+        shapes = self.infer(*inputs).shapes
+        # Only our own rules are known never to branch on how a size is written.
+        if self.rule.plugin == "builtin" and (signature := signature_of(inputs)) is not None:
+            calls, specializer = self._specializing
+            if signature in calls or len(calls) < _MAX_SIGNATURES:
+                calls[signature] += 1
+                if calls[signature] == _CALLS_BEFORE_COMPILING and (compiled := specializer.add(signature, inputs)):
+                    self._compiled = vars(self)["shapes"] = compiled
+        return shapes
+
+    @cached_property
+    def _specializing(self) -> tuple[Counter[Signature], Specializer]:
+        return Counter(), Specializer(self.infer, self._plain_shapes)
+
+    def __repr__(self) -> str:
+        return f"<Layer {self.rule.domain}/{self.rule.name} {self.params}>"
+
+
+def whole_number(value: Any, name: str, least: int) -> int | None:
+    """An optional argument of a request, checked."""
+    if value is None:
+        return None
+    if isinstance(value, bool) or not hasattr(value, "__index__") or not least <= value < 1 << 63:
+        message = f"{name}: expected a whole number of at least {least}, found {quote(value)}"
+        raise InvalidRequestError(message, found=value, field=name)
+    return operator.index(value)
+
+
+def _tensors(ctx: Context, inputs: tuple[Any, ...]) -> list[Tensor | None]:
+    limits = get_limits()
+    if len(inputs) > limits.max_tensors_per_layer:
+        limits.check("max_tensors_per_layer", len(inputs), "the number of a layer's inputs")
+    plain: list[Tensor | None] = []
+    for given in inputs:
+        if (tensor := plain_tensor(given, limits)) is None:
+            return _resolved(ctx, inputs)
+        plain.append(tensor)
+    return plain
+
+
+def _resolved(ctx: Context, inputs: tuple[Any, ...]) -> list[Tensor | None]:
+    specs: dict[str, TensorSpec] = {}
+    labels = {}
+    for index, given in enumerate(inputs):
+        if given is not None:
+            labels[f"in{index}"] = str(index)
+            try:
+                specs[f"in{index}"] = tensor_spec(given)
+            except ShapeInferError as error:
+                raise at_input(error, str(index)) from None
+    tensors = iter(resolve_inputs(ctx, specs, labels))
+    return [None if given is None else next(tensors) for given in inputs]

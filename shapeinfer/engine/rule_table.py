@@ -1,0 +1,49 @@
+"""Rules by domain, type and version. It is all that building a graph needs of a `Registry`."""
+
+from __future__ import annotations
+
+from shapeinfer.engine.rule import DEFAULT_DOMAIN, Rule
+from shapeinfer.errors import UnknownDomainError, UnknownTypeError, quote, suggestion
+
+
+class RuleTable:
+    def __init__(self) -> None:
+        self._versions: dict[tuple[str, str], tuple[Rule, ...]] = {}  # by domain and lower-case name; newest first
+
+    @property
+    def domains(self) -> list[str]:
+        return sorted({domain for domain, _ in self._versions})
+
+    def rules(self, domain: str | None = None) -> list[Rule]:
+        """The newest rule of each type, by domain and name."""
+        newest = {versions[0] for (own, _), versions in self._versions.items() if domain in (None, own)}
+        return sorted(newest, key=lambda rule: (rule.domain, rule.name.lower(), rule.since))
+
+    def versions(self, type: str, domain: str = DEFAULT_DOMAIN) -> tuple[Rule, ...]:
+        """All rules of a type, newest first; none where it is unknown."""
+        return self._versions.get((domain, type.lower()), ())
+
+    def find(self, type: str, domain: str = DEFAULT_DOMAIN, version: int | None = None) -> Rule:
+        """The rule for a type, by any of its names in any letter case, as of an opset version."""
+        versions = self._versions.get((domain, type.lower()), ())
+        for rule in versions:
+            if version is None or rule.since <= version:
+                return rule
+        if versions:
+            oldest = versions[-1].since
+            message = f"{versions[0].name} has no rule for version {version}: expected {oldest} or later"
+            raise UnknownTypeError(message, expected=f"{oldest} or later", found=version, field="version")
+        domains = self.domains
+        if domain not in domains:
+            message = f"unknown domain {quote(domain)}: expected one of {', '.join(domains)}{self._domain_hint(domain)}"
+            raise UnknownDomainError(message, expected=domains, found=domain, field="domain")
+        elsewhere = [other for other in domains if self.versions(type, other)]
+        note = f" (it is a type of {', '.join(elsewhere)})" if elsewhere else ""
+        message = f"unknown type {quote(type)} in domain {domain}{note}{self._type_hint(type, domain)}"
+        raise UnknownTypeError(message, found=type, field="type")
+
+    def _domain_hint(self, domain: str) -> str:
+        return suggestion(domain, self.domains)
+
+    def _type_hint(self, type: str, domain: str) -> str:
+        return suggestion(type, (name for rule in self.rules(domain) for name in (rule.name, *rule.aliases)))

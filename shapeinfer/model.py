@@ -1,0 +1,72 @@
+"""A model that has been read: a graph, and the file that it came from."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from shapeinfer.analysis.program import Program
+from shapeinfer.analysis.result import ModelResult
+from shapeinfer.errors import InvalidRequestError, quote
+from shapeinfer.formats.files import guarded, returned, write_whole
+from shapeinfer.formats.format import Format, Source
+from shapeinfer.graph.graph import Graph
+from shapeinfer.graph.inputs import input_specs, walk_graph
+
+if TYPE_CHECKING:
+    from shapeinfer.analysis.explanation import Explanation
+
+
+class Model:
+    """Made by `shapeinfer.load`. It never changes, and can be inferred any number of times."""
+
+    def __init__(self, graph: Graph, format: Format, source: Source) -> None:
+        self._graph, self._format, self._source = graph, format, source
+
+    @property
+    def format(self) -> str:
+        return self._format.name
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        return self._graph.input_names
+
+    def infer(self, inputs: Any = None) -> ModelResult:
+        """Every tensor's shape. `inputs` maps names to tensors that replace the declared ones.
+
+        A layer that fails raises nothing: it is among the result's `problems`.
+        """
+        return ModelResult(self.format, walk_graph(self._graph, input_specs(self._graph, inputs)))
+
+    def compile(self, inputs: Any = None) -> Program:
+        """Infer once with symbols, for a program that gives the shapes at any size. `inputs` is as for `infer`."""
+        return Program(self.infer(inputs))
+
+    def explain(self, tensor: str, inputs: Any = None) -> Explanation:
+        """Where each dim of a tensor, or of a layer's first output, comes from; or why it has none."""
+        from shapeinfer.analysis.explanation import explain
+
+        return explain(self.infer(inputs), tensor)
+
+    def annotate(self, result: ModelResult) -> bytes:
+        """The model's file again, with a result's shapes written into it."""
+        return self._annotated(result, None)
+
+    def save(self, path: str | os.PathLike[str], result: ModelResult) -> None:
+        """Write what `annotate` gives. If that fails, a file that was there stays whole."""
+        write_whole(Path(path), self._annotated(result, Path(path)))
+
+    def _annotated(self, result: ModelResult, destination: Path | None) -> bytes:
+        if self._format.annotate is None:
+            raise InvalidRequestError(f"the {self.format} format has no place for inferred shapes")
+        if not isinstance(result, ModelResult):
+            raise InvalidRequestError(f"expected what this model's infer gave, found {quote(result)}")
+        if result._graph is not self._graph:
+            raise InvalidRequestError("the result is another model's")
+        result.raise_for_errors()
+        with guarded(self._format, "writer"):
+            return returned(bytes, self._format.annotate(self._source, result, destination))
+
+    def __repr__(self) -> str:
+        return f"<Model {self.format}, {len(self._graph._nodes)} layers, inputs {list(self.input_names)}>"

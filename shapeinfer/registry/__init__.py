@@ -1,0 +1,1 @@
+"""The holder of types and formats, and how plugins get into it."""

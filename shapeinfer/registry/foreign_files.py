@@ -1,0 +1,79 @@
+"""Telling a user what a file that no format reads is, and which plugin would read it."""
+
+from __future__ import annotations
+
+import re
+
+from shapeinfer.errors import UnknownFormatError
+from shapeinfer.formats.format import Source
+from shapeinfer.formats.ir import version_of
+from shapeinfer.formats.text import glimpse
+from shapeinfer.registry.registry import Registry
+
+_HEAD = 4096
+_CONVERT = "convert it to ONNX"
+
+# ir_version comes first, and then another field of ModelProto.
+_ONNX_BINARY = re.compile(rb"\x08[\x01-\x20][\x12\x1a\x22\x28\x32\x3a\x42\x72]")
+_ONNX_TEXT = re.compile(r'\s*(?:#.*\s*)*+(?:<\s*)?ir_version\s*:|\s*\{\s*"(?:irVersion|ir_version)"')
+
+# By the bytes that they begin with.
+_BINARY = (
+    (rb"\x1f\x8b", "gzip-compressed: unpack it first"),
+    (rb"\xfd7zXZ\x00", "xz-compressed: unpack it first"),
+    (rb"BZh[1-9]", "bzip2-compressed: unpack it first"),
+    (rb"\x28\xb5\x2f\xfd", "Zstandard-compressed: unpack it first"),
+    (rb".{257}ustar", "a tar archive: unpack it first"),
+    (rb"PK\x03\x04.*?(?:data\.pkl|constants\.pkl|/data/)|\x80[\x02-\x05]", f"a PyTorch file or a pickle: {_CONVERT}"),
+    (rb"PK\x03\x04", f"a zip archive: unpack it, or if it is a PyTorch or Keras model, {_CONVERT}"),
+    (rb".{4}TFL3", f"a TensorFlow Lite model: {_CONVERT}"),
+    (rb".{4}ORTM", "in onnxruntime's .ort format: give the .onnx that it was made from"),
+    (rb"\x89HDF\r\n", f"an HDF5 file, as Keras writes: {_CONVERT}"),
+    (rb"GGUF", "a GGUF file, which holds weights and no graph"),
+    (rb'.{4}\x00{4}\{"', "a safetensors file, which holds weights and no graph"),
+    (rb"\x93NUMPY", "a NumPy array, and no model"),
+    (rb"\x89PNG|\xff\xd8\xff", "an image, and no model"),
+)
+_TEXT = (
+    (r"version https://git-lfs", "a Git LFS pointer: fetch the real file with `git lfs pull`"),
+    (r"(?i)\s*<(?:!doctype\s+html|html)", "a web page: download the raw file, not the page that shows it"),
+    (r"\s*```", "in a Markdown code fence: take out the lines with the backticks"),
+    (r"\s*<", "XML, but no OpenVINO IR, whose root is <net>"),
+    (r"\s*[{\[]", 'JSON or like it, but no JSON graph, which is an object with "inputs" and "layers"'),
+    (r"(?ms).*^layers?\s*\{", f"a Caffe network: {_CONVERT}"),
+    (r"\s*\Z", "blank"),
+)
+
+
+def unknown_format(source: Source, registry: Registry) -> UnknownFormatError:
+    names = [format.name for format in registry.formats]
+    if what := _recognise(source, registry):
+        return UnknownFormatError(f"the file is {what}", expected=names)
+    message = f"the file is in no format that is installed ({', '.join(names)})"
+    if b"\0" in source.data.read(0, _HEAD) or "\ufffd" in glimpse(source.data.read(0, _HEAD))[:-1]:
+        message += "; if it is an IR's .bin, give the .xml as the model and this file as its weights"
+    return UnknownFormatError(message, expected=names)
+
+
+def _recognise(source: Source, registry: Registry) -> str | None:
+    head = source.data.read(0, _HEAD)
+    text = glimpse(head)
+    path = source.path
+    if path and path.suffix.lower() == ".bin" and (xml := path.with_suffix(".xml")).is_file():
+        return f"an IR's weights: give {xml.name} as the model"
+    if version := version_of(source):
+        return _for_plugin(f"an OpenVINO IR of version {version}", "openvino", registry)
+    if _ONNX_BINARY.match(head) or _ONNX_TEXT.match(text):
+        return _for_plugin("an ONNX model" if _ONNX_BINARY.match(head) else "an ONNX model as text", "onnx", registry)
+    known = [what for pattern, what in _BINARY if re.match(pattern, head, re.DOTALL)]
+    known += [what for pattern, what in _TEXT if re.match(pattern, text)]
+    return known[0] if known else None
+
+
+def _for_plugin(what: str, name: str, registry: Registry) -> str:
+    plugin = next((plugin for plugin in registry.plugins if plugin.name == name), None)
+    if plugin is None:
+        return f"{what}: install the plugin shapeinfer-{name} to read it"
+    if plugin.status == "loaded":
+        return f"{what}, which the installed plugin shapeinfer-{name} doesn't read"
+    return f"{what}, which needs the plugin shapeinfer-{name}; {plugin.error or 'that is blocked by a setting'}"

@@ -1,0 +1,80 @@
+"""Each fast path gives the answers and the errors of the plain one."""
+
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import shapeinfer
+from shapeinfer.engine import compiled_shapes as specializing
+
+RULES = [rule for rule in shapeinfer.builtin_registry().rules() if rule.example]
+ODD_SIZES = [0, 1, 1, 2, 3, 5, 8, 17, 64, -1, -2, True, 2.0, 2.5, "N", None, np.int64(4), 2**30 - 1, 2**30, 2**70]
+
+
+def outcome(call):
+    try:
+        return call()
+    except shapeinfer.ShapeInferError as error:
+        return error.to_json()
+
+
+def warmed(rule):
+    example = rule.example
+    layer = shapeinfer.layer(rule.name, example.get("params"), num_outputs=example.get("num_outputs"))
+    for _ in range(40):
+        layer.shapes(*example["inputs"])
+    return layer
+
+
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
+def test_a_compiled_layer_is_the_plain_one(rule):
+    layer, rng = warmed(rule), random.Random(0)
+    for _ in range(150):
+        # Equal sizes change together, so that many of the requests are valid.
+        new = {size: rng.choice(ODD_SIZES) for size in range(400) if rng.random() < 0.3}
+        inputs = [
+            [new.get(size, size) if rng.random() < 0.9 else 1 for size in given] if isinstance(given, list) else given
+            for given in rule.example["inputs"]
+        ]
+        inputs = rng.choice([inputs] * 8 + [inputs[:-1], [*inputs, (1,)]])
+        assert outcome(lambda: layer.shapes(*inputs)) == outcome(lambda: layer.infer(*inputs).shapes), inputs  # noqa: B023
+
+
+def test_the_usual_types_do_compile():
+    compiled = {rule.name for rule in RULES if warmed(rule)._compiled}
+    assert {"Convolution", "Pooling", "Reshape", "FakeQuantize", "Concat", "Eltwise"} <= compiled
+
+
+def test_a_compiled_layer_notices_another_constant():
+    reshape = shapeinfer.layer("Reshape")
+    for _ in range(40):
+        assert reshape.shapes((2, 3, 4), {"value": [0, -1]}) == ((2, 12),)
+    assert reshape.shapes((2, 3, 4), {"value": [-1, 4]}) == ((6, 4),)
+
+
+def test_generated_code_holds_no_text_from_the_request(monkeypatch):
+    sources, define = [], specializing.define
+    monkeypatch.setattr(specializing, "define", lambda *args: sources.append("\n".join(args[1])) or define(*args))
+    reshape = shapeinfer.layer("Reshape")
+    for _ in range(40):
+        reshape.shapes((2, 3), {"dtype": "int32", "value": [-1]})
+    assert sources
+    assert not any(mark in source for source in sources for mark in ("'", '"', "int32"))
+
+
+@given(st.lists(st.lists(st.integers(-2, 9) | st.just(10**45), max_size=5), min_size=1, max_size=3))
+def test_lists_of_ints_are_read_as_any_other_spelling(shapes):
+    plain = outcome(lambda: shapeinfer.infer("Eltwise", shapes).to_json())
+    assert plain == outcome(lambda: shapeinfer.infer("Eltwise", [{"shape": shape} for shape in shapes]).to_json())
+
+
+def test_remembered_parameters_tell_equal_values_of_other_types_apart():
+    def shapes(tiles):
+        return outcome(lambda: shapeinfer.infer("Tile", [[2]], {"axis": 0, "tiles": tiles}).shapes)
+
+    for _ in range(3):
+        assert shapes(1) == shapes(np.int64(1)) == ((2,),)
+        assert shapes(True)["code"] == shapes(np.int64(1).view(np.float64))["code"] == "invalid_params"
