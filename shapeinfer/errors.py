@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import ClassVar
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar
 
 __all__ = [
     "InvalidInputsError",
@@ -21,6 +21,7 @@ __all__ = [
     "quote",
     "shorten",
     "suggestion",
+    "validation_message",
 ]
 
 
@@ -131,3 +132,61 @@ def suggestion(word: str, options: Iterable[str]) -> str:
     """A question to append to a message, or nothing."""
     match = closest(word, options)
     return f"; did you mean {match!r}?" if match else ""
+
+
+# What pydantic expected, by the `type` of its error. The braces are filled from the error's `ctx`.
+_EXPECTED = {
+    "expected": "{expected}",  # the type that our own validators raise
+    "literal_error": "{expected}",
+    "enum": "{expected}",
+    "bool_type": "a valid boolean",
+    "bool_parsing": "a valid boolean",
+    "int_type": "an integer",
+    "int_parsing": "an integer",
+    "int_from_float": "an integer",
+    "int_parsing_size": "an integer of fewer digits",
+    "float_type": "a valid number",
+    "float_parsing": "a valid number",
+    "finite_number": "a finite number",
+    "greater_than": "greater than {gt}",
+    "greater_than_equal": "greater than or equal to {ge}",
+    "less_than": "less than {lt}",
+    "less_than_equal": "less than or equal to {le}",
+    "multiple_of": "a multiple of {multiple_of}",
+    "string_type": "a valid string",
+    "string_unicode": "a valid string",
+    "string_too_short": "{min_length} or more characters",
+    "string_too_long": "{max_length} or fewer characters",
+    "string_pattern_mismatch": "text that matches {pattern!r}",
+    "list_type": "a list",
+    "tuple_type": "a list",
+    "named_tuple_type": "a list",
+    "too_short": "{min_length} or more entries",
+    "too_long": "{max_length} or fewer entries",
+    "dict_type": "an object",
+    "model_type": "an object",
+    "is_instance_of": "an instance of {class}",
+}
+
+
+def validation_message(error: Mapping[str, Any]) -> tuple[str, str | None]:
+    """One of a pydantic `ValidationError.errors()` in our words, and what it expected, where that is known.
+
+    For a wrong integer these are "expected an integer" and "an integer".
+    """
+    kind, context = error["type"], error.get("ctx", {})
+    if kind == "missing":
+        place = error["loc"][-1]
+        expected = "more entries" if isinstance(place, int) else f"the key {place!r}"
+    elif kind in _EXPECTED:
+        expected = _EXPECTED[kind].format_map({key: _without_point(value) for key, value in context.items()})
+    elif kind in ("value_error", "assertion_error"):
+        return str(context["error"]), None  # a validator's own words
+    else:
+        return error["msg"], None
+    return f"expected {expected}", expected
+
+
+def _without_point(value: object) -> object:
+    """A bound of 0.0 reads better as 0."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value

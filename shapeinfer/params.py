@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Annotated, Any, ClassVar, TypeAlias
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic_core import PydanticCustomError
 
 from shapeinfer import dtypes
 from shapeinfer.errors import InvalidParamsError, ShapeInferError, quote
@@ -67,11 +68,16 @@ def missing_param(name: str, when: str) -> InvalidParamsError:
     return InvalidParamsError(f"parameter {name!r} is required {when}", expected=name, field=f"params.{name}")
 
 
+def _expected(what: str) -> PydanticCustomError:
+    """Unlike a plain ValueError, this also gives the answer its `expected`."""
+    return PydanticCustomError("expected", "expected {expected}", {"expected": what})
+
+
 def _number(value: Any) -> Any:
     if type(value) is int:
         return value
     if isinstance(value, bool) or (isinstance(value, str) and "_" in value):
-        raise ValueError("expected a number")
+        raise _expected("a number")
     is_numpy_scalar = hasattr(value, "item") and getattr(value, "shape", None) == ()
     return _number(value.item()) if is_numpy_scalar else value
 
@@ -124,7 +130,7 @@ def _dtype(value: Any) -> Any:
     try:
         return dtypes.normalize(value) if isinstance(value, str) else value
     except ShapeInferError:
-        raise ValueError("expected a dtype such as 'float32'") from None
+        raise _expected("a dtype such as 'float32'") from None
 
 
 _INT64 = (1 << 63) - 1

@@ -12,8 +12,8 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
 import shapeinfer
-from shapeinfer import Registry
-from shapeinfer.errors import quote, suggestion
+from shapeinfer import InvalidRequestError, Registry
+from shapeinfer.errors import quote, suggestion, validation_message
 from shapeinfer_api.failures import Failure
 from shapeinfer_api.gateway import Gateway
 from shapeinfer_api.openapi import complete_document
@@ -73,6 +73,6 @@ async def _refuse_route(request: Request, error: HTTPException) -> NoReturn:
 async def _refuse_parameter(request: Request, error: RequestValidationError) -> NoReturn:
     first = error.errors()[0]
     name = str(first["loc"][-1])
-    expected = first["msg"].removeprefix("Input should be ").partition(", unable")[0]
-    detail = f"{name}: expected {expected}, found {quote(first.get('input'))}"
-    raise Failure("invalid_request", detail, expected=expected, field=name)
+    complaint, expected = validation_message(first)
+    detail = f"{name}: {complaint}, found {quote(first.get('input'))}"
+    raise InvalidRequestError(detail, expected=expected, field=name)

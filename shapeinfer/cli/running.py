@@ -14,7 +14,7 @@ from typer.core import TyperCommand
 
 from shapeinfer import Limits, Problem, Registry, ShapeInferError, default_registry, set_limits
 from shapeinfer.cli.terminal import complain, write_json
-from shapeinfer.errors import InvalidRequestError, NeedsConcreteError, ShapeMismatchError, quote
+from shapeinfer.errors import InvalidRequestError, NeedsConcreteError, ShapeMismatchError, quote, validation_message
 
 if TYPE_CHECKING:
     from shapeinfer_api import Settings
@@ -95,11 +95,9 @@ def read_settings(**flags: Any) -> Settings:
         detail = error.errors()[0]
         name = str(detail["loc"][0]) if detail["loc"] else "settings"
         source = flag_of(name) if name in flags else f"SHAPEINFER_{name.upper()}"
-        expected = (
-            detail["msg"].removeprefix("Value error, ").replace("Input should be", "expected").split(", unable")[0]
-        )
+        complaint, _ = validation_message(detail)
         found = "" if name == "token" else f", found {quote(detail['input'])}"
-        raise InvalidRequestError(f"{source}: {expected}{found}") from None
+        raise InvalidRequestError(f"{source}: {complaint}{found}") from None
 
 
 def flag_of(setting: str) -> str:

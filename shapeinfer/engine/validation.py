@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pydantic import AliasChoices, ValidationError
 
-from shapeinfer.errors import InvalidParamsError, closest, quote
+from shapeinfer.errors import InvalidParamsError, closest, quote, validation_message
 from shapeinfer.params import Params
 
 # What other frameworks call the usual parameters.
@@ -121,16 +121,15 @@ def _explained(error: ValidationError, given: Mapping[str, Any]) -> InvalidParam
     details = error.errors(include_url=False)
     first = details[0]
     if not first["loc"]:
-        return InvalidParamsError(first["msg"].removeprefix("Value error, "), field="params")
+        message, _ = validation_message(first)
+        return InvalidParamsError(message, field="params")
     name = str(first["loc"][0])
     if first["type"] == "missing" and len(first["loc"]) == 1:
         return InvalidParamsError(f"parameter {name!r} is required", expected=name, field=f"params.{name}")
-    # Of a union's complaints, the one about a list's entry says most.
-    detail = max((d for d in details if d["loc"][:1] == (name,)), key=lambda d: len(d["loc"]))
-    expected = detail["msg"].removeprefix("Value error, ").removeprefix("Input should be ").removeprefix("expected ")
-    expected = (
-        expected.split(", unable to")[0].replace("a valid tuple", "a list").replace("a valid integer", "an integer")
-    )
-    found = given.get(name, detail["input"])
-    message = f"parameter {name!r}: expected {expected}, found {quote(found)}"
+    # A union has an error for each of its members. The deepest, about a list's entry, says most.
+    own = [detail for detail in details if detail["loc"] and detail["loc"][0] == name]
+    deepest = max(own, key=lambda detail: len(detail["loc"]))
+    complaint, expected = validation_message(deepest)
+    found = given.get(name, deepest["input"])
+    message = f"parameter {name!r}: {complaint}, found {quote(found)}"
     return InvalidParamsError(message, expected=expected, found=found, field=f"params.{name}")

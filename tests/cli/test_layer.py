@@ -108,7 +108,7 @@ def test_limits_come_from_the_environment(command, monkeypatch):
     assert cli(*command, "1,1,1").status == 0
     assert "SHAPEINFER_MAX_RANK" in cli(*command, "1,1,1,1").err
     monkeypatch.setenv("SHAPEINFER_MAX_RANK", "many")
-    assert cli(*command, "1") == (2, "", "error: SHAPEINFER_MAX_RANK: expected a valid integer, found 'many'\n")
+    assert cli(*command, "1") == (2, "", "error: SHAPEINFER_MAX_RANK: expected an integer, found 'many'\n")
 
 
 def test_layout():
