@@ -5,7 +5,8 @@ from pathlib import Path
 from shapeinfer import ModelResult, Registry, Rule, hookimpl
 from shapeinfer.formats.ir import version_of
 from shapeinfer.graph import Format, Graph, Source
-from shapeinfer_openvino.rules import RULES
+from shapeinfer_openvino import rules  # noqa: F401 (importing it declares them)
+from shapeinfer_openvino.dialect import openvino
 
 __all__: list[str] = []
 
@@ -17,20 +18,20 @@ def _detect(source: Source) -> bool:
 
 # The reader and the writer are imported when a file needs them, which keeps them out of start-up.
 def _read(source: Source, registry: Registry) -> Graph:
-    from shapeinfer_openvino.reading import read
+    from shapeinfer_openvino.files.reader import read
 
     return read(source, registry)
 
 
 def _annotate(source: Source, result: ModelResult, destination: Path | None) -> bytes:
-    from shapeinfer_openvino.annotating import annotate
+    from shapeinfer_openvino.files.annotator import annotate
 
     return annotate(source, result, destination)
 
 
 @hookimpl
 def shapeinfer_rules() -> list[Rule]:
-    return RULES
+    return openvino.rules
 
 
 @hookimpl

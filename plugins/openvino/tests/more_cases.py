@@ -1,6 +1,6 @@
 """Cases for the branches that a rule's example doesn't reach, by operation."""
 
-from shapeinfer_openvino.rules.declaring import const, typed
+from shapeinfer.dialect import constant, typed
 
 
 def case(*inputs, since=1, until=99, **params):
@@ -27,7 +27,7 @@ def ints(*shape):
     return typed("int64", *shape)
 
 
-EMPTY = const([], "float32")
+EMPTY = constant([], "float32")
 POOLS = [
     case([1, 2, 9], **pool(1, rounding_type="ceil")),
     case([1, 2, 5, 6, 7], **pool(3, rounding_type="ceil", auto_pad="same_upper")),
@@ -47,11 +47,11 @@ MORE = {
     "AvgPool": [*POOLS, case([1, 2, 9], **pool(1, pads_begin=[2], **{"exclude-pad": False}))],
     "BatchNormInference": [case([6], [6], [2, 6, 4], [6], [6], until=4, epsilon=0.1)],
     "Broadcast": [
-        case([3], const([2, 3, 4]), const([1]), mode="explicit"),
-        case([3, 1, 4], const([5, 1]), since=3, mode="bidirectional"),
+        case([3], constant([2, 3, 4]), constant([1]), mode="explicit"),
+        case([3, 1, 4], constant([5, 1]), since=3, mode="bidirectional"),
         case([3, 1], ints(3), mode="numpy"),
     ],
-    "Col2Im": [case([18, 6], const([5, 7]), const([3, 3]), **window(2))],
+    "Col2Im": [case([18, 6], constant([5, 7]), constant([3, 3]), **window(2))],
     "ConvertPromoteTypes": [
         case(typed(a, *shape), typed(b, 2), **PROMOTION)
         for a, b, shape in (
@@ -66,10 +66,10 @@ MORE = {
     ],
     "Convolution": [case([1, 2, 9], [4, 2, 3], **window(1)), case([1, 2, 9, 8, 7], [4, 2, 3, 2, 1], **window(3))],
     "ConvolutionBackpropData": [
-        case([1, 2, 9], [2, 4, 3], const([20]), **window(1, output_padding=[0])),
+        case([1, 2, 9], [2, 4, 3], constant([20]), **window(1, output_padding=[0])),
         case([1, 2, 9], [2, 4, 3], **window(1, auto_pad="same_lower", output_padding=[1])),
     ],
-    "DFT": [case([4, 5, 2], const([-1])), case([4, 5, 2], ints(1)), case([4, 5, 2], const([0]), ints(1))],
+    "DFT": [case([4, 5, 2], constant([-1])), case([4, 5, 2], ints(1)), case([4, 5, 2], constant([0]), ints(1))],
     "DeformableConvolution": [
         case([1, 4, 6, 6], [1, 8, 3, 3], [2, 4, 2, 2], [1, 4, 3, 3], since=8, **window(2, group=1, deformable_group=1))
     ],
@@ -80,11 +80,11 @@ MORE = {
     ],
     "Einsum": [case([2, 3, 4], [4, 5], equation="...j,jk"), case([3, 3], equation="ii->i")],
     "Gather": [
-        case([2, 5, 6], ints(2, 3), const(2), since=7, batch_dims=1),
-        case([2, 5, 6], ints(2, 3), const([1]), since=7, batch_dims=-1),
+        case([2, 5, 6], ints(2, 3), constant(2), since=7, batch_dims=1),
+        case([2, 5, 6], ints(2, 3), constant([1]), since=7, batch_dims=-1),
         case([2, 5], ints(), ints()),
     ],
-    "GroupConvolutionBackpropData": [case([1, 4, 9], [2, 2, 5, 3], const([20]), **window(1, output_padding=[0]))],
+    "GroupConvolutionBackpropData": [case([1, 4, 9], [2, 2, 5, 3], constant([20]), **window(1, output_padding=[0]))],
     "GroupedMatMul": [case([4, 5, 8], [4, 6, 8])],
     "GRUCell": [case([2, 5], [2, 4], [12, 5], [12, 4], [16], **RECURRENT, linear_before_reset=True)],
     "GRUSequence": [
@@ -95,33 +95,33 @@ MORE = {
     ],
     "I420toRGB": [case([1, 8, 6, 1], [1, 4, 3, 1], [1, 4, 3, 1])],
     "Interpolate": [
-        case([3, 9, 10], const([7, 8]), until=3, axes=[2, 1], mode="linear"),
+        case([3, 9, 10], constant([7, 8]), until=3, axes=[2, 1], mode="linear"),
         case(
-            [3, 9], const([1, 1]), const([0.3333333, 0.7]), since=4, until=10,
+            [3, 9], constant([1, 1]), constant([0.3333333, 0.7]), since=4, until=10,
             shape_calculation_mode="scales", pads_begin=[0, 1], pads_end=[1],
         ),
-        case([3, 9], const([5]), const([1]), since=11, shape_calculation_mode="sizes", pads_begin=[1, 1]),
-        case([3, 9], [1], const([1]), since=11, shape_calculation_mode="scales"),
+        case([3, 9], constant([5]), constant([1]), since=11, shape_calculation_mode="sizes", pads_begin=[1, 1]),
+        case([3, 9], [1], constant([1]), since=11, shape_calculation_mode="scales"),
     ],
-    "IRDFT": [case([4, 5, 2], const([1, 0]))],
+    "IRDFT": [case([4, 5, 2], constant([1, 0]))],
     "ISTFT": [
-        case([8, 5, 2], [15], const(15), const(4), center=True, normalized=False),
-        case([9, 5, 2], [16], const(16), const(4), const(30), center=True, normalized=False),
+        case([8, 5, 2], [15], constant(15), constant(4), center=True, normalized=False),
+        case([9, 5, 2], [16], constant(16), constant(4), constant(30), center=True, normalized=False),
     ],
     "MatMul": [case([8], [2, 8, 3], transpose_a=True, transpose_b=False), case([3, 1, 4, 8], [5, 8, 2])],
     "MaxPool": [*POOLS, case([1, 2, 9, 6], since=8, **pool(2, dilations=[2, 1], index_element_type="i32", axis=2))],
     "MulticlassNms": [case([3, 50, 4], [3, 50], typed("int32", 2), since=9, nms_top_k=-1, keep_top_k=-1)],
-    "NonMaxSuppression": [case([1, 9, 4], [1, 2, 9], ints(), const(0.5), const(0.1), since=3, output_type="i32")],
-    "NonZero": [case([]), case(const([0, 3, 1]))],
+    "NonMaxSuppression": [case([1, 9, 4], [1, 2, 9], ints(), constant(0.5), constant(0.1), since=3, output_type="i32")],
+    "NonZero": [case([]), case(constant([0, 3, 1]))],
     "NV12toRGB": [case([1, 8, 6, 1], [1, 4, 3, 2])],
     "Pad": [
-        case([4, 5], const([1, 3]), const([2, 0]), pad_mode="reflect"),
-        case([4, 5], const([-1, 3]), const([2, -2]), const(1.0), since=12, pad_mode="constant"),
-        case([4, 5], ints(2), const([2, 0]), pad_mode="edge"),
+        case([4, 5], constant([1, 3]), constant([2, 0]), pad_mode="reflect"),
+        case([4, 5], constant([-1, 3]), constant([2, -2]), constant(1.0), since=12, pad_mode="constant"),
+        case([4, 5], ints(2), constant([2, 0]), pad_mode="edge"),
     ],
     "PriorBox": [
         case(
-            const([3, 4]), const([30, 40]), min_size=[2.0, 4.0], max_size=[5.0, 6.0], aspect_ratio=[2.0, 0.5],
+            constant([3, 4]), constant([30, 40]), min_size=[2.0, 4.0], max_size=[5.0, 6.0], aspect_ratio=[2.0, 0.5],
             fixed_size=fixed, density=density, fixed_ratio=ratio, flip=True, scale_all_sizes=False,
         )
         for fixed, density, ratio in (([], [], []), ([8.0, 16.0], [2.0, 3.0], []), ([8.0], [2.0], [1.0, 2.0]))
@@ -130,56 +130,56 @@ MORE = {
         case([2, 5, 8], [2, 1, 8], typed("int32", 1), EMPTY, EMPTY, EMPTY, [2, 3, 8], EMPTY, key_block_size=4),
     ],
     "Range": [
-        case(const(0.5), const(7.25), const(1.5), until=3),
-        case(const(0.5), const(7.25), const(1.5), since=4, output_type="f32"),
-        case(const(-2.5), const(7.5), const(1.5), since=4, output_type="i64"),
-        case(const(9), const(1), const(-2), since=4, output_type="i64"),
+        case(constant(0.5), constant(7.25), constant(1.5), until=3),
+        case(constant(0.5), constant(7.25), constant(1.5), since=4, output_type="f32"),
+        case(constant(-2.5), constant(7.5), constant(1.5), since=4, output_type="i64"),
+        case(constant(9), constant(1), constant(-2), since=4, output_type="i64"),
     ],
-    "RDFT": [case([4, 5], const([-1, 0]))],
+    "RDFT": [case([4, 5], constant([-1, 0]))],
     "ReduceSum": [
-        case([2, 3, 4], const(1), keep_dims=False),
-        case([2, 3], const([]), keep_dims=False),
+        case([2, 3, 4], constant(1), keep_dims=False),
+        case([2, 3], constant([]), keep_dims=False),
         case([2, 3], ints(1), keep_dims=True),
     ],
     "Reshape": [
-        case([2, 3, 4], const([-1, 2]), special_zero=False),
-        case([1], const([]), special_zero=False),
+        case([2, 3, 4], constant([-1, 2]), special_zero=False),
+        case([1], constant([]), special_zero=False),
         case([2, 3], ints(3), special_zero=True),
     ],
-    "Reverse": [case([2, 3], const([0, 1], "bool"), mode="mask")],
+    "Reverse": [case([2, 3], constant([0, 1], "bool"), mode="mask")],
     "ScaledDotProductAttention": [case([2, 5, 8], [1, 7, 8], [1, 7, 4], [], [], causal=False)],
     "ScatterNDUpdate": [case([4], ints(1), [1])],
     "SearchSorted": [case([9], [2, 3], output_type="i32")],
-    "SegmentMax": [case([5, 2], ints(5), const(3), fill_mode="zero"), case([5, 2], ints(5), fill_mode="zero")],
+    "SegmentMax": [case([5, 2], ints(5), constant(3), fill_mode="zero"), case([5, 2], ints(5), fill_mode="zero")],
     "Select": [case(typed("bool", 2, 3), [2, 3], [2, 3], auto_broadcast="none")],
     "ShapeOf": [case([2, 3], since=3, output_type="i32")],
     "Slice": [
-        case([9, 4], const([-12]), const([-14]), const([-1])),
-        case([9, 4], const([2], "int32"), const([2**31 - 1], "int32"), const([2], "int32")),
-        case([9, 4], ints(1), const([5]), const([1]), const([1])),
+        case([9, 4], constant([-12]), constant([-14]), constant([-1])),
+        case([9, 4], constant([2], "int32"), constant([2**31 - 1], "int32"), constant([2], "int32")),
+        case([9, 4], ints(1), constant([5]), constant([1]), constant([1])),
     ],
-    "SparseFillEmptyRows": [case([3], const([5, 6]), ints(3, 2), const(0.0))],
+    "SparseFillEmptyRows": [case([3], constant([5, 6]), ints(3, 2), constant(0.0))],
     "Squeeze": [
         case([1, 3, 1]),
-        case([1, 3, 1], const([])),
-        case([1, 3], const([0, 1]), since=15, allow_axis_skip=True),
+        case([1, 3, 1], constant([])),
+        case([1, 3], constant([0, 1]), since=15, allow_axis_skip=True),
     ],
     "StridedSlice": [
-        case([5, 6, 7], const([1, 0, -1]), const([4, 0, -9]), const([1, 1, -2]), **masks(new_axis=[0, 1, 0])),
+        case([5, 6, 7], constant([1, 0, -1]), constant([4, 0, -9]), constant([1, 1, -2]), **masks(new_axis=[0, 1, 0])),
         case(
-            [5, 6, 7, 8], const([1, 0, 2]), const([2, 0, 5]), const([1, 1, 1]),
+            [5, 6, 7, 8], constant([1, 0, 2]), constant([2, 0, 5]), constant([1, 1, 1]),
             **masks(shrink_axis=[1, 0, 0], ellipsis=[0, 1, 0]),
         ),
-        case([5, 6, 7], const([-7, 1]), const([-9, 4]), const([-1, 1]), **masks()),
-        case([5, 6, 7], ints(2), const([3, 4]), const([1, 1]), **masks()),
+        case([5, 6, 7], constant([-7, 1]), constant([-9, 4]), constant([-1, 1]), **masks()),
+        case([5, 6, 7], ints(2), constant([3, 4]), constant([1, 1]), **masks()),
     ],
-    "Tile": [case([2, 3, 4], const([2])), case([2, 3], ints(2))],
+    "Tile": [case([2, 3, 4], constant([2])), case([2, 3], ints(2))],
     "TopK": [
-        case([3, 4], const(6), since=3, axis=-1, mode="min", sort="index", index_element_type="i64"),
+        case([3, 4], constant(6), since=3, axis=-1, mode="min", sort="index", index_element_type="i64"),
         case([3, 4], ints(), axis=0, mode="max", sort="value"),
     ],
-    "Transpose": [case([2, 3, 4], const([])), case([2, 3, 4], ints(3))],
+    "Transpose": [case([2, 3, 4], constant([])), case([2, 3, 4], ints(3))],
     "Unique": [case([3, 4], sorted=True, index_element_type="i32", count_element_type="i64")],
-    "Unsqueeze": [case([3, 4], const(1)), case([3, 4], ints(1))],
-    "VariadicSplit": [case([9, 4], const(0), ints(2))],
+    "Unsqueeze": [case([3, 4], constant(1)), case([3, 4], ints(1))],
+    "VariadicSplit": [case([9, 4], constant(0), ints(2))],
 }  # fmt: skip

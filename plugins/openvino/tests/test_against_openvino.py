@@ -17,10 +17,10 @@ import pytest
 
 import shapeinfer
 from shapeinfer import dtypes
+from shapeinfer.dialect import typed
 from shapeinfer.dims import evaluate, holds, names_in
 from shapeinfer.testing import check_bad_input, check_rule
 from shapeinfer_openvino.rules import NEWEST_OPSET
-from shapeinfer_openvino.rules.declaring import typed
 
 TRIES = int(os.environ.get("OPENVINO_TRIES", 5))  # for each case; raise it for a longer search
 DOCS = Path(__file__).parents[3] / "docs" / "openvino.md"

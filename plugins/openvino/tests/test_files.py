@@ -11,7 +11,7 @@ import pytest
 
 import shapeinfer
 from shapeinfer import InvalidRequestError, UnreadableModelError
-from shapeinfer_openvino.rules.declaring import const, typed
+from shapeinfer.dialect import constant, typed
 
 REAL = Path(__file__).parents[4] / "shared" / "cases" / "ir-modern"
 
@@ -20,7 +20,7 @@ REAL = Path(__file__).parents[4] / "shared" / "cases" / "ir-modern"
 def tiled(one_layer_ir):
     def files(shape=(1, 3)):
         xml, weights = one_layer_ir(
-            "Tile", 1, {}, [{"shape": shape and list(shape), "dtype": "float32"}, const([2, 5])]
+            "Tile", 1, {}, [{"shape": shape and list(shape), "dtype": "float32"}, constant([2, 5])]
         )
         return xml.replace(b"UNSPECIFIED", b"FP32"), weights
 
@@ -115,7 +115,7 @@ def test_broken_files_are_refused(tiled, old, new, said):
 
 
 def test_a_huge_constant_is_not_read(one_layer_ir):
-    xml, weights = one_layer_ir("Convert", 1, {"destination_type": "f32"}, [const([1])])
+    xml, weights = one_layer_ir("Convert", 1, {"destination_type": "f32"}, [constant([1])])
     xml = xml.replace(b'shape="1"', b'shape="%d"' % 2**40).replace(b'size="8"', b'size="%d"' % 2**43)
     assert shapeinfer.load(xml, weights).infer()["it"] == ((2**40,), "float32", None, None)
 
@@ -183,7 +183,7 @@ def test_real_model_at_another_size(core, name):
 
 def test_a_port_name_wins_over_the_name_of_its_layer(one_layer_ir):
     """OpenVINO's converter calls a layer from ONNX after its last output."""
-    xml, weights = one_layer_ir("VariadicSplit", 1, {}, [typed("float32", 7), const(0), const([2, 5])], outputs=2)
+    xml, weights = one_layer_ir("VariadicSplit", 1, {}, [typed("float32", 7), constant(0), constant([2, 5])], outputs=2)
     xml = xml.replace(b'<port id="3" ', b'<port id="3" names="head" ')
     result = shapeinfer.load(xml.replace(b'<port id="4" ', b'<port id="4" names="it" '), weights).infer()
     assert [result[name].shape for name in ("head", "it", "it:0", "it:1")] == [(2,), (5,), (2,), (5,)]

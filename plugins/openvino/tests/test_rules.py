@@ -3,10 +3,10 @@
 import pytest
 
 from shapeinfer.testing import check_bad_input, check_rule
-from shapeinfer_openvino.rules import RULES
+from shapeinfer_openvino.dialect import openvino
 
 
-@pytest.mark.parametrize("rule", RULES, ids=lambda rule: f"{rule.name}-{rule.since}")
+@pytest.mark.parametrize("rule", openvino.rules, ids=lambda rule: f"{rule.name}-{rule.since}")
 def test_rule(rule):
     answer = check_rule(rule, tries=20)
     assert rule.summary.endswith(".")

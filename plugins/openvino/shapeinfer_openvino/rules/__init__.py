@@ -1,30 +1,39 @@
-"""The operations of OpenVINO's opsets, in the domain `openvino`. A rule's `since` is an opset's number."""
+"""The operations of OpenVINO's opsets, a family in each module. Importing a module declares its rules."""
 
-from shapeinfer import rules_in
-from shapeinfer_openvino.rules import (
+from shapeinfer_openvino.rules import (  # noqa: F401
+    attention,
     boundary,
-    control,
-    converting,
+    branches,
+    broadcasting,
+    casts,
+    concatenation,
+    convolution,
+    creation,
+    decoding,
     detection,
     elementwise,
-    generating,
-    images,
+    indexing,
+    loops,
+    losses,
     normalization,
+    padding,
+    patches,
+    permutation,
+    pooling,
+    priors,
     products,
-    rearranging,
+    quantization,
     recurrent,
     reductions,
     regions,
-    selecting,
+    reshaping,
+    resizing,
+    search,
     signals,
+    slicing,
     sparse,
     suppression,
-    windows,
+    text,
 )
 
 NEWEST_OPSET = 17
-
-RULES = rules_in(
-    boundary, control, converting, detection, elementwise, generating, images, normalization, products, rearranging,
-    recurrent, reductions, regions, selecting, signals, sparse, suppression, windows,
-)  # fmt: skip

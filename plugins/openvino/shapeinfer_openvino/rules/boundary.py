@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
-from pydantic import PlainValidator, WithJsonSchema
+from pydantic import BeforeValidator, PlainValidator, WithJsonSchema
 
 from shapeinfer import Context, Params, Tensor, ops
+from shapeinfer.dialect import example
 from shapeinfer.dims import Dim
-from shapeinfer.params import Floats, Sizes
-from shapeinfer_openvino.rules.declaring import OpenType, op, refuse_param, same_dtype
-from shapeinfer_openvino.spelling import Interval, interval_text, intervals
+from shapeinfer.params import Dtype, Floats, Sizes, invalid_param, lowercase
+from shapeinfer_openvino.dialect import openvino
+from shapeinfer_openvino.partial_shapes import Interval, interval_text, intervals
 
 
 def _partial_shape(given: Any) -> tuple[Interval, ...] | None:
@@ -23,6 +24,10 @@ PartialShape = Annotated[
     tuple[Interval, ...] | None,
     PlainValidator(_partial_shape),
     WithJsonSchema({"type": ["string", "array"], "description": "Sizes such as 1,?,1..8; ... is an unknown rank."}),
+]
+# Files write "dynamic", and older ones "undefined", for a type that they leave open.
+OpenType: TypeAlias = Annotated[
+    Dtype | None, BeforeValidator(lambda name: None if lowercase(name) in ("dynamic", "undefined") else name)
 ]
 
 
@@ -50,47 +55,52 @@ def _within(ctx: Context, shape: tuple[Interval, ...] | None) -> tuple[Dim, ...]
     return None if shape is None else tuple(ctx.fresh("data", low or 0, high) for low, high in shape)
 
 
-@op("Parameter", 1, "input", given={"shape": "1,3,1..224,?", "element_type": "f32"})
+@openvino.rule("Parameter", since=1, kind="input", example=example(shape="1,3,1..224,?", element_type="f32"))
 def parameter(ctx: Context, params: Declared) -> Tensor:
     """An input of a model."""
     return Tensor(_within(ctx, params.shape), params.element_type)
 
 
-@op("Constant", 1, "constant", given={"shape": [2], "element_type": "i64", "value": [1, -1]}, aliases=["Const"])
+@openvino.rule(
+    "Constant",
+    since=1,
+    kind="constant",
+    example=example(shape=[2], element_type="i64", value=[1, -1]),
+    aliases=["Const"],
+)
 def constant(ctx: Context, params: Content) -> Tensor:
     """A tensor that is stored in the model."""
     if params.value is None:
         return Tensor(params.shape, params.element_type)
     if len(params.value) != (count := ctx.product(params.shape)):
-        raise refuse_param("value", f"{count} elements", len(params.value))
+        raise invalid_param("value", f"{count} elements", len(params.value))
     tensor = Tensor(params.shape, "float64", params.value)
     if params.element_type is None:
         return tensor._replace(dtype=None)
     return ops.cast(ctx, tensor, params.element_type)
 
 
-@op("Result", 1, "output", [2, 3])
+@openvino.rule("Result", since=1, kind="output", example=example([2, 3]))
 def result(ctx: Context, params: Params, x: Tensor) -> Tensor:
     """An output of a model."""
     return x
 
 
-@op("ReadValue", 3, "state", [1, 64], given={"variable_id": "state"})
+@openvino.rule("ReadValue", since=3, kind="state", example=example([1, 64], variable_id="state"))
 def read_value_3(ctx: Context, params: Variable, initial: Tensor) -> Tensor:
     """What the last run assigned to a variable, which has the initial value's shape."""
     return initial.without_value()
 
 
-@op(
+@openvino.rule(
     "ReadValue",
-    6,
-    "state",
-    [1, 0, 64],
-    given={"variable_id": "state", "variable_shape": "1,?,64", "variable_type": "f32"},
+    since=6,
+    kind="state",
+    example=example([1, 0, 64], variable_id="state", variable_shape="1,?,64", variable_type="f32"),
 )
 def read_value(ctx: Context, params: Variable, initial: Tensor | None = None) -> Tensor:
     """What the last run assigned to a variable: anything within the variable's shape."""
-    dtype = same_dtype(Tensor(None, params.variable_type), initial)
+    dtype = ops.same_dtype(Tensor(None, params.variable_type), initial)
     if initial is None or initial.shape is None:
         return Tensor(_within(ctx, params.variable_shape), dtype)
     if params.variable_shape is None:  # as in older files
@@ -104,7 +114,7 @@ def read_value(ctx: Context, params: Variable, initial: Tensor | None = None) ->
     return Tensor(_within(ctx, params.variable_shape), dtype)
 
 
-@op("Assign", 3, "state", [1, 64], given={"variable_id": "state"})
+@openvino.rule("Assign", since=3, kind="state", example=example([1, 64], variable_id="state"))
 def assign(ctx: Context, params: Variable, x: Tensor) -> Tensor:
     """Keep a tensor in a variable for the next run."""
     return x

@@ -1,34 +1,13 @@
-"""Anchors, proposals and the decoding of detections."""
+"""Proposals, and the decoding of detections."""
 
 from __future__ import annotations
 
-from shapeinfer import Context, InvalidInputsError, Params, Tensor, shapes
+from shapeinfer import Context, InvalidInputsError, Params, Tensor, ops, shapes
+from shapeinfer.dialect import example
 from shapeinfer.dims import Dim, eq
-from shapeinfer.params import Flag, Floats, Int, Ints, Size
-from shapeinfer_openvino.rules.declaring import IndexType, const, match, op, refuse_param, same_dtype, sizes_of
-
-
-class Priors(Params):
-    min_size: Floats = ()
-    max_size: Floats = ()
-    aspect_ratio: Floats = ()
-    fixed_size: Floats = ()
-    fixed_ratio: Floats = ()
-    density: Floats = ()
-    flip: Flag = False
-    scale_all_sizes: Flag = True
-
-    ignored = (
-        "clip", "img_h", "img_size", "img_w", "min_max_aspect_ratios_order", "offset", "step", "step_h", "step_w",
-        "variance",
-    )  # fmt: skip
-
-
-class Clusters(Params):
-    width: Floats
-    height: Floats
-
-    ignored = ("clip", "flip", "img_h", "img_size", "img_w", "offset", "step", "step_h", "step_w", "variance")
+from shapeinfer.params import Flag, Int, Ints, Size, invalid_param
+from shapeinfer_openvino.dialect import openvino
+from shapeinfer_openvino.rules.attributes import IndexType
 
 
 class Detections(Params):
@@ -58,8 +37,6 @@ class Generating(Params):
     post_nms_count: Size
     roi_num_type: IndexType = "int64"
 
-    ignored = ("min_size", "nms_eta", "nms_threshold", "normalized", "pre_nms_count")
-
 
 class Refining(Params):
     num_classes: Size
@@ -69,12 +46,6 @@ class Refining(Params):
         "class_agnostic_box_regression", "deltas_weights", "max_delta_log_wh", "nms_threshold", "post_nms_count",
         "score_threshold",
     )  # fmt: skip
-
-
-class Grid(Params):
-    flatten: Flag = True
-
-    ignored = ("h", "stride_x", "stride_y", "w")
 
 
 class Regions(Params):
@@ -88,51 +59,15 @@ class Regions(Params):
     ignored = ("anchors", "num")
 
 
-def _prior_boxes(ctx: Context, output_size: Tensor, image_size: Tensor, count: int) -> Tensor:
-    match(ctx, output_size=(output_size, "2"), image_size=(image_size, "_"))
-    return Tensor((2, 4 * count * ctx.product(sizes_of(ctx, output_size, 2, "the output size"))), "float32")
-
-
-@op(
-    "PriorBox", 1, "detection", const([10, 12]), const([300, 360]),
-    given={"min_size": [30.0], "max_size": [60.0], "aspect_ratio": [2.0, 3.0], "flip": True, "scale_all_sizes": True},
-)  # fmt: skip
-def prior_box(ctx: Context, params: Priors, output_size: Tensor, image_size: Tensor) -> Tensor:
-    """Boxes of several sizes and ratios at each place of a grid, and their variances."""
-    count = shapes.prior_count(
-        params.aspect_ratio,
-        flip=params.flip,
-        min_sizes=len(params.min_size),
-        max_sizes=len(params.max_size) if params.scale_all_sizes and not params.fixed_size else 0,
-        scale_all_sizes=params.scale_all_sizes,
-        fixed_sizes=len(params.fixed_size),
-        fixed_ratios=len(params.fixed_ratio),
-        densities=[int(density) for density in params.density],
-    )
-    ctx.require(count >= 0, "the densities can't be below 1", found=params.density)
-    return _prior_boxes(ctx, output_size, image_size, count)
-
-
-@op(
-    "PriorBoxClustered",
-    1,
-    "detection",
-    const([10, 12]),
-    const([300, 360]),
-    given={"width": [9.0, 25.0], "height": [15.0, 40.0]},
-)
-def prior_box_clustered(ctx: Context, params: Clusters, output_size: Tensor, image_size: Tensor) -> Tensor:
-    """Boxes of given widths and heights at each place of a grid, and their variances."""
-    if len(params.height) != len(params.width):
-        raise refuse_param("height", f"{len(params.width)} entries, as width has", len(params.height))
-    return _prior_boxes(ctx, output_size, image_size, len(params.width))
-
-
-@op(
-    "DetectionOutput", 1, "detection", [2, 40], [2, 30], [1, 2, 40],
-    given={"keep_top_k": [200], "top_k": 400, "num_classes": 3, "normalized": True, "share_location": True},
+@openvino.rule(
+    "DetectionOutput",
+    since=1,
+    kind="detection",
+    example=example(
+        [2, 40], [2, 30], [1, 2, 40], keep_top_k=[200], top_k=400, num_classes=3, normalized=True, share_location=True
+    ),
     inputs=["boxes", "scores", "priors", "refining_scores?", "refining_boxes?"],
-)  # fmt: skip
+)
 def detection_output(
     ctx: Context, params: Detections, boxes: Tensor, scores: Tensor, priors: Tensor, *more: Tensor
 ) -> Tensor:
@@ -140,9 +75,8 @@ def detection_output(
     if len(more) == 1 or None in more:
         raise InvalidInputsError("wrong number of inputs: expected 3 or 5, found 4", expected="3 or 5", found=4)
     if not params.keep_top_k:
-        raise refuse_param("keep_top_k", "a number", "none")
-    size = match(
-        ctx,
+        raise invalid_param("keep_top_k", "a number", [])
+    size = ctx.match(
         boxes=(boxes, "batch coordinates"),
         scores=(scores, "batch scores"),
         priors=(priors, f"copies {1 if params.variance_encoded_in_target else 2} length"),
@@ -159,17 +93,16 @@ def detection_output(
     ctx.merge(2 * count, size.get("objectness", 2 * count), "each prior needs two refining scores")
     keep = params.keep_top_k[0]
     rows = keep if keep > 0 else classes * (params.top_k if keep == -1 and params.top_k > 0 else count)
-    return Tensor((1, 1, size["batch"] * rows, 7), same_dtype(boxes, scores, *more))
+    return Tensor((1, 1, size["batch"] * rows, 7), ops.same_dtype(boxes, scores, *more))
 
 
 _PROPOSAL = [2, 18, 14, 20], [2, 36, 14, 20], [3]
 
 
-@op("Proposal", 4, "detection", *_PROPOSAL, given={"post_nms_topn": 100}, outputs=2)
+@openvino.rule("Proposal", since=4, kind="detection", example=example(*_PROPOSAL, post_nms_topn=100), outputs=2)
 def proposal(ctx: Context, params: Proposing, scores: Tensor, deltas: Tensor, image_shape: Tensor) -> list[Tensor]:
     """The best regions of each image, and their scores."""
-    size = match(
-        ctx,
+    size = ctx.match(
         scores=(scores, "batch scores height width"),
         deltas=(deltas, "batch deltas height width"),
         image_shape=(image_shape, "entries"),
@@ -183,22 +116,33 @@ def proposal(ctx: Context, params: Proposing, scores: Tensor, deltas: Tensor, im
     return [scores.with_shape((rows, 5)), scores.with_shape((rows,))]
 
 
-@op("Proposal", 1, "detection", *_PROPOSAL, given={"post_nms_topn": 100})
+@openvino.rule("Proposal", since=1, kind="detection", example=example(*_PROPOSAL, post_nms_topn=100))
 def proposal_1(ctx: Context, params: Proposing, scores: Tensor, deltas: Tensor, image_shape: Tensor) -> list[Tensor]:
     """The best regions of each image."""
-    return list(proposal(ctx, params, scores, deltas, image_shape)[:1])
+    return proposal(ctx, params, scores, deltas, image_shape)[:1]
 
 
-@op(
-    "GenerateProposals", 9, "detection", [2, 3], [14, 20, 5, 4], [2, 20, 14, 20], [2, 5, 14, 20],
-    given={"pre_nms_count": 1000, "post_nms_count": 100, "roi_num_type": "i32"}, outputs=3,
-)  # fmt: skip
+@openvino.rule(
+    "GenerateProposals",
+    since=9,
+    kind="detection",
+    example=example(
+        [2, 3],
+        [14, 20, 5, 4],
+        [2, 20, 14, 20],
+        [2, 5, 14, 20],
+        pre_nms_count=1000,
+        post_nms_count=100,
+        roi_num_type="i32",
+    ),
+    outputs=3,
+    ignored=["min_size", "nms_eta", "nms_threshold", "normalized", "pre_nms_count"],
+)
 def generate_proposals(
     ctx: Context, params: Generating, image_info: Tensor, anchors: Tensor, deltas: Tensor, scores: Tensor
 ) -> list[Tensor]:
     """The best regions of all images, their scores, and how many each image has."""
-    size = match(
-        ctx,
+    size = ctx.match(
         image_info=(image_info, "batch entries"),
         anchors=(anchors, "height width anchors 4"),
         deltas=(deltas, "batch coordinates height width"),
@@ -217,16 +161,19 @@ def generate_proposals(
     ]
 
 
-@op(
-    "ExperimentalDetectronGenerateProposalsSingleImage", 6, "detection", [3], [840, 4], [12, 14, 20], [3, 14, 20],
-    given={"pre_nms_count": 1000, "post_nms_count": 100}, outputs=2,
-)  # fmt: skip
+@openvino.rule(
+    "ExperimentalDetectronGenerateProposalsSingleImage",
+    since=6,
+    kind="detection",
+    example=example([3], [840, 4], [12, 14, 20], [3, 14, 20], pre_nms_count=1000, post_nms_count=100),
+    outputs=2,
+    ignored=["min_size", "nms_threshold", "pre_nms_count"],
+)
 def generate_proposals_single_image(
     ctx: Context, params: Generating, image_info: Tensor, anchors: Tensor, deltas: Tensor, scores: Tensor
 ) -> list[Tensor]:
     """The best regions of one image, and their scores."""
-    match(
-        ctx,
+    ctx.match(
         image_info=(image_info, "3"),
         anchors=(anchors, "_ 4"),
         deltas=(deltas, "_ height width"),
@@ -235,16 +182,18 @@ def generate_proposals_single_image(
     return [image_info.with_shape((params.post_nms_count, 4)), image_info.with_shape((params.post_nms_count,))]
 
 
-@op(
-    "ExperimentalDetectronDetectionOutput", 6, "detection", [50, 4], [50, 20], [50, 5], [1, 3],
-    given={"num_classes": 5, "max_detections_per_image": 100}, outputs=3,
-)  # fmt: skip
+@openvino.rule(
+    "ExperimentalDetectronDetectionOutput",
+    since=6,
+    kind="detection",
+    example=example([50, 4], [50, 20], [50, 5], [1, 3], num_classes=5, max_detections_per_image=100),
+    outputs=3,
+)
 def detectron_detection_output(
     ctx: Context, params: Refining, rois: Tensor, deltas: Tensor, scores: Tensor, image_info: Tensor
 ) -> list[Tensor]:
     """The boxes, classes and scores of the best refined regions."""
-    match(
-        ctx,
+    ctx.match(
         rois=(rois, "regions 4"),
         deltas=(deltas, f"regions {4 * params.num_classes}"),
         scores=(scores, f"regions {params.num_classes}"),
@@ -254,28 +203,12 @@ def detectron_detection_output(
     return [rois.with_shape((count, 4)), Tensor((count,), "int32"), rois.with_shape((count,))]
 
 
-@op(
-    "ExperimentalDetectronPriorGridGenerator",
-    6,
-    "detection",
-    [3, 4],
-    [1, 16, 14, 20],
-    [1, 3, 224, 320],
-    given={"flatten": True},
+@openvino.rule(
+    "RegionYolo",
+    since=1,
+    kind="detection",
+    example=example([1, 75, 13, 13], coords=4, classes=20, num=9, mask=[0, 1, 2], do_softmax=False, axis=1, end_axis=3),
 )
-def prior_grid_generator(ctx: Context, params: Grid, priors: Tensor, features: Tensor, image: Tensor) -> Tensor:
-    """A copy of each prior at each place of a feature map."""
-    size = match(
-        ctx, priors=(priors, "count 4"), features=(features, "batch _ height width"), image=(image, "batch _ _ _")
-    )
-    grid = size["height"], size["width"], size["count"]
-    return priors.with_shape((ctx.product(grid), 4) if params.flatten else (*grid, 4))
-
-
-@op(
-    "RegionYolo", 1, "detection", [1, 75, 13, 13],
-    given={"coords": 4, "classes": 20, "num": 9, "mask": [0, 1, 2], "do_softmax": False, "axis": 1, "end_axis": 3},
-)  # fmt: skip
 def region_yolo(ctx: Context, params: Regions, x: Tensor) -> Tensor:
     """YOLO's activations for each anchor; with do_softmax, axes are merged."""
     dims = ctx.dims(x, 4)

@@ -1,14 +1,11 @@
-"""Operations that keep the shape, and rescale or accumulate elements along axes."""
+"""Operations that keep the shape, and rescale elements along axes."""
 
 from __future__ import annotations
 
-from typing import cast
-
-from shapeinfer import Context, Params, Tensor, shapes
-from shapeinfer.params import Count, Int
-from shapeinfer_openvino.rules.declaring import Plain, axis_of, check_rank, const, match, op, refuse_param, same_dtype
-
-_X = [2, 6, 8, 8]
+from shapeinfer import Context, Params, Tensor, ops, shapes
+from shapeinfer.dialect import constant, example
+from shapeinfer.params import Count, Int, invalid_param
+from shapeinfer_openvino.dialect import openvino
 
 
 class SoftmaxParams(Params):
@@ -21,7 +18,7 @@ class Groups(Params):
     ignored = ("epsilon",)
 
 
-@op("Softmax", 8, "normalization", _X, given={"axis": -1}, aliases=["SoftMax"])
+@openvino.rule("Softmax", since=8, kind="normalization", example=example([2, 6, 8, 8], axis=-1), aliases=["SoftMax"])
 def softmax(ctx: Context, params: SoftmaxParams, x: Tensor) -> Tensor:
     """Turn scores into probabilities along an axis."""
     if x.shape is not None:
@@ -29,80 +26,102 @@ def softmax(ctx: Context, params: SoftmaxParams, x: Tensor) -> Tensor:
     return x.without_value()
 
 
-@op("Softmax", 1, "normalization", _X, given={"axis": 1}, aliases=["SoftMax"])
+@openvino.rule("Softmax", since=1, kind="normalization", example=example([2, 6, 8, 8], axis=1), aliases=["SoftMax"])
 def softmax_1(ctx: Context, params: SoftmaxParams, x: Tensor) -> Tensor:
     """Turn scores into probabilities along an axis, counted from the start."""
     if params.axis < 0:
-        raise refuse_param("axis", "0 or more before opset 8", params.axis)
-    return cast(Tensor, softmax(ctx, params, x))
+        raise invalid_param("axis", "0 or more before opset 8", params.axis)
+    return softmax(ctx, params, x)
 
 
-log_softmax = op(
-    "LogSoftmax", 5, "normalization", _X, given={"axis": 1}, summary="The logarithm of the softmax along an axis."
-)(softmax.function)
+openvino.variant(softmax, "LogSoftmax", since=5, summary="The logarithm of the softmax along an axis.")
 
 
-def _along_axes(ctx: Context, params: Plain, x: Tensor, axes: Tensor) -> Tensor:
-    check_rank(axes, 0, 1, "the list of axes")
-    # The shape doesn't hang on the axes, so their absence is worth no warning.
+@openvino.rule(
+    "NormalizeL2",
+    since=1,
+    kind="normalization",
+    example=example([2, 6, 8, 8], constant([1]), eps=1e-5),
+    ignored=["eps", "eps_mode"],
+)
+def normalize_l2(ctx: Context, params: Params, x: Tensor, axes: Tensor) -> Tensor:
+    """Divide by the Euclidean norm along axes."""
+    ctx.require_rank(axes, 0, 1, what="the list of axes")
+    # The shape doesn't depend on the axes, so their absence is worth no warning.
     if x.shape is not None and axes.value is not None:
         shapes.normalize_axes(ctx.ints(axes, "the axes") or (), len(x.shape), repeats=True)
     return x.without_value()
 
 
-ALONG_AXES = [
-    op(name, since, "normalization", _X, const(axes), given=given, summary=summary)(_along_axes)
-    for name, since, axes, given, summary in (
-        ("LRN", 1, [1], {"size": 5}, "Divide each element by a sum over its neighbours."),
-        ("MVN", 6, [2, 3], {"eps": 1e-5}, "Bring the mean to 0, and the variance to 1, along axes."),
-        ("NormalizeL2", 1, [1], {"eps": 1e-5}, "Divide by the Euclidean norm along axes."),
-    )
-]
+openvino.variant(
+    normalize_l2,
+    "LRN",
+    since=1,
+    summary="Divide each element by a sum over its neighbours.",
+    example=example([2, 6, 8, 8], constant([1]), size=5),
+    params=Params,
+    ignored=["alpha", "beta", "bias", "size"],
+)
+openvino.variant(
+    normalize_l2,
+    "MVN",
+    since=6,
+    summary="Bring the mean to 0, and the variance to 1, along axes.",
+    example=example([2, 6, 8, 8], constant([2, 3]), eps=1e-5),
+    ignored=["across_channels", "eps", "eps_mode", "normalize_variance", "reduction_axes"],
+)
 
 
-@op("MVN", 2, "normalization", _X, given={"eps": 1e-5, "across_channels": False})
-def mvn_2(ctx: Context, params: Plain, x: Tensor) -> Tensor:
+@openvino.rule(
+    "MVN",
+    since=2,
+    kind="normalization",
+    example=example([2, 6, 8, 8], eps=1e-5, across_channels=False),
+    ignored=["across_channels", "eps", "eps_mode", "normalize_variance", "reduction_axes"],
+)
+def mvn_2(ctx: Context, params: Params, x: Tensor) -> Tensor:
     """Bring the mean to 0, and the variance to 1, in each channel or across them."""
     return x.without_value()
 
 
-@op("GRN", 1, "normalization", _X, given={"bias": 1.0})
-def grn(ctx: Context, params: Plain, x: Tensor) -> Tensor:
+@openvino.rule("GRN", since=1, kind="normalization", example=example([2, 6, 8, 8], bias=1.0), ignored=["bias"])
+def grn(ctx: Context, params: Params, x: Tensor) -> Tensor:
     """Divide by the Euclidean norm across channels."""
-    check_rank(x, 2, 4, "the input")
+    ctx.require_rank(x, 2, 3, 4)
     return x.without_value()
 
 
-@op(
-    "BatchNormInference", 1, "normalization", _X, [6], [6], [6], [6], given={"epsilon": 1e-5},
+@openvino.rule(
+    "BatchNormInference",
+    since=1,
+    kind="normalization",
+    example=example([2, 6, 8, 8], [6], [6], [6], [6], epsilon=1e-5),
     inputs=["x", "gamma", "beta", "mean", "variance"],
-)  # fmt: skip
-def batch_norm(ctx: Context, params: Plain, x: Tensor, *statistics: Tensor) -> Tensor:
+    ignored=["epsilon"],
+)
+def batch_norm(ctx: Context, params: Params, x: Tensor, *statistics: Tensor) -> Tensor:
     """Normalize each channel with fixed statistics."""
     if (ctx.version or 5) < 5 and x.rank == 1:  # the first version's files have the data after gamma and beta
         x, statistics = statistics[1], (x, statistics[0], *statistics[2:])
-    dtype = same_dtype(x, *statistics)
+    dtype = ops.same_dtype(x, *statistics)
     names = ("gamma", "beta", "mean", "variance")
-    channels = match(ctx, **{name: (given, "channels") for name, given in zip(names, statistics, strict=True)})
+    channels = ctx.match(**{name: (given, "channels") for name, given in zip(names, statistics, strict=True)})
     if x.shape is None:
         return Tensor(None, dtype)
     batch, own, *rest = ctx.dims(x, min_rank=2)
     return Tensor((batch, ctx.merge(own, channels["channels"], "each channel needs its statistics"), *rest), dtype)
 
 
-@op("GroupNormalization", 12, "normalization", _X, [6], [6], given={"num_groups": 3, "epsilon": 1e-5})
+@openvino.rule(
+    "GroupNormalization",
+    since=12,
+    kind="normalization",
+    example=example([2, 6, 8, 8], [6], [6], num_groups=3, epsilon=1e-5),
+)
 def group_normalization(ctx: Context, params: Groups, x: Tensor, scale: Tensor, bias: Tensor) -> Tensor:
     """Normalize groups of channels."""
-    sizes = match(ctx, scale=(scale, "channels"), bias=(bias, "channels"))
+    sizes = ctx.match(scale=(scale, "channels"), bias=(bias, "channels"))
     if x.shape is not None:
         channels = ctx.merge(ctx.dims(x, min_rank=2)[1], sizes["channels"], "each channel needs a scale and a bias")
         ctx.exact_div(channels, params.num_groups, "channels")
-    return x.without_value()
-
-
-@op("CumSum", 3, "normalization", _X, const(1))
-def cum_sum(ctx: Context, params: Plain, x: Tensor, axis: Tensor | None = None) -> Tensor:
-    """Running sums along an axis."""
-    if axis is not None and axis.value is not None and x.shape:
-        axis_of(ctx, axis, x.rank)
     return x.without_value()

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from shapeinfer import Context, Params, Rule, Tensor
-from shapeinfer.params import Count, Size
-from shapeinfer_openvino.rules.declaring import match, op, same_dtype, typed
+from typing import Any
 
-_X = [1, 36, 14, 20]
+from shapeinfer import Context, Params, Tensor, ops
+from shapeinfer.dialect import example, typed
+from shapeinfer.params import Count, Size
+from shapeinfer_openvino.dialect import openvino
 
 
 class Pooled(Params):
     pooled_h: Count
     pooled_w: Count
-
-    ignored = (
-        "aligned_mode", "clockwise_mode", "method", "mode", "output_roi", "output_size", "sampling_ratio",
-        "spatial_scale",
-    )  # fmt: skip
 
 
 class PositionSensitive(Params):
@@ -25,8 +21,6 @@ class PositionSensitive(Params):
     mode: str = "average"
     spatial_bins_x: Size = 1
     spatial_bins_y: Size = 1
-
-    ignored = ("no_trans", "part_size", "spatial_scale", "trans_std")
 
 
 class Extracting(Params):
@@ -46,68 +40,109 @@ class Best(Params):
     max_rois: Size
 
 
-@op("ROIPooling", 2, "detection", _X, [10, 5], given={"pooled_h": 6, "pooled_w": 7, "spatial_scale": 0.5})
+@openvino.rule(
+    "ROIPooling",
+    since=2,
+    kind="detection",
+    example=example([1, 36, 14, 20], [10, 5], pooled_h=6, pooled_w=7, spatial_scale=0.5),
+    ignored=["method", "output_roi", "output_size", "spatial_scale"],
+)
 def roi_pooling(ctx: Context, params: Pooled, x: Tensor, rois: Tensor) -> Tensor:
     """Pool each region to a fixed size."""
-    size = match(ctx, x=(x, "_ channels _ _"), rois=(rois, "regions 5"))
-    return Tensor((size["regions"], size["channels"], params.pooled_h, params.pooled_w), same_dtype(x, rois))
+    size = ctx.match(x=(x, "_ channels _ _"), rois=(rois, "regions 5"))
+    return Tensor((size["regions"], size["channels"], params.pooled_h, params.pooled_w), ops.same_dtype(x, rois))
 
 
-def _aligning(name: str, since: int, coordinates: int, summary: str) -> Rule:
+def _aligning(name: str, since: int, coordinates: int, summary: str, ignored: list[str]) -> None:
     def align(ctx: Context, params: Pooled, x: Tensor, rois: Tensor, batch_indices: Tensor) -> Tensor:
-        size = match(
-            ctx,
-            x=(x, "_ channels _ _"),
-            rois=(rois, f"regions {coordinates}"),
-            batch_indices=(batch_indices, "regions"),
+        size = ctx.match(
+            x=(x, "_ channels _ _"), rois=(rois, f"regions {coordinates}"), batch_indices=(batch_indices, "regions")
         )
-        return Tensor((size["regions"], size["channels"], params.pooled_h, params.pooled_w), same_dtype(x, rois))
+        return Tensor((size["regions"], size["channels"], params.pooled_h, params.pooled_w), ops.same_dtype(x, rois))
 
-    given = {"pooled_h": 6, "pooled_w": 7, "sampling_ratio": 2, "spatial_scale": 0.5}
-    return op(name, since, "detection", _X, [10, coordinates], typed("int32", 10), given=given, summary=summary)(align)
+    given: dict[str, Any] = {"pooled_h": 6, "pooled_w": 7, "sampling_ratio": 2, "spatial_scale": 0.5}
+    openvino.rule(
+        name,
+        since=since,
+        kind="detection",
+        example=example([1, 36, 14, 20], [10, coordinates], typed("int32", 10), **given),
+        summary=summary,
+        ignored=ignored,
+    )(align)
 
 
-ALIGNING = [
-    _aligning("ROIAlign", 3, 4, "Sample each region at a fixed size."),
-    _aligning("ROIAlignRotated", 15, 5, "Sample each rotated region at a fixed size."),
-]
-_SENSITIVE = {"output_dim": 4, "group_size": 3, "spatial_scale": 0.5, "spatial_bins_x": 3, "spatial_bins_y": 3}
+_aligning(
+    "ROIAlign",
+    3,
+    4,
+    "Sample each region at a fixed size.",
+    ignored=["aligned_mode", "mode", "sampling_ratio", "spatial_scale"],
+)
+_aligning(
+    "ROIAlignRotated",
+    15,
+    5,
+    "Sample each rotated region at a fixed size.",
+    ignored=["clockwise_mode", "sampling_ratio", "spatial_scale"],
+)
+_SENSITIVE: dict[str, Any] = {
+    "output_dim": 4,
+    "group_size": 3,
+    "spatial_scale": 0.5,
+    "spatial_bins_x": 3,
+    "spatial_bins_y": 3,
+}
 
 
-@op("PSROIPooling", 1, "detection", _X, [10, 5], given=_SENSITIVE | {"mode": "average"})
+@openvino.rule(
+    "PSROIPooling",
+    since=1,
+    kind="detection",
+    example=example([1, 36, 14, 20], [10, 5], **_SENSITIVE, mode="average"),
+    ignored=["spatial_scale"],
+)
 def psroi_pooling(ctx: Context, params: PositionSensitive, x: Tensor, rois: Tensor) -> Tensor:
     """Pool each part of each region from channels of its own."""
-    size = match(ctx, x=(x, "_ channels _ _"), rois=(rois, "regions 5"))
+    size = ctx.match(x=(x, "_ channels _ _"), rois=(rois, "regions 5"))
     parts = params.spatial_bins_x * params.spatial_bins_y if params.mode == "bilinear" else params.group_size**2
     ctx.merge(parts * params.output_dim, size["channels"], "each part needs output_dim channels")
     return x.with_shape((size["regions"], params.output_dim, params.group_size, params.group_size))
 
 
-@op("DeformablePSROIPooling", 1, "detection", _X, [10, 5], [10, 2, 3, 3], given=_SENSITIVE)
+@openvino.rule(
+    "DeformablePSROIPooling",
+    since=1,
+    kind="detection",
+    example=example([1, 36, 14, 20], [10, 5], [10, 2, 3, 3], **_SENSITIVE),
+    ignored=["no_trans", "part_size", "spatial_scale", "trans_std"],
+)
 def deformable_psroi_pooling(
     ctx: Context, params: PositionSensitive, x: Tensor, rois: Tensor, offsets: Tensor | None = None
 ) -> Tensor:
     """Pool each part of each region, moved by an offset, from channels of its own."""
-    size = match(ctx, x=(x, "_ _ _ _"), rois=(rois, "regions _"), offsets=(offsets, "_ _ _ _"))
+    size = ctx.match(x=(x, "_ _ _ _"), rois=(rois, "regions _"), offsets=(offsets, "_ _ _ _"))
     return x.with_shape((size["regions"], params.output_dim, params.group_size, params.group_size))
 
 
-@op(
-    "ExperimentalDetectronROIFeatureExtractor", 6, "detection", [10, 4], _X, [1, 36, 7, 10],
-    given={"output_size": 7, "pyramid_scales": [4, 8]}, outputs=2,
-)  # fmt: skip
+@openvino.rule(
+    "ExperimentalDetectronROIFeatureExtractor",
+    since=6,
+    kind="detection",
+    example=example([10, 4], [1, 36, 14, 20], [1, 36, 7, 10], output_size=7, pyramid_scales=[4, 8]),
+    outputs=2,
+)
 def roi_feature_extractor(
     ctx: Context, params: Extracting, rois: Tensor, first: Tensor, *levels: Tensor
 ) -> list[Tensor]:
     """Sample each region from the level of a pyramid that suits its size."""
     pyramid = {f"level {number}": (level, "1 channels _ _") for number, level in enumerate((first, *levels))}
-    size = match(ctx, rois=(rois, "regions 4"), **pyramid)
+    size = ctx.match(rois=(rois, "regions 4"), **pyramid)
     features = size["regions"], size["channels"], params.output_size, params.output_size
     return [rois.with_shape(features), rois.with_shape((size["regions"], 4))]
 
 
-@op("ExperimentalDetectronTopKROIs", 6, "detection", [50, 4], [50], given={"max_rois": 10})
+@openvino.rule("ExperimentalDetectronTopKROIs", since=6, kind="detection", example=example([50, 4], [50], max_rois=10))
 def top_k_rois(ctx: Context, params: Best, rois: Tensor, scores: Tensor) -> Tensor:
     """The regions with the best scores."""
-    match(ctx, rois=(rois, "regions 4"), scores=(scores, "regions"))
+    ctx.match(rois=(rois, "regions 4"), scores=(scores, "regions"))
     return rois.with_shape((params.max_rois, 4))

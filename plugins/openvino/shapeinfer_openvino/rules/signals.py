@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from shapeinfer import Context, Params, Rule, Tensor, shapes
+from shapeinfer import Context, Params, Tensor, shapes
+from shapeinfer.dialect import constant, example
 from shapeinfer.dims import Dim
 from shapeinfer.params import Flag
-from shapeinfer_openvino.rules.declaring import check_rank, const, match, op, size_of
+from shapeinfer_openvino.dialect import openvino
 
 
 class Frames(Params):
     transpose_frames: Flag = False
     center: Flag = False
 
-    ignored = ("normalized",)
 
-
-def _transform(name: str, since: int, summary: str, *, real_in: bool = False, real_out: bool = False) -> Rule:
+def _transform(name: str, since: int, summary: str, *, real_in: bool = False, real_out: bool = False) -> None:
     def transform(ctx: Context, params: Params, x: Tensor, axes: Tensor, signal_size: Tensor | None = None) -> Tensor:
-        count = match(ctx, axes=(axes, "axes"), signal_size=(signal_size, "axes"))["axes"]
+        count = ctx.match(axes=(axes, "axes"), signal_size=(signal_size, "axes"))["axes"]
         if x.shape is None:
             return x.with_shape(None)
         shape = list(ctx.dims(x, min_rank=1 if real_in else 2))
@@ -46,32 +45,38 @@ def _transform(name: str, since: int, summary: str, *, real_in: bool = False, re
             shape[named[-1]] = shape[named[-1]] // 2 + 1
         return x.with_shape((*shape, *pair))
 
-    example = [3, 10, 16] if real_in else [3, 10, 16, 2]
-    return op(name, since, "other", example, const([1, 2]), const([-1, 12]), summary=summary)(transform)
+    example_shape = [3, 10, 16] if real_in else [3, 10, 16, 2]
+    openvino.rule(
+        name,
+        since=since,
+        kind="other",
+        example=example(example_shape, constant([1, 2]), constant([-1, 12])),
+        summary=summary,
+    )(transform)
 
 
-TRANSFORMS = [
-    _transform("DFT", 7, "The discrete Fourier transform along axes."),
-    _transform("IDFT", 7, "The inverse discrete Fourier transform along axes."),
-    _transform("RDFT", 9, "The Fourier transform of real numbers, without its mirrored half.", real_in=True),
-    _transform("IRDFT", 9, "The real numbers whose Fourier transform is given by half.", real_out=True),
-]
+_transform("DFT", 7, "The discrete Fourier transform along axes.")
+_transform("IDFT", 7, "The inverse discrete Fourier transform along axes.")
+_transform("RDFT", 9, "The Fourier transform of real numbers, without its mirrored half.", real_in=True)
+_transform("IRDFT", 9, "The real numbers whose Fourier transform is given by half.", real_out=True)
 
 
 def _framing(ctx: Context, window: Tensor, frame_size: Tensor, frame_step: Tensor) -> tuple[Dim, Dim]:
-    width = match(ctx, window=(window, "width"), frame_size=(frame_size, ""), frame_step=(frame_step, ""))["width"]
-    size, step = size_of(ctx, frame_size, "the frame size"), size_of(ctx, frame_step, "the frame step")
+    width = ctx.match(window=(window, "width"), frame_size=(frame_size, ""), frame_step=(frame_step, ""))["width"]
+    size, step = ctx.size(frame_size, "the frame size"), ctx.size(frame_step, "the frame step")
     ctx.require(step >= 1, "the frame step must be at least 1", found=step)
     ctx.require((width >= 1) & (width <= size), "the window must fit the frame", expected=f"1 to {size}", found=width)
     return size, step
 
 
-@op("STFT", 15, "window", [2, 100], [16], const(16), const(4), given={"transpose_frames": False})
+@openvino.rule(
+    "STFT", since=15, kind="window", example=example([2, 100], [16], constant(16), constant(4), transpose_frames=False)
+)
 def stft(
     ctx: Context, params: Frames, signal: Tensor, window: Tensor, frame_size: Tensor, frame_step: Tensor
 ) -> Tensor:
     """The Fourier transforms of overlapping frames of a signal."""
-    check_rank(signal, 1, 2, "the signal")
+    ctx.require_rank(signal, 1, 2, what="the signal")
     size, step = _framing(ctx, window, frame_size, frame_step)
     if signal.shape is None:
         return signal.with_shape(None)
@@ -79,13 +84,17 @@ def stft(
     return signal.with_shape((*signal.shape[:-1], *((bins, frames) if params.transpose_frames else (frames, bins)), 2))
 
 
-@op(
-    "ISTFT", 16, "window", [2, 9, 22, 2], [16], const(16), const(4), given={"center": False, "normalized": False},
+@openvino.rule(
+    "ISTFT",
+    since=16,
+    kind="window",
+    example=example([2, 9, 22, 2], [16], constant(16), constant(4), center=False, normalized=False),
     inputs=["frames", "window", "frame_size", "frame_step", "signal_length?"],
-)  # fmt: skip
+    ignored=["normalized"],
+)
 def istft(ctx: Context, params: Frames, frames: Tensor, window: Tensor, *sizes: Tensor) -> Tensor:
     """The signal whose frames have these Fourier transforms."""
-    check_rank(frames, 3, 4, "the frames")
+    ctx.require_rank(frames, 3, 4, what="the frames")
     size, step = _framing(ctx, window, sizes[0], sizes[1])
     if frames.shape is None:
         return frames.with_shape(None)
@@ -93,6 +102,6 @@ def istft(ctx: Context, params: Frames, frames: Tensor, window: Tensor, *sizes: 
     ctx.merge(size // 2 + 1, bins, "the number of frequencies must fit the frame size")
     ctx.merge(2, parts, "the last axis must hold a real and an imaginary part")
     if sizes[2:]:
-        return frames.with_shape((*batch, size_of(ctx, sizes[2], "the signal length")))
+        return frames.with_shape((*batch, ctx.size(sizes[2], "the signal length")))
     ctx.require(count >= 1, "the signal needs a frame", found=count)
     return frames.with_shape((*batch, (count - 1) * step + (size % 2 if params.center else size)))

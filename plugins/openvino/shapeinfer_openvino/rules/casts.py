@@ -1,10 +1,11 @@
-"""Operations that change the dtype, or nothing."""
+"""Operations that change the dtype."""
 
 from __future__ import annotations
 
 from shapeinfer import Context, InvalidInputsError, Params, Tensor, dtypes, ops
+from shapeinfer.dialect import example, typed
 from shapeinfer.params import Dtype, Flag
-from shapeinfer_openvino.rules.declaring import op, typed
+from shapeinfer_openvino.dialect import openvino
 
 
 class Conversion(Params):
@@ -17,28 +18,25 @@ class Promotion(Params):
     u64_integer_promotion_target: Dtype = "float32"
 
 
-@op("Identity", 16, "identity", [2, 3])
-def identity(ctx: Context, params: Params, x: Tensor) -> Tensor:
-    """The input, unchanged."""
-    return x
-
-
-@op("Convert", 1, "elementwise", [2, 3], given={"destination_type": "f16"})
+@openvino.rule("Convert", since=1, kind="elementwise", example=example([2, 3], destination_type="f16"))
 def convert(ctx: Context, params: Conversion, x: Tensor) -> Tensor:
     """The input in another dtype."""
     return ops.cast(ctx, x, params.destination_type)
 
 
-@op("ConvertLike", 1, "elementwise", [2, 3], typed("int32", 5))
+@openvino.rule("ConvertLike", since=1, kind="elementwise", example=example([2, 3], typed("int32", 5)))
 def convert_like(ctx: Context, params: Params, x: Tensor, like: Tensor) -> Tensor:
     """The input in the dtype of another tensor."""
     return ops.cast(ctx, x, like.dtype)
 
 
-@op(
-    "ConvertPromoteTypes", 14, "elementwise", typed("int8", 2, 3), typed("float16", 5),
-    given={"promote_unsafe": True}, outputs=2,
-)  # fmt: skip
+@openvino.rule(
+    "ConvertPromoteTypes",
+    since=14,
+    kind="elementwise",
+    example=example(typed("int8", 2, 3), typed("float16", 5), promote_unsafe=True),
+    outputs=2,
+)
 def convert_promote_types(ctx: Context, params: Promotion, a: Tensor, b: Tensor) -> list[Tensor]:
     """Both inputs in a dtype that can hold either."""
     dtype, safe = _promoted(params, a, b)

@@ -2,22 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Literal, cast
+from typing import Literal
 
-from shapeinfer import Context, InvalidInputsError, Params, Rule, Tensor, dtypes, ops, shapes
+from shapeinfer import Context, InvalidInputsError, Params, Tensor, dtypes, ops, shapes
+from shapeinfer.dialect import constant, example
 from shapeinfer.dims import Dim
 from shapeinfer.params import Flag, Sizes
-from shapeinfer_openvino.rules.declaring import (
-    Plain,
-    Word,
-    any_sizes,
-    check_count,
-    const,
-    match,
-    op,
-    same_dtype,
-    sizes_of,
-)
+from shapeinfer_openvino.dialect import openvino
+from shapeinfer_openvino.rules.attributes import Word
 
 _IMAGE = [1, 3, 20, 30]
 # OpenVINO adds this to a scale, so that 3 * float32(1/3) and its like don't round down.
@@ -42,36 +34,48 @@ class Planes(Params):
     single_plane: Flag = True
 
 
-@op("Interpolate", 1, "resize", _IMAGE, const([40, 45]), given={"axes": [2, 3], "mode": "nearest"})
+@openvino.rule(
+    "Interpolate", since=1, kind="resize", example=example(_IMAGE, constant([40, 45]), axes=[2, 3], mode="nearest")
+)
 def interpolate_1(ctx: Context, params: FixedAxes, x: Tensor, sizes: Tensor) -> Tensor:
     """Resize axes to given sizes."""
     if x.shape is None:
         return x.with_shape(None)
     axes = sorted(shapes.normalize_axes(params.axes, len(x.shape), repeats=True))  # OpenVINO holds them as a set
-    given = ctx.sizes(sizes, "the sizes") or sizes_of(ctx, sizes, len(axes), "the sizes")
-    check_count(given[: len(axes)], len(axes), "the sizes")  # old converters wrote more than are read
+    given = ctx.sizes(sizes, "the sizes") or ctx.sizes(sizes, "the sizes", count=len(axes))
+    shapes.check_length(given[: len(axes)], len(axes), "the sizes")  # old converters wrote more than are read
     new = dict(zip(axes, given, strict=False))
     return x.with_shape(new.get(axis, size) for axis, size in enumerate(x.shape))
 
 
-@op(
-    "Interpolate", 11, "resize", _IMAGE, const([2.0, 1.5]), const([2, 3]),
-    given={"mode": "nearest", "shape_calculation_mode": "scales", "pads_begin": [0] * 4, "pads_end": [0] * 4},
-)  # fmt: skip
+@openvino.rule(
+    "Interpolate",
+    since=11,
+    kind="resize",
+    example=example(
+        _IMAGE,
+        constant([2.0, 1.5]),
+        constant([2, 3]),
+        mode="nearest",
+        shape_calculation_mode="scales",
+        pads_begin=[0] * 4,
+        pads_end=[0] * 4,
+    ),
+)
 def interpolate(
     ctx: Context, params: Resizing, x: Tensor, scales_or_sizes: Tensor, axes: Tensor | None = None
 ) -> Tensor:
     """Resize padded axes, by scales or to sizes."""
-    match(ctx, scales_or_sizes=(scales_or_sizes, "_"), axes=(axes, "_"))
+    ctx.match(scales_or_sizes=(scales_or_sizes, "_"), axes=(axes, "_"))
     if x.shape is None:
         return x.with_shape(None)
     named = tuple(range(len(x.shape))) if axes is None else ctx.ints(axes, "the axes")
     if named is None:
-        return any_sizes(ctx, x, axes or x)
+        return ops.unknown_sizes(ctx, x, axes or x)
     named = shapes.normalize_axes(named, len(x.shape))
     shape = [size + sum(params.pads_begin[a : a + 1] + params.pads_end[a : a + 1]) for a, size in enumerate(x.shape)]
     if params.shape_calculation_mode == "sizes":
-        sizes = sizes_of(ctx, scales_or_sizes, len(named), "the sizes")
+        sizes = ctx.sizes(scales_or_sizes, "the sizes", count=len(named))
     else:
         sizes = _scaled(ctx, [shape[axis] for axis in named], scales_or_sizes)
     for axis, size in zip(named, sizes, strict=True):
@@ -86,7 +90,7 @@ def _scaled(ctx: Context, sizes: list[Dim], given: Tensor) -> shapes.Shape:
         )
     scales = ctx.values(given, "the scales")
     scales = (None,) * len(sizes) if scales is None else scales
-    check_count(scales, len(sizes), "the scales")
+    shapes.check_length(scales, len(sizes), "the scales")
     nudged = [ops.compute(ctx, "add", (scale, _SCALE_NUDGE), "float32") for scale in scales]
     return tuple(
         size if scale == 1 else ctx.fresh(ctx.cause(given)) if used is None else ops.scaled_size(ctx, size, used)
@@ -94,27 +98,42 @@ def _scaled(ctx: Context, sizes: list[Dim], given: Tensor) -> shapes.Shape:
     )
 
 
-@op(
-    "Interpolate", 4, "resize", _IMAGE, const([40, 45]), const([2.0, 1.5]), const([2, 3]),
-    given={"mode": "nearest", "shape_calculation_mode": "sizes", "pads_begin": [0] * 4, "pads_end": [0] * 4},
-)  # fmt: skip
+@openvino.rule(
+    "Interpolate",
+    since=4,
+    kind="resize",
+    example=example(
+        _IMAGE,
+        constant([40, 45]),
+        constant([2.0, 1.5]),
+        constant([2, 3]),
+        mode="nearest",
+        shape_calculation_mode="sizes",
+        pads_begin=[0] * 4,
+        pads_end=[0] * 4,
+    ),
+)
 def interpolate_4(
     ctx: Context, params: Resizing, x: Tensor, sizes: Tensor, scales: Tensor, axes: Tensor | None = None
 ) -> Tensor:
     """Resize padded axes, by the scales or to the sizes, as the mode says."""
-    return cast(
-        Tensor, interpolate(ctx, params, x, sizes if params.shape_calculation_mode == "sizes" else scales, axes)
-    )
+    return interpolate(ctx, params, x, sizes if params.shape_calculation_mode == "sizes" else scales, axes)
 
 
-@op("GridSample", 9, "resize", _IMAGE, [1, 7, 9, 2], given={"mode": "bilinear"})
-def grid_sample(ctx: Context, params: Plain, x: Tensor, grid: Tensor) -> Tensor:
+@openvino.rule(
+    "GridSample",
+    since=9,
+    kind="resize",
+    example=example(_IMAGE, [1, 7, 9, 2], mode="bilinear"),
+    ignored=["align_corners", "mode", "padding_mode"],
+)
+def grid_sample(ctx: Context, params: Params, x: Tensor, grid: Tensor) -> Tensor:
     """Sample an image at the places that a grid names."""
-    size = match(ctx, x=(x, "batch channels _ _"), grid=(grid, "batch height width 2"))
+    size = ctx.match(x=(x, "batch channels _ _"), grid=(grid, "batch height width 2"))
     return x.with_shape(size[name] for name in ("batch", "channels", "height", "width"))
 
 
-def _decoder(name: str, **chroma: int) -> Rule:
+def _decoder(name: str, **chroma: int) -> None:
     """`chroma` has the channels of each plane that may follow the luma."""
 
     def decode(ctx: Context, params: Params, y: Tensor, *planes: Tensor | None) -> Tensor:
@@ -128,15 +147,19 @@ def _decoder(name: str, **chroma: int) -> Rule:
         for plane, channels in zip(planes, chroma.values(), strict=False):
             if plane is not None and plane.shape is not None:
                 ctx.merge_shapes((*half, channels), plane.shape, "a colour plane must be half as high and as wide")
-        return Tensor((batch, height, width, 3), same_dtype(y, *planes))
+        return Tensor((batch, height, width, 3), ops.same_dtype(y, *planes))
 
     summary = f"Turn {name[:4]} planes, together or apart, into an image of {name[-3:]} pixels."
     inputs = ["y", *[f"{plane}?" for plane in chroma]]
-    return op(name, 8, "rearrange", [1, 30, 16, 1], summary=summary, inputs=inputs)(decode)
+    openvino.rule(name, since=8, kind="rearrange", example=example([1, 30, 16, 1]), summary=summary, inputs=inputs)(
+        decode
+    )
 
 
-def _encode(ctx: Context, params: Planes, image: Tensor) -> list[Tensor]:
-    size = match(ctx, image=(image, "batch height width 3"))
+@openvino.rule("RGBtoNV12", since=17, kind="rearrange", example=example([1, 20, 16, 3], single_plane=True))
+def rgb_to_nv12(ctx: Context, params: Planes, image: Tensor) -> list[Tensor]:
+    """Turn an image of RGB pixels into NV12 planes, together or apart."""
+    size = ctx.match(image=(image, "batch height width 3"))
     batch, height, width = size["batch"], size["height"], size["width"]
     rows, columns = ctx.exact_div(height, 2, "height"), ctx.exact_div(width, 2, "width")
     if params.single_plane:
@@ -144,14 +167,10 @@ def _encode(ctx: Context, params: Planes, image: Tensor) -> list[Tensor]:
     return [image.with_shape((batch, height, width, 1)), image.with_shape((batch, rows, columns, 2))]
 
 
-COLOURS = [
-    *[_decoder(f"NV12to{order}", uv=2) for order in ("RGB", "BGR")],
-    *[_decoder(f"I420to{order}", u=1, v=1) for order in ("RGB", "BGR")],
-    *[
-        op(
-            f"{order}toNV12", 17, "rearrange", [1, 20, 16, 3], given={"single_plane": True},
-            summary=f"Turn an image of {order} pixels into NV12 planes, together or apart.",
-        )(_encode)
-        for order in ("RGB", "BGR")
-    ],
-]  # fmt: skip
+openvino.variant(
+    rgb_to_nv12, "BGRtoNV12", since=17, summary="Turn an image of BGR pixels into NV12 planes, together or apart."
+)
+_decoder("NV12toRGB", uv=2)
+_decoder("NV12toBGR", uv=2)
+_decoder("I420toRGB", u=1, v=1)
+_decoder("I420toBGR", u=1, v=1)

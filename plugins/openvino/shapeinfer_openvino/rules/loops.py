@@ -1,56 +1,19 @@
-"""Branches and loops over nested networks."""
+"""Loops over nested networks."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import AfterValidator, GetPydanticSchema, ValidationInfo, WithJsonSchema, model_validator
+from pydantic import model_validator
 
-from shapeinfer import (
-    Context,
-    InvalidInputsError,
-    Params,
-    Tensor,
-    ops,
-    shapes,
-)
-from shapeinfer.dims import Dim, Truth, is_vague, names_in, negate
-from shapeinfer.formats import body_parameter
+from shapeinfer import Context, Tensor, ops, shapes
+from shapeinfer.dialect import constant, example
+from shapeinfer.dims import Dim, Truth, names_in
 from shapeinfer.formats.ir import IteratorParams
-from shapeinfer.graph import Graph
-from shapeinfer.params import Flag, Size, Sizes
-from shapeinfer_openvino.rules.declaring import DOMAIN, const, op, typed
-
-
-def _read_body(body: Any, info: ValidationInfo) -> Graph:
-    return body_parameter(body, info, info.data.get(str(info.field_name).replace("body", "outputs"), ()))
-
-
-_Body = Annotated[
-    Graph,
-    GetPydanticSchema(lambda _, handler: handler(Any)),  # or pydantic would take it apart as a dataclass
-    AfterValidator(_read_body),
-    WithJsonSchema({"type": "object", "description": "A JSON graph whose inputs are a list of names."}),
-]
-
-
-class Branches(Params):
-    """For each body: which of the layer's inputs feeds each of its own, and which of its tensors are the outputs."""
-
-    then_inputs: Sizes = ()
-    then_outputs: tuple[str, ...]
-    else_inputs: Sizes = ()
-    else_outputs: tuple[str, ...]
-    then_body: _Body
-    else_body: _Body
-
-    @model_validator(mode="after")
-    def _check_outputs(self) -> Branches:
-        if not self.then_outputs or len(self.then_outputs) != len(self.else_outputs):
-            counts = f"{len(self.then_outputs)} and {len(self.else_outputs)}"
-            raise ValueError(f"both bodies must have the same number of outputs, and at least one: found {counts}")
-        return self
+from shapeinfer.params import Flag, Size
+from shapeinfer_openvino.dialect import openvino
+from shapeinfer_openvino.rules.bodies import body_input, example_layer
 
 
 class Iterating(IteratorParams):
@@ -76,54 +39,11 @@ class Looping(IteratorParams):
         return given
 
 
-def _input(inputs: Sequence[Tensor | None], index: int) -> Tensor:
-    tensor = inputs[index] if index < len(inputs) else None
-    if tensor is None:
-        raise InvalidInputsError(f"input {index} feeds a body, but it isn't given", field="inputs")
-    return tensor
-
-
-def _layer(name: str, type: str, *inputs: str, **params: Any) -> dict[str, Any]:
-    return {"name": name, "type": type, "domain": DOMAIN, "params": params, "inputs": list(inputs)}
-
-
-_IF = {
-    "then_body": {"inputs": ["x"], "layers": [_layer("y", "Relu", "x")]},
-    "then_inputs": [1],
-    "then_outputs": ["y"],
-    "else_body": {"inputs": ["x"], "layers": [_layer("y", "Concat", "x", "x", axis=1)]},
-    "else_inputs": [1],
-    "else_outputs": ["y"],
-}
-
-
-@op("If", 8, "control", typed("bool"), [2, 8], given=_IF)
-def if_(ctx: Context, params: Branches, condition: Tensor, *inputs: Tensor | None) -> list[Tensor]:
-    """The outputs of one of two nested networks."""
-    test, given = ops.truth_of(ctx, condition), (condition, *inputs)
-    then = params.then_body.run(ctx, [_input(given, index) for index in params.then_inputs], test)
-    otherwise = params.else_body.run(
-        ctx, [_input(given, index) for index in params.else_inputs], None if test is None else negate(test)
-    )
-    if then is None or otherwise is None:
-        ctx.require(then is not None or otherwise is not None, "neither branch can run")
-        return then or otherwise or []
-    pairs = list(zip(then, otherwise, strict=True))
-    if test is None or is_vague(test):
-        # Where data decides, OpenVINO makes a vector of a scalar and a vector.
-        pairs = [(_as_vector(a), _as_vector(b)) if {a.rank, b.rank} == {0, 1} else (a, b) for a, b in pairs]
-    return [ops.join(ctx, a, b, test) for a, b in pairs]
-
-
-def _as_vector(x: Tensor) -> Tensor:
-    return ops.view(x, x.shape or (1,))
-
-
 def _feed(ctx: Context, params: IteratorParams, inputs: Sequence[Tensor | None]) -> tuple[dict[str, Tensor], list[Dim]]:
     """The body's inputs in the first iteration, and the number of parts of each that is cut."""
     fed, counts = {}, []
     for port in params.input_map:
-        fed[port.to] = x = _input(inputs, port.input)
+        fed[port.to] = x = body_input(inputs, port.input)
         if port.axis is not None:
             fed[port.to], count = ops.slice_port(
                 ctx,
@@ -183,15 +103,15 @@ def _joined(ctx: Context, part: Tensor, axis: int, trips: Dim, known: set[str]) 
     return ops.join_port(part.with_shape(shape), axis, trips)
 
 
-_STEP = {
-    "body": {"inputs": ["step", "state"], "layers": [_layer("sum", "Add", "step", "state")]},
+_STEP: dict[str, Any] = {
+    "body": {"inputs": ["step", "state"], "layers": [example_layer("sum", "Add", "step", "state")]},
     "input_map": [{"input": 0, "to": "step", "axis": 1}, {"input": 1, "to": "state"}],
     "output_map": [{"from": "sum", "axis": 1}, {"from": "sum"}],
     "back_edges": [{"from": "sum", "to": "state"}],
 }
 
 
-@op("TensorIterator", 1, "control", [2, 10, 8], [2, 1, 8], given=_STEP)
+@openvino.rule("TensorIterator", since=1, kind="control", example=example([2, 10, 8], [2, 1, 8], **_STEP), quick=False)
 def tensor_iterator(ctx: Context, params: Iterating, *inputs: Tensor | None) -> list[Tensor]:
     """Run a nested network once for each part of its iterated inputs."""
     fed, counts = _feed(ctx, params, inputs)
@@ -201,8 +121,8 @@ def tensor_iterator(ctx: Context, params: Iterating, *inputs: Tensor | None) -> 
     return _repeat(ctx, params, fed, iterations, True)
 
 
-_GROWTH = {
-    "body": {"inputs": ["i", "row", "rows"], "layers": [_layer("more", "Concat", "rows", "row", axis=0)]},
+_GROWTH: dict[str, Any] = {
+    "body": {"inputs": ["i", "row", "rows"], "layers": [example_layer("more", "Concat", "rows", "row", axis=0)]},
     "input_map": [{"input": 2, "to": "row"}, {"input": 3, "to": "rows"}],
     "output_map": [{"from": "more"}],
     "back_edges": [{"from": "more", "to": "rows"}],
@@ -210,7 +130,13 @@ _GROWTH = {
 }
 
 
-@op("Loop", 5, "control", const(10), const(1, "bool"), [1, 8], [3, 8], given=_GROWTH)
+@openvino.rule(
+    "Loop",
+    since=5,
+    kind="control",
+    example=example(constant(10), constant(1, "bool"), [1, 8], [3, 8], **_GROWTH),
+    quick=False,
+)
 def loop(ctx: Context, params: Looping, trip_count: Tensor, condition: Tensor, *inputs: Tensor | None) -> list[Tensor]:
     """Run a nested network while a condition holds, up to a trip count; -1 is no limit."""
     fed, counts = _feed(ctx, params, (trip_count, condition, *inputs))

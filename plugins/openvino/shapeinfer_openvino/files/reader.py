@@ -11,10 +11,10 @@ from shapeinfer import Registry, Tensor, UnreadableModelError, dtypes
 from shapeinfer.errors import quote
 from shapeinfer.formats.ir import NetLayer, Weights, dtype_of, integer, read_net, version_of
 from shapeinfer.graph import Graph, GraphBuilder, Source
+from shapeinfer_openvino.dialect import openvino
+from shapeinfer_openvino.files.wiring import Wiring, branch_ports, loop_ports, only
+from shapeinfer_openvino.partial_shapes import Interval, interval_text, intervals
 from shapeinfer_openvino.rules import NEWEST_OPSET
-from shapeinfer_openvino.rules.declaring import DOMAIN
-from shapeinfer_openvino.spelling import Interval, interval_text, intervals
-from shapeinfer_openvino.wiring import Wiring, branch_ports, loop_ports, only
 
 VERSIONS = (10, 11)
 CONSTANTS = ("const", "constant")
@@ -61,6 +61,8 @@ def declared(layer: NetLayer) -> tuple[tuple[Interval, ...] | None, str | None]:
 class _Reader:
     def __init__(self, source: Source, registry: Registry) -> None:
         self._registry, self._net = registry, read_net(source)
+        # The name that this plugin is registered under.
+        self._plugin = next(format.plugin for format in registry.formats if format.name == "openvino")
         self._extent = 0
         for layer in self._net.all_layers():
             if layer.type.lower() in CONSTANTS:
@@ -137,7 +139,13 @@ class _Reader:
             params["body"] = self._graph(body, filter(None, [*used, params.get("execution_condition")]))
         outputs = wiring.outputs_of(layer)
         builder.add_layer(
-            wiring.names[layer.id], type, params, wiring.inputs_of(layer), outputs, domain=DOMAIN, version=version
+            wiring.names[layer.id],
+            type,
+            params,
+            wiring.inputs_of(layer),
+            outputs,
+            domain=openvino.domain,
+            version=version,
         )
         for tensor, port in zip(outputs, layer.outputs, strict=True):
             # A port without dims may be a scalar's, or of unknown rank. A body's dims may be those of one iteration.
@@ -153,9 +161,9 @@ class _Reader:
             and layer.type.startswith("ExperimentalDetectron")
         ):
             version = 6
-        rules = () if version else self._registry.versions(layer.type, DOMAIN)
+        rules = () if version else self._registry.versions(layer.type, openvino.domain)
         # Another plugin may have added a rule for an extension.
-        is_namesake = bool(rules) and rules[0].function.__module__.startswith(f"{__package__}.")
+        is_namesake = bool(rules) and rules[0].plugin == self._plugin
         return f"{opset}::{layer.type}" if is_namesake else layer.type, version
 
     def _body(self, layer: NetLayer, tag: str) -> Wiring:

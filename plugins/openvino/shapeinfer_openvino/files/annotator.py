@@ -10,9 +10,10 @@ from shapeinfer.dims import Dim
 from shapeinfer.errors import quote
 from shapeinfer.formats.ir import Net, NetLayer, Port, dtype_of, read_net, rewrite
 from shapeinfer.graph import Blob, Source, write_whole
-from shapeinfer_openvino.reading import declared
-from shapeinfer_openvino.spelling import Interval, element_type, interval_text, precision
-from shapeinfer_openvino.wiring import Wiring
+from shapeinfer_openvino.files.element_types import element_type, precision
+from shapeinfer_openvino.files.reader import declared
+from shapeinfer_openvino.files.wiring import Wiring
+from shapeinfer_openvino.partial_shapes import Interval, interval_text
 
 _CHUNK = 1 << 24
 

@@ -1,0 +1,5 @@
+"""The domain `openvino`. A rule's `since` is an opset's number."""
+
+from shapeinfer.dialect import Dialect
+
+openvino = Dialect("openvino")

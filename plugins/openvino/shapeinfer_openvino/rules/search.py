@@ -1,0 +1,95 @@
+"""Sorting and searching."""
+
+from __future__ import annotations
+
+from shapeinfer import Context, Params, Tensor, ops, shapes
+from shapeinfer.dialect import constant, example
+from shapeinfer.params import Int
+from shapeinfer_openvino.dialect import openvino
+from shapeinfer_openvino.rules.attributes import Indexed, IndexType
+
+
+class Ranking(Params):
+    axis: Int
+    index_element_type: IndexType = "int32"
+
+    ignored = ("mode", "sort", "stable")
+
+
+class Distinct(Params):
+    index_element_type: IndexType = "int64"
+    count_element_type: IndexType = "int64"
+
+    ignored = ("sorted",)
+
+
+@openvino.rule(
+    "TopK",
+    since=1,
+    kind="reduction",
+    example=example([2, 12, 6], constant(5), axis=1, mode="max", sort="value"),
+    outputs=2,
+)
+def top_k(ctx: Context, params: Ranking, x: Tensor, k: Tensor) -> list[Tensor]:
+    """The k greatest or least elements along an axis, and their indices."""
+    count = ctx.scalar(k, "k")
+    if count is not None and x.shape is not None:
+        # OpenVINO's shape is k even where there are fewer elements.
+        axis = shapes.normalize_axis(params.axis, len(x.shape))
+        if ctx.decide(count > x.shape[axis]):
+            ctx.warn("shape_mismatch", f"k is {count}, but axis {axis} has only {x.shape[axis]} elements")
+        x = x.with_size(axis, count)
+    best = ops.top_k(ctx, x, count, params.axis, cause=ctx.cause(k))
+    return [best, best.with_dtype(params.index_element_type)]
+
+
+@openvino.rule("NonZero", since=3, kind="reduction", example=example([2, 12, 6], output_type="i64"))
+def non_zero(ctx: Context, params: Indexed, x: Tensor) -> Tensor:
+    """The indices of the elements that are not 0, with a row for each axis."""
+    if x.shape == ():
+        count = ops.count_non_zero(ctx, x)
+        return Tensor((count, count), params.output_type)
+    return ops.non_zero(ctx, x, params.output_type)
+
+
+@openvino.rule("Unique", since=10, kind="reduction", example=example([2, 12, 6], constant(1), sorted=True), outputs=4)
+def unique(ctx: Context, params: Distinct, x: Tensor, axis: Tensor | None = None) -> list[Tensor]:
+    """The distinct elements or slices, where each first stands, which each of the input's is, and their counts."""
+    along = None if axis is None or x.shape == () else ctx.axis(axis, x.rank)
+    if x.shape is None or (along is None and axis is not None and x.shape):
+        total, count = ctx.fresh("data"), ctx.fresh("data")
+        distinct = x.with_shape((count,)) if axis is None else ops.unknown_sizes(ctx, x, axis, at_most=True)
+    else:
+        total = ctx.product(x.shape) if along is None else x.shape[along]
+        count = ctx.fresh("data", ctx.minimum(total, 1), total)
+        distinct = x.with_shape((count,)) if along is None else x.with_size(along, count)
+    indices = [Tensor((size,), params.index_element_type) for size in (count, total)]
+    return [distinct, *indices, Tensor((count,), params.count_element_type)]
+
+
+@openvino.rule(
+    "Bucketize",
+    since=3,
+    kind="elementwise",
+    example=example([2, 12, 6], [5], output_type="i64"),
+    ignored=["with_right_bound"],
+)
+def bucketize(ctx: Context, params: Indexed, x: Tensor, buckets: Tensor) -> Tensor:
+    """The index of the bucket that each element falls into."""
+    ctx.match(buckets=(buckets, "_"))
+    return x.with_dtype(params.output_type)
+
+
+@openvino.rule(
+    "SearchSorted",
+    since=15,
+    kind="other",
+    example=example([2, 12, 6], [2, 12, 9], right_mode=False, output_type="i64"),
+    ignored=["right_mode"],
+)
+def search_sorted(ctx: Context, params: Indexed, sequence: Tensor, values: Tensor) -> Tensor:
+    """Where each value would go in a sorted sequence."""
+    ctx.require_rank(sequence, min_rank=1, what="the sequence")
+    if sequence.shape is not None and values.shape is not None and len(sequence.shape) > 1:
+        ctx.merge_shapes(sequence.shape[:-1], values.shape[:-1], "each row of values needs its own sequence")
+    return values.with_dtype(params.output_type)
