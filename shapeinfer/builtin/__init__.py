@@ -1,7 +1,7 @@
 """The Inference Engine's layer types, and the formats that need no plugin. This package is laid out like a plugin."""
 
-from shapeinfer.builtin import files
-from shapeinfer.builtin.rules import RULES
+from shapeinfer.builtin import files, rules  # noqa: F401 - importing the rules declares them
+from shapeinfer.builtin.dialect import ie
 from shapeinfer.engine.rule import Rule
 from shapeinfer.formats import json_graph
 from shapeinfer.formats.format import Format
@@ -10,7 +10,7 @@ from shapeinfer.registry.hooks import hookimpl
 
 @hookimpl
 def shapeinfer_rules() -> list[Rule]:
-    return RULES
+    return ie.rules
 
 
 @hookimpl

@@ -9,7 +9,7 @@ _FIRST_MODERN = 10
 
 
 def _detect(source: Source) -> bool:
-    """Versions that no reader takes are claimed too, to be refused with the reason."""
+    """Versions 1, 8 and 9 are detected too, so that `read` can say why it refuses them."""
     version = version_of(source)
     return version is not None and version < _FIRST_MODERN
 

@@ -25,26 +25,36 @@ _VERSIONS = range(2, 8)
 def read(source: Source, registry: Registry) -> Graph:
     version = version_of(source)
     if version not in _VERSIONS:
-        found = f"is of version {version}" if version else "has no version number on its <net>"
-        why = " Version 1 has no batch axis and other layers: convert the model again." if version == 1 else ""
-        message = f"the IR {found}: expected 2 to 7, or 10 and 11 with the plugin shapeinfer-openvino.{why}"
-        raise UnreadableModelError(message.removesuffix("."), expected="2 to 7", found=version or None)
+        raise _unsupported(version)
     net = read_net(source)
     return _Reader(net, Weights(source, constants.extent(net)), registry).graph()
 
 
+def _unsupported(version: int | None) -> UnreadableModelError:
+    found = f"is of version {version}" if version else "has no version number on its <net>"
+    message = f"the IR {found}: expected 2 to 7, or 10 and 11 with the plugin shapeinfer-openvino"
+    if version == 1:
+        message += ". Version 1 has no batch axis and other layers: convert the model again"
+    return UnreadableModelError(message, expected="2 to 7", found=version or None)
+
+
 class _Reader:
     def __init__(self, net: Net, weights: Weights, registry: Registry) -> None:
-        self._net, self._weights, self._registry = net, weights, registry
+        self._net = net
+        self._weights = weights
+        self._registry = registry
         self._top = GraphBuilder(registry)
         self._rules: dict[tuple[Rule, tuple[str | None, ...]], Rule] = {}
-        self._valueless: list[str] = []  # constants that decide shapes, and whose values can't be had
+        self._valueless: list[str] = []  # constants that decide shapes, but can't be read without the .bin
 
     def graph(self) -> Graph:
         self._add_layers(self._top, self._net, Wiring(self._net))
         if self._valueless:
-            first, more = quote(self._valueless[0]), len(self._valueless) - 1
-            which = f"the values of {more + 1} constants, such as {first}" if more else f"the value of constant {first}"
+            first = quote(self._valueless[0])
+            count = len(self._valueless)
+            which = (
+                f"the values of {count} constants, such as {first}" if count > 1 else f"the value of constant {first}"
+            )
             self._top.warn("missing_weights", f"{self._weights.fault}, and some shapes depend on {which}")
         return self._top.build()
 
@@ -69,7 +79,9 @@ class _Reader:
         return dtype_of(port.precision or layer.element.get("precision") or self._net.attributes.get("precision"))
 
     def _add_input(self, builder: GraphBuilder, layer: NetLayer) -> None:
-        port, tensor = _only_output(layer), f"{layer.name}:0"
+        """An Input, or a Memory that reads its state. In a body, only an Input is fed from outside."""
+        port = _only_output(layer)
+        tensor = f"{layer.name}:0"
         if builder is self._top:
             declared = {"shape": port.dims, "dtype": self._dtype(layer, port)}
             builder.add_input(layer.name, declared, tensor=tensor, type=layer.type)
@@ -92,33 +104,34 @@ class _Reader:
                 message = f"no edge runs to its input port {port.id}, so that is the model's input {quote(name)}"
                 builder.warn("open_port", message, layer.name)
 
-    def _add_constant(self, builder: GraphBuilder, layer: NetLayer, decides: bool) -> None:
+    def _add_constant(self, builder: GraphBuilder, layer: NetLayer, decides_shapes: bool) -> None:
         port = _only_output(layer)
         value = Tensor(_sizes(port), self._dtype(layer, port))
-        blob = next(iter(constants.blobs(layer)), None)
-        if blob is not None:
-            stored_as, size = dtype_of(blob.get("precision")) or value.dtype, integer(blob, "size", 0)
+        if blobs := constants.blobs(layer):
+            blob = blobs[0]
+            stored_as = dtype_of(blob.get("precision")) or value.dtype
+            size = integer(blob, "size", 0)
             stored = self._weights.constant(_sizes(port), stored_as, integer(blob, "offset", 0), size)
             value = stored._replace(dtype=value.dtype or stored_as)
-            if decides and self._weights.fault:
+            if decides_shapes and self._weights.fault:
                 self._valueless.append(layer.name)
-            elif decides and value.content is None and len(port.dims) <= 1:
-                message = (
-                    f"its blob of {size} bytes can't be read as {list(port.dims)} of {stored_as or 'no precision'}"
-                )
-                self._top.warn("missing_weights", message, layer.name)
+            elif decides_shapes and value.content is None and len(port.dims) <= 1:
+                expected = f"{list(port.dims)} of {stored_as or 'no precision'}"
+                self._top.warn("missing_weights", f"its blob of {size} bytes can't be read as {expected}", layer.name)
         builder.add_constant(layer.name, value, tensor=f"{layer.name}:0", type=layer.type)
 
     def _add_layer(self, builder: GraphBuilder, layer: NetLayer, wiring: Wiring) -> None:
         type: Rule | str = layer.type
-        kind, params = layer.type.lower(), parameters(layer)
+        kind = layer.type.lower()
+        params = parameters(layer)
         if kind == "tensoriterator":
             params |= self._loop_parameters(layer)
         elif kind in EQUAL_PARTS:
             type, params = with_parts(layer, params)
         elif kind == "activation" and self._registry.versions(params.get("type", "")):
             type = params.pop("type")
-        self._top.add_weight_bytes(sum(max(integer(blob, "size", 0), 0) for blob in constants.blobs(layer)))
+        blob_sizes = [max(integer(blob, "size", 0), 0) for blob in constants.blobs(layer)]
+        self._top.add_weight_bytes(sum(blob_sizes))
         outputs = wiring.outputs_of(layer)
         precisions = tuple([self._dtype(layer, port) for port in layer.outputs])
         builder.add_layer(layer.name, self._rule(type, precisions), params, wiring.inputs_of(layer), outputs)
@@ -128,19 +141,24 @@ class _Reader:
     def _loop_parameters(self, layer: NetLayer) -> dict[str, Any]:
         if "body" not in layer.bodies:
             raise UnreadableModelError("it has no <body>")
-        builder, wiring = GraphBuilder(self._registry), Wiring(layer.bodies["body"])
-        self._add_layers(builder, layer.bodies["body"], wiring)
+        body = layer.bodies["body"]
+        builder = GraphBuilder(self._registry)
+        wiring = Wiring(body)
+        self._add_layers(builder, body, wiring)
         maps = port_maps(layer, wiring)
         for entry in (*maps["output_map"], *maps["back_edges"]):
             builder.add_output(entry["from"])
         return {**maps, "body": builder.build()}
 
     def _rule(self, type: Rule | str, precisions: tuple[str | None, ...]) -> Rule | str:
+        """The type's rule, with the file's dtypes on its outputs. Layers that agree in both share one rule."""
         versions = self._registry.versions(type) if isinstance(type, str) else (type,)
         if not versions or not any(precisions):
             return type
-        key = versions[0], precisions
-        return self._rules.get(key) or self._rules.setdefault(key, _with_precisions(*key))
+        rule = versions[0]
+        if (rule, precisions) not in self._rules:
+            self._rules[rule, precisions] = _with_precisions(rule, precisions)
+        return self._rules[rule, precisions]
 
 
 def _with_precisions(rule: Rule, precisions: Sequence[str | None]) -> Rule:

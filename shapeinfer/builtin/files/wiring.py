@@ -7,7 +7,7 @@ from shapeinfer.formats.ir import Net, NetLayer, Port
 
 
 class Wiring:
-    """The tensor names of one net or body. Its layers' ports are put in the order of their ids, as the engine's are."""
+    """The tensor names of one net or body. Making it sorts each layer's ports by id, as the engine does."""
 
     def __init__(self, net: Net) -> None:
         self._net = net
@@ -27,13 +27,20 @@ class Wiring:
 
     def inputs_of(self, layer: NetLayer) -> list[str]:
         """A port that no edge feeds is an input of the net, and has a tensor of its own."""
-        origins = [self._net.edges.get((layer.id, port.id)) for port in layer.inputs]
-        return [self.outputs[origin] if origin else f"{layer.name}:in{i}" for i, origin in enumerate(origins)]
+        names = []
+        for index, port in enumerate(layer.inputs):
+            origin = self._net.edges.get((layer.id, port.id))
+            names.append(self.outputs[origin] if origin else _unfed_name(layer, index))
+        return names
 
     def unfed(self, layer: NetLayer) -> list[tuple[int, Port, str]]:
         """The index, the port and the tensor of each input that no edge feeds."""
         return [
-            (index, port, f"{layer.name}:in{index}")
+            (index, port, _unfed_name(layer, index))
             for index, port in enumerate(layer.inputs)
             if (layer.id, port.id) not in self._net.edges
         ]
+
+
+def _unfed_name(layer: NetLayer, index: int) -> str:
+    return f"{layer.name}:in{index}"

@@ -6,9 +6,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from shapeinfer.builtin.rules.common import LayerParams, example, vector
+from shapeinfer.builtin.dialect import ie
+from shapeinfer.builtin.rules.parameters import LayerParams
+from shapeinfer.dialect import constant, example
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.rule import rule
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.params import Size
 
@@ -19,25 +20,25 @@ class MemoryParams(LayerParams):
     ignored = ("id", "size")
 
 
-@rule("Input", kind="input", example=example([1, 3, 224, 224]))
+@ie.rule("Input", kind="input", example=example([1, 3, 224, 224]))
 def network_input(ctx: Context, params: LayerParams, tensor: Tensor) -> Tensor:
     """An input of the network; the request's one input describes it."""
     return tensor
 
 
-@rule("Const", kind="constant", example=example(vector(0, -1)))
-def constant(ctx: Context, params: LayerParams, tensor: Tensor) -> Tensor:
+@ie.rule("Const", kind="constant", example=example(constant([0, -1])))
+def network_constant(ctx: Context, params: LayerParams, tensor: Tensor) -> Tensor:
     """A constant; the request's one input describes it."""
     return tensor
 
 
-@rule("Output", kind="output", outputs=0, example=example([1, 1000]))
+@ie.rule("Output", kind="output", outputs=0, example=example([1, 1000]))
 def network_output(ctx: Context, params: LayerParams, data: Tensor) -> list[Tensor]:
     """Mark a tensor as a result of the network; it has no outputs."""
     return []
 
 
-@rule("Memory", kind="state", example=example([1, 256], id="state", index=1))
+@ie.rule("Memory", kind="state", example=example([1, 256], id="state", index=1))
 def memory(ctx: Context, params: MemoryParams, state: Tensor) -> list[Tensor]:
     """Read a state kept between runs (index 1), or write it (index 0, no outputs)."""
     return [state.without_value()] if params.index else []

@@ -1,12 +1,15 @@
-"""Types that propose regions, pool over them, and keep the best boxes."""
+"""Types that propose regions, and that give a detector's results."""
 
 from __future__ import annotations
 
-from shapeinfer.builtin.rules.common import LayerParams, example, leading, wrong_input_count
+from shapeinfer.builtin.dialect import ie
+from shapeinfer.builtin.rules.inputs import leading_sizes, wrong_input_count
+from shapeinfer.builtin.rules.parameters import LayerParams
+from shapeinfer.dialect import example
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.rule import rule
 from shapeinfer.engine.tensor import Tensor
-from shapeinfer.params import Count, Size
+from shapeinfer.params import Count, Flag, Int, Ints, Size, missing_param
+from shapeinfer.shapes import merge_axes, yolo_regions
 
 
 class DetectionOutputParams(LayerParams):
@@ -33,33 +36,10 @@ class ProposalParams(LayerParams):
     )  # fmt: skip
 
 
-class ROIPoolingParams(LayerParams):
-    pooled_h: Count
-    pooled_w: Count
-    pooled_d: Count | None = None
-
-    ignored = ("spatial_scale", "method")
-
-
-class PSROIPoolingParams(LayerParams):
-    output_dim: Count
-    group_size: Count
-    pooled_height: Count | None = None
-    pooled_width: Count | None = None
-
-    ignored = ("spatial_scale", "mode", "spatial_bins_x", "spatial_bins_y", "no_trans", "trans_std", "part_size")
-
-
-class SuppressionParams(LayerParams):
-    """No parameter decides the shape."""
-
-    ignored = ("center_point_box", "sort_result_descending")
-
-
 _PROPOSAL_INPUTS = ([1, 18, 14, 14], [1, 36, 14, 14], [1, 3])
 
 
-@rule("DetectionOutput", kind="detection", example=example([1, 7668], [1, 40257], [1, 2, 7668], keep_top_k=200))
+@ie.rule("DetectionOutput", kind="detection", example=example([1, 7668], [1, 40257], [1, 2, 7668], keep_top_k=200))
 def detection_output(
     ctx: Context,
     params: DetectionOutputParams,
@@ -72,58 +52,42 @@ def detection_output(
     """Seven numbers for each detection; `keep_top_k` for each image is an upper bound."""
     if (refined_confidences is None) != (refined_locations is None):
         raise wrong_input_count("3 or 5", (locations, confidences, priors, refined_confidences, refined_locations))
-    return locations.with_shape((1, 1, leading(ctx, locations, 1, "the locations")[0] * params.keep_top_k, 7))
+    return locations.with_shape((1, 1, leading_sizes(ctx, locations, 1, "the locations")[0] * params.keep_top_k, 7))
 
 
-@rule("Proposal", kind="detection", example=example(*_PROPOSAL_INPUTS, post_nms_topn=300))
+@ie.rule("Proposal", kind="detection", example=example(*_PROPOSAL_INPUTS, post_nms_topn=300))
 def proposal(ctx: Context, params: ProposalParams, scores: Tensor, deltas: Tensor, image_info: Tensor) -> list[Tensor]:
     """Regions of interest, and their scores if `num_outputs` is 2; `post_nms_topn` for each image is an upper bound."""
-    count = leading(ctx, scores, 1, "the scores")[0] * params.post_nms_topn
+    count = leading_sizes(ctx, scores, 1, "the scores")[0] * params.post_nms_topn
     regions = scores.with_shape((count, 5))
     return [regions, scores.with_shape((count,))] if (ctx.num_outputs or 1) > 1 else [regions]
 
 
-@rule("SimplerNMS", kind="detection", example=example(*_PROPOSAL_INPUTS, post_nms_topn=150))
+@ie.rule("SimplerNMS", kind="detection", example=example(*_PROPOSAL_INPUTS, post_nms_topn=150))
 def simpler_nms(ctx: Context, params: ProposalParams, scores: Tensor, deltas: Tensor, image_info: Tensor) -> Tensor:
     """Regions of interest in one image; `post_nms_topn` is an upper bound."""
     return scores.with_shape((params.post_nms_topn, 5))
 
 
-@rule("ROIPooling", kind="detection", example=example([1, 256, 14, 14], [300, 5], pooled_h=6, pooled_w=6))
-def roi_pooling(ctx: Context, params: ROIPoolingParams, features: Tensor, rois: Tensor) -> Tensor:
-    """Pool each region of interest to one size."""
-    count, channels = leading(ctx, rois, 1, "the rois")[0], leading(ctx, features, 2, "the features")[1]
-    depth = (params.pooled_d,) if params.pooled_d else ()
-    return features.with_shape((count, channels, *depth, params.pooled_h, params.pooled_w))
+class RegionParams(LayerParams):
+    do_softmax: Flag = True
+    axis: Int = 1
+    end_axis: Int = 1
+    classes: Size = 1
+    coords: Size = 1
+    mask: Ints | None = None
+
+    ignored = ("num", "anchors")
 
 
-@rule("PSROIPooling", kind="detection", example=example([1, 392, 38, 38], [300, 5], output_dim=8, group_size=7))
-def psroi_pooling(
-    ctx: Context, params: PSROIPoolingParams, features: Tensor, rois: Tensor, offsets: Tensor | None = None
-) -> Tensor:
-    """Pool each region of interest, with channels of its own for each part of the region."""
-    height, width = params.pooled_height or params.group_size, params.pooled_width or params.group_size
-    return features.with_shape((leading(ctx, rois, 1, "the rois")[0], params.output_dim, height, width))
-
-
-@rule("NonMaxSuppression", kind="detection", example=example([1, 100, 4], [1, 20, 100]))
-def non_max_suppression(
-    ctx: Context,
-    params: SuppressionParams,
-    boxes: Tensor,
-    scores: Tensor,
-    max_per_class: Tensor | None = None,
-    iou_threshold: Tensor | None = None,
-    score_threshold: Tensor | None = None,
-) -> Tensor:
-    """The batch, class and index of each box that is kept; a row for every box and class is an upper bound."""
-    batch, count, corners = ctx.dims(boxes, 3, what="the boxes")
-    images, classes, scored = ctx.dims(scores, 3, what="the scores")
-    ctx.merge(4, corners, "a box must have four coordinates")
-    batch = ctx.merge(batch, images, "the boxes and the scores must have one batch size")
-    count = ctx.merge(count, scored, "each box must have a score")
-    limits = {"max_per_class": max_per_class, "iou_threshold": iou_threshold, "score_threshold": score_threshold}
-    for name, limit in limits.items():
-        if limit is not None:
-            ctx.one_element(limit, name)
-    return Tensor((ctx.product((batch, classes, count)), 3), "int32")
+@ie.rule("RegionYolo", kind="detection", example=example([1, 125, 13, 13], classes=20, coords=4, axis=1, end_axis=3))
+def region_yolo(ctx: Context, params: RegionParams, data: Tensor) -> Tensor:
+    """YOLO's output: flattened from `axis` to `end_axis` with `do_softmax`, else channels for each `mask` entry."""
+    if params.do_softmax:
+        return data.with_shape(
+            None if data.shape is None else merge_axes(ctx, data.shape, params.axis, params.end_axis)
+        )
+    if params.mask is None:
+        raise missing_param("mask", "where do_softmax is false")
+    shape = yolo_regions(ctx.dims(data, 4), anchors=len(params.mask), classes=params.classes, coords=params.coords)
+    return data.with_shape(shape)

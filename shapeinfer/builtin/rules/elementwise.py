@@ -1,4 +1,4 @@
-"""Arithmetic on elements, with NumPy's broadcasting."""
+"""Activations, functions of each element, and arithmetic with NumPy's broadcasting."""
 
 from __future__ import annotations
 
@@ -9,9 +9,10 @@ from typing import Annotated
 from pydantic import BeforeValidator
 
 from shapeinfer import dtypes, ops
-from shapeinfer.builtin.rules.common import LENIENT, LayerParams, example
+from shapeinfer.builtin.dialect import ie
+from shapeinfer.builtin.rules.parameters import LENIENT, LayerParams
+from shapeinfer.dialect import example
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.rule import rule
 from shapeinfer.engine.tensor import Tensor, as_dim
 from shapeinfer.params import Float, Floats, lowercase
 
@@ -82,7 +83,7 @@ def _combined(
     return ops.cast(ctx, result._replace(dtype=None), dtype) if dtypes.is_integer(dtype) else result
 
 
-@rule("Eltwise", kind="elementwise", example=example([1, 64, 56, 56], [64, 1, 1], operation="sum"))
+@ie.rule("Eltwise", kind="elementwise", example=example([1, 64, 56, 56], [64, 1, 1], operation="sum"))
 def eltwise(ctx: Context, params: EltwiseParams, first: Tensor, *rest: Tensor) -> Tensor:
     """Combine the inputs element by element, as `operation` says; they broadcast."""
     if test := _TESTS.get(params.operation):
@@ -95,20 +96,20 @@ def _fixed_operation(operation: ops.Operation, ctx: Context, params: EltwisePara
     return _combined(ctx, operation, params.coeff, inputs)
 
 
-RULES = [
-    rule(
+_FIXED_OPERATIONS: dict[str, ops.Operation] = {"Add": "add", "Mul": "multiply", "Div": "divide"}
+
+for name, fixed in _FIXED_OPERATIONS.items():
+    ie.rule(
         name,
         kind="elementwise",
-        summary=f"{verb} the inputs element by element; they broadcast.",
+        summary=f"{fixed.capitalize()} the inputs element by element; they broadcast.",
         params=EltwiseParams,
         inputs=("first", "*rest"),
         example=example([2, 3, 4], [4]),
-    )(partial(_fixed_operation, _ARITHMETIC[operation]))
-    for name, verb, operation in (("Add", "Add", "sum"), ("Mul", "Multiply", "mul"), ("Div", "Divide", "div"))
-]
+    )(partial(_fixed_operation, fixed))
 
 
-@rule("Power", kind="elementwise", example=example([1, 3, 224, 224], power=1, scale=0.5, shift=-1))
+@ie.rule("Power", kind="elementwise", example=example([1, 3, 224, 224], power=1, scale=0.5, shift=-1))
 def power(ctx: Context, params: PowerParams, data: Tensor, *rest: Tensor) -> Tensor:
     """(scale*x + shift)**power of each element."""
     exponent, scale, shift = params.power, params.scale, params.shift
@@ -131,7 +132,71 @@ def power(ctx: Context, params: PowerParams, data: Tensor, *rest: Tensor) -> Ten
     return result._replace(dtype=data.dtype)
 
 
-@rule("Select", kind="elementwise", example=example([2, 1], [2, 3], [3]))
+@ie.rule("Select", kind="elementwise", example=example([2, 1], [2, 3], [3]))
 def select(ctx: Context, params: LayerParams, condition: Tensor, then: Tensor, otherwise: Tensor) -> Tensor:
     """Take elements of `then` where the condition holds, and of `otherwise` elsewhere; all three broadcast."""
     return ops.where(ctx, condition, then, otherwise)
+
+
+_ACTIVATIONS = {
+    "Clamp": "Keep each element between `min` and `max`.",
+    "ELU": "Exponential linear unit.",
+    "HardSigmoid": "A sigmoid made of three straight lines.",
+    "Logistic": "The logistic function of each element; the same as Sigmoid.",
+    "PReLU": "Rectified linear unit with learned slopes below 0.",
+    "ReLU": "Rectified linear unit, leaky where `negative_slope` is set.",
+    "ReLU6": "Rectified linear unit with an upper limit, 6 by default.",
+    "Selu": "Scaled exponential linear unit.",
+    "Sigmoid": "The logistic function of each element.",
+    "Softplus": "log(1 + exp(x)) of each element.",
+    "Softsign": "x/(1 + abs(x)) of each element.",
+    "TanH": "The hyperbolic tangent of each element.",
+}
+_ACTIVATION_PARAMS = (
+    "type", "alpha", "beta", "gamma", "negative_slope", "n", "min", "max", "channel_shared", "engine",
+    "filler_type", "filler_value", "mean", "std", "sparse", "variance_norm",
+)  # fmt: skip
+_FUNCTIONS: dict[str, tuple[str, ops.Operation | None]] = {
+    "Abs": ("absolute value", "abs"),
+    "Acos": ("inverse cosine", None),
+    "Acosh": ("inverse hyperbolic cosine", None),
+    "Asin": ("inverse sine", None),
+    "Asinh": ("inverse hyperbolic sine", None),
+    "Atan": ("inverse tangent", None),
+    "Atanh": ("inverse hyperbolic tangent", None),
+    "Ceil": ("ceiling", "ceil"),
+    "Cos": ("cosine", None),
+    "Cosh": ("hyperbolic cosine", None),
+    "Erf": ("error function", None),
+    "Exp": ("exponential", None),
+    "Floor": ("floor", "floor"),
+    "Log": ("natural logarithm", None),
+    "Neg": ("negative", "negative"),
+    "Reciprocal": ("reciprocal", "reciprocal"),
+    "Sign": ("sign", "sign"),
+    "Sin": ("sine", None),
+    "Sinh": ("hyperbolic sine", None),
+    "Tan": ("tangent", None),
+}
+
+
+# Further inputs, such as PReLU's slopes, don't bear on the shape.
+_unary = partial(ie.unary, params=LayerParams, inputs=("data", "*rest"), example=example([1, 64, 56, 56]))
+
+_unary(
+    "Activation",
+    summary="Apply the function that `type` names, such as sigmoid or tanh, to each element.",
+    ignored=_ACTIVATION_PARAMS,
+    example=example([1, 64, 56, 56], type="sigmoid"),
+)
+_unary("PowerFile", summary="Shift each element by an amount that the weights give.")
+for name, summary in _ACTIVATIONS.items():
+    _unary(name, summary=summary, ignored=_ACTIVATION_PARAMS)
+for name, (result, operation) in _FUNCTIONS.items():
+    _unary(name, summary=f"The {result} of each element.", operation=operation)
+
+
+@ie.rule("Copy", kind="identity", example=example([1, 64, 56, 56]))
+def copy(ctx: Context, params: LayerParams, data: Tensor, *rest: Tensor) -> Tensor:
+    """Pass the input on unchanged."""
+    return data

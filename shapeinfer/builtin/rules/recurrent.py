@@ -8,10 +8,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from shapeinfer.builtin.rules.common import LayerParams, example, require_shape, wrong_input_count
+from shapeinfer.builtin.dialect import ie
+from shapeinfer.builtin.rules.inputs import wrong_input_count
+from shapeinfer.builtin.rules.parameters import LayerParams
+from shapeinfer.dialect import example
 from shapeinfer.dims import Dim
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.rule import Rule, rule
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.params import Count, Size, lowercase
 
@@ -36,7 +38,7 @@ class SequenceParams(CellParams):
 
 def _checked_batch(ctx: Context, params: CellParams, batch: Dim, states: Sequence[Tensor]) -> Dim:
     for state in states:
-        batch, _ = require_shape(ctx, state, (batch, params.hidden_size), "a state", "[batch, hidden_size]")
+        batch, _ = ctx.require_shape(state, (batch, params.hidden_size), "a state")
     return batch
 
 
@@ -54,36 +56,33 @@ def _sequence(
         raise wrong_input_count(expected, (data, *rest))
     sizes = list(ctx.dims(data, 3, what="the data")[:2])
     batch = sizes[1 - params.axis] = _checked_batch(ctx, params, sizes[1 - params.axis], states)
-    for lengths in filter(None, rest[state_count:]):
-        require_shape(ctx, lengths, (batch,), "the lengths", "[batch]")
+    for lengths in rest[state_count:]:
+        ctx.require_shape(lengths, (batch,), "the lengths")
     return [
         data.with_shape((*sizes, params.hidden_size)),
         *[data.with_shape((batch, params.hidden_size))] * len(states),
     ]
 
 
-def _declare(family: str, states: Sequence[str]) -> list[Rule]:
+def _declare(family: str, states: Sequence[str]) -> None:
     state_shapes = [[2, 64] for _ in states]
-    cell = rule(
+    ie.rule(
         f"{family}Cell",
         kind="recurrent",
         summary=f"One {family} step over `[N, D]`, with an output for each state.",
         inputs=("data", *states),
         outputs=len(states),
         example=example([2, 32], *state_shapes, hidden_size=64),
-    )
-    sequence = rule(
+    )(_cell)
+    ie.rule(
         f"{family}Sequence",
         kind="recurrent",
         summary=f"{family} steps along `axis`: every step's output, then the last of each state that was given.",
         inputs=("data", *[f"{state}?" for state in states], "lengths?"),
         example=example([2, 10, 32], *state_shapes, hidden_size=64),
-    )
-    return [cell(_cell), sequence(partial(_sequence, len(states)))]
+    )(partial(_sequence, len(states)))
 
 
-RULES = [
-    *_declare("RNN", ["hidden_state"]),
-    *_declare("GRU", ["hidden_state"]),
-    *_declare("LSTM", ["hidden_state", "cell_state"]),
-]
+_declare("RNN", ["hidden_state"])
+_declare("GRU", ["hidden_state"])
+_declare("LSTM", ["hidden_state", "cell_state"])

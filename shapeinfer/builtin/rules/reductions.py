@@ -1,4 +1,4 @@
-"""The twelve Reduce types. They differ only in the value that they give a small tensor."""
+"""ArgMax, and the Reduce types, which differ only in the value that they give a small tensor."""
 
 from __future__ import annotations
 
@@ -8,12 +8,14 @@ from functools import partial
 from typing import NamedTuple
 
 from shapeinfer import dtypes, ops
-from shapeinfer.builtin.rules.common import LayerParams, element_count, example, vector
-from shapeinfer.builtin.rules.reshaping import without_one_of
+from shapeinfer.builtin.dialect import ie
+from shapeinfer.builtin.rules.inputs import element_count
+from shapeinfer.builtin.rules.parameters import LayerParams
+from shapeinfer.builtin.rules.unknown_axes import without_one_of
+from shapeinfer.dialect import constant, example
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.rule import rule
 from shapeinfer.engine.tensor import Element, Tensor
-from shapeinfer.params import Flag
+from shapeinfer.params import Count, Flag, Int
 
 
 class ReduceParams(LayerParams):
@@ -92,12 +94,30 @@ def _reduce(how: _Reduction, ctx: Context, params: ReduceParams, data: Tensor, a
     return _mapped(ctx, how.after, result, len(data.value or ()) // len(result.value))
 
 
-RULES = [
-    rule(
+for name, how in _REDUCTIONS.items():
+    ie.rule(
         name,
         kind="reduction",
         summary=f"The {how.result} along the listed axes, which become 1 or, without `keep_dims`, go.",
-        example=example([1, 64, 7, 7], vector(2, 3)),
+        example=example([1, 64, 7, 7], constant([2, 3])),
     )(partial(_reduce, how))
-    for name, how in _REDUCTIONS.items()
-]
+
+
+class ArgMaxParams(LayerParams):
+    top_k: Count
+    axis: Int | None = None
+    out_max_val: Flag = False
+
+    slips = {"k": "top_k"}
+
+
+@ie.rule("ArgMax", kind="reduction", example=example([1, 21, 64, 64], top_k=1, axis=1))
+def arg_max(ctx: Context, params: ArgMaxParams, data: Tensor) -> Tensor:
+    """The `top_k` largest elements along `axis`, or without one, of each whole sample."""
+    if params.axis is not None:
+        return ops.top_k(ctx, data, params.top_k, params.axis)
+    if data.shape is None:
+        return data.with_shape(None)
+    batch, *sample = ctx.dims(data, min_rank=1)
+    rows = data.with_shape((batch, 1 + params.out_max_val, ctx.product(sample), *[1 for _ in sample[2:]]))
+    return ops.top_k(ctx, rows, params.top_k, 2)

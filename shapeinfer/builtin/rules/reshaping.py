@@ -1,18 +1,19 @@
-"""Types that keep every element, under another shape or order of axes."""
+"""Types that keep every element in its order, under another shape."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from shapeinfer import ops
-from shapeinfer.builtin.rules.common import LayerParams, element_count, example, vector
-from shapeinfer.dims import Dim, eq
+from shapeinfer.builtin.dialect import ie
+from shapeinfer.builtin.rules.inputs import element_count
+from shapeinfer.builtin.rules.parameters import LayerParams
+from shapeinfer.builtin.rules.unknown_axes import one_of, without_one_of
+from shapeinfer.dialect import constant, example
+from shapeinfer.dims import eq
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.rule import rule
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.limits import get_limits
 from shapeinfer.params import Int, Ints
-from shapeinfer.shapes import Shape, merge_axes
+from shapeinfer.shapes import merge_axes
 
 
 class ReshapeParams(LayerParams):
@@ -30,30 +31,20 @@ class FlattenParams(LayerParams):
     slips = {"start_dim": "axis", "start_axis": "axis", "end_dim": "end_axis"}
 
 
-class PermuteParams(LayerParams):
-    order: Ints
-
-
-@rule("Reshape", kind="rearrange", example=example([2, 3, 4], dim=[0, -1]))
+@ie.rule("Reshape", kind="rearrange", example=example([2, 3, 4], dim=[0, -1]))
 def reshape(ctx: Context, params: ReshapeParams, data: Tensor, target: Tensor | None = None) -> Tensor:
     """Take the shape in the second input or in `dim`, where 0 copies a size and -1 takes what is left."""
     pattern = (params.dim or (-1,)) if target is None else ctx.entries(target, "the target shape")
     return ops.reshape(ctx, data, pattern, zero_copies=True)
 
 
-@rule("Flatten", kind="rearrange", example=example([2, 3, 4, 5], axis=1))
+@ie.rule("Flatten", kind="rearrange", example=example([2, 3, 4, 5], axis=1))
 def flatten(ctx: Context, params: FlattenParams, data: Tensor) -> Tensor:
     """Merge the axes from `axis` to `end_axis`, both included, into one."""
     return ops.view(data, None if data.shape is None else merge_axes(ctx, data.shape, params.axis, params.end_axis))
 
 
-@rule("Permute", kind="rearrange", example=example([1, 3, 24, 32], order=[0, 2, 3, 1]))
-def permute(ctx: Context, params: PermuteParams, data: Tensor) -> Tensor:
-    """Put the axes in another order."""
-    return ops.transpose(ctx, data, params.order)
-
-
-@rule("Squeeze", kind="rearrange", example=example([1, 3, 1, 5], vector(0, 2)))
+@ie.rule("Squeeze", kind="rearrange", example=example([1, 3, 1, 5], constant([0, 2])))
 def squeeze(ctx: Context, params: LayerParams, data: Tensor, axes: Tensor) -> Tensor:
     """Remove the listed axes, which must have size 1."""
     listed = ctx.ints(axes, "the axes")
@@ -67,7 +58,7 @@ def squeeze(ctx: Context, params: LayerParams, data: Tensor, axes: Tensor) -> Te
     return ops.view(data, without_one_of(ctx, data.shape, ones, axes))
 
 
-@rule("Unsqueeze", kind="rearrange", example=example([2, 3], vector(0, 2)))
+@ie.rule("Unsqueeze", kind="rearrange", example=example([2, 3], constant([0, 2])))
 def unsqueeze(ctx: Context, params: LayerParams, data: Tensor, axes: Tensor) -> Tensor:
     """Insert axes of size 1 at the listed positions of the output."""
     listed, count = ctx.ints(axes, "the axes"), element_count(ctx, axes)
@@ -75,19 +66,4 @@ def unsqueeze(ctx: Context, params: LayerParams, data: Tensor, axes: Tensor) -> 
         return ops.unsqueeze(ctx, data, listed)
     rank = len(data.shape) + count
     get_limits().check("max_rank", rank, "an output's rank")
-    return data.with_shape(_one_of(ctx, (1, *data.shape[max(a - count, 0) : a + 1]), axes) for a in range(rank))
-
-
-def without_one_of(ctx: Context, shape: Shape, candidates: Sequence[int], axes: Tensor) -> Shape:
-    """A shape that loses one of some axes; the unknown value of `axes` says which."""
-    return tuple(
-        _one_of(ctx, [shape[axis + (removed <= axis)] for removed in candidates], axes)
-        for axis in range(len(shape) - 1)
-    )
-
-
-def _one_of(ctx: Context, sizes: Sequence[Dim], axes: Tensor) -> Dim:
-    if len(set(sizes)) == 1:
-        return sizes[0]
-    lows, highs = zip(*map(ctx.bounds, sizes), strict=True)
-    return ctx.fresh(ctx.cause(axes), min(low or 0 for low in lows), None if None in highs else max(highs))
+    return data.with_shape(one_of(ctx, (1, *data.shape[max(a - count, 0) : a + 1]), axes) for a in range(rank))

@@ -6,14 +6,15 @@ from fractions import Fraction
 
 from pydantic import AliasChoices, Field
 
-from shapeinfer.builtin.rules.common import LayerParams, element_count, example, missing_param
-from shapeinfer.builtin.rules.exact import as_fraction, ceil_times, floor_times
+from shapeinfer.builtin.dialect import ie
+from shapeinfer.builtin.rules.factors import as_fraction, ceil_times, floor_times
+from shapeinfer.builtin.rules.inputs import element_count
+from shapeinfer.builtin.rules.parameters import LayerParams
+from shapeinfer.dialect import example
 from shapeinfer.dims import Dim
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.rule import rule
 from shapeinfer.engine.tensor import Tensor
-from shapeinfer.errors import InvalidParamsError
-from shapeinfer.params import Count, Float, Int, Size
+from shapeinfer.params import Count, Float, Int, Size, invalid_param, missing_param
 
 
 class UpsamplingParams(LayerParams):
@@ -53,12 +54,7 @@ def _to_target(ctx: Context, data: Tensor, target: Tensor, rank: int | None) -> 
     return data.with_shape(None if rank is None else [ctx.fresh(ctx.cause(target)) for _ in range(rank)])
 
 
-def _out_of_range(name: str, expected: str, found: float) -> InvalidParamsError:
-    message = f"parameter {name!r}: expected {expected}, found {found}"
-    return InvalidParamsError(message, expected=expected, found=found, field=f"params.{name}")
-
-
-@rule("Upsampling", kind="resize", example=example([1, 32, 13, 13], scale=2))
+@ie.rule("Upsampling", kind="resize", example=example([1, 32, 13, 13], scale=2))
 def upsampling(ctx: Context, params: UpsamplingParams, data: Tensor) -> Tensor:
     """Multiply every spatial size by the integer `scale`."""
     if data.shape is None:
@@ -67,7 +63,7 @@ def upsampling(ctx: Context, params: UpsamplingParams, data: Tensor) -> Tensor:
     return data.with_shape((batch, channels, *[size * params.scale for size in sizes]))
 
 
-@rule("Resample", kind="resize", example=example([1, 32, 13, 13], factor=1.5))
+@ie.rule("Resample", kind="resize", example=example([1, 32, 13, 13], factor=1.5))
 def resample(ctx: Context, params: ResampleParams, data: Tensor, target: Tensor | None = None) -> Tensor:
     """Scale every spatial size by `factor`, rounding up, or take the whole shape from the second input."""
     if target is not None:
@@ -75,7 +71,7 @@ def resample(ctx: Context, params: ResampleParams, data: Tensor, target: Tensor 
     if params.factor is None:
         raise missing_param("factor", "where there is one input")
     if params.factor <= 0:
-        raise _out_of_range("factor", "a positive number", params.factor)
+        raise invalid_param("factor", "a positive number", params.factor)
     if data.shape is None:
         return data.with_shape(None)
     batch, channels, *sizes = ctx.dims(data, min_rank=2)
@@ -83,14 +79,14 @@ def resample(ctx: Context, params: ResampleParams, data: Tensor, target: Tensor 
     return data.with_shape((batch, channels, *[ceil_times(size, factor) for size in sizes]))
 
 
-@rule("Interp", kind="resize", example=example([1, 19, 65, 65], shrink_factor=8))
+@ie.rule("Interp", kind="resize", example=example([1, 19, 65, 65], shrink_factor=8))
 def interp(ctx: Context, params: InterpParams, data: Tensor, target: Tensor | None = None) -> Tensor:
     """Resize to `height` and `width`, by a factor, or to the whole shape in the second input."""
     if target is not None:
         return _to_target(ctx, data, target, 4)
     for name in ("factor", "zoom_factor", "shrink_factor"):
         if (factor := getattr(params, name)) < 0:
-            raise _out_of_range(name, "a number of at least 0", factor)
+            raise invalid_param(name, "a number of at least 0", factor)
     batch, channels, height, width = ctx.dims(data, 4)
     height = params.height or _interpolated(ctx, params, height, "height")
     width = params.width or _interpolated(ctx, params, width, "width")

@@ -1,54 +1,154 @@
-"""Convolutions and pooling, over `[N, C, spatial...]`."""
+"""The three spellings of a sliding window, and their one meaning."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from math import prod
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Annotated, ClassVar, NamedTuple
+
+from pydantic import BeforeValidator, Field
 
 from shapeinfer import shapes
-from shapeinfer.builtin.rules.common import example, leading
-from shapeinfer.builtin.rules.window_params import (
-    ConvolutionParams,
-    DeformableParams,
-    PoolingParams,
-    Window,
-    WindowParams,
-)
-from shapeinfer.dims import Dim, ceil_div, eq
+from shapeinfer.builtin.rules.parameters import LayerParams
+from shapeinfer.dims import Dim, ceil_div
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.rule import rule
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.errors import InvalidParamsError, quote
-from shapeinfer.shapes import Shape
-
-_SAME = ("same_upper", "same_lower")
-_AUTO_PADS = (*_SAME, "valid", "explicit", "notset")
+from shapeinfer.params import Count, CountsPerAxis, Size, SizesPerAxis, lowercase
+from shapeinfer.shapes import Shape, per_axis
 
 
-def _slid(ctx: Context, params: WindowParams, size: Dim, window: Window, what: str) -> Dim:
-    if params.auto_pad in _SAME:
+class Window(NamedTuple):
+    """A window along one axis."""
+
+    kernel: int
+    stride: int
+    pad_begin: int
+    pad_end: int
+    dilation: int = 1
+
+
+# Each spelling's names, by what they set. The first spelling whose kernel is given is the one that counts.
+_Spelling = dict[str, tuple[str, ...]]
+LISTS: _Spelling = {
+    "kernel": ("kernel",),
+    "stride": ("strides",),
+    "pad": ("pads_begin", "pads_end"),
+    "dilation": ("dilations",),
+}
+XY: _Spelling = {
+    role: (*names, *[name.replace("-", "_") for name in names])
+    for role, names in {
+        "kernel": ("kernel-x", "kernel-y"),
+        "stride": ("stride-x", "stride-y"),
+        "pad": ("pad-x", "pad-y", "pad-r", "pad-b"),
+        "dilation": ("dilation-x", "dilation-y"),
+    }.items()
+}
+CAFFE: _Spelling = {
+    "kernel": ("kernel_size", "kernel_h", "kernel_w"),
+    "stride": ("stride", "stride_h", "stride_w"),
+    "pad": ("pad", "pad_h", "pad_w"),
+}
+
+
+class WindowParams(LayerParams):
+    kernel: CountsPerAxis | None = None
+    strides: CountsPerAxis = 1
+    pads_begin: SizesPerAxis = 0
+    pads_end: SizesPerAxis | None = None
+    auto_pad: Annotated[str, BeforeValidator(lowercase)] = Field(
+        "explicit", description="explicit, valid, same_upper or same_lower"
+    )
+    kernel_x: Count | None = Field(None, alias="kernel-x")
+    kernel_y: Count | None = Field(None, alias="kernel-y")
+    stride_x: Size = Field(1, alias="stride-x")
+    stride_y: Size = Field(1, alias="stride-y")
+    pad_x: Size = Field(0, alias="pad-x")
+    pad_y: Size = Field(0, alias="pad-y")
+    pad_r: Size | None = Field(None, alias="pad-r")
+    pad_b: Size | None = Field(None, alias="pad-b")
+
+    ignored: ClassVar[Iterable[str]] = ("stride",)
+    _spellings: ClassVar[tuple[_Spelling, ...]] = (LISTS, XY)
+
+    @classmethod
+    def _spelling_of(cls, given: Collection[str]) -> _Spelling | None:
+        return next((s for s in cls._spellings if any(name in given for name in s["kernel"])), None)
+
+    @classmethod
+    def misplaced(cls, given: Collection[str]) -> Mapping[str, str]:
+        """Names of another spelling than the kernel's, where nothing else sets what they would."""
+        chosen = cls._spelling_of(given) or {}
+        return {
+            name: own[0]
+            for role, own in chosen.items()
+            if not any(name in given for name in own)
+            for spelling in (LISTS, XY, CAFFE)
+            for name in spelling.get(role, ())
+            if name in given
+        }
+
+    @classmethod
+    def _needless(cls, given: Collection[str]) -> Collection[str]:
+        chosen = cls._spelling_of(given)
+        if chosen is None:
+            raise ValueError("parameter 'kernel' is required")
+        if chosen is XY and len({name.replace("_", "-") for name in given if name in XY["kernel"]}) < 2:
+            raise ValueError("parameters 'kernel-x' and 'kernel-y' are required together")
+        return {name for s in cls._spellings if s is not chosen for names in s.values() for name in names}
+
+    @property
+    def spatial_rank(self) -> int | None:
+        """How many axes the window has. None where single numbers stand for every axis."""
+        if self.kernel is None:
+            return 2
+        lists = (self.kernel, self.strides, self.pads_begin, self.pads_end)
+        return next((len(entries) for entries in lists if isinstance(entries, tuple)), None)
+
+    def windows(self, count: int) -> list[Window]:
+        """The window along each of `count` spatial axes, outermost first."""
+        if self.kernel is None:
+            return [w._replace(dilation=d) for w, d in zip(self._height_and_width(), self._dilations(2), strict=True)]
+        columns = (
+            per_axis(self.kernel, count, "kernel"),
+            per_axis(self.strides, count, "strides"),
+            per_axis(self.pads_begin, count, "pads_begin"),
+            per_axis(self.pads_begin if self.pads_end is None else self.pads_end, count, "pads_end"),
+            self._dilations(count),
+        )
+        return list(map(Window, *columns))
+
+    def _dilations(self, count: int) -> tuple[int, ...]:
+        return (1,) * count
+
+    def _height_and_width(self) -> list[Window]:
+        assert self.kernel_y and self.kernel_x
+        return [
+            Window(self.kernel_y, self.stride_y or 1, self.pad_y, self.pad_y if self.pad_b is None else self.pad_b),
+            Window(self.kernel_x, self.stride_x or 1, self.pad_x, self.pad_x if self.pad_r is None else self.pad_r),
+        ]
+
+
+SAME = ("same_upper", "same_lower")
+_AUTO_PADS = (*SAME, "valid", "explicit", "notset")
+
+
+def window_positions(ctx: Context, params: WindowParams, size: Dim, window: Window, what: str) -> Dim:
+    """How many times a window fits along one axis."""
+    if params.auto_pad in SAME:
         # Unlike ONNX's, this `same_lower` rounds down, and IR files record that.
         upper = params.auto_pad == "same_upper"
         least = 1 if upper else window.stride
         ctx.require(size >= least, f"the {what} must leave an output", expected=f"at least {least}", found=size)
         return ceil_div(size, window.stride) if upper else size // window.stride
-    if type(params) is PoolingParams and params.auto_pad != "valid":
-        return shapes.window_count(ctx, size, *window, rounding=params.rounding_type, drop_outside=True, what=what)
     kernel, stride, pad_begin, pad_end, dilation = window
     return shapes.window_count(ctx, size, kernel, stride, pad_begin, pad_end, dilation, what=what)
 
 
-def _spread(ctx: Context, params: WindowParams, size: Dim, window: Window, what: str) -> Dim:
-    if params.auto_pad in _SAME:
-        ctx.require(size >= 1, f"the {what} must leave an output", expected="at least 1", found=size)
-        return size * window.stride
-    return shapes.transposed_window_size(ctx, size, *window, what=what)
+AxisRule = Callable[[Context, WindowParams, Dim, Window, str], Dim]
 
 
-_AxisRule = Callable[[Context, WindowParams, Dim, Window, str], Dim]
-
-
-def _windowed(ctx: Context, params: WindowParams, data: Tensor, new_size: _AxisRule) -> Shape | None:
+def windowed_shape(ctx: Context, params: WindowParams, data: Tensor, new_size: AxisRule) -> Shape | None:
     """The input's shape with new spatial sizes."""
     if params.auto_pad not in _AUTO_PADS:
         message = f"auto_pad {quote(params.auto_pad)} is not valid, same_upper or same_lower, so the pads count"
@@ -70,69 +170,3 @@ def _windowed(ctx: Context, params: WindowParams, data: Tensor, new_size: _AxisR
     for axis, what in enumerate(shapes.spatial_names(rank - 2), 2):
         sizes[axis] = new_size(ctx, params, sizes[axis], windows[axis - 2], what)
     return tuple(sizes)
-
-
-def _convolved(ctx: Context, params: ConvolutionParams, data: Tensor, new_size: _AxisRule = _slid) -> Tensor:
-    shape = _windowed(ctx, params, data, new_size)
-    if shape is None:
-        return data.with_shape(None)
-    shapes.check_groups(ctx, shape[1], None, params.output, params.group)
-    return data.with_shape((shape[0], params.output, *shape[2:]))
-
-
-@rule("Convolution", kind="window", example=example([1, 3, 224, 224], kernel=[7, 7], strides=[2, 2], output=64))
-def convolution(
-    ctx: Context, params: ConvolutionParams, data: Tensor, weights: Tensor | None = None, biases: Tensor | None = None
-) -> Tensor:
-    """Slide `output` filters over the spatial axes."""
-    return _convolved(ctx, params, data)
-
-
-@rule("BinaryConvolution", kind="window", example=example([1, 64, 56, 56], kernel=[3, 3], output=128))
-def binary_convolution(
-    ctx: Context, params: ConvolutionParams, data: Tensor, weights: Tensor | None = None, biases: Tensor | None = None
-) -> Tensor:
-    """A convolution of one-bit data with one-bit weights."""
-    # The sums don't fit one bit, and the request doesn't say what holds them.
-    return _convolved(ctx, params, data.with_dtype(None) if data.dtype == "uint1" else data)
-
-
-@rule(
-    "Deconvolution",
-    kind="window",
-    example=example([1, 64, 28, 28], kernel=[4, 4], strides=[2, 2], pads_begin=[1, 1], output=32),
-)
-def deconvolution(
-    ctx: Context, params: ConvolutionParams, data: Tensor, weights: Tensor | None = None, biases: Tensor | None = None
-) -> Tensor:
-    """A transposed convolution, whose strides enlarge the spatial axes."""
-    return _convolved(ctx, params, data, _spread)
-
-
-@rule("DeformableConvolution", kind="window", example=example([1, 8, 20, 24], [1, 18, 18, 22], kernel=[3, 3], output=8))
-def deformable_convolution(
-    ctx: Context,
-    params: DeformableParams,
-    data: Tensor,
-    offsets: Tensor,
-    weights: Tensor | None = None,
-    biases: Tensor | None = None,
-) -> Tensor:
-    """A convolution that samples each tap at a learned offset."""
-    result = _convolved(ctx, params, data)
-    if result.shape is None or offsets.shape is None:
-        return result
-    batch, _, *sizes = result.shape
-    channels = len(sizes) * params.deformable_group * prod(window.kernel for window in params.windows(len(sizes)))
-    ctx.merge(channels, leading(ctx, offsets, 2, "the offsets")[1], "the offsets need a channel for each tap and axis")
-    # The engine takes offsets of any other sizes, so files may have them.
-    usual = (batch, channels, *sizes)
-    if len(usual) != len(offsets.shape) or False in map(ctx.decide, map(eq, usual, offsets.shape)):
-        ctx.warn("shape_mismatch", f"the offsets should be {list(usual)}, found {list(offsets.shape)}")
-    return result
-
-
-@rule("Pooling", kind="window", example=example([1, 64, 112, 112], kernel=[3, 3], strides=[2, 2]))
-def pooling(ctx: Context, params: PoolingParams, data: Tensor) -> Tensor:
-    """The maximum or average of each window; sizes round up unless `rounding_type` is floor."""
-    return data.with_shape(_windowed(ctx, params, data, _slid))

@@ -1,14 +1,25 @@
-"""Types that move elements between channels and positions, or overwrite some."""
+"""Types that put the elements in another order."""
 
 from __future__ import annotations
 
 from shapeinfer import ops
-from shapeinfer.builtin.rules.common import LayerParams, example, require_shape
+from shapeinfer.builtin.dialect import ie
+from shapeinfer.builtin.rules.parameters import LayerParams
+from shapeinfer.dialect import example
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.rule import rule
 from shapeinfer.engine.tensor import Tensor
-from shapeinfer.params import Count, Int
+from shapeinfer.params import Count, Int, Ints
 from shapeinfer.shapes import normalize_axis
+
+
+class PermuteParams(LayerParams):
+    order: Ints
+
+
+@ie.rule("Permute", kind="rearrange", example=example([1, 3, 24, 32], order=[0, 2, 3, 1]))
+def permute(ctx: Context, params: PermuteParams, data: Tensor) -> Tensor:
+    """Put the axes in another order."""
+    return ops.transpose(ctx, data, params.order)
 
 
 class BlockParams(LayerParams):
@@ -31,31 +42,25 @@ class ReverseParams(LayerParams):
     batch_axis: Int = 0
 
 
-class ScatterParams(LayerParams):
-    """No parameter decides the shape."""
-
-    ignored = ("axis",)
-
-
-@rule("DepthToSpace", kind="rearrange", example=example([1, 12, 32, 32], block_size=2))
+@ie.rule("DepthToSpace", kind="rearrange", example=example([1, 12, 32, 32], block_size=2))
 def depth_to_space(ctx: Context, params: BlockParams, data: Tensor) -> Tensor:
     """Move blocks of channels into the last two axes."""
     return data.with_shape(None) if data.shape is None else ops.depth_to_space(ctx, data, params.block_size)
 
 
-@rule("SpaceToDepth", kind="rearrange", example=example([1, 3, 64, 64], block_size=2))
+@ie.rule("SpaceToDepth", kind="rearrange", example=example([1, 3, 64, 64], block_size=2))
 def space_to_depth(ctx: Context, params: BlockParams, data: Tensor) -> Tensor:
     """Move blocks of the last two axes into the channels."""
     return data.with_shape(None) if data.shape is None else ops.space_to_depth(ctx, data, params.block_size)
 
 
-@rule("ReorgYolo", kind="rearrange", example=example([1, 64, 26, 26], stride=2))
+@ie.rule("ReorgYolo", kind="rearrange", example=example([1, 64, 26, 26], stride=2))
 def reorg_yolo(ctx: Context, params: ReorgParams, data: Tensor) -> Tensor:
     """Move blocks of height and width into the channels, in YOLO v2's order."""
     return ops.space_to_depth(ctx, data.with_shape(ctx.dims(data, 4)), params.stride)
 
 
-@rule("ShuffleChannels", kind="rearrange", example=example([1, 24, 28, 28], group=3))
+@ie.rule("ShuffleChannels", kind="rearrange", example=example([1, 24, 28, 28], group=3))
 def shuffle_channels(ctx: Context, params: ShuffleParams, data: Tensor) -> Tensor:
     """Interleave `group` equal parts of an axis; the shape stays."""
     if data.shape is not None:
@@ -64,19 +69,11 @@ def shuffle_channels(ctx: Context, params: ShuffleParams, data: Tensor) -> Tenso
     return data.without_value()
 
 
-@rule("ReverseSequence", kind="sequence", example=example([4, 20, 8], [4]))
+@ie.rule("ReverseSequence", kind="sequence", example=example([4, 20, 8], [4]))
 def reverse_sequence(ctx: Context, params: ReverseParams, data: Tensor, lengths: Tensor) -> Tensor:
     """Reverse each sample along `seq_axis`, up to its own length; the shape stays."""
     if data.shape is not None:
         normalize_axis(params.seq_axis, len(data.shape), "seq_axis")
         batch = data.shape[normalize_axis(params.batch_axis, len(data.shape), "batch_axis")]
-        require_shape(ctx, lengths, (batch,), "the lengths", "[batch]")
-    return data.without_value()
-
-
-@rule("Scatter", aliases=("ScatterUpdate",), kind="rearrange", example=example([3, 3], [2, 3], [2, 3]))
-def scatter(
-    ctx: Context, params: ScatterParams, data: Tensor, indices: Tensor, updates: Tensor | None = None
-) -> Tensor:
-    """Overwrite the elements that the indices name; the shape stays."""
+        ctx.require_shape(lengths, (batch,), "the lengths")
     return data.without_value()

@@ -2,10 +2,12 @@
 
 from pydantic import AliasChoices, Field
 
-from shapeinfer import Context, InvalidInputsError, Tensor, rule
+from shapeinfer import Context, InvalidInputsError, Tensor
+from shapeinfer.dialect import example
 from shapeinfer.params import CountsPerAxis
 from shapeinfer.shapes import per_axis
-from shapeinfer_xla.windows import WindowParams, window_sizes
+from shapeinfer_xla.dialect import xla
+from shapeinfer_xla.rules.windows import WindowParams, window_sizes
 
 
 class ReduceWindowParams(WindowParams):
@@ -16,11 +18,10 @@ class ReduceWindowParams(WindowParams):
     ignored = ("computation", "init_value")
 
 
-@rule(
+@xla.rule(
     "reduce_window",
-    domain="xla",
     kind="window",
-    example={"params": {"window_dimensions": [1, 3, 3, 1], "window_strides": [1, 2, 2, 1]}, "inputs": [[1, 32, 32, 8]]},
+    example=example([1, 32, 32, 8], window_dimensions=[1, 3, 3, 1], window_strides=[1, 2, 2, 1]),
 )
 def reduce_window(ctx: Context, params: ReduceWindowParams, operand: Tensor, *more: Tensor) -> list[Tensor]:
     """Reduce each window of one or more operands of one shape. Their scalar initial values may follow them."""

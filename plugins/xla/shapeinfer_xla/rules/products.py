@@ -1,8 +1,10 @@
 """XLA's general matrix product."""
 
-from shapeinfer import Context, InvalidParamsError, Params, Tensor, rule
+from shapeinfer import Context, InvalidParamsError, Params, Tensor
+from shapeinfer.dialect import example
 from shapeinfer.params import Dtype, Sizes
 from shapeinfer.shapes import Shape, normalize_axes
+from shapeinfer_xla.dialect import xla
 
 
 class DotParams(Params):
@@ -16,19 +18,17 @@ class DotParams(Params):
     slips = {"dimension_numbers": "lhs_contracting_dimensions"}
 
 
-@rule(
+@xla.rule(
     "dot_general",
-    domain="xla",
     kind="product",
-    example={
-        "params": {
-            "lhs_batching_dimensions": [0],
-            "rhs_batching_dimensions": [0],
-            "lhs_contracting_dimensions": [2],
-            "rhs_contracting_dimensions": [1],
-        },
-        "inputs": [[8, 4, 16], [8, 16, 5]],
-    },
+    example=example(
+        [8, 4, 16],
+        [8, 16, 5],
+        lhs_batching_dimensions=[0],
+        rhs_batching_dimensions=[0],
+        lhs_contracting_dimensions=[2],
+        rhs_contracting_dimensions=[1],
+    ),
 )
 def dot_general(ctx: Context, params: DotParams, lhs: Tensor, rhs: Tensor) -> Tensor:
     """Contract two tensors. The result has the batch axes, then the rest of lhs, then the rest of rhs."""

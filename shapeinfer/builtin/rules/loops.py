@@ -4,33 +4,34 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from shapeinfer.builtin.dialect import ie
+from shapeinfer.dialect import example
 from shapeinfer.dims import Dim
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.rule import rule
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.errors import InvalidInputsError, quote
 from shapeinfer.formats.ir import IteratorParams
-from shapeinfer.ops.ports import join_port, slice_port
+from shapeinfer.ops import join_port, slice_port
 
-_EXAMPLE = {
-    "params": {
-        "body": {
-            "inputs": ["step", "state"],
-            "layers": [
-                {"name": "row", "type": "Flatten", "params": {"axis": 1}, "inputs": ["step"]},
-                {"name": "cell", "type": "GRUCell", "params": {"hidden_size": 8}, "inputs": ["row", "state"]},
-                {"name": "out", "type": "Reshape", "params": {"dim": [0, 1, 8]}, "inputs": ["cell"]},
-            ],
-        },
-        "input_map": [{"input": 0, "to": "step", "axis": 1}, {"input": 1, "to": "state"}],
-        "output_map": [{"from": "out", "axis": 1}, {"from": "cell"}],
-        "back_edges": [{"from": "cell", "to": "state"}],
+_EXAMPLE = example(
+    [2, 10, 4],
+    [2, 8],
+    body={
+        "inputs": ["step", "state"],
+        "layers": [
+            {"name": "row", "type": "Flatten", "params": {"axis": 1}, "inputs": ["step"]},
+            {"name": "cell", "type": "GRUCell", "params": {"hidden_size": 8}, "inputs": ["row", "state"]},
+            {"name": "out", "type": "Reshape", "params": {"dim": [0, 1, 8]}, "inputs": ["cell"]},
+        ],
     },
-    "inputs": [[2, 10, 4], [2, 8]],
-}
+    input_map=[{"input": 0, "to": "step", "axis": 1}, {"input": 1, "to": "state"}],
+    output_map=[{"from": "out", "axis": 1}, {"from": "cell"}],
+    back_edges=[{"from": "cell", "to": "state"}],
+)
 
 
-@rule("TensorIterator", kind="control", example=_EXAMPLE)
+# Not quick, since the body may hold any plugin's rules.
+@ie.rule("TensorIterator", kind="control", quick=False, example=_EXAMPLE)
 def tensor_iterator(ctx: Context, params: IteratorParams, *inputs: Tensor | None) -> list[Tensor]:
     """Run a nested network once for each part of its iterated inputs."""
     fed, iterations = _body_inputs(ctx, params, inputs)

@@ -1,15 +1,56 @@
 """XLA's general convolution."""
 
+import re
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 from pydantic import model_validator
 
-from shapeinfer import Context, Tensor, rule
-from shapeinfer.params import Count, CountsPerAxis, Dtype, Flags, Size
+from shapeinfer import Context, Tensor
+from shapeinfer.dialect import example
+from shapeinfer.params import Count, CountsPerAxis, Dtype, Flags, Size, invalid_param
 from shapeinfer.shapes import check_groups, per_axis
-from shapeinfer_xla.dimension_numbers import Roles, parse_roles
-from shapeinfer_xla.windows import WindowParams, window_sizes
+from shapeinfer_xla.dialect import xla
+from shapeinfer_xla.rules.windows import WindowParams, window_sizes
+
+_STABLEHLO = re.compile(r"\[(.*)\]x\[(.*)\]->\[(.*)\]")
+
+
+class Roles(NamedTuple):
+    """For each tensor, its batch and feature axes (the kernel's: output and input features), then the spatial ones."""
+
+    lhs: tuple[int, ...]
+    rhs: tuple[int, ...]
+    out: tuple[int, ...]
+
+
+def parse_roles(given: str | Sequence[str] | Sequence[Sequence[int]]) -> Roles:
+    """From JAX's `("NHWC", "HWIO", "NHWC")` or lists of axes, or StableHLO's `[b,0,1,f]x[0,1,i,o]->[b,0,1,f]`."""
+    if isinstance(given, str):
+        if match := _STABLEHLO.fullmatch(given.replace(" ", "")):
+            lhs, rhs, out = (group.split(",") for group in match.groups())
+            return _by_label(given, [(lhs, "bf"), (rhs, "oi"), (out, "bf")], [str(i) for i in range(len(lhs) - 2)])
+        given = given.replace(",", " ").split()
+    if len(given) != 3:
+        raise invalid_param("dimension_numbers", "three layouts, such as NHWC, HWIO and NHWC", given)
+    if isinstance(given[1], str):
+        # The kernel's layout gives the order of the spatial axes in strides and pads.
+        spatial = [label for label in given[1] if label not in "OI"]
+        return _by_label(given, list(zip(map(str, given), ("NC", "OI", "NC"), strict=True)), spatial)
+    if len(given[0]) < 2 or any(sorted(axes) != list(range(len(given[0]))) for axes in given):
+        raise invalid_param("dimension_numbers", "three permutations of the same two or more axes", given)
+    return Roles(*(tuple(map(int, axes)) for axes in given))
+
+
+def _by_label(given: object, layouts: Sequence[tuple[Sequence[str], str]], spatial: list[str]) -> Roles:
+    roles = []
+    for layout, first_two in layouts:
+        labels = [*first_two, *spatial]
+        if sorted(layout) != sorted(set(labels)) or len(layout) != len(labels):
+            raise invalid_param("dimension_numbers", f"each of {', '.join(labels)} once in {''.join(layout)}", given)
+        roles.append(tuple(map(layout.index, labels)))
+    return Roles(*roles)
 
 
 class ConvolutionParams(WindowParams):
@@ -38,15 +79,17 @@ class ConvolutionParams(WindowParams):
         return self
 
 
-@rule(
+@xla.rule(
     "convolution",
-    domain="xla",
     kind="window",
     aliases=["conv_general_dilated"],
-    example={
-        "params": {"dimension_numbers": ["NHWC", "HWIO", "NHWC"], "window_strides": [2, 2], "padding": "SAME"},
-        "inputs": [[1, 224, 224, 3], [7, 7, 3, 64]],
-    },
+    example=example(
+        [1, 224, 224, 3],
+        [7, 7, 3, 64],
+        dimension_numbers=["NHWC", "HWIO", "NHWC"],
+        window_strides=[2, 2],
+        padding="SAME",
+    ),
 )
 def convolution(ctx: Context, params: ConvolutionParams, lhs: Tensor, rhs: Tensor) -> Tensor:
     """Slide a kernel over an input, in any layout, with both dilations and with feature or batch groups."""

@@ -1,0 +1,5 @@
+"""The domain `xla`. Each module of `rules` declares its types on it."""
+
+from shapeinfer import Dialect
+
+xla = Dialect("xla")

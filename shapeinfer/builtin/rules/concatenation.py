@@ -1,0 +1,46 @@
+"""Types that join or split tensors along one axis."""
+
+from __future__ import annotations
+
+from shapeinfer import ops
+from shapeinfer.builtin.dialect import ie
+from shapeinfer.builtin.rules.parameters import LayerParams
+from shapeinfer.dialect import example
+from shapeinfer.engine.context import Context
+from shapeinfer.engine.tensor import Tensor
+from shapeinfer.errors import InvalidParamsError
+from shapeinfer.limits import get_limits
+from shapeinfer.params import Int, Sizes
+
+
+class ConcatParams(LayerParams):
+    axis: Int = 1
+
+
+class SplitParams(LayerParams):
+    axis: Int = 1
+    out_sizes: Sizes
+
+    ignored = ("num_split",)
+    slips = {"sizes": "out_sizes", "split": "out_sizes", "split_lengths": "out_sizes"}
+
+
+@ie.rule("Concat", kind="rearrange", example=example([1, 64, 28, 28], [1, 32, 28, 28], axis=1))
+def concat(ctx: Context, params: ConcatParams, first: Tensor, *rest: Tensor) -> Tensor:
+    """Join the inputs along an axis; they must agree on the others."""
+    return ops.concat(ctx, (first, *rest), params.axis)
+
+
+@ie.rule("Split", kind="rearrange", example=example([1, 6, 4, 4], axis=1, out_sizes=[2, 4]))
+def split(ctx: Context, params: SplitParams, data: Tensor) -> list[Tensor]:
+    """Cut an axis into parts of `out_sizes`, one output each."""
+    count = len(params.out_sizes)
+    get_limits().check("max_tensors_per_layer", count, "the number of a layer's outputs")
+    if not count or ctx.num_outputs not in (None, count):
+        expected = ctx.num_outputs if count else "at least 1"
+        message = f"out_sizes needs an entry for each output: expected {expected}, found {count}"
+        raise InvalidParamsError(message, expected=expected, found=count, field="params.out_sizes")
+    return ops.split(ctx, data, params.axis, params.out_sizes)
+
+
+ie.variant(split, "Slice", summary="Cut an axis into parts of `out_sizes`; the same as Split.")
