@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -73,12 +73,11 @@ def _pool(name: str, since: int, summary: str, *, dilated: bool = False, indices
             pooled = x.with_shape((*dims[:2], *_pooled(ctx, params, dims[2:], kernel, averages=name == "AvgPool")))
         return [pooled, pooled.with_dtype(params.index_element_type)] if indices else [pooled]
 
-    given = (
-        WINDOW_EXAMPLE
-        | {"kernel": [3, 3], "rounding_type": "floor"}
-        | ({"exclude-pad": True} if name == "AvgPool" else {})
-    )
-    given = {key: value for key, value in given.items() if dilated or key != "dilations"}
+    given: dict[str, Any] = {**WINDOW_EXAMPLE, "kernel": [3, 3], "rounding_type": "floor"}
+    if name == "AvgPool":
+        given["exclude-pad"] = True
+    if not dilated:
+        del given["dilations"]
     openvino.rule(
         name, since=since, kind="window", example=example([1, 6, 20, 24], **given), summary=summary, outputs=1 + indices
     )(pool)
