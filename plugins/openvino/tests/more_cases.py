@@ -34,6 +34,7 @@ POOLS = [
     case([1, 2, 5, 6], since=14, **pool(2, rounding_type="ceil_torch", pads_end=[1, 2])),
     case([1, 2, 9, 6], since=16, **pool(2, rounding_type="ceil", dilations=[2, 1])),
 ]
+PATCHES = {"strides": [2, 2], "dilations": [1, 1], "pads_begin": [1, 1], "pads_end": [0, 0]}
 RECURRENT = {"hidden_size": 4, "activations": "sigmoid,tanh"}
 DETECTIONS = {"keep_top_k": [-1], "top_k": 7, "num_classes": 3, "normalized": False, "share_location": False}
 PROMOTION = {"promote_unsafe": True, "pytorch_scalar_promotion": True, "u64_integer_promotion_target": "f32"}
@@ -51,7 +52,7 @@ MORE = {
         case([3, 1, 4], constant([5, 1]), since=3, mode="bidirectional"),
         case([3, 1], ints(3), mode="numpy"),
     ],
-    "Col2Im": [case([18, 6], constant([5, 7]), constant([3, 3]), **window(2))],
+    "Col2Im": [case([18, 6], constant([5, 7]), constant([3, 3]), **PATCHES)],
     "ConvertPromoteTypes": [
         case(typed(a, *shape), typed(b, 2), **PROMOTION)
         for a, b, shape in (

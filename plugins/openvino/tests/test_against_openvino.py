@@ -1,6 +1,7 @@
 """Every version of every operation, as a one-layer IR that OpenVINO and we both read.
 
 Each rule's example and those of more_cases.py are varied at random: sizes, constants and attributes.
+A case in which we differ fails, unless known_differences.py covers it.
 """
 
 import os
@@ -11,7 +12,7 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from runpy import run_path
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import pytest
 
@@ -20,10 +21,9 @@ from shapeinfer import dtypes
 from shapeinfer.dialect import typed
 from shapeinfer.dims import evaluate, holds, names_in
 from shapeinfer.testing import check_bad_input, check_rule
-from shapeinfer_openvino.rules import NEWEST_OPSET
 
 TRIES = int(os.environ.get("OPENVINO_TRIES", 5))  # for each case; raise it for a longer search
-DOCS = Path(__file__).parents[3] / "docs" / "openvino.md"
+NEWEST_OPSET = 17
 # These need more than one layer; test_control.py and test_files.py set them against OpenVINO.
 ELSEWHERE = {"Parameter", "Constant", "Result", "If", "Loop", "TensorIterator", "ReadValue", "Assign"}
 
@@ -42,6 +42,12 @@ def opsets():
 
 OPERATIONS = opsets()
 MORE = run_path(Path(__file__).with_name("more_cases.py"))["MORE"]
+DIFFERENCES = run_path(Path(__file__).with_name("known_differences.py"))["DIFFERENCES"]
+
+
+def with_dtypes(case, version):
+    inputs = [given if isinstance(given, dict) else typed("float32", *given) for given in case["inputs"]]
+    return {"params": case["params"], "inputs": inputs, "version": version}
 
 
 def cases_of(name, version):
@@ -49,10 +55,7 @@ def cases_of(name, version):
     found = [deepcopy(c) for c in (rule.example, *MORE.get(name, ())) if version in c.get("versions", [version])]
     if (name, version) == ("BatchNormInference", 1):
         del found[0]  # the example has the later order of inputs
-    for each in found:
-        each["inputs"] = [i if isinstance(i, dict) else typed("float32", *i) for i in each["inputs"]]
-        each["version"] = version
-    return rule, found
+    return rule, [with_dtypes(case, version) for case in found]
 
 
 def words_in(annotation):
@@ -67,9 +70,15 @@ def nudged(value, rng, least):
         return not value
     if isinstance(value, float):
         return value * rng.choice([0.5, 0.3, 1.25, 3])
-    return (
-        max(value + rng.choice([-3, -2, -1, 1, 2, 3]), least) if isinstance(value, int) and abs(value) < 999 else value
-    )
+    if isinstance(value, int) and abs(value) < 999:
+        return max(value + rng.choice([-3, -2, -1, 1, 2, 3]), least)
+    return value
+
+
+def least_value(parameter):
+    if "axis" in parameter or parameter.endswith(("_dims", "top_k")):
+        return -9
+    return 0 if "pad" in parameter else 1
 
 
 def varied(case, rule, rng):
@@ -82,9 +91,8 @@ def varied(case, rule, rng):
         if roll < 0.35 and fields:
             name = rng.choice(fields)
             words = [word for word in words_in(rule.params.model_fields[name].annotation) if word not in RARE_WORDS]
-            least = -9 if "axis" in name or name.endswith(("_dims", "top_k")) else 0 if "pad" in name else 1
             old = case["params"][name]
-            new = rng.choice(words) if words else nudged(old, rng, least)
+            new = rng.choice(words) if words else nudged(old, rng, least_value(name))
             case["params"][name] = [int(rng.random() < 0.25) for _ in old] if name.endswith("_mask") else new
         elif roll < 0.6 and constants:
             given = rng.choice(constants)
@@ -140,103 +148,141 @@ def overlap(a, b):
     return all(high is None or low <= high for low, high in ((a[0], b[1]), (b[0], a[1])))
 
 
-def compare(result, tensors, truth, sizes, where):
-    """Our answer, at these sizes of its names, against OpenVINO's for fixed inputs. Tells whether ours is vaguer."""
-    vaguer = False
+def assert_consistent(result, tensors, truth, sizes, where):
+    """Our answer, at these sizes of its names, doesn't contradict OpenVINO's."""
     for tensor, (dtype, dims) in zip(tensors, truth, strict=True):
         assert tensor.dtype == dtype, where
         if tensor.shape is None or dims is None:
-            vaguer |= dims is not None
             continue
         assert len(tensor.shape) == len(dims), where
-        for size, (low, high) in zip(tensor.shape, dims, strict=True):
+        for size, bounds in zip(tensor.shape, dims, strict=True):
             if names_in(size) <= sizes.keys():
-                assert overlap((evaluate(size, sizes),) * 2, (low, high)), where
-            elif info := result.symbols.get(str(size)):
-                assert overlap((info.min, info.max), (low, high)), where
-                vaguer |= info.min < low or (high is not None and (info.max is None or info.max > high))
-            else:
-                vaguer |= low == high
-    return vaguer
+                number = evaluate(size, sizes)
+                assert overlap((number, number), bounds), where
+            elif symbol := result.symbols.get(str(size)):
+                assert overlap((symbol.min, symbol.max), bounds), where
 
 
-def check_fixed(pair, case):
-    truth = pair.theirs(case)
-    result, tensors = pair.ours(case, len(truth) if truth else 1)
-    where = f"{case}: {truth} against {tensors}, {result.problems}"
-    if truth is None or not result.ok:
-        return None if truth is None and not result.ok else "lenient" if truth is None else "strict", where
-    if compare(result, tensors, truth, {}, where):
-        assert any(dims is None or any(low != high for low, high in dims) for _, dims in truth), where
-        return "looser", where
-    return "same", where
-
-
-def check_intervals(pair, case, rng):
-    """Our formulas and bounds for intervals hold at sizes inside them. Tells whether OpenVINO's bounds are tighter."""
-    wide, ranges = deepcopy(case), {}
-    for index, given in enumerate(wide["inputs"]):
-        for axis, size in enumerate(given["shape"] if "value" not in given else ()):
-            if size and rng.random() < 0.6 and (pair.name, index) != ("VariadicSplit", 2):  # that counts the outputs
-                ranges[index, axis] = max(size - rng.randint(0, 4), 1), size + rng.randint(1, 6)
-                given["shape"][axis] = "{}..{}".format(*ranges[index, axis])
-    result, tensors = pair.ours(wide, len(pair.theirs(case)))
-    assert result.ok, (wide, result.problems)
-    for attempt in range(4):
-        fixed = deepcopy(case)
-        for (index, axis), (low, high) in ranges.items():
-            if attempt and rng.random() < 0.4:
-                fixed["inputs"][index]["shape"][axis] = rng.randint(low, high)
-        sizes = {str(result.inputs[f"x{i}"].shape[axis]): fixed["inputs"][i]["shape"][axis] for i, axis in ranges}
-        if (truth := pair.theirs(fixed)) and pair.ours(fixed, len(truth))[0].ok:
-            where = f"{wide} at {sizes}: {truth} against {tensors}, {result.conditions}"
-            assert all(holds(c.predicate, sizes) for c in result.conditions if names_in(c.predicate) <= sizes.keys()), (
-                where
-            )
-            compare(result, tensors, truth, sizes, where)
-    # A formula in the inputs is exact, so only our `_` names and unknown ranks can be looser.
-    bounds = pair.theirs(wide)
-    return (
-        bounds
-        and compare(result, tensors, bounds, {}, f"{wide}: {bounds} against {tensors}")
-        and looser(result, tensors, bounds)
-    )
-
-
-def looser(result, tensors, bounds):
-    for tensor, (_, dims) in zip(tensors, bounds, strict=True):
-        if tensor.shape is None and dims is not None:
+def is_looser(result, tensors, truth):
+    """Whether we say less than OpenVINO. A formula in the inputs is exact, so only `_` names and unknown ranks can."""
+    unknown = {name: symbol for name, symbol in result.symbols.items() if symbol.cause}
+    for tensor, (_, dims) in zip(tensors, truth, strict=True):
+        if dims is None:
+            continue
+        if tensor.shape is None:
             return True
-        for size, (low, high) in zip(tensor.shape or (), dims or (), strict=False):
-            info = result.symbols.get(str(size))
-            if info and info.cause and (info.min < low or (high is not None and (info.max is None or info.max > high))):
+        for size, (low, high) in zip(tensor.shape, dims, strict=True):
+            if symbol := unknown.get(str(size)):
+                above = high is not None and (symbol.max is None or symbol.max > high)
+                if symbol.min < low or above:
+                    return True
+            elif low == high and names_in(size) & unknown.keys():
                 return True
     return False
 
 
-def documented(heading):
-    """The operations in the first column of the table under a heading of the docs."""
-    section = DOCS.read_text().split(f"# {heading}\n")[1].split("\n#")[0]
-    return {
-        name for row in section.splitlines() if row[:1] == "|" for name in re.findall(r"`(\w+)`", row.split("|")[1])
-    }
+class Outcome(NamedTuple):
+    verdict: str  # "same", "both refuse", or the verdict of a known difference
+    codes: set[str]  # of our errors
+    where: str
+
+
+def compare(pair, case):
+    """How the two answers to a case relate. Answers that contradict each other fail here."""
+    truth = pair.theirs(case)
+    result, tensors = pair.ours(case, len(truth) if truth else 1)
+    codes = {problem.code for problem in result.problems if problem.severity == "error"}
+    where = f"{pair.name} {case}: {truth} against {tensors}, {result.problems}"
+    if truth is None:
+        return Outcome("lenient" if result.ok else "both refuse", codes, where)
+    if not result.ok:
+        return Outcome("strict", codes, where)
+    assert_consistent(result, tensors, truth, {}, where)
+    return Outcome("looser" if is_looser(result, tensors, truth) else "same", codes, where)
+
+
+def assert_same_or_known(pair, case, outcome):
+    if outcome.verdict in ("same", "both refuse"):
+        return
+    known = [each for each in DIFFERENCES if each.verdict == outcome.verdict and each.covers(pair.name, case)]
+    assert known, f"{outcome.verdict}: {outcome.where}"
+    assert outcome.codes <= {each.code for each in known}, outcome.where
+
+
+def widened(name, case, rng):
+    """The case with intervals around some of its sizes, and those intervals by input and axis."""
+    wide, intervals = deepcopy(case), {}
+    for index, given in enumerate(wide["inputs"]):
+        if "value" in given:
+            continue
+        for axis, size in enumerate(given["shape"]):
+            if size and rng.random() < 0.6 and (name, index) != ("VariadicSplit", 2):  # that counts the outputs
+                low, high = max(size - rng.randint(0, 4), 1), size + rng.randint(1, 6)
+                intervals[index, axis] = low, high
+                given["shape"][axis] = f"{low}..{high}"
+    return wide, intervals
+
+
+def check_intervals(pair, case, rng):
+    """Our formulas and bounds for intervals hold at sizes inside them, and are as tight as OpenVINO's."""
+    wide, intervals = widened(pair.name, case, rng)
+    result, tensors = pair.ours(wide, len(pair.theirs(case)))
+    assert result.ok, (wide, result.problems)
+    for attempt in range(4):
+        fixed, sizes = deepcopy(case), {}
+        for (index, axis), (low, high) in intervals.items():
+            shape = fixed["inputs"][index]["shape"]
+            if attempt and rng.random() < 0.4:
+                shape[axis] = rng.randint(low, high)
+            sizes[str(result.inputs[f"x{index}"].shape[axis])] = shape[axis]
+        truth = pair.theirs(fixed)
+        if truth is None:
+            continue
+        outcome = compare(pair, fixed)
+        if outcome.verdict == "strict":
+            assert_same_or_known(pair, fixed, outcome)
+            continue
+        where = f"{wide} at {sizes}: {truth} against {tensors}, {result.conditions}"
+        for condition in result.conditions:
+            if names_in(condition.predicate) <= sizes.keys():
+                assert holds(condition.predicate, sizes), where
+        assert_consistent(result, tensors, truth, sizes, where)
+    if pair.theirs(wide) is not None:
+        assert_same_or_known(pair, wide, compare(pair, wide))
 
 
 @pytest.mark.parametrize(("name", "version"), [entry for entry in OPERATIONS if entry[0] not in ELSEWHERE])
 def test_operation_agrees_with_openvino(name, version, core, one_layer_ir):
     pair, rng = Pair(name, core, one_layer_ir), random.Random(f"{name} {version}")
     rule, cases = cases_of(name, version)
-    assert check_fixed(pair, cases[0])[0] in ("same", "looser"), check_fixed(pair, cases[0])[1]
-    seen = {}
+    first = compare(pair, cases[0])
+    assert first.verdict == "same", first.where
     for base in cases:
         for attempt in range(TRIES):
-            each = varied(base, rule, rng) if attempt else base
-            verdict, where = check_fixed(pair, each)
-            seen.setdefault(verdict, where)
-            if verdict in ("same", "looser") and attempt % 7 == 0 and check_intervals(pair, each, rng):
-                seen.setdefault("looser", f"intervals of {each}")
-    for verdict, heading in (("looser", "Looser bounds"), ("strict", "Stricter checks"), ("lenient", "Fewer checks")):
-        assert verdict not in seen or name in documented(heading), f"{verdict}: {seen[verdict]}"
+            case = varied(base, rule, rng) if attempt else base
+            outcome = compare(pair, case)
+            assert_same_or_known(pair, case, outcome)
+            if outcome.verdict in ("same", "looser") and attempt % 7 == 0:
+                check_intervals(pair, case, rng)
+
+
+@pytest.mark.parametrize("difference", DIFFERENCES, ids=lambda difference: difference.predicate.__name__)
+def test_known_difference_still_exists(difference, core, one_layer_ir):
+    """Where this fails because we now agree with OpenVINO, delete the difference and its line in the docs."""
+    name = difference.operations[0]
+    version = max(opset for operation, opset in OPERATIONS if operation == name)
+    case = with_dtypes(difference.example, version)
+    outcome = compare(Pair(name, core, one_layer_ir), case)
+    assert outcome.verdict == difference.verdict, outcome.where
+    assert outcome.codes == {difference.code} - {None}, outcome.where
+    assert difference.covers(name, case)
+
+
+@pytest.mark.parametrize("difference", DIFFERENCES, ids=lambda difference: difference.predicate.__name__)
+def test_known_difference_leaves_the_examples_alone(difference):
+    for name in difference.operations:
+        for rule in shapeinfer.default_registry().versions(name, "openvino"):
+            assert not difference.covers(name, with_dtypes(rule.example, rule.since))
 
 
 @pytest.mark.parametrize("name", sorted(MORE))
@@ -249,11 +295,11 @@ def test_other_branches_agree_with_their_formulas(name):
         check_bad_input(rule, each, tries=40)
 
 
-def test_docs_list_the_operations_without_a_rule(ov):
+def test_every_operation_has_a_rule(ov):
     registry = shapeinfer.default_registry()
     missing = {
         name for name, opset in OPERATIONS if not any(r.since <= opset for r in registry.versions(name, "openvino"))
     }
     assert len(OPERATIONS) > 200
-    assert missing == documented("Operations without a rule")
+    assert not missing
     assert not hasattr(ov, f"opset{NEWEST_OPSET + 1}"), "OpenVINO has a newer opset: add its operations"

@@ -2,11 +2,13 @@
 
 import pytest
 
+from shapeinfer import default_registry
 from shapeinfer.testing import check_bad_input, check_rule
-from shapeinfer_openvino.dialect import openvino
+
+RULES = default_registry().rules("openvino")
 
 
-@pytest.mark.parametrize("rule", openvino.rules, ids=lambda rule: f"{rule.name}-{rule.since}")
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: f"{rule.name}-{rule.since}")
 def test_rule(rule):
     answer = check_rule(rule, tries=20)
     assert rule.summary.endswith(".")
