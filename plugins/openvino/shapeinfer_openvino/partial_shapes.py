@@ -16,7 +16,8 @@ _DIM = re.compile(r"(?P<fixed>[0-9]{1,19})|\?|-1|(?P<low>[0-9]{1,19}|-1|\?)?\s*\
 def intervals(text: str) -> tuple[Interval, ...] | None:
     """The dims in `1,?,1..8`. None for `...`, an unknown rank. Raises ValueError."""
     text = text.strip()
-    text = text[1:-1].strip() if text[:1] + text[-1:] in ("[]", "{}") else text
+    if text[:1] + text[-1:] in ("[]", "{}"):
+        text = text[1:-1].strip()
     if text == "...":
         return None
     get_limits().check("max_rank", text.count(",") + 1, "a tensor's rank")
@@ -26,15 +27,22 @@ def intervals(text: str) -> tuple[Interval, ...] | None:
 def _interval(text: str) -> Interval:
     found = _DIM.fullmatch(text)
     if found:
-        ends = (found[name] or found["fixed"] or "" for name in ("low", "high"))
-        low, high = (int(end) if end.isdigit() else None for end in ends)
+        low = _end(found["fixed"] or found["low"])
+        high = _end(found["fixed"] or found["high"])
         if high is None or (low or 0) <= high:
             return low, high
     raise ValueError(f"expected a size such as 8, ?, 1..8 or ..8, found {quote(text)}")
+
+
+def _end(text: str | None) -> int | None:
+    """An end that is left out, `?` or -1 is open."""
+    return int(text) if text and text.isdigit() else None
 
 
 def interval_text(low: int | None, high: int | None) -> str:
     """An interval as files and requests both write it."""
     if high is not None and high in (low, 0):
         return str(high)
-    return "?" if low is None and high is None else "..".join("" if end is None else str(end) for end in (low, high))
+    if low is None and high is None:
+        return "?"
+    return "..".join("" if end is None else str(end) for end in (low, high))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from shapeinfer import UnreadableModelError
 from shapeinfer.errors import quote
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
 _T = TypeVar("_T")
-_CUT = ("axis", "start", "end", "stride", "part_size")
+_SLICING = ("axis", "start", "end", "stride", "part_size")
 
 
 class Wiring:
@@ -22,7 +22,8 @@ class Wiring:
         self.net = net
         self.names: dict[int, str] = {}
         self._tensors: dict[tuple[int, int], str] = {}
-        written, seen = {layer.name for layer in net.layers.values()}, set()
+        written = {layer.name for layer in net.layers.values()}
+        seen = set()
         for layer in net.layers.values():
             name = layer.name
             if name in seen:
@@ -38,10 +39,13 @@ class Wiring:
         return [self._tensors[layer.id, port.id] for port in layer.outputs]
 
     def inputs_of(self, layer: NetLayer) -> list[str]:
-        try:
-            return [self._tensors[self.net.edges[layer.id, port.id]] for port in layer.inputs]
-        except KeyError as error:
-            raise UnreadableModelError(f"no edge runs to its input port {error.args[0][1]}") from None
+        tensors = []
+        for port in layer.inputs:
+            source = self.net.edges.get((layer.id, port.id))
+            if source is None:
+                raise UnreadableModelError(f"no edge runs to its input port {port.id}")
+            tensors.append(self._tensors[source])
+        return tensors
 
     def of_type(self, type: str) -> list[NetLayer]:
         return [layer for layer in self.net.layers.values() if layer.type.lower() == type]
@@ -62,27 +66,42 @@ class Wiring:
 
 
 def only(ports: list[_T], side: str) -> _T:
+    """The port of a layer that must have just one on that side."""
     if len(ports) != 1:
         raise UnreadableModelError(f"expected one {side} port, found {len(ports)}", expected=1, found=len(ports))
     return ports[0]
 
 
-def _entries(layer: NetLayer, tag: str, side: str) -> list[tuple[int, int, Element]]:
-    """A port map's entries for one side, each with its outer port and its inner layer, in the order of the ports.
+class _Entry(NamedTuple):
+    """A line of a port map, which ties a port of the layer to a layer of its body."""
 
-    The counter and the condition of a Loop have a negative port.
-    """
-    found = [
-        (integer(entry, "external_port_id"), integer(entry, "internal_layer_id"), entry)
-        for entry in layer.element.findall(f"{tag}/{side}")
+    port: int
+    body_layer: int
+    element: Element
+
+    @property
+    def has_port(self) -> bool:
+        """The counter and the condition of a Loop have none, which is written as a negative number."""
+        return self.port >= 0
+
+
+def _entries(layer: NetLayer, tag: str, side: str) -> list[_Entry]:
+    """A port map's entries for the inputs or the outputs, in the order of the ports."""
+    entries = [
+        _Entry(integer(element, "external_port_id"), integer(element, "internal_layer_id"), element)
+        for element in layer.element.findall(f"{tag}/{side}")
     ]
     if side == "output":
-        # OpenVINO goes by their order alone, and writers have numbered them in more than one way.
-        outer = [port for port, _, _ in found if port >= 0]
-        if len(set(outer)) != len(outer) or len(outer) != len(layer.outputs):
-            message = f"it has {len(layer.outputs)} output ports, but its <{tag}> has entries for {quote(outer)}"
+        # Writers number output ports in more than one way, so OpenVINO goes by their order alone.
+        ports = [entry.port for entry in entries if entry.has_port]
+        if len(set(ports)) != len(ports) or len(ports) != len(layer.outputs):
+            message = f"it has {len(layer.outputs)} output ports, but its <{tag}> has entries for {quote(ports)}"
             raise UnreadableModelError(message)
-    return sorted(found, key=lambda entry: entry[0])
+    return sorted(entries, key=lambda entry: entry.port)
+
+
+def _input_indices(layer: NetLayer) -> dict[int, int]:
+    return {port.id: index for index, port in enumerate(layer.inputs)}
 
 
 def _input_index(indices: dict[int, int], port: int) -> int:
@@ -93,39 +112,69 @@ def _input_index(indices: dict[int, int], port: int) -> int:
 
 def branch_ports(layer: NetLayer, branch: str, body: Wiring) -> dict[str, list[Any]]:
     """The `then` or `else` port map of an If, as its rule's parameters."""
-    tag, indices = f"{branch}_port_map", {port.id: index for index, port in enumerate(layer.inputs)}
-    feeds = {body.parameter(inner): _input_index(indices, port) for port, inner, _ in _entries(layer, tag, "input")}
-    names = [body.names[parameter.id] for parameter in body.of_type("parameter")]
-    if unfed := [name for name in names if name not in feeds]:
-        raise UnreadableModelError(f"its <{tag}> doesn't feed the body's input {quote(unfed[0])}")
-    outputs = [body.result(inner) for port, inner, _ in _entries(layer, tag, "output") if port >= 0]
-    return {f"{branch}_inputs": [feeds[name] for name in names], f"{branch}_outputs": outputs}
+    tag = f"{branch}_port_map"
+    indices = _input_indices(layer)
+    feeds = {
+        body.parameter(entry.body_layer): _input_index(indices, entry.port) for entry in _entries(layer, tag, "input")
+    }
+    inputs = []
+    for parameter in body.of_type("parameter"):
+        name = body.names[parameter.id]
+        if name not in feeds:
+            raise UnreadableModelError(f"its <{tag}> doesn't feed the body's input {quote(name)}")
+        inputs.append(feeds[name])
+    outputs = [body.result(entry.body_layer) for entry in _entries(layer, tag, "output") if entry.has_port]
+    return {f"{branch}_inputs": inputs, f"{branch}_outputs": outputs}
 
 
 def loop_ports(layer: NetLayer, body: Wiring) -> dict[str, Any]:
     """The port map and the back edges of a Loop or a TensorIterator, as its rule's parameters."""
-    indices = {port.id: index for index, port in enumerate(layer.inputs)}
-    params: dict[str, Any] = {"input_map": [], "output_map": []}
-    for port, inner, entry in _entries(layer, "port_map", "input"):
-        if entry.get("purpose") == "current_iteration":
-            params["current_iteration"] = body.parameter(inner)
-            params["iteration_is_vector"] = bool(only(body.net.layers[inner].outputs, "output").dims)
-        if port >= 0:
-            cut = {name: integer(entry, name) for name in _CUT if entry.get("axis") and entry.get(name)}
-            params["input_map"].append({"input": _input_index(indices, port), "to": body.parameter(inner), **cut})
-    for port, inner, entry in _entries(layer, "port_map", "output"):
-        if entry.get("purpose") == "execution_condition":
-            params["execution_condition"] = body.result(inner)
-        if port >= 0:
-            axis = integer(entry, "axis") if entry.get("axis") else None
-            params["output_map"].append({"from": body.result(inner), "axis": axis})
-            if axis is not None and layer.type.lower() == "tensoriterator":
-                length = abs(integer(entry, "end", -1) - integer(entry, "start", 0))
-                params.setdefault("iterations", length // max(integer(entry, "part_size", 1), 1))
+    params = _loop_inputs(layer, body) | _loop_outputs(layer, body)
     params["back_edges"] = [
         {"from": body.result(integer(edge, "from-layer")), "to": body.parameter(integer(edge, "to-layer"))}
         for edge in layer.element.findall("back_edges/edge")
     ]
-    if any(entry["to"] == params.get("current_iteration") for entry in params["input_map"]):
-        del params["current_iteration"]  # older converters feed the counter, and count it up in the body
+    return params
+
+
+def _loop_inputs(layer: NetLayer, body: Wiring) -> dict[str, Any]:
+    indices = _input_indices(layer)
+    params: dict[str, Any] = {"input_map": []}
+    for entry in _entries(layer, "port_map", "input"):
+        if entry.element.get("purpose") == "current_iteration":
+            params["current_iteration"] = body.parameter(entry.body_layer)
+            counter = only(body.net.layers[entry.body_layer].outputs, "output")
+            params["iteration_is_vector"] = bool(counter.dims)
+        if entry.has_port:
+            slicing = _slicing(entry.element)
+            index = _input_index(indices, entry.port)
+            params["input_map"].append({"input": index, "to": body.parameter(entry.body_layer), **slicing})
+    # Older converters feed the counter as any other input, and count it up in the body.
+    if any(fed["to"] == params.get("current_iteration") for fed in params["input_map"]):
+        del params["current_iteration"]
+    return params
+
+
+def _slicing(element: Element) -> dict[str, int]:
+    """How an input is cut into one part for each iteration. Without an axis, it is passed whole."""
+    if not element.get("axis"):
+        return {}
+    return {name: integer(element, name) for name in _SLICING if element.get(name)}
+
+
+def _loop_outputs(layer: NetLayer, body: Wiring) -> dict[str, Any]:
+    params: dict[str, Any] = {"output_map": []}
+    for entry in _entries(layer, "port_map", "output"):
+        element = entry.element
+        if element.get("purpose") == "execution_condition":
+            params["execution_condition"] = body.result(entry.body_layer)
+        if not entry.has_port:
+            continue
+        axis = integer(element, "axis") if element.get("axis") else None
+        params["output_map"].append({"from": body.result(entry.body_layer), "axis": axis})
+        if axis is not None and layer.type.lower() == "tensoriterator":
+            # Where no input is cut into parts, the first joined output tells the number of iterations.
+            length = abs(integer(element, "end", -1) - integer(element, "start", 0))
+            part_size = max(integer(element, "part_size", 1), 1)
+            params.setdefault("iterations", length // part_size)
     return params
