@@ -2,13 +2,13 @@
 
 from shapeinfer import Rule, hookimpl
 from shapeinfer.graph import Format
-from shapeinfer_onnx import control, microsoft, ml, standard
+from shapeinfer_onnx import dialects, microsoft, ml, standard  # noqa: F401 (importing the rules declares them)
 from shapeinfer_onnx.files import FORMAT
 
 
 @hookimpl
 def shapeinfer_rules() -> list[Rule]:
-    return [*standard.RULES, *control.RULES, *ml.RULES, *microsoft.RULES]
+    return [*dialects.onnx.rules, *dialects.ml.rules, *dialects.microsoft.rules, *dialects.nchwc.rules]
 
 
 @hookimpl

@@ -9,7 +9,7 @@ from onnx import helper, numpy_helper
 
 import shapeinfer
 from shapeinfer.dims import evaluate, names_in
-from shapeinfer_onnx.declare import DTYPES
+from shapeinfer_onnx.element_types import DTYPES
 
 MOST_CONSTANT_ELEMENTS = 64
 

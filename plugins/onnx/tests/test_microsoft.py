@@ -6,10 +6,10 @@ from onnxruntime.capi.onnxruntime_pybind11_state import get_all_operator_schema,
 import shapeinfer
 from shapeinfer.dims import evaluate
 from shapeinfer.testing import check_bad_input, check_rule
-from shapeinfer_onnx.microsoft import RULES
 
 from .real_runs.microsoft_cases import CASES
 from .real_runs.single_node import assert_fits_runs
+from .rule_groups import ONNXRUNTIME_RULES
 
 
 def infer(type, *inputs, num_outputs=None, **params):
@@ -21,7 +21,7 @@ def test_fits_real_runs(case):
     assert_fits_runs(case)
 
 
-@pytest.mark.parametrize("rule", RULES, ids=lambda rule: f"{rule.domain}/{rule.name}")
+@pytest.mark.parametrize("rule", ONNXRUNTIME_RULES, ids=lambda rule: f"{rule.domain}/{rule.name}")
 def test_rule_is_consistent_and_refuses_cleanly(rule):
     assert not check_rule(rule, tries=25).problems
     check_bad_input(rule, tries=80)
@@ -30,7 +30,7 @@ def test_rule_is_consistent_and_refuses_cleanly(rule):
 def test_rules_have_the_inputs_and_attributes_of_their_schemas():
     newest_first = sorted(get_all_operator_schema(), key=lambda schema: -schema.since_version)
     schemas = {(schema.domain or "onnx", schema.name): schema for schema in newest_first}
-    for rule in RULES:
+    for rule in ONNXRUNTIME_RULES:
         schema = schemas[rule.domain, rule.name]
         optional = [given.option != given.option.Single for given in schema.inputs]
         assert [slot.optional for slot in rule.inputs] == optional, rule

@@ -5,8 +5,8 @@ import pytest
 
 import shapeinfer
 from shapeinfer import InvalidInputsError, InvalidParamsError, ShapeMismatchError, Tensor
+from shapeinfer.dialect import constant, typed
 from shapeinfer.dims import evaluate
-from shapeinfer_onnx.declare import constant, floats, typed
 
 LARGEST = 2**63 - 1
 
@@ -142,8 +142,8 @@ def test_the_opset_decides():
     assert infer("Gemm", [5], [5, 7], version=13).shapes == ((1, 7),)
     assert infer("Gemm", [5], [5, 7], version=29).shapes == ((7,),)
     assert infer("Max", [2, 1], [3], version=8).shapes == ((2, 3),)
-    assert infer("Dropout", floats(2), version=7, outputs=2).outputs[1].dtype == "float32"
-    assert infer("Dropout", floats(2), version=10, outputs=2).outputs[1].dtype == "bool"
+    assert infer("Dropout", typed("float32", 2), version=7, outputs=2).outputs[1].dtype == "float32"
+    assert infer("Dropout", typed("float32", 2), version=10, outputs=2).outputs[1].dtype == "bool"
     with pytest.raises(ShapeMismatchError):
         infer("Max", [2, 1], [3], version=7)
     with pytest.raises(InvalidInputsError):

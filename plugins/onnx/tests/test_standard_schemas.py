@@ -10,12 +10,13 @@ from onnx import TensorProto
 
 import shapeinfer
 from shapeinfer import testing
-from shapeinfer_onnx.declare import DTYPES
-from shapeinfer_onnx.standard import RULES
+from shapeinfer_onnx.element_types import DTYPES
+
+from .rule_groups import STANDARD_RULES
 
 OLDEST_OPSET = 7
 NEWEST_OPSET = 29
-OURS = {rule.name for rule in RULES}
+OURS = {rule.name for rule in STANDARD_RULES}
 
 
 def schemas_in_force():
@@ -59,7 +60,7 @@ def test_every_field_is_an_attribute_at_some_opset():
     attributes = defaultdict(set)
     for _, schema in SCHEMAS:
         attributes[schema.name] |= set(schema.attributes)
-    for rule in RULES:
+    for rule in STANDARD_RULES:
         assert set(rule.params.model_fields) <= attributes[rule.name], label(rule)
 
 
@@ -102,7 +103,7 @@ def test_the_rules_import_neither_onnx_nor_numpy():
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
-@pytest.mark.parametrize("rule", RULES, ids=label)
+@pytest.mark.parametrize("rule", STANDARD_RULES, ids=label)
 def test_the_example_works_with_symbols_and_spoilt_input(rule):
     answer = testing.check_rule(rule, tries=20)
     assert not answer.problems

@@ -10,7 +10,7 @@ import onnx
 
 from shapeinfer import Element, Tensor, UnreadableModelError, dtypes, get_limits
 from shapeinfer.graph import Stored
-from shapeinfer_onnx.declare import DTYPES
+from shapeinfer_onnx.element_types import DTYPES
 from shapeinfer_onnx.files import external
 
 # Scales, regions and bounds are this short. Longer float tensors are weights; without values, equal layers

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Mapping
 import onnx
 
 from shapeinfer import ModelResult, Tensor
-from shapeinfer_onnx.control.branching import IfParams
 from shapeinfer_onnx.files import value_types
 from shapeinfer_onnx.files.emptiness import Emptiness
 from shapeinfer_onnx.files.operators import domain_of
 from shapeinfer_onnx.files.parsing import name_of
 from shapeinfer_onnx.files.reading import layer_names
 from shapeinfer_onnx.files.traversal import bodies, nodes_in
+from shapeinfer_onnx.standard.branches import IfParams
 
 
 def declare(model: onnx.ModelProto, result: ModelResult, at_zero: ModelResult, *, branches: bool) -> None:

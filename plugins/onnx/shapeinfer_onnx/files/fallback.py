@@ -11,7 +11,7 @@ import onnx
 from shapeinfer import Context, Params, Rule, ShapeInferError, ShapeMismatchError, Tensor, rule
 from shapeinfer.dims import Dim
 from shapeinfer.graph import Graph
-from shapeinfer_onnx.declare import DTYPE_NUMBERS
+from shapeinfer_onnx.element_types import DTYPE_NUMBERS
 from shapeinfer_onnx.files import value_types
 from shapeinfer_onnx.files.functions import run_function
 from shapeinfer_onnx.files.operators import domain_of

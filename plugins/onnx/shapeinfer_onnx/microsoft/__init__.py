@@ -1,25 +1,32 @@
-"""The operators that onnxruntime adds to the standard, and that its optimizers and quantizers write."""
+"""The operators that onnxruntime adds to the standard, and that its optimizers and quantizers write.
 
-from shapeinfer import Rule, rules_in
-from shapeinfer_onnx.microsoft import (
-    activations,
+Importing a module declares its rules.
+"""
+
+from shapeinfer_onnx.microsoft import (  # noqa: F401
     attention,
-    blocked,
-    decoders,
-    general,
-    generation,
-    grouped,
-    multi_head,
+    concatenation,
+    convolution,
+    creation,
+    decoding,
+    elementwise,
+    grouped_attention,
+    indexing,
+    linear_attention,
+    multi_head_attention,
     normalization,
-    ordered,
+    patches,
+    permutation,
+    pooling,
     products,
-    quantized,
+    quantization,
+    recurrent,
+    reductions,
+    regions,
+    reshaping,
+    resizing,
     rotary,
-    unlisted,
-    windows,
+    search,
+    slicing,
+    text,
 )
-
-RULES: list[Rule] = rules_in(
-    activations, attention, blocked, decoders, general, generation, grouped, multi_head, normalization, ordered,
-    products, quantized, rotary, unlisted, windows,
-)  # fmt: skip

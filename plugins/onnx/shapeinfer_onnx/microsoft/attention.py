@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from shapeinfer import Context, Params, Tensor
+from shapeinfer import Context, Params, Tensor, ops
+from shapeinfer.dialect import constant, example, typed
 from shapeinfer.dims import Dim
 from shapeinfer.params import Count, Counts, Flag
-from shapeinfer_onnx.declare import constant, example, ignoring, typed
-from shapeinfer_onnx.microsoft.declare import SCALE, contrib, require_rank
+from shapeinfer_onnx.dialects import microsoft
+from shapeinfer_onnx.microsoft.examples import SCALE
 from shapeinfer_onnx.microsoft.heads import check_bias, check_mask, known_size
-from shapeinfer_onnx.standard.common import expect_shape, first_dtype
+from shapeinfer_onnx.microsoft.orders import ORDERS
 
 _OFFSETS = typed("int32", 2, 5), typed("int32", 3)
 
@@ -34,7 +35,7 @@ def _projected(
     """The hidden sizes of the keys and of the values."""
     rows, columns = ctx.dims(weights, 2, what="the weights")
     ctx.merge(width, rows, "the weights must have a row for each of the input's features")
-    expect_shape(ctx, bias, (columns,), "the bias")
+    ctx.require_shape(bias, (columns,), "the bias")
     keys: Dim
     values: Dim
     if sizes := params.qkv_hidden_sizes:
@@ -48,7 +49,7 @@ def _projected(
     return keys, values
 
 
-@contrib("Attention", "product", example([2, 5, 16], [16, 48], [48], num_heads=2), outputs=2)
+@microsoft.rule("Attention", kind="product", example=example([2, 5, 16], [16, 48], [48], num_heads=2), outputs=2)
 def attention(
     ctx: Context,
     params: AttentionParams,
@@ -69,21 +70,21 @@ def attention(
     if past is not None:
         cached = ctx.dims(past, 5, what="the past")[3]
         ctx.merge(keys, values, "with a past, keys and values must have one hidden size")
-        expect_shape(ctx, past, (2, batch, params.num_heads, cached, head_size), "the past")
+        ctx.require_shape(past, (2, batch, params.num_heads, cached, head_size), "the past")
         total = capacity = cached + length
         if params.past_present_share_buffer:
             used = known_size(ctx, past_sequence_length)
             total, capacity = None if used is None else used + length, cached
     check_mask(ctx, mask_index, batch, length, total)
     check_bias(ctx, attention_bias, batch, params.num_heads, length, total)
-    dtype = first_dtype(input, weights)
+    dtype = ops.first_dtype(input, weights)
     return [Tensor((batch, length, values), dtype), Tensor((2, batch, params.num_heads, capacity, head_size), dtype)]
 
 
-@contrib(
+@microsoft.rule(
     "QAttention",
-    "product",
-    example(typed("uint8", 2, 5, 16), typed("uint8", 16, 48), [48], SCALE, SCALE, num_heads=2),
+    kind="product",
+    example=example(typed("uint8", 2, 5, 16), typed("uint8", 16, 48), [48], SCALE, SCALE, num_heads=2),
     outputs=2,
 )
 def quantized_attention(
@@ -101,13 +102,13 @@ def quantized_attention(
 ) -> list[Tensor]:
     """Attention with a quantized input and weights."""
     outputs = attention(ctx, params, input, weight, bias, mask_index, past)
-    return [output.with_dtype(first_dtype(bias, input_scale)) for output in outputs]
+    return [output.with_dtype(ops.first_dtype(bias, input_scale)) for output in outputs]
 
 
-@contrib(
+@microsoft.rule(
     "DecoderMaskedSelfAttention",
-    "product",
-    example(
+    kind="product",
+    example=example(
         [2, 1, 64], [64, 192], [192], None, [2, 2, 2, 32, 32], None, typed("int32", 1),
         num_heads=2, past_present_share_buffer=1,
     ),
@@ -121,31 +122,30 @@ def decoder_self_attention(
     ctx: Context, params: AttentionParams, x: Tensor, weights: Tensor, bias: Tensor, *others: Tensor | None
 ) -> list[Tensor]:
     """Attention for one new token per sequence."""
-    outputs: list[Tensor] = attention(ctx, params, x, weights, bias, None, others[1])
-    return outputs
+    return attention(ctx, params, x, weights, bias, None, others[1])
 
 
-@contrib(
+@microsoft.rule(
     "LongformerAttention",
-    "product",
-    example([2, 8, 16], [16, 48], [48], [2, 8], [16, 48], [48], typed("int32", 2, 8), num_heads=2, window=2),
+    kind="product",
+    example=example([2, 8, 16], [16, 48], [48], [2, 8], [16, 48], [48], typed("int32", 2, 8), num_heads=2, window=2),
     inputs=["input", "weight", "bias", "mask", "global_weight", "global_bias", "global"],
 )
 def longformer_attention(ctx: Context, params: AttentionParams, x: Tensor, *others: Tensor) -> Tensor:
     """Attention within a sliding window, and to some global tokens."""
     dims = ctx.dims(x, 3)
-    expect_shape(ctx, others[2], dims[:2], "the mask")
-    expect_shape(ctx, others[5], dims[:2], "the global flags")
+    ctx.require_shape(others[2], dims[:2], "the mask")
+    ctx.require_shape(others[5], dims[:2], "the global flags")
     return x.with_shape(dims)
 
 
 def _check_packing(ctx: Context, heads: int, offsets: Tensor, ends: Tensor, bias: Tensor | None) -> None:
     batch, length = ctx.dims(offsets, 2, what="token_offset")
-    expect_shape(ctx, ends, (batch + 1,), "cumulative_sequence_length")
+    ctx.require_shape(ends, (batch + 1,), "cumulative_sequence_length")
     check_bias(ctx, bias, batch, heads, length, length)
 
 
-@contrib("PackedAttention", "product", example([7, 16], [16, 48], [48], *_OFFSETS, num_heads=2))
+@microsoft.rule("PackedAttention", kind="product", example=example([7, 16], [16, 48], [48], *_OFFSETS, num_heads=2))
 def packed_attention(
     ctx: Context,
     params: AttentionParams,
@@ -162,10 +162,10 @@ def packed_attention(
     return input.with_shape((tokens, _projected(ctx, params, width, weights, bias)[1]))
 
 
-@contrib(
+@microsoft.rule(
     "PackedMultiHeadAttention",
-    "product",
-    example([7, 16], [7, 16], [7, 24], None, *_OFFSETS, num_heads=2),
+    kind="product",
+    example=example([7, 16], [7, 16], [7, 24], None, *_OFFSETS, num_heads=2),
     inputs=["query", "key?", "value?", "bias?", "token_offset", "cumulative_sequence_length", "attention_bias?"],
 )
 def packed_multi_head_attention(
@@ -183,56 +183,76 @@ def packed_multi_head_attention(
     _check_packing(ctx, params.num_heads, offsets, ends, attention_bias)
     if value is None:
         tokens, _, _, head_size = ctx.dims(query, 4, what="a query that holds the keys and values")
-        expect_shape(ctx, query, (tokens, params.num_heads, 3, head_size), "the query")
+        ctx.require_shape(query, (tokens, params.num_heads, 3, head_size), "the query")
         return query.with_shape((tokens, params.num_heads * head_size))
     dims = ctx.dims(query, 2, what="the query")
-    expect_shape(ctx, key, dims, "the key")
+    ctx.require_shape(key, dims, "the key")
     tokens, width = ctx.dims(value, 2, what="the value")
     return query.with_shape((ctx.merge(dims[0], tokens, "each token must have a value"), width))
 
 
-@contrib("RemovePadding", "rearrange", example([2, 5, 16], typed("int32", 2)), outputs=4)
+@microsoft.rule("RemovePadding", kind="rearrange", example=example([2, 5, 16], typed("int32", 2)), outputs=4)
 def remove_padding(ctx: Context, params: Params, input: Tensor, sequence_token_count: Tensor) -> list[Tensor]:
     """List a batch's tokens without its padding. Also gives their offsets, the sequences' ends and the longest."""
     batch, length, width = ctx.dims(input, 3)
-    expect_shape(ctx, sequence_token_count, (batch,), "sequence_token_count")
+    ctx.require_shape(sequence_token_count, (batch,), "sequence_token_count")
     tokens = input.with_shape((ctx.fresh("data", 0, batch * length), width))
     return [tokens, *[Tensor(shape, "int32") for shape in ((batch, length), (batch + 1,), (1,))]]
 
 
-@contrib("RestorePadding", "rearrange", example([7, 16], _OFFSETS[0]))
+@microsoft.rule("RestorePadding", kind="rearrange", example=example([7, 16], _OFFSETS[0]))
 def restore_padding(ctx: Context, params: Params, input: Tensor, token_offset: Tensor) -> Tensor:
     """Put a list of tokens back into a padded batch."""
     return input.with_shape((*ctx.dims(token_offset, 2, what="token_offset"), ctx.dims(input, 2)[1]))
 
 
-@contrib(
+@microsoft.rule(
     "RelativePositionBias",
-    "generate",
-    example([32, 8], constant(5), constant(5), max_distance=128),
-    params=ignoring("is_bidirectional", "max_distance"),
+    kind="generate",
+    example=example([32, 8], constant(5), constant(5), max_distance=128),
+    ignored=["is_bidirectional", "max_distance"],
 )
 def relative_position_bias(
     ctx: Context, params: Params, bias_table: Tensor, query_length: Tensor, key_length: Tensor
 ) -> Tensor:
     """T5's attention bias, by the binned distance between a query and a key."""
-    lengths = []
-    for tensor, what in ((query_length, "query_length"), (key_length, "key_length")):
-        ctx.one_element(tensor, what)
-        lengths.append((ctx.sizes(tensor, what) or (ctx.fresh(ctx.cause(tensor)),))[0])
+    lengths = ctx.size(query_length, "query_length"), ctx.size(key_length, "key_length")
     return bias_table.with_shape((1, ctx.dims(bias_table, 2, what="the table")[1], *lengths))
 
 
-@contrib(
+@microsoft.rule(
     "GatedRelativePositionBias",
-    "generate",
-    example([2, 5, 16], [16], [1, 2, 5, 5], [8, 4], [4], [1, 2, 1, 1], num_heads=2),
+    kind="generate",
+    example=example([2, 5, 16], [16], [1, 2, 5, 5], [8, 4], [4], [1, 2, 1, 1], num_heads=2),
     inputs=["query_layer", "query_bias", "rel_pos", "weight", "bias", "eco_a", "token_offset?"],
 )
 def gated_position_bias(ctx: Context, params: AttentionParams, query: Tensor, *others: Tensor) -> Tensor:
     """An attention bias, gated by the queries."""
-    require_rank(query, (2, 3), "the query")
+    ctx.require_rank(query, 2, 3, what="the query")
     packed = len(others) == 6
     batch, length = (ctx.dims(others[5], 2, what="token_offset") if packed else ctx.dims(query, 3))[:2]
-    expect_shape(ctx, others[1], (1, params.num_heads, length, length), "rel_pos")
+    ctx.require_shape(others[1], (1, params.num_heads, length, length), "rel_pos")
     return query.with_shape((batch, params.num_heads, length, length))
+
+
+@microsoft.rule(
+    "QOrderedAttention",
+    kind="product",
+    example=example(
+        typed("int8", 2, 5, 32), *[SCALE] * 4, *[typed("int8", 32, 32)] * 3, *[SCALE] * 3,
+        *[[32]] * 3, *[SCALE] * 3, num_heads=2,
+    ),
+    inputs=[
+        "input", "scale_input", *[f"scale_{part}_gemm" for part in "QKV"], *[f"{part}_weight" for part in "QKV"],
+        *[f"scale_{part}_weight" for part in "QKV"], *[f"{part}_bias" for part in "QKV"], "scale_QKT_gemm?",
+        "scale_QKT_softmax?", "scale_values_gemm", "mask_index?", "past?", "attention_bias?",
+    ],
+    ignored=ORDERS,
+)  # fmt: skip
+def ordered_attention(ctx: Context, params: AttentionParams, x: Tensor, *others: Tensor) -> Tensor:
+    """Attention on int8, with separate weights for queries, keys and values."""
+    batch, length, width = ctx.dims(x, 3)
+    rows, columns = ctx.dims(others[6], 2, what="V_weight")
+    ctx.merge(width, rows, "the weights must have a row for each of the input's features")
+    ctx.exact_div(columns, params.num_heads, "hidden size")
+    return Tensor((batch, length, columns), "int8")

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from shapeinfer import Context, InvalidInputsError, Tensor, as_dim, shapes
 from shapeinfer.dims import Dim, eq
-from shapeinfer_onnx.microsoft.declare import require_rank
-from shapeinfer_onnx.standard.common import expect_shape
 
 
 def check_mask(ctx: Context, mask: Tensor | None, batch: Dim, length: Dim, total: Dim | None) -> None:
     """A padding mask: lengths per sequence, or flags for the `total` keys, which is None where it isn't known."""
     if mask is None or mask.shape is None:
         return
-    require_rank(mask, (1, 2, 3, 4), "the mask")
+    ctx.require_rank(mask, 1, 2, 3, 4, what="the mask")
     first, last = mask.shape[0], mask.shape[-1]
     if mask.rank == 1:
         fits = eq(first, batch) | eq(first, 2 * batch) | eq(first, 3 * batch + 2)
@@ -24,9 +22,9 @@ def check_mask(ctx: Context, mask: Tensor | None, batch: Dim, length: Dim, total
         fits |= eq(last, 1) & (eq(first, 1) | eq(first, batch))
         ctx.require(fits, "the mask must have a flag for each key", expected=(batch, total), found=mask.shape)
     elif mask.rank == 3:
-        expect_shape(ctx, mask, (batch, length, last if total is None else total), "the mask")
+        ctx.require_shape(mask, (batch, length, last if total is None else total), "the mask")
     else:
-        expect_shape(ctx, mask, (batch, 1, last, last), "the mask")
+        ctx.require_shape(mask, (batch, 1, last, last), "the mask")
         if total is not None:
             ctx.require(last >= total, "the mask must cover the keys", expected=f"at least {total}", found=last)
 
@@ -44,7 +42,7 @@ def check_bias(ctx: Context, bias: Tensor | None, batch: Dim, heads: int, length
 def cached_length(ctx: Context, past: Tensor, batch: Dim, heads: int, head_size: Dim | None, what: str) -> Dim:
     """The length of a cache of shape (batch, heads, length, head size)."""
     dims = ctx.dims(past, 4, what=what)
-    expect_shape(ctx, past, (batch, heads, dims[2], dims[3] if head_size is None else head_size), what)
+    ctx.require_shape(past, (batch, heads, dims[2], dims[3] if head_size is None else head_size), what)
     return dims[2]
 
 

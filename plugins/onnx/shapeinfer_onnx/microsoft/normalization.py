@@ -1,17 +1,18 @@
-"""Normalizations that are fused with a residual, an embedding or an activation."""
+"""Normalizations that are quantized, or fused with a residual, an embedding or an activation."""
 
 from __future__ import annotations
 
+from typing import Any
+
 from shapeinfer import Context, Params, Tensor, ops, shapes
+from shapeinfer.dialect import example, typed
 from shapeinfer.dims import eq
 from shapeinfer.params import Count, Flag
-from shapeinfer_onnx.declare import example, ignoring, operator, typed
-from shapeinfer_onnx.microsoft.declare import SCALE, ZERO, contrib, require_rank
+from shapeinfer_onnx.attribute_types import LastAxisParams
+from shapeinfer_onnx.dialects import microsoft, onnx
+from shapeinfer_onnx.microsoft.examples import SCALE, ZERO
+from shapeinfer_onnx.microsoft.orders import ORDERS
 from shapeinfer_onnx.standard import normalization
-from shapeinfer_onnx.standard.common import expect_shape, first_dtype
-
-_EPSILON: type[Params] = ignoring("epsilon")
-_SKIP_EXAMPLE = example([2, 5, 8], [2, 5, 8], [8])
 
 
 class GroupNormParams(Params):
@@ -21,60 +22,58 @@ class GroupNormParams(Params):
 
 
 # onnxruntime writes this one into the default domain.
-@operator("SimplifiedLayerNormalization", 1, "normalization", example([2, 5, 8], [8]), outputs=2)
+@onnx.rule("SimplifiedLayerNormalization", since=1, kind="normalization", example=example([2, 5, 8], [8]), outputs=2)
 def simplified_layer_norm(
     ctx: Context, params: normalization.LayerNormParams, X: Tensor, scale: Tensor
 ) -> list[Tensor]:
     """onnxruntime's RMS normalization. The second output is the inverse standard deviation."""
-    output: Tensor = normalization.rms_normalization(ctx, params, X, scale)
+    output = normalization.rms_normalization(ctx, params, X, scale)
     axes = () if X.shape is None else range(shapes.normalize_axis(params.axis, len(X.shape)), len(X.shape))
     return [output, ops.reduce(ctx, X.with_dtype(params.stash_type), axes, True)]
 
 
-def _skip_norm(ctx: Context, params: Params, x: Tensor, skip: Tensor, *vectors: Tensor | None) -> list[Tensor]:
-    require_rank(x, (2, 3), "the input")
-    require_rank(skip, (2, 3), "the residual")
+@microsoft.rule(
+    "SkipLayerNormalization",
+    kind="normalization",
+    example=example([2, 5, 8], [2, 5, 8], [8]),
+    inputs=["input", "skip", "gamma", "beta?", "bias?"],
+    ignored=["epsilon"],
+    outputs=4,
+)
+def skip_norm(ctx: Context, params: Params, x: Tensor, skip: Tensor, *vectors: Tensor | None) -> list[Tensor]:
+    """Add a residual, then normalize the last axis. Also gives the mean, the inverse deviation and the sum."""
+    ctx.require_rank(x, 2, 3)
+    ctx.require_rank(skip, 2, 3, what="the residual")
     statistics = None
     if x.shape is not None:
         for vector in vectors:
-            expect_shape(ctx, vector, x.shape[-1:], "the scale and the biases")
+            ctx.require_shape(vector, x.shape[-1:], "the scale and the biases")
         if skip.shape is not None:
             ctx.merge_shapes(x.shape[-2:], skip.shape[-2:], "the residual's last two sizes must be the input's")
             # The kernels repeat the residual as often as it takes, so its batch size is free.
             ctx.require(len(skip.shape) <= len(x.shape), "the residual can't have more axes than the input")
         statistics = (*x.shape[:-1], 1)
-    output = x.with_dtype(first_dtype(x, skip))
+    output = x.with_dtype(ops.first_dtype(x, skip))
     return [output, Tensor(statistics, "float32"), Tensor(statistics, "float32"), output]
 
 
-SKIP_NORMS = [
-    contrib(name, "normalization", _SKIP_EXAMPLE, summary=summary, inputs=inputs, params=_EPSILON, outputs=4)(
-        _skip_norm
-    )
-    for name, summary, inputs in (
-        (
-            "SkipLayerNormalization",
-            "Add a residual, then normalize the last axis. Also gives the mean, the inverse deviation and the sum.",
-            ["input", "skip", "gamma", "beta?", "bias?"],
-        ),
-        (
-            "SkipSimplifiedLayerNormalization",
-            "Add a residual, then RMS-normalize the last axis. Also gives the mean, the inverse deviation and the sum.",
-            ["input", "skip", "gamma", "bias?"],
-        ),
-    )
-]
+microsoft.variant(
+    skip_norm,
+    "SkipSimplifiedLayerNormalization",
+    summary="Add a residual, then RMS-normalize the last axis. Also gives the mean, the inverse deviation and the sum.",
+    inputs=["input", "skip", "gamma", "bias?"],
+)
 
 
-@contrib(
+@microsoft.rule(
     "EmbedLayerNormalization",
-    "normalization",
-    example(typed("int32", 2, 5), None, [100, 8], [512, 8], None, [8], [8]),
+    kind="normalization",
+    example=example(typed("int32", 2, 5), None, [100, 8], [512, 8], None, [8], [8]),
     inputs=[
         "input_ids", "segment_ids?", "word_embedding", "position_embedding", "segment_embedding?", "gamma", "beta",
         "mask?", "position_ids?",
     ],
-    params=ignoring("epsilon", "mask_index_type"),
+    ignored=["epsilon", "mask_index_type"],
     outputs=3,
 )  # fmt: skip
 def embed_layer_norm(
@@ -92,13 +91,13 @@ def embed_layer_norm(
 ) -> list[Tensor]:
     """Sum the word, position and segment embeddings, and normalize. Also gives the mask's lengths and the sum."""
     batch, length = ctx.dims(ids, 2, what="input_ids")
-    expect_shape(ctx, segment_ids, (batch, length), "segment_ids")
-    expect_shape(ctx, mask, (batch, length), "the mask")
+    ctx.require_shape(segment_ids, (batch, length), "segment_ids")
+    ctx.require_shape(mask, (batch, length), "the mask")
     hidden = ctx.dims(words, 2, what="the word embedding")[1]
     for table in filter(None, (positions, segments)):
         hidden = ctx.merge(hidden, ctx.dims(table, 2, what="an embedding")[1], "the embeddings must have one width")
-    expect_shape(ctx, gamma, (hidden,), "gamma")
-    expect_shape(ctx, beta, (hidden,), "beta")
+    ctx.require_shape(gamma, (hidden,), "gamma")
+    ctx.require_shape(beta, (hidden,), "beta")
     limit = ctx.dims(positions, 2)[0]
     if position_ids is None:
         reason = "the sequence must fit the position embedding"
@@ -109,14 +108,14 @@ def embed_layer_norm(
         shapes.broadcast_to(ctx, (rows,), (batch,), "the batch size of position_ids")
         if span := ops.span_of(position_ids):
             ops.require_indices(ctx, span.low, span.high, limit, (batch, length))
-    output = Tensor((batch, length, hidden), first_dtype(words, gamma))
+    output = Tensor((batch, length, hidden), ops.first_dtype(words, gamma))
     return [output, Tensor((batch,), "int32"), output]
 
 
-@contrib(
+@microsoft.rule(
     "QEmbedLayerNormalization",
-    "normalization",
-    example(
+    kind="normalization",
+    example=example(
         typed("int32", 2, 5), None, typed("uint8", 100, 8), typed("uint8", 512, 8), None, typed("uint8", 8),
         typed("uint8", 8), None, SCALE, SCALE, None, SCALE, SCALE, ZERO, ZERO, None, ZERO, ZERO,
     ),
@@ -126,28 +125,33 @@ def embed_layer_norm(
         "segment_embedding_scale?", "gamma_scale", "beta_scale", "word_embedding_zero_point",
         "position_embedding_zero_point", "segment_embedding_zero_point?", "gamma_zero_point", "beta_zero_point",
     ],
-    params=_EPSILON,
+    ignored=["epsilon"],
     outputs=2,
 )  # fmt: skip
-def quantized_embed_layer_norm(ctx: Context, params: Params, *inputs: Tensor | None) -> list[Tensor]:
+def quantized_embed_layer_norm(ctx: Context, params: Params, *inputs: Any) -> list[Tensor]:
     """EmbedLayerNormalization with quantized tables."""
     output, lengths, _ = embed_layer_norm(ctx, params, *inputs[:8])
     return [output.with_dtype("float32"), lengths]
 
 
-@contrib("GroupNorm", "normalization", example([2, 16, 16, 64], [64], [64], groups=32, activation=1))
+@microsoft.rule(
+    "GroupNorm", kind="normalization", example=example([2, 16, 16, 64], [64], [64], groups=32, activation=1)
+)
 def group_norm(ctx: Context, params: GroupNormParams, X: Tensor, gamma: Tensor, beta: Tensor) -> Tensor:
     """Normalize groups of channels, which come last unless told otherwise."""
     if X.shape is not None:
         channels = ctx.dims(X, min_rank=3)[-1 if params.channels_last else 1]
         ctx.exact_div(channels, params.groups, "channels")
-        expect_shape(ctx, gamma, (channels,), "gamma")
-        expect_shape(ctx, beta, (channels,), "beta")
+        ctx.require_shape(gamma, (channels,), "gamma")
+        ctx.require_shape(beta, (channels,), "beta")
     return X.without_value()
 
 
-@contrib(
-    "SkipGroupNorm", "normalization", example([2, 16, 16, 64], [64], [64], [2, 64], groups=32, activation=1), outputs=2
+@microsoft.rule(
+    "SkipGroupNorm",
+    kind="normalization",
+    example=example([2, 16, 16, 64], [64], [64], [2, 64], groups=32, activation=1),
+    outputs=2,
 )
 def skip_group_norm(
     ctx: Context,
@@ -162,9 +166,65 @@ def skip_group_norm(
     output = group_norm(ctx, params, X, gamma, beta)
     if X.shape is not None:
         channels = X.shape[-1 if params.channels_last else 1]
-        expect_shape(ctx, bias, (channels,), "the bias")
+        ctx.require_shape(bias, (channels,), "the bias")
         if skip.rank == 2:
-            expect_shape(ctx, skip, (X.shape[0], channels), "the residual")
+            ctx.require_shape(skip, (X.shape[0], channels), "the residual")
         elif skip.shape is not None:
             shapes.broadcast_to(ctx, skip.shape, X.shape, "the residual")
     return [output, output]
+
+
+@microsoft.rule(
+    "GatedRMSNorm",
+    kind="normalization",
+    example=example([2, 5, 16], [8], [2, 5, 16]),
+    ignored=["activation", "epsilon"],
+)
+def gated_rms_norm(ctx: Context, params: Params, X: Tensor, scale: Tensor, gate: Tensor) -> Tensor:
+    """RMS-normalize each head along the last axis, and multiply by an activated gate."""
+    if X.shape is not None:
+        ctx.exact_div(ctx.dims(X, min_rank=1)[-1], ctx.product(scale.shape or ()), "hidden size")
+        ctx.require_shape(gate, X.shape, "the gate")
+    return X.without_value()
+
+
+@microsoft.rule(
+    "QLinearSoftmax",
+    kind="normalization",
+    example=example(typed("uint8", 2, 8), SCALE, ZERO, SCALE, ZERO, opset=13),
+    inputs=["X", "X_scale", "x_zero_point?", "y_scale", "y_zero_point"],
+    ignored=["opset"],
+)
+def softmax(ctx: Context, params: LastAxisParams, x: Tensor, *scales: Tensor | None) -> Tensor:
+    """Softmax on quantized numbers."""
+    if x.shape is not None:
+        shapes.normalize_axis(params.axis, len(x.shape))
+    return x.without_value()
+
+
+microsoft.unary(
+    "BiasSoftmax",
+    inputs=["data", "bias"],
+    summary="Add a bias, then apply softmax.",
+    example=example([2, 4, 8], [2, 1, 8], is_inner_broadcast=1),
+    ignored=["axis", "is_inner_broadcast"],
+)
+microsoft.unary(
+    "QOrderedLayerNormalization",
+    dtype="int8",
+    inputs=["X", "scale_X", "scale", "B?", "scale_Y"],
+    summary="LayerNormalization on int8.",
+    example=example(typed("int8", 2, 5, 32), SCALE, [32], [32], SCALE),
+    ignored=[*ORDERS, "axis", "epsilon"],
+)
+
+# The experimental form, which onnxruntime runs at opsets before the standard's.
+onnx.unary(
+    "MeanVarianceNormalization",
+    since=1,
+    summary="Normalize each channel or image.",
+    example=example([1, 3, 8, 8]),
+    ignored=["across_channels", "normalize_variance"],
+)
+# onnxruntime's optimizers write this at any opset.
+onnx.variant(normalization.layer_normalization, since=1)

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from shapeinfer import Context, Params, Tensor, ops
+from shapeinfer.dialect import example, typed
 from shapeinfer.dims import Dim, eq
 from shapeinfer.params import Flag, Size
-from shapeinfer_onnx.declare import example, ignoring, typed
-from shapeinfer_onnx.microsoft.declare import contrib, require_rank
-from shapeinfer_onnx.standard.common import expect_shape
+from shapeinfer_onnx.dialects import microsoft
 
 
 class RotaryParams(Params):
@@ -19,10 +18,10 @@ class RotaryParams(Params):
 
 def _rotated(ctx: Context, params: RotaryParams, x: Tensor, cos: Tensor, sin: Tensor) -> tuple[Dim, Dim, Dim]:
     """The batch size, the sequence length and the number of positions in the caches."""
-    require_rank(x, (3, 4), "the input")
+    ctx.require_rank(x, 3, 4)
     dims = ctx.dims(x)
     positions, half = ctx.dims(cos, 2, what="cos_cache")
-    expect_shape(ctx, sin, (positions, half), "sin_cache")
+    ctx.require_shape(sin, (positions, half), "sin_cache")
     if params.rotary_embedding_dim:
         ctx.require(half >= params.rotary_embedding_dim // 2, "the caches must cover the rotated part", found=half)
     if x.rank == 3:
@@ -33,18 +32,20 @@ def _rotated(ctx: Context, params: RotaryParams, x: Tensor, cos: Tensor, sin: Te
     return dims[0], dims[-2], positions
 
 
-@contrib("RotaryEmbedding", "elementwise", example([2, 5, 16], typed("int64", 2, 5), [64, 4], [64, 4]))
+@microsoft.rule(
+    "RotaryEmbedding", kind="elementwise", example=example([2, 5, 16], typed("int64", 2, 5), [64, 4], [64, 4])
+)
 def rotary_embedding(
     ctx: Context, params: RotaryParams, input: Tensor, position_ids: Tensor, cos_cache: Tensor, sin_cache: Tensor
 ) -> Tensor:
     """Rotate pairs of each head's features by their token's position."""
-    require_rank(position_ids, (0, 1, 2), "position_ids")
+    ctx.require_rank(position_ids, 0, 1, 2, what="position_ids")
     if input.shape is not None and position_ids.shape is not None:
         batch, length, positions = _rotated(ctx, params, input, cos_cache, sin_cache)
         span = ops.span_of(position_ids)
         last = None if span is None else span.high
         if position_ids.rank == 2:
-            expect_shape(ctx, position_ids, (batch, length), "position_ids")
+            ctx.require_shape(position_ids, (batch, length), "position_ids")
         else:
             ctx.one_element(position_ids, "a first position")
             last = length - 1 if last is None else last + length - 1
@@ -54,11 +55,11 @@ def rotary_embedding(
     return input.without_value()
 
 
-@contrib(
+@microsoft.rule(
     "MRotaryEmbedding",
-    "elementwise",
-    example([2, 5, 16], typed("int64", 3, 2, 5), [64, 4], [64, 4], mrope_section=[2, 1, 1]),
-    params=ignoring("mrope_layout", "mrope_section", base=RotaryParams),
+    kind="elementwise",
+    example=example([2, 5, 16], typed("int64", 3, 2, 5), [64, 4], [64, 4], mrope_section=[2, 1, 1]),
+    ignored=["mrope_layout", "mrope_section"],
 )
 def multimodal_rotary_embedding(
     ctx: Context, params: RotaryParams, input: Tensor, position_ids: Tensor, cos_cache: Tensor, sin_cache: Tensor
@@ -66,5 +67,15 @@ def multimodal_rotary_embedding(
     """RotaryEmbedding with three positions per token: in time, height and width."""
     if input.shape is not None:
         batch, length, _ = _rotated(ctx, params, input, cos_cache, sin_cache)
-        expect_shape(ctx, position_ids, (3, batch, length), "position_ids")
+        ctx.require_shape(position_ids, (3, batch, length), "position_ids")
     return input.without_value()
+
+
+@microsoft.rule("GemmaRotaryEmbedding", kind="elementwise", example=example([2, 5, 8], *[[2, 4, 5, 8]] * 4), outputs=2)
+def gemma_rotary_embedding(
+    ctx: Context, params: Params, emb: Tensor, q: Tensor, q_rot: Tensor, k: Tensor, k_rot: Tensor
+) -> list[Tensor]:
+    """Rotate queries and keys by the angles in `emb`."""
+    batch, _, length, size = ctx.dims(q, 4, what="q")
+    ctx.require_shape(emb, (batch, length, size), "emb")
+    return [q.without_value(), k.without_value()]

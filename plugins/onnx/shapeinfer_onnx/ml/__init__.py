@@ -1,6 +1,9 @@
-"""The operators of the domain ai.onnx.ml: classical machine learning."""
+"""The operators of the domain ai.onnx.ml: classical machine learning.
 
-from shapeinfer import Rule, rules_in
-from shapeinfer_onnx.ml import features, predictors
+Importing a module declares its rules.
+"""
 
-RULES: list[Rule] = rules_in(features, predictors)
+from shapeinfer_onnx.ml import (  # noqa: F401
+    features,
+    predictors,
+)

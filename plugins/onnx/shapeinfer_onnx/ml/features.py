@@ -7,9 +7,11 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator
 
 from shapeinfer import Context, InvalidParamsError, Params, Tensor, ops
+from shapeinfer.dialect import constant, example, typed
 from shapeinfer.params import Count, Sizes
-from shapeinfer_onnx.declare import TensorAttribute, constant, example, ignoring, typed
-from shapeinfer_onnx.ml.declare import Items, ml_operator, samples
+from shapeinfer_onnx.attribute_types import Items, TensorAttribute
+from shapeinfer_onnx.dialects import ml
+from shapeinfer_onnx.ml.samples import samples
 
 _MAP = {"shape": None, "dtype": "map"}
 _OPPOSITE = {"string": "int64", "int64": "string"}
@@ -54,24 +56,27 @@ class CastMapParams(Params):
     max_map: Count = 1
 
 
-@ml_operator("Binarizer", "elementwise", example([5, 3], threshold=0.5), params=ignoring("threshold"))
-def binarizer(ctx: Context, params: Params, X: Tensor) -> Tensor:
-    """1 above a threshold, and 0 elsewhere."""
-    return X.without_value()
-
-
-@ml_operator(
-    "Imputer",
-    "elementwise",
-    example([5, 3], imputed_value_floats=[0.0], replaced_value_float=-1.0),
-    params=ignoring("imputed_value_floats", "imputed_value_int64s", "replaced_value_float", "replaced_value_int64"),
+ml.unary(
+    "Binarizer",
+    since=1,
+    inputs=["X"],
+    summary="1 above a threshold, and 0 elsewhere.",
+    example=example([5, 3], threshold=0.5),
+    ignored=["threshold"],
 )
-def imputer(ctx: Context, params: Params, X: Tensor) -> Tensor:
-    """Replace the elements that stand for missing ones."""
-    return X.without_value()
 
 
-@ml_operator("Normalizer", "normalization", example([5, 3], norm="L2"), params=ignoring("norm"))
+ml.unary(
+    "Imputer",
+    since=1,
+    inputs=["X"],
+    summary="Replace the elements that stand for missing ones.",
+    example=example([5, 3], imputed_value_floats=[0.0], replaced_value_float=-1.0),
+    ignored=["imputed_value_floats", "imputed_value_int64s", "replaced_value_float", "replaced_value_int64"],
+)
+
+
+@ml.rule("Normalizer", since=1, kind="normalization", example=example([5, 3], norm="L2"), ignored=["norm"])
 def normalizer(ctx: Context, params: Params, X: Tensor) -> Tensor:
     """Divide each sample by its norm."""
     if X.shape is not None:
@@ -79,7 +84,7 @@ def normalizer(ctx: Context, params: Params, X: Tensor) -> Tensor:
     return X.with_dtype("float32")
 
 
-@ml_operator("Scaler", "elementwise", example([5, 3], offset=[0.0] * 3, scale=[2.0] * 3))
+@ml.rule("Scaler", since=1, kind="elementwise", example=example([5, 3], offset=[0.0] * 3, scale=[2.0] * 3))
 def scaler(ctx: Context, params: ScalerParams, X: Tensor) -> Tensor:
     """Shift and scale each feature, or all alike."""
     if X.shape is not None:
@@ -89,28 +94,33 @@ def scaler(ctx: Context, params: ScalerParams, X: Tensor) -> Tensor:
     return X.with_dtype("float32")
 
 
-def _swap_strings_and_integers(ctx: Context, params: Params, x: Tensor) -> Tensor:
-    return x.with_dtype(_OPPOSITE.get(x.dtype or ""))
+@ml.rule(
+    "CategoryMapper",
+    since=1,
+    kind="elementwise",
+    example=example(typed("string", 5), cats_strings=["a", "b"], cats_int64s=[0, 1]),
+    ignored=["cats_strings", "cats_int64s", "default_int64", "default_string"],
+)
+def category_mapper(ctx: Context, params: Params, X: Tensor) -> Tensor:
+    """Turn strings into integers, or integers into strings."""
+    return X.with_dtype(_OPPOSITE.get(X.dtype or ""))
 
 
-SWAPS = [
-    ml_operator(
-        name,
-        "elementwise",
-        example(typed("string", 5), **attributes),
-        summary="Turn strings into integers, or integers into strings.",
-        inputs=["X"],
-        params=ignoring(*attributes, "default_int64", "default_string"),
-    )(_swap_strings_and_integers)
-    for name, attributes in (
-        ("CategoryMapper", {"cats_strings": ["a", "b"], "cats_int64s": [0, 1]}),
-        ("LabelEncoder", {"classes_strings": ["a", "b"]}),
-    )
-]
+ml.variant(
+    category_mapper,
+    "LabelEncoder",
+    since=1,
+    example=example(typed("string", 5), classes_strings=["a", "b"]),
+    params=Params,
+    ignored=["classes_strings", "default_int64", "default_string"],
+)
 
 
-@ml_operator(
-    "LabelEncoder", "elementwise", example(typed("string", 5), keys_strings=["a", "b"], values_int64s=[0, 1]), since=2
+@ml.rule(
+    "LabelEncoder",
+    since=2,
+    kind="elementwise",
+    example=example(typed("string", 5), keys_strings=["a", "b"], values_int64s=[0, 1]),
 )
 def label_encoder(ctx: Context, params: LabelEncoderParams, X: Tensor) -> Tensor:
     """Look each element up in a table."""
@@ -126,14 +136,14 @@ def _length_of(*lists: Items, what: str) -> int:
     return max(map(len, lists))
 
 
-@ml_operator("OneHotEncoder", "generate", example(typed("int64", 5, 1), cats_int64s=[2, 4, 8]))
+@ml.rule("OneHotEncoder", since=1, kind="generate", example=example(typed("int64", 5, 1), cats_int64s=[2, 4, 8]))
 def one_hot_encoder(ctx: Context, params: CategoryParams, X: Tensor) -> Tensor:
     """Add an axis with a flag for each category."""
     count = _length_of(params.cats_int64s, params.cats_strings, what="the categories")
     return Tensor(None if X.shape is None else (*X.shape, count), "float32")
 
 
-@ml_operator("ArrayFeatureExtractor", "rearrange", example([5, 4], constant([0, 3])))
+@ml.rule("ArrayFeatureExtractor", since=1, kind="rearrange", example=example([5, 4], constant([0, 3])))
 def array_feature_extractor(ctx: Context, params: Params, X: Tensor, Y: Tensor) -> Tensor:
     """Select features along the last axis. A vector counts as one sample."""
     if X.shape is None:
@@ -146,7 +156,13 @@ def array_feature_extractor(ctx: Context, params: Params, X: Tensor, Y: Tensor) 
     return X.with_shape((*(leading or [1]), count))
 
 
-@ml_operator("FeatureVectorizer", "rearrange", example([5, 2], [5, 3], inputdimensions=[2, 3]), inputs=["X", "*rest"])
+@ml.rule(
+    "FeatureVectorizer",
+    since=1,
+    kind="rearrange",
+    example=example([5, 2], [5, 3], inputdimensions=[2, 3]),
+    inputs=["X", "*rest"],
+)
 def feature_vectorizer(ctx: Context, params: FeatureVectorizerParams, *inputs: Tensor) -> Tensor:
     """Join the inputs' features, each cut or padded to its given number."""
     ctx.merge(len(inputs), len(params.inputdimensions), "inputdimensions must have an entry for each input")
@@ -155,13 +171,13 @@ def feature_vectorizer(ctx: Context, params: FeatureVectorizerParams, *inputs: T
     return Tensor((rows, sum(params.inputdimensions)), "float32")
 
 
-@ml_operator("DictVectorizer", "generate", example(_MAP, string_vocabulary=["a", "b", "c"]))
+@ml.rule("DictVectorizer", since=1, kind="generate", example=example(_MAP, string_vocabulary=["a", "b", "c"]))
 def dict_vectorizer(ctx: Context, params: DictVectorizerParams, X: Tensor) -> Tensor:
     """One sample, with a map's value for each word of a vocabulary."""
     return Tensor((1, _length_of(params.int64_vocabulary, params.string_vocabulary, what="the vocabulary")))
 
 
-@ml_operator("CastMap", "generate", example(_MAP, map_form="SPARSE", max_map=10))
+@ml.rule("CastMap", since=1, kind="generate", example=example(_MAP, map_form="SPARSE", max_map=10))
 def cast_map(ctx: Context, params: CastMapParams, X: Tensor) -> Tensor:
     """One sample, with a map's values in the order of their keys."""
     return Tensor(

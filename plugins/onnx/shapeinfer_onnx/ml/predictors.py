@@ -5,11 +5,13 @@ from __future__ import annotations
 from pydantic import AliasChoices, Field
 
 from shapeinfer import Context, InvalidParamsError, Params, Tensor
+from shapeinfer.dialect import example
 from shapeinfer.dims import Dim, eq
 from shapeinfer.params import Count, Size, Sizes
-from shapeinfer_onnx.control import containers
-from shapeinfer_onnx.declare import example
-from shapeinfer_onnx.ml.declare import Items, ml_operator, samples
+from shapeinfer_onnx.attribute_types import Items
+from shapeinfer_onnx.dialects import ml
+from shapeinfer_onnx.ml.samples import samples
+from shapeinfer_onnx.standard import containers
 
 _KERNEL = ("kernel_params", "kernel_type", "post_transform", "rho")
 _NODES = (
@@ -82,10 +84,11 @@ def _rows(ctx: Context, x: Tensor, weights: Items, per_feature: int) -> Dim:
     return rows
 
 
-@ml_operator(
+@ml.rule(
     "LinearClassifier",
-    "product",
-    example([5, 2], coefficients=[0.5] * 6, intercepts=[0.0] * 3, classlabels_ints=[0, 1, 2]),
+    since=1,
+    kind="product",
+    example=example([5, 2], coefficients=[0.5] * 6, intercepts=[0.0] * 3, classlabels_ints=[0, 1, 2]),
     outputs=2,
 )
 def linear_classifier(ctx: Context, params: LinearClassifierParams, X: Tensor) -> list[Tensor]:
@@ -96,16 +99,19 @@ def linear_classifier(ctx: Context, params: LinearClassifierParams, X: Tensor) -
     return params.classified(_rows(ctx, X, params.coefficients, models), scores)
 
 
-@ml_operator("LinearRegressor", "product", example([5, 3], coefficients=[0.5] * 6, targets=2))
+@ml.rule("LinearRegressor", since=1, kind="product", example=example([5, 3], coefficients=[0.5] * 6, targets=2))
 def linear_regressor(ctx: Context, params: LinearRegressorParams, X: Tensor) -> Tensor:
     """Each sample's targets, by a linear model."""
     return Tensor((_rows(ctx, X, params.coefficients, params.targets), params.targets), "float32")
 
 
-@ml_operator(
+@ml.rule(
     "SVMClassifier",
-    "product",
-    example([5, 2], coefficients=[0.5] * 6, rho=[0.0], kernel_params=[1.0, 0.0, 3.0], classlabels_ints=[0, 1, 2]),
+    since=1,
+    kind="product",
+    example=example(
+        [5, 2], coefficients=[0.5] * 6, rho=[0.0], kernel_params=[1.0, 0.0, 3.0], classlabels_ints=[0, 1, 2]
+    ),
     outputs=2,
 )
 def svm_classifier(ctx: Context, params: SVMClassifierParams, X: Tensor) -> list[Tensor]:
@@ -117,10 +123,11 @@ def svm_classifier(ctx: Context, params: SVMClassifierParams, X: Tensor) -> list
     return params.classified(_rows(ctx, X, params.support_vectors, vectors), scores)
 
 
-@ml_operator(
+@ml.rule(
     "SVMRegressor",
-    "product",
-    example([5, 3], coefficients=[0.5] * 3, rho=[0.0], kernel_params=[1.0, 0.0, 3.0], n_supports=0),
+    since=1,
+    kind="product",
+    example=example([5, 3], coefficients=[0.5] * 3, rho=[0.0], kernel_params=[1.0, 0.0, 3.0], n_supports=0),
 )
 def svm_regressor(ctx: Context, params: SVMRegressorParams, X: Tensor) -> Tensor:
     """Each sample's target, by a support vector machine."""
@@ -136,10 +143,11 @@ def _tree_rows(ctx: Context, x: Tensor, feature_ids: Items) -> Dim:
     return rows
 
 
-@ml_operator(
+@ml.rule(
     "TreeEnsembleClassifier",
-    "other",
-    example([5, 4], nodes_featureids=[3, 0, 0], classlabels_strings=["a", "b", "c"]),
+    since=1,
+    kind="other",
+    example=example([5, 4], nodes_featureids=[3, 0, 0], classlabels_strings=["a", "b", "c"]),
     outputs=2,
 )
 def tree_classifier(ctx: Context, params: TreeClassifierParams, X: Tensor) -> list[Tensor]:
@@ -147,19 +155,21 @@ def tree_classifier(ctx: Context, params: TreeClassifierParams, X: Tensor) -> li
     return params.classified(_tree_rows(ctx, X, params.nodes_featureids), params.classes())
 
 
-@ml_operator("TreeEnsembleRegressor", "other", example([5, 4], nodes_featureids=[3, 0, 0], n_targets=2))
+@ml.rule(
+    "TreeEnsembleRegressor", since=1, kind="other", example=example([5, 4], nodes_featureids=[3, 0, 0], n_targets=2)
+)
 def tree_regressor(ctx: Context, params: TreeRegressorParams, X: Tensor) -> Tensor:
     """Each sample's targets as float32, by decision trees."""
     return Tensor((_tree_rows(ctx, X, params.nodes_featureids), params.n_targets), "float32")
 
 
-@ml_operator("TreeEnsemble", "other", example([5, 4], nodes_featureids=[3], n_targets=2), since=5)
+@ml.rule("TreeEnsemble", since=5, kind="other", example=example([5, 4], nodes_featureids=[3], n_targets=2))
 def tree_ensemble(ctx: Context, params: TreeRegressorParams, X: Tensor) -> Tensor:
     """Each sample's targets in the input's dtype, by decision trees."""
     return X.with_shape((_tree_rows(ctx, X, params.nodes_featureids), params.n_targets))
 
 
-@ml_operator("ZipMap", "sequence", example([5, 2], classlabels_strings=["no", "yes"]))
+@ml.rule("ZipMap", since=1, kind="sequence", example=example([5, 2], classlabels_strings=["no", "yes"]))
 def zip_map(ctx: Context, params: LabelParams, X: Tensor) -> Tensor:
     """A sequence with a map from the labels to the scores for each sample."""
     rows, scores = samples(ctx, X)

@@ -1,28 +1,40 @@
-"""The operators of ONNX's default domain, but for control flow and sequences."""
+"""The operators of ONNX's default domain.
 
-from shapeinfer import Rule, rules_in
-from shapeinfer_onnx.standard import (
+Importing a module declares its rules.
+"""
+
+from shapeinfer_onnx.standard import (  # noqa: F401
     attention,
+    boundary,
+    branches,
+    broadcasting,
+    casts,
+    concatenation,
     convolution,
+    creation,
     elementwise,
-    generating,
-    growing,
     indexing,
+    loops,
+    losses,
     normalization,
+    optionals,
+    padding,
+    patches,
+    permutation,
     pooling,
     products,
     quantization,
     recurrent,
     reductions,
+    regions,
     reshaping,
     resizing,
-    selecting,
+    rotary,
+    scans,
+    search,
+    sequences,
     signals,
     slicing,
+    suppression,
     text,
 )
-
-RULES: list[Rule] = rules_in(
-    attention, convolution, elementwise, generating, growing, indexing, normalization, pooling, products, quantization,
-    recurrent, reductions, reshaping, resizing, selecting, signals, slicing, text,
-)  # fmt: skip

@@ -1,13 +1,13 @@
-"""Convolutions: plain, quantized, transposed, deformable and causal; and Col2Im."""
+"""Convolutions: plain, quantized, transposed, deformable and causal."""
 
 from collections.abc import Sequence
 
-from shapeinfer import Context, Params, Tensor
+from shapeinfer import Context, Params, Tensor, ops
+from shapeinfer.dialect import example, typed
 from shapeinfer.dims import Dim, ceil_div
-from shapeinfer.params import Count, Counts, CountsPerAxis, SizesPerAxis
+from shapeinfer.params import Count, Counts, CountsPerAxis, SizesPerAxis, invalid_param
 from shapeinfer.shapes import Shape, check_groups, per_axis, transposed_window_size, window_count
-from shapeinfer_onnx.declare import constant, example, operator, typed
-from shapeinfer_onnx.standard.common import expect_count, expect_shape, first_dtype
+from shapeinfer_onnx.dialects import onnx
 from shapeinfer_onnx.standard.windows import AutoPadParams, Axis, WindowParams
 
 
@@ -45,20 +45,22 @@ def convolved(ctx: Context, params: ConvParams, x: Tensor, weights: Tensor, bias
         return None
     (batch, channels, *sizes), (outputs, per_group, *kernel) = operands
     check_groups(ctx, channels, per_group, outputs, params.group)
-    (outputs,) = expect_shape(ctx, bias, (outputs,), "the bias")
+    (outputs,) = ctx.require_shape(bias, (outputs,), "the bias")
     return (batch, outputs, *[_windows(ctx, axis, params.same) for axis in params.axes(sizes, kernel)])
 
 
-@operator("Conv", 1, "window", example([1, 3, 224, 224], [64, 3, 7, 7], strides=[2, 2], pads=[3, 3, 3, 3]))
+@onnx.rule(
+    "Conv", since=1, kind="window", example=example([1, 3, 224, 224], [64, 3, 7, 7], strides=[2, 2], pads=[3, 3, 3, 3])
+)
 def conv(ctx: Context, params: ConvParams, x: Tensor, weights: Tensor, bias: Tensor | None = None) -> Tensor:
     """Convolve with filters of the shape `[outputs, channels/group, *kernel]`."""
-    return Tensor(convolved(ctx, params, x, weights, bias), first_dtype(x, weights))
+    return Tensor(convolved(ctx, params, x, weights, bias), ops.first_dtype(x, weights))
 
 
 _IMAGE, _FILTERS, _ZERO = typed("uint8", 1, 3, 32, 32), typed("uint8", 8, 3, 3, 3), typed("uint8")
 
 
-@operator("ConvInteger", 10, "window", example(_IMAGE, _FILTERS))
+@onnx.rule("ConvInteger", since=10, kind="window", example=example(_IMAGE, _FILTERS))
 def conv_integer(
     ctx: Context,
     params: ConvParams,
@@ -71,11 +73,11 @@ def conv_integer(
     return Tensor(convolved(ctx, params, x, weights), "int32")
 
 
-@operator(
+@onnx.rule(
     "QLinearConv",
-    10,
-    "window",
-    example(_IMAGE, [], _ZERO, _FILTERS, [], _ZERO, [], _ZERO),
+    since=10,
+    kind="window",
+    example=example(_IMAGE, [], _ZERO, _FILTERS, [], _ZERO, [], _ZERO),
     inputs=["x", "x_scale", "x_zero_point", "w", "w_scale", "w_zero_point", "y_scale", "y_zero_point", "bias?"],
 )
 def quantized_conv(ctx: Context, params: ConvParams, *inputs: Tensor) -> Tensor:
@@ -102,21 +104,27 @@ def _transposed(ctx: Context, axis: Axis, extra: int, same: bool, stated: int | 
     return ctx.minimum(full, axis.size * axis.stride) if same else full
 
 
-@operator("ConvTranspose", 1, "window", example([1, 16, 14, 14], [16, 8, 4, 4], strides=[2, 2], pads=[1, 1, 1, 1]))
+@onnx.rule(
+    "ConvTranspose",
+    since=1,
+    kind="window",
+    example=example([1, 16, 14, 14], [16, 8, 4, 4], strides=[2, 2], pads=[1, 1, 1, 1]),
+)
 def conv_transpose(
     ctx: Context, params: ConvTransposeParams, x: Tensor, weights: Tensor, bias: Tensor | None = None
 ) -> Tensor:
     """The transpose of a convolution, with filters of the shape `[channels, outputs/group, *kernel]`."""
-    dtype = first_dtype(x, weights)
+    dtype = ops.first_dtype(x, weights)
     if (operands := _operands(ctx, params, x, weights)) is None:
         return Tensor(None, dtype)
     (batch, channels, *sizes), (inputs, per_group, *kernel) = operands
     ctx.exact_div(ctx.merge(inputs, channels, "the input channels must match the weights"), params.group, "channels")
-    (outputs,) = expect_shape(ctx, bias, (per_group * params.group,), "the bias")
+    (outputs,) = ctx.require_shape(bias, (per_group * params.group,), "the bias")
     count = len(sizes)
     stated: Sequence[int | None] = params.output_shape or [None] * count
     stated = stated[2:] if len(stated) == count + 2 else stated
-    expect_count(stated, count, "output_shape", "spatial axis")
+    if len(stated) != count:
+        raise invalid_param("output_shape", f"an entry for each of {count} spatial axes", list(params.output_shape))
     extras = per_axis(params.output_padding or None, count, "output_padding", 0)
     rows = zip(params.axes(sizes, kernel), extras, stated, strict=True)
     return Tensor((batch, outputs, *[_transposed(ctx, axis, extra, params.same, n) for axis, extra, n in rows]), dtype)
@@ -128,7 +136,7 @@ class DeformParams(WindowParams):
     offset_group: Count = 1
 
 
-@operator("DeformConv", 19, "window", example([1, 4, 10, 10], [8, 4, 3, 3], [1, 18, 8, 8]))
+@onnx.rule("DeformConv", since=19, kind="window", example=example([1, 4, 10, 10], [8, 4, 3, 3], [1, 18, 8, 8]))
 def deform_conv(
     ctx: Context,
     params: DeformParams,
@@ -144,9 +152,9 @@ def deform_conv(
         batch, _, *sizes = shape
         ctx.exact_div(x.shape[1], params.offset_group, "input channels")
         places = params.offset_group * ctx.product(weights.shape[2:])
-        expect_shape(ctx, offset, (batch, places * len(sizes), *sizes), "the offsets")
-        expect_shape(ctx, mask, (batch, places, *sizes), "the mask")
-    return Tensor(shape, first_dtype(x, weights))
+        ctx.require_shape(offset, (batch, places * len(sizes), *sizes), "the offsets")
+        ctx.require_shape(mask, (batch, places, *sizes), "the mask")
+    return Tensor(shape, ops.first_dtype(x, weights))
 
 
 class CausalParams(Params):
@@ -155,7 +163,7 @@ class CausalParams(Params):
     dilation: Count = 1
 
 
-@operator("CausalConvWithState", 27, "window", example([2, 8, 20], [8, 1, 4]), outputs=2)
+@onnx.rule("CausalConvWithState", since=27, kind="window", example=example([2, 8, 20], [8, 1, 4]), outputs=2)
 def causal_conv(
     ctx: Context,
     params: CausalParams,
@@ -168,21 +176,7 @@ def causal_conv(
     batch, channels, length = ctx.dims(x, 3)
     kernel = ctx.dims(weights, 3, what="the weights")[2]
     ctx.require(kernel >= 1, "the kernel can't be empty", found=kernel)
-    channels = expect_shape(ctx, weights, (channels, 1, kernel), "the weights")[0]
-    expect_shape(ctx, bias, (channels,), "the bias")
-    state = expect_shape(ctx, past_state, (batch, channels, (kernel - 1) * params.dilation), "the past state")
+    channels = ctx.require_shape(weights, (channels, 1, kernel), "the weights")[0]
+    ctx.require_shape(bias, (channels,), "the bias")
+    state = ctx.require_shape(past_state, (batch, channels, (kernel - 1) * params.dilation), "the past state")
     return [x.with_shape((batch, channels, length)), x.with_shape(state)]
-
-
-@operator("Col2Im", 18, "window", example([1, 12, 20], constant([5, 6]), constant([2, 2])))
-def col2im(ctx: Context, params: WindowParams, x: Tensor, image_shape: Tensor, block_shape: Tensor) -> Tensor:
-    """Add up columns of blocks into images, as the reverse of unfolding them."""
-    batch, rows, columns = ctx.dims(x, 3)
-    image, block = ctx.sizes(image_shape, "the image shape"), ctx.sizes(block_shape, "the block shape")
-    if image is None or block is None:
-        return x.with_shape(None)
-    expect_count(block, len(image), "the block shape", "spatial axis")
-    channels = ctx.exact_div(rows, ctx.product(block), "size of axis 1")
-    places = ctx.product([_windows(ctx, axis) for axis in params.axes(image, block)])
-    ctx.merge(places, columns, "there must be a column for each place of the block")
-    return x.with_shape((batch, channels, *image))

@@ -4,115 +4,92 @@ from collections.abc import Callable, Sequence
 from operator import and_, or_, xor
 from typing import Literal
 
-from shapeinfer import Context, Element, Params, Rule, Tensor, dtypes, ops
+from shapeinfer import Context, Element, Params, Tensor, dtypes, ops
+from shapeinfer.dialect import constant, example, typed
 from shapeinfer.params import Flag
-from shapeinfer_onnx.declare import ElementType, constant, example, ignoring, operator, typed
-from shapeinfer_onnx.standard.common import first_dtype, variant, wanted
+from shapeinfer_onnx.dialects import onnx
+from shapeinfer_onnx.standard.outputs import wanted
 
-# Name, opset, what it gives of each element, and the attributes that don't bear on shapes.
-_OPAQUE: list[tuple[str, int, str, tuple[str, ...]]] = [
-    ("Acos", 7, "The arccosine", ()),
-    ("Acosh", 9, "The inverse hyperbolic cosine", ()),
-    ("Asin", 7, "The arcsine", ()),
-    ("Asinh", 9, "The inverse hyperbolic sine", ()),
-    ("Atan", 7, "The arctangent", ()),
-    ("Atanh", 9, "The inverse hyperbolic tangent", ()),
-    ("Celu", 12, "The continuously differentiable ELU", ("alpha",)),
-    ("Cos", 7, "The cosine", ()),
-    ("Cosh", 9, "The hyperbolic cosine", ()),
-    ("Elu", 6, "The exponential linear unit", ("alpha",)),
-    ("Erf", 9, "The error function", ()),
-    ("Exp", 6, "The exponential", ()),
-    ("Expm1", 29, "The exponential, less 1,", ()),
-    ("Gelu", 20, "The Gaussian error linear unit", ("approximate",)),
-    ("HardSigmoid", 6, "The piecewise linear sigmoid", ("alpha", "beta")),
-    ("HardSwish", 14, "The piecewise swish", ()),
-    ("LeakyRelu", 6, "The leaky rectifier", ("alpha",)),
-    ("Log", 6, "The natural logarithm", ()),
-    ("Log1p", 29, "The natural logarithm of 1 plus the value", ()),
-    ("Mish", 18, "The Mish activation", ()),
-    ("Selu", 6, "The scaled exponential linear unit", ("alpha", "gamma")),
-    ("Shrink", 9, "The shrinkage towards 0", ("bias", "lambd")),
-    ("Sigmoid", 6, "The logistic function", ()),
-    ("Sin", 7, "The sine", ()),
-    ("Sinh", 9, "The hyperbolic sine", ()),
-    ("Softplus", 1, "The smooth rectifier", ()),
-    ("Softsign", 1, "The soft sign", ()),
-    ("Swish", 24, "The swish activation", ("alpha",)),
-    ("Tan", 7, "The tangent", ()),
-    ("Tanh", 6, "The hyperbolic tangent", ()),
-    ("ThresholdedRelu", 10, "The rectifier with a threshold", ("alpha",)),
-]
-# Name, opset, summary, and the operation on known elements.
-_UNARY: list[tuple[str, int, str, ops.Operation]] = [
-    ("Abs", 6, "The absolute value of each element.", "abs"),
-    ("Ceil", 6, "Each element, rounded up.", "ceil"),
-    ("Floor", 6, "Each element, rounded down.", "floor"),
-    ("Neg", 6, "Each element, negated.", "negative"),
-    ("Not", 1, "The logical opposite of each element.", "not"),
-    ("Reciprocal", 6, "The reciprocal of each element.", "reciprocal"),
-    ("Round", 11, "Each element, rounded to the nearest whole number; halves go to the even one.", "round"),
-    ("Sign", 9, "The sign of each element.", "sign"),
-    ("Sqrt", 6, "The square root of each element.", "sqrt"),
-]
-_ARITHMETIC: list[tuple[str, int, str, ops.Operation]] = [
-    ("Add", 7, "The sum", "add"),
-    ("Sub", 7, "The difference", "subtract"),
-    ("Mul", 7, "The product", "multiply"),
-    ("Div", 7, "The quotient (towards 0, for integers)", "divide"),
-]
-_TESTS: list[tuple[str, int, str, ops.Operation]] = [
-    ("Equal", 7, "a == b", "equal"),
-    ("Greater", 7, "a > b", "greater"),
-    ("GreaterOrEqual", 12, "a >= b", "greater_equal"),
-    ("Less", 7, "a < b", "less"),
-    ("LessOrEqual", 12, "a <= b", "less_equal"),
-    ("And", 7, "a and b", "and"),
-    ("Or", 7, "a or b", "or"),
-    ("Xor", 7, "a xor b", "xor"),
-]
-_VARIADIC: list[tuple[str, str, ops.Operation | None]] = [
-    ("Max", "maximum", "maximum"),
-    ("Min", "minimum", "minimum"),
-    ("Sum", "sum", "add"),
-    ("Mean", "mean", None),
-]
 _ONE = example([2, 3, 4])
 _TWO = example([2, 3, 4], [3, 1])
 _INTEGERS = example(typed("uint8", 2, 3, 4), typed("uint8", 3, 1))
 _BOOLEANS = example(typed("bool", 2, 3, 4), typed("bool", 3, 1))
 
 
-def _same_shape(ctx: Context, params: Params, x: Tensor) -> Tensor:
-    return x.without_value()
+onnx.unary("Acos", since=7, summary="The arccosine of each element.")
+onnx.unary("Acosh", since=9, summary="The inverse hyperbolic cosine of each element.")
+onnx.unary("Asin", since=7, summary="The arcsine of each element.")
+onnx.unary("Asinh", since=9, summary="The inverse hyperbolic sine of each element.")
+onnx.unary("Atan", since=7, summary="The arctangent of each element.")
+onnx.unary("Atanh", since=9, summary="The inverse hyperbolic tangent of each element.")
+onnx.unary("Celu", since=12, summary="The continuously differentiable ELU of each element.", ignored=["alpha"])
+onnx.unary("Cos", since=7, summary="The cosine of each element.")
+onnx.unary("Cosh", since=9, summary="The hyperbolic cosine of each element.")
+onnx.unary("Elu", since=6, summary="The exponential linear unit of each element.", ignored=["alpha"])
+onnx.unary("Erf", since=9, summary="The error function of each element.")
+onnx.unary("Exp", since=6, summary="The exponential of each element.")
+onnx.unary("Expm1", since=29, summary="The exponential, less 1, of each element.")
+onnx.unary("Gelu", since=20, summary="The Gaussian error linear unit of each element.", ignored=["approximate"])
+onnx.unary("HardSigmoid", since=6, summary="The piecewise linear sigmoid of each element.", ignored=["alpha", "beta"])
+onnx.unary("HardSwish", since=14, summary="The piecewise swish of each element.")
+onnx.unary("LeakyRelu", since=6, summary="The leaky rectifier of each element.", ignored=["alpha"])
+onnx.unary("Log", since=6, summary="The natural logarithm of each element.")
+onnx.unary("Log1p", since=29, summary="The natural logarithm of 1 plus the value of each element.")
+onnx.unary("Mish", since=18, summary="The Mish activation of each element.")
+onnx.unary("Selu", since=6, summary="The scaled exponential linear unit of each element.", ignored=["alpha", "gamma"])
+onnx.unary("Shrink", since=9, summary="The shrinkage towards 0 of each element.", ignored=["bias", "lambd"])
+onnx.unary("Sigmoid", since=6, summary="The logistic function of each element.")
+onnx.unary("Sin", since=7, summary="The sine of each element.")
+onnx.unary("Sinh", since=9, summary="The hyperbolic sine of each element.")
+onnx.unary("Softplus", since=1, summary="The smooth rectifier of each element.")
+onnx.unary("Softsign", since=1, summary="The soft sign of each element.")
+onnx.unary("Swish", since=24, summary="The swish activation of each element.", ignored=["alpha"])
+onnx.unary("Tan", since=7, summary="The tangent of each element.")
+onnx.unary("Tanh", since=6, summary="The hyperbolic tangent of each element.")
+onnx.unary("ThresholdedRelu", since=10, summary="The rectifier with a threshold of each element.", ignored=["alpha"])
+
+# These follow the value of a small tensor too.
+onnx.unary("Abs", since=6, operation="abs", summary="The absolute value of each element.")
+onnx.unary("Ceil", since=6, operation="ceil", summary="Each element, rounded up.")
+onnx.unary("Floor", since=6, operation="floor", summary="Each element, rounded down.")
+onnx.unary("Neg", since=6, operation="negative", summary="Each element, negated.")
+onnx.unary(
+    "Not",
+    since=1,
+    operation="not",
+    summary="The logical opposite of each element.",
+    example=example(typed("bool", 2, 3)),
+)
+onnx.unary("Reciprocal", since=6, operation="reciprocal", summary="The reciprocal of each element.")
+onnx.unary(
+    "Round",
+    since=11,
+    operation="round",
+    summary="Each element, rounded to the nearest whole number; halves go to the even one.",
+)
+onnx.unary("Sign", since=9, operation="sign", summary="The sign of each element.")
+onnx.unary("Sqrt", since=6, operation="sqrt", summary="The square root of each element.")
+
+onnx.binary("Add", since=7, operation="add", summary="The sum of two broadcast tensors.")
+onnx.binary("Sub", since=7, operation="subtract", summary="The difference of two broadcast tensors.")
+onnx.binary("Mul", since=7, operation="multiply", summary="The product of two broadcast tensors.")
+onnx.binary(
+    "Div", since=7, operation="divide", summary="The quotient (towards 0, for integers) of two broadcast tensors."
+)
+
+onnx.binary("Equal", since=7, operation="equal", summary="`a == b`, for two broadcast tensors.")
+onnx.binary("Greater", since=7, operation="greater", summary="`a > b`, for two broadcast tensors.")
+onnx.binary("GreaterOrEqual", since=12, operation="greater_equal", summary="`a >= b`, for two broadcast tensors.")
+onnx.binary("Less", since=7, operation="less", summary="`a < b`, for two broadcast tensors.")
+onnx.binary("LessOrEqual", since=12, operation="less_equal", summary="`a <= b`, for two broadcast tensors.")
+onnx.binary("And", since=7, operation="and", summary="`a and b`, for two broadcast tensors.", example=_BOOLEANS)
+onnx.binary("Or", since=7, operation="or", summary="`a or b`, for two broadcast tensors.", example=_BOOLEANS)
+onnx.binary("Xor", since=7, operation="xor", summary="`a xor b`, for two broadcast tensors.", example=_BOOLEANS)
 
 
-def _unary(name: str, since: int, summary: str, operation: ops.Operation) -> Rule:
-    def infer(ctx: Context, params: Params, x: Tensor) -> Tensor:
-        return ops.elementwise(ctx, operation, x)
-
-    case = example(typed("bool", 2, 3)) if operation == "not" else _ONE
-    return operator(name, since, "elementwise", case, summary=summary)(infer)
-
-
-def _arithmetic(name: str, since: int, result: str, operation: ops.Operation) -> Rule:
-    def infer(ctx: Context, params: Params, a: Tensor, b: Tensor) -> Tensor:
-        return ops.elementwise(ctx, operation, a, b, dtype=a.dtype or b.dtype)
-
-    return operator(name, since, "elementwise", _TWO, summary=f"{result} of two broadcast tensors.")(infer)
-
-
-def _test(name: str, since: int, formula: str, operation: ops.Operation) -> Rule:
-    def infer(ctx: Context, params: Params, a: Tensor, b: Tensor) -> Tensor:
-        return ops.elementwise(ctx, operation, a, b)
-
-    case = _BOOLEANS if operation in ("and", "or", "xor") else _TWO
-    return operator(name, since, "elementwise", case, summary=f"`{formula}`, for two broadcast tensors.")(infer)
-
-
-def _variadic(name: str, result: str, operation: ops.Operation | None) -> list[Rule]:
+def _variadic(name: str, result: str, operation: ops.Operation | None) -> None:
     def infer(ctx: Context, params: Params, first: Tensor, *others: Tensor) -> Tensor:
-        return ops.elementwise(ctx, operation, first, *others, dtype=first_dtype(first, *others))
+        return ops.elementwise(ctx, operation, first, *others, dtype=ops.first_dtype(first, *others))
 
     def without_broadcast(ctx: Context, params: Params, first: Tensor, *others: Tensor) -> Tensor:
         _equal_shapes(ctx, params, first, *others)
@@ -120,10 +97,10 @@ def _variadic(name: str, result: str, operation: ops.Operation | None) -> list[R
 
     summary = f"The element-wise {result} of"
     equal = example([2, 3], [2, 3])
-    return [
-        operator(name, 6, "elementwise", equal, summary=f"{summary} tensors of one shape.")(without_broadcast),
-        operator(name, 8, "elementwise", _TWO, summary=f"{summary} broadcast tensors.")(infer),
-    ]
+    onnx.rule(name, since=6, kind="elementwise", example=equal, summary=f"{summary} tensors of one shape.")(
+        without_broadcast
+    )
+    onnx.rule(name, since=8, kind="elementwise", example=_TWO, summary=f"{summary} broadcast tensors.")(infer)
 
 
 def _equal_shapes(ctx: Context, params: Params, *inputs: Tensor) -> Tensor:
@@ -131,12 +108,18 @@ def _equal_shapes(ctx: Context, params: Params, *inputs: Tensor) -> Tensor:
     shape = known[0] if known else None
     for other in known[1:]:
         shape = ctx.merge_shapes(shape or (), other, "the inputs must have the same shape")
-    return Tensor(shape, first_dtype(*inputs))
+    return Tensor(shape, ops.first_dtype(*inputs))
 
 
-def _bitwise(name: str, combine: Callable[[int, int], int]) -> Rule:
+_variadic("Max", "maximum", "maximum")
+_variadic("Min", "minimum", "minimum")
+_variadic("Sum", "sum", "add")
+_variadic("Mean", "mean", None)
+
+
+def _bitwise(name: str, combine: Callable[[int, int], int]) -> None:
     def infer(ctx: Context, params: Params, a: Tensor, b: Tensor) -> Tensor:
-        result = ops.elementwise(ctx, None, a, b, dtype=a.dtype or b.dtype)
+        result = ops.elementwise(ctx, None, a, b, dtype=ops.first_dtype(a, b))
         left, right = (ops.listed(ops.expand(ctx, x, ops.small(result.shape), both_ways=True)) for x in (a, b))
         if left is None or right is None:
             return result
@@ -145,55 +128,55 @@ def _bitwise(name: str, combine: Callable[[int, int], int]) -> Rule:
         return Tensor(result.shape, result.dtype, value)
 
     summary = f"The bitwise {name.lower()} of two broadcast tensors."
-    return operator(f"Bitwise{name}", 18, "elementwise", _INTEGERS, summary=summary)(infer)
+    onnx.rule(f"Bitwise{name}", since=18, kind="elementwise", example=_INTEGERS, summary=summary)(infer)
 
 
-def _gated(name: str, since: int, activation: str, attribute: str) -> Rule:
-    summary = f"The {activation} of a gate, times values of the same shape."
-    options = {"summary": summary, "inputs": ["gate", "values"], "params": ignoring(attribute)}
-    return operator(name, since, "elementwise", example([2, 8], [2, 8]), domain="onnx", **options)(_equal_shapes)
+_bitwise("And", and_)
+_bitwise("Or", or_)
+_bitwise("Xor", xor)
 
 
-FAMILIES = [
-    *[
-        operator(name, since, "elementwise", _ONE, summary=f"{result} of each element.", params=ignoring(*names))(
-            _same_shape
-        )
-        for name, since, result, names in _OPAQUE
-    ],
-    *[_unary(*row) for row in _UNARY],
-    *[_arithmetic(*row) for row in _ARITHMETIC],
-    *[_test(*row) for row in _TESTS],
-    *[rule for row in _VARIADIC for rule in _variadic(*row)],
-    *[_bitwise(*row) for row in (("And", and_), ("Or", or_), ("Xor", xor))],
-    _gated("SwiGLU", 28, "swish", "alpha"),
-    _gated("GeGLU", 29, "Gelu", "approximate"),
-]
+@onnx.rule("SwiGLU", since=28, kind="elementwise", example=example([2, 8], [2, 8]), ignored=["alpha"])
+def swiglu(ctx: Context, params: Params, gate: Tensor, values: Tensor) -> Tensor:
+    """The swish of a gate, times values of the same shape."""
+    return _equal_shapes(ctx, params, gate, values)
+
+
+onnx.variant(
+    swiglu,
+    "GeGLU",
+    since=29,
+    summary="The Gelu of a gate, times values of the same shape.",
+    params=Params,
+    ignored=["approximate"],
+)
 
 
 def _scalar(element: Element, like: Tensor) -> Tensor:
     return Tensor((), like.dtype, (element,))
 
 
-@operator("Identity", 1, "identity", _ONE)
+@onnx.rule("Identity", since=1, kind="identity", example=_ONE)
 def identity(ctx: Context, params: Params, x: Tensor) -> Tensor:
     """The input as it is: a tensor, a sequence or an optional."""
     return x
 
 
-@operator("Relu", 6, "elementwise", _ONE)
+@onnx.rule("Relu", since=6, kind="elementwise", example=_ONE)
 def relu(ctx: Context, params: Params, x: Tensor) -> Tensor:
     """Each element, or 0 where it is negative."""
     return x if x.content is None else ops.elementwise(ctx, "maximum", x, _scalar(0, x))
 
 
-@operator("PRelu", 7, "elementwise", _TWO)
-def prelu(ctx: Context, params: Params, x: Tensor, slope: Tensor) -> Tensor:
-    """The leaky rectifier, with slopes that broadcast against the input."""
-    return ops.elementwise(ctx, None, x, slope, dtype=x.dtype or slope.dtype)
+onnx.binary(
+    "PRelu",
+    since=7,
+    inputs=["x", "slope"],
+    summary="The leaky rectifier, with slopes that broadcast against the input.",
+)
 
 
-@operator("Pow", 7, "elementwise", _TWO)
+@onnx.rule("Pow", since=7, kind="elementwise", example=_TWO)
 def power(ctx: Context, params: Params, base: Tensor, exponent: Tensor) -> Tensor:
     """Powers of two broadcast tensors, in the dtype of the base."""
     return ops.elementwise(ctx, "power", base, exponent)
@@ -203,17 +186,17 @@ class ModParams(Params):
     fmod: Flag = False
 
 
-@operator("Mod", 10, "elementwise", _INTEGERS)
+@onnx.rule("Mod", since=10, kind="elementwise", example=_INTEGERS)
 def mod(ctx: Context, params: ModParams, a: Tensor, b: Tensor) -> Tensor:
     """The remainder of two broadcast tensors: with the divisor's sign, or with `fmod` the dividend's."""
-    return ops.elementwise(ctx, "fmod" if params.fmod else "mod", a, b, dtype=a.dtype or b.dtype)
+    return ops.elementwise(ctx, "fmod" if params.fmod else "mod", a, b, dtype=ops.first_dtype(a, b))
 
 
 class ShiftParams(Params):
     direction: Literal["LEFT", "RIGHT"]
 
 
-@operator("BitShift", 11, "elementwise", example(*_INTEGERS["inputs"], direction="LEFT"))
+@onnx.rule("BitShift", since=11, kind="elementwise", example=example(*_INTEGERS["inputs"], direction="LEFT"))
 def bit_shift(ctx: Context, params: ShiftParams, x: Tensor, amounts: Tensor) -> Tensor:
     """Shift the bits of each element."""
     # Below the sign bit, a shift is a product or a quotient.
@@ -221,37 +204,36 @@ def bit_shift(ctx: Context, params: ShiftParams, x: Tensor, amounts: Tensor) -> 
     shifts = ops.listed(amounts)
     factors = shifts and tuple(1 << n if isinstance(n, int) and 0 <= n <= most else None for n in shifts)
     operation: ops.Operation = "multiply" if params.direction == "LEFT" else "floor_divide"
-    return ops.elementwise(ctx, operation, x, Tensor(amounts.shape, x.dtype, factors), dtype=first_dtype(x, amounts))
+    return ops.elementwise(
+        ctx, operation, x, Tensor(amounts.shape, x.dtype, factors), dtype=ops.first_dtype(x, amounts)
+    )
 
 
-@operator("BitwiseNot", 18, "elementwise", example(typed("uint8", 2, 3)))
+@onnx.rule("BitwiseNot", since=18, kind="elementwise", example=example(typed("uint8", 2, 3)))
 def bitwise_not(ctx: Context, params: Params, x: Tensor) -> Tensor:
     """Flip the bits of each element."""
     return ops.elementwise(ctx, "subtract", _scalar(-1, x), x)
 
 
-@operator("IsNaN", 9, "elementwise", _ONE)
-def is_nan(ctx: Context, params: Params, x: Tensor) -> Tensor:
-    """Whether each element is not a number."""
-    return x.with_dtype("bool")
+onnx.unary("IsNaN", since=9, dtype="bool", summary="Whether each element is not a number.")
 
 
-is_inf = variant(
-    is_nan,
-    10,
-    name="IsInf",
+onnx.unary(
+    "IsInf",
+    since=10,
+    dtype="bool",
     summary="Whether each element is infinite.",
-    params=ignoring("detect_negative", "detect_positive"),
+    ignored=["detect_negative", "detect_positive"],
 )
 
 
-@operator("Where", 9, "elementwise", example(typed("bool", 3, 1), [2, 3, 4], []))
+@onnx.rule("Where", since=9, kind="elementwise", example=example(typed("bool", 3, 1), [2, 3, 4], []))
 def where(ctx: Context, params: Params, condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
     """Elements of `x` where the condition holds, and of `y` elsewhere. All three broadcast."""
     return ops.where(ctx, condition, x, y)
 
 
-@operator("Clip", 11, "elementwise", example([2, 3], constant(0.0), constant(6.0)))
+@onnx.rule("Clip", since=11, kind="elementwise", example=example([2, 3], constant(0.0), constant(6.0)))
 def clip(ctx: Context, params: Params, x: Tensor, min: Tensor | None = None, max: Tensor | None = None) -> Tensor:
     """Limit each element to an interval."""
     limits: list[tuple[ops.Operation, Tensor | None]] = [("maximum", min), ("minimum", max)]
@@ -262,10 +244,10 @@ def clip(ctx: Context, params: Params, x: Tensor, min: Tensor | None = None, max
     return x
 
 
-clip_6 = operator("Clip", 6, "elementwise", _ONE, summary=clip.summary, params=ignoring("min", "max"))(_same_shape)
+onnx.unary("Clip", since=6, summary=clip.summary, ignored=["min", "max"])
 
 
-@operator("Dropout", 12, "identity", _ONE, params=ignoring("seed"))
+@onnx.rule("Dropout", since=12, kind="identity", example=_ONE, ignored=["seed"])
 def dropout(
     ctx: Context, params: Params, data: Tensor, ratio: Tensor | None = None, training_mode: Tensor | None = None
 ) -> Sequence[Tensor]:
@@ -274,30 +256,4 @@ def dropout(
     return wanted(ctx, [data if training_mode is None else data.without_value(), data.with_dtype(mask)])
 
 
-dropout_7 = variant(dropout, 7, inputs=["data"], params=ignoring("ratio"))
-
-
-class CastParams(Params):
-    ignored = ("saturate", "round_mode")
-
-    to: ElementType
-
-
-@operator("Cast", 6, "elementwise", example([2, 3], to="int64"))
-def cast(ctx: Context, params: CastParams, x: Tensor) -> Tensor:
-    """Convert each element to another dtype."""
-    return ops.cast(ctx, x, params.to)
-
-
-@operator("CastLike", 15, "elementwise", example([2, 3], typed("float16")), params=ignoring(*CastParams.ignored))
-def cast_like(ctx: Context, params: Params, x: Tensor, target_type: Tensor) -> Tensor:
-    """Convert each element to the dtype of another tensor."""
-    return ops.cast(ctx, x, target_type.dtype)
-
-
-@operator("BitCast", 26, "elementwise", example([2, 3], to="int32"))
-def bit_cast(ctx: Context, params: CastParams, x: Tensor) -> Tensor:
-    """Read the bits of each element as another dtype of the same width."""
-    own, other = dtypes.bits(x.dtype), dtypes.bits(params.to)
-    ctx.require(own is None or own == other, "both dtypes must have as many bits", expected=own, found=other)
-    return x.with_dtype(params.to)
+onnx.variant(dropout, since=7, inputs=["data"], params=Params, ignored=["ratio"])

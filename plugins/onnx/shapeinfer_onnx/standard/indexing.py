@@ -1,20 +1,21 @@
-"""Operators that read or write at indices: the gathers, the scatters and OneHot."""
+"""Operators that read or write at indices: the gathers, the scatters, OneHot and Trilu."""
 
 from shapeinfer import Context, Params, Tensor, as_dim, ops
+from shapeinfer.dialect import constant, example, typed
 from shapeinfer.dims import Dim
 from shapeinfer.params import Int, Size
 from shapeinfer.shapes import normalize_axis
-from shapeinfer_onnx.declare import constant, example, ignoring, operator, typed
-from shapeinfer_onnx.standard.common import FirstAxisParams, LastAxisParams, expect_shape, scalar_size
+from shapeinfer_onnx.attribute_types import FirstAxisParams, LastAxisParams
+from shapeinfer_onnx.dialects import onnx
 
 
-@operator("Gather", 1, "rearrange", example([100, 16], typed("int64", 2, 7)))
+@onnx.rule("Gather", since=1, kind="rearrange", example=example([100, 16], typed("int64", 2, 7)))
 def gather(ctx: Context, params: FirstAxisParams, data: Tensor, indices: Tensor) -> Tensor:
     """Take the slices that the indices name along an axis."""
     return ops.gather(ctx, data, indices, params.axis)
 
 
-@operator("GatherElements", 11, "rearrange", example([4, 10], typed("int64", 4, 3), axis=1))
+@onnx.rule("GatherElements", since=11, kind="rearrange", example=example([4, 10], typed("int64", 4, 3), axis=1))
 def gather_elements(ctx: Context, params: FirstAxisParams, data: Tensor, indices: Tensor) -> Tensor:
     """Take one element for each index, along an axis."""
     result = ops.gather_elements(ctx, data, indices, params.axis)
@@ -25,7 +26,7 @@ class GatherNDParams(Params):
     batch_dims: Size = 0
 
 
-@operator("GatherND", 11, "rearrange", example([4, 10, 6], typed("int64", 5, 2)))
+@onnx.rule("GatherND", since=11, kind="rearrange", example=example([4, 10, 6], typed("int64", 5, 2)))
 def gather_nd(ctx: Context, params: GatherNDParams, data: Tensor, indices: Tensor) -> Tensor:
     """Take the slices that tuples of indices name."""
     result = ops.gather_nd(ctx, data, indices, params.batch_dims)
@@ -50,22 +51,23 @@ def _written(params: ScatterNDParams, data: Tensor, indices: Tensor, updates: Te
     return ops.overwritten(data, indices, updates) if params.reduction == "none" else data.without_value()
 
 
-@operator("ScatterElements", 11, "rearrange", example([4, 10], typed("int64", 4, 3), [4, 3], axis=1))
+@onnx.rule(
+    "ScatterElements", since=11, kind="rearrange", example=example([4, 10], typed("int64", 4, 3), [4, 3], axis=1)
+)
 def scatter_elements(ctx: Context, params: ScatterParams, data: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """A copy of the data, with one element written for each index along an axis."""
     if (shape := ops.gather_elements(ctx, data, indices, params.axis).shape) is not None:
-        expect_shape(ctx, updates, shape, "the updates")
+        ctx.require_shape(updates, shape, "the updates")
     return _written(params, data, indices, updates)
 
 
-@operator("Scatter", 9, "rearrange", scatter_elements.example or {})
+@onnx.rule("Scatter", since=9, kind="rearrange", example=scatter_elements.example)
 def scatter(ctx: Context, params: FirstAxisParams, data: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """The old name of ScatterElements."""
-    written: Tensor = scatter_elements(ctx, ScatterParams(axis=params.axis), data, indices, updates)
-    return written
+    return scatter_elements(ctx, ScatterParams(axis=params.axis), data, indices, updates)
 
 
-@operator("ScatterND", 11, "rearrange", example([4, 10, 6], typed("int64", 5, 2), [5, 6]))
+@onnx.rule("ScatterND", since=11, kind="rearrange", example=example([4, 10, 6], typed("int64", 5, 2), [5, 6]))
 def scatter_nd(ctx: Context, params: ScatterNDParams, data: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """A copy of the data, with slices written where tuples of indices say."""
     if data.shape is not None and indices.shape and updates.shape is not None:
@@ -73,7 +75,7 @@ def scatter_nd(ctx: Context, params: ScatterNDParams, data: Tensor, indices: Ten
         depth = len(data.shape) + len(indices.shape) - 1 - len(updates.shape)
         ctx.merge(depth, indices.shape[-1], "the updates must hold a slice of the data for each index tuple")
     if (shape := gather_nd(ctx, GatherNDParams(), data.without_value(), indices).shape) is not None:
-        expect_shape(ctx, updates, shape, "the updates")
+        ctx.require_shape(updates, shape, "the updates")
     return _written(params, data, indices, updates)
 
 
@@ -81,9 +83,7 @@ class CacheParams(Params):
     axis: Int = -2
 
 
-@operator(
-    "TensorScatter", 24, "rearrange", example([2, 4, 64, 8], [2, 4, 3, 8]), params=ignoring("mode", base=CacheParams)
-)
+@onnx.rule("TensorScatter", since=24, kind="rearrange", example=example([2, 4, 64, 8], [2, 4, 3, 8]), ignored=["mode"])
 def tensor_scatter(
     ctx: Context, params: CacheParams, past_cache: Tensor, update: Tensor, write_indices: Tensor | None = None
 ) -> Tensor:
@@ -94,14 +94,24 @@ def tensor_scatter(
         ctx.require(axis != 0, "the sequence axis can't be the batch's", found=params.axis)
         length, sizes[axis] = sizes[axis], ctx.dims(update, len(sizes), what="the update")[axis]
         ctx.require(sizes[axis] <= length, "the update must fit the cache", expected=length, found=sizes[axis])
-        expect_shape(ctx, update, sizes, "the update")
-        expect_shape(ctx, write_indices, sizes[:1], "the write indices")
+        ctx.require_shape(update, sizes, "the update")
+        ctx.require_shape(write_indices, sizes[:1], "the write indices")
     return past_cache.without_value()
 
 
-@operator("OneHot", 9, "generate", example(typed("int64", 2, 7), constant(10), constant([0.0, 1.0])))
+@onnx.rule(
+    "OneHot", since=9, kind="generate", example=example(typed("int64", 2, 7), constant(10), constant([0.0, 1.0]))
+)
 def one_hot(ctx: Context, params: LastAxisParams, indices: Tensor, depth: Tensor, values: Tensor) -> Tensor:
     """A new axis of size `depth`, which holds one value at each index and another elsewhere."""
-    expect_shape(ctx, values, (2,), "the off and on values")
+    ctx.require_shape(values, (2,), "the off and on values")
     whole = depth if depth.content is None else ops.cast(ctx, depth, "int64")
-    return ops.one_hot(ctx, indices, scalar_size(ctx, whole, "the depth", 1), params.axis, values.dtype)
+    return ops.one_hot(ctx, indices, ctx.size(whole, "the depth", min=1), params.axis, values.dtype)
+
+
+@onnx.rule("Trilu", since=14, kind="elementwise", example=example([2, 4, 5]), ignored=["upper"])
+def triangle(ctx: Context, params: Params, x: Tensor, k: Tensor | None = None) -> Tensor:
+    """Keep the upper or the lower triangle of each matrix."""
+    if k is not None:
+        ctx.one_element(k, "k")
+    return x.with_shape(None if x.shape is None else ctx.dims(x, min_rank=2))

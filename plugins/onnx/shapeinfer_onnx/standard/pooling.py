@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from shapeinfer import Context, Params, Tensor
+from shapeinfer.dialect import example, typed
 from shapeinfer.dims import Dim, ceil_div, eq
 from shapeinfer.params import CountsPerAxis, Flag
 from shapeinfer.shapes import Shape, dilated, per_axis, transposed_window_size, window_count
-from shapeinfer_onnx.declare import example, ignoring, operator, typed
-from shapeinfer_onnx.standard.common import expect_shape, variant, wanted
+from shapeinfer_onnx.dialects import onnx
+from shapeinfer_onnx.standard.outputs import wanted
 from shapeinfer_onnx.standard.windows import AutoPadParams, Axis, Pads
 
 
@@ -68,19 +69,20 @@ def pooled(ctx: Context, params: PoolParams, x: Tensor) -> Tensor:
 _POOL = example([1, 8, 56, 56], kernel_shape=[3, 3], strides=[2, 2], pads=[1, 1, 1, 1])
 
 
-@operator("MaxPool", 1, "window", _POOL, params=ignoring("storage_order", base=PoolParams))
+@onnx.rule("MaxPool", since=1, kind="window", example=_POOL, ignored=["storage_order"])
 def max_pool(ctx: Context, params: PoolParams, x: Tensor) -> Sequence[Tensor]:
     """The maximum of each window. A second output holds the positions."""
     y = pooled(ctx, params, x)
     return wanted(ctx, [y, y.with_dtype("int64")])
 
 
-lp_pool = operator(
-    "LpPool", 2, "window", _POOL, summary="The Lp norm of each window.", params=ignoring("p", base=PoolParams)
-)(pooled)
+@onnx.rule("LpPool", since=2, kind="window", example=_POOL, ignored=["p"])
+def lp_pool(ctx: Context, params: PoolParams, x: Tensor) -> Tensor:
+    """The Lp norm of each window."""
+    return pooled(ctx, params, x)
 
 
-@operator("AveragePool", 1, "window", _POOL, params=ignoring("count_include_pad", base=PoolParams))
+@onnx.rule("AveragePool", since=1, kind="window", example=_POOL, ignored=["count_include_pad"])
 def average_pool(ctx: Context, params: PoolParams, x: Tensor) -> Tensor:
     """The mean of each window."""
     if (found := _axes(ctx, params, x)) is None:
@@ -88,7 +90,7 @@ def average_pool(ctx: Context, params: PoolParams, x: Tensor) -> Tensor:
     return x.with_shape((*found[0], *[_disputed_windows(ctx, params, axis) for axis in found[1]]))
 
 
-@operator("GlobalAveragePool", 1, "reduction", example([1, 8, 7, 7]))
+@onnx.rule("GlobalAveragePool", since=1, kind="reduction", example=example([1, 8, 7, 7]))
 def global_pool(ctx: Context, params: Params, x: Tensor) -> Tensor:
     """The mean over all spatial axes, which keep a size of 1."""
     if x.shape is None:
@@ -97,10 +99,16 @@ def global_pool(ctx: Context, params: Params, x: Tensor) -> Tensor:
     return x.with_shape((batch, channels, *[1] * len(spatial)))
 
 
-GLOBAL_POOLS = [
-    variant(global_pool, since, name=name, summary=global_pool.summary.replace("mean", result), params=ignoring(*names))
-    for name, since, result, names in (("GlobalMaxPool", 1, "maximum", ()), ("GlobalLpPool", 2, "Lp norm", ("p",)))
-]
+onnx.variant(
+    global_pool, "GlobalMaxPool", since=1, summary="The maximum over all spatial axes, which keep a size of 1."
+)
+onnx.variant(
+    global_pool,
+    "GlobalLpPool",
+    since=2,
+    summary="The Lp norm over all spatial axes, which keep a size of 1.",
+    ignored=["p"],
+)
 
 
 class UnpoolParams(Params):
@@ -109,8 +117,11 @@ class UnpoolParams(Params):
     pads: Pads | None = None
 
 
-@operator(
-    "MaxUnpool", 9, "window", example([1, 8, 7, 7], typed("int64", 1, 8, 7, 7), kernel_shape=[2, 2], strides=[2, 2])
+@onnx.rule(
+    "MaxUnpool",
+    since=9,
+    kind="window",
+    example=example([1, 8, 7, 7], typed("int64", 1, 8, 7, 7), kernel_shape=[2, 2], strides=[2, 2]),
 )
 def max_unpool(
     ctx: Context, params: UnpoolParams, x: Tensor, indices: Tensor, output_shape: Tensor | None = None
@@ -119,8 +130,8 @@ def max_unpool(
     if (found := _axes(ctx, PoolParams.model_construct(**vars(params)), x)) is None:
         return x.with_shape(None)
     leading, axes = found
-    expect_shape(ctx, indices, (*leading, *[axis.size for axis in axes]), "the indices")
+    ctx.require_shape(indices, (*leading, *[axis.size for axis in axes]), "the indices")
     if output_shape is None:
         return x.with_shape((*leading, *[transposed_window_size(ctx, *axis[:6], what=axis.name) for axis in axes]))
-    expect_shape(ctx, output_shape, (len(axes) + 2,), "the output shape")
+    ctx.require_shape(output_shape, (len(axes) + 2,), "the output shape")
     return x.with_shape(ctx.sizes(output_shape, "the output shape"))

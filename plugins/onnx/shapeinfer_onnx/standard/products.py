@@ -1,36 +1,43 @@
 """Matrix products, Einstein summation and other operators on matrices."""
 
 from shapeinfer import Context, Params, Tensor, ops
+from shapeinfer.dialect import example, typed
 from shapeinfer.params import Flag
 from shapeinfer.shapes import Shape, broadcast_to, einsum, matrix_product
-from shapeinfer_onnx.declare import example, ignoring, operator, typed
-from shapeinfer_onnx.standard.common import expect_shape, first_dtype, is_empty, variant
+from shapeinfer_onnx.dialects import onnx
+from shapeinfer_onnx.standard.empty_tensors import is_empty
 
 
 def _product(ctx: Context, a: Tensor, b: Tensor) -> Shape | None:
     return None if a.shape is None or b.shape is None else matrix_product(ctx, a.shape, b.shape)
 
 
-@operator("MatMul", 1, "product", example([2, 5, 16], [16, 8]))
+@onnx.rule("MatMul", since=1, kind="product", example=example([2, 5, 16], [16, 8]))
 def matmul(ctx: Context, params: Params, a: Tensor, b: Tensor) -> Tensor:
     """The matrix product, as NumPy's `matmul` gives it."""
-    return Tensor(_product(ctx, a, b), first_dtype(a, b))
+    return Tensor(_product(ctx, a, b), ops.first_dtype(a, b))
 
 
 _A, _B, _ZERO = typed("uint8", 2, 5, 16), typed("uint8", 16, 8), typed("uint8")
 
 
-@operator("MatMulInteger", 10, "product", example(_A, _B), inputs=["a", "b", "a_zero_point?", "b_zero_point?"])
+@onnx.rule(
+    "MatMulInteger",
+    since=10,
+    kind="product",
+    example=example(_A, _B),
+    inputs=["a", "b", "a_zero_point?", "b_zero_point?"],
+)
 def matmul_integer(ctx: Context, params: Params, a: Tensor, b: Tensor, *zero_points: Tensor | None) -> Tensor:
     """The matrix product of 8-bit integers, summed in int32."""
     return Tensor(_product(ctx, a, b), "int32")
 
 
-@operator(
+@onnx.rule(
     "QLinearMatMul",
-    10,
-    "product",
-    example(_A, [], _ZERO, _B, [], _ZERO, [], _ZERO),
+    since=10,
+    kind="product",
+    example=example(_A, [], _ZERO, _B, [], _ZERO, [], _ZERO),
     inputs=["a", "a_scale", "a_zero_point", "b", "b_scale", "b_zero_point", "y_scale", "y_zero_point"],
 )
 def quantized_matmul(ctx: Context, params: Params, *inputs: Tensor) -> Tensor:
@@ -48,30 +55,29 @@ class GemmParams(GroupedParams):
     transA: Flag = False
 
 
-@operator("Gemm", 29, "product", example([2, 4, 16], [8, 16], [8], transB=1))
+@onnx.rule("Gemm", since=29, kind="product", example=example([2, 4, 16], [8, 16], [8], transB=1))
 def gemm(ctx: Context, params: GemmParams, a: Tensor, b: Tensor, c: Tensor | None = None) -> Tensor:
     """Multiply vectors or matrices by one matrix, and add a bias. Either side may be transposed."""
     if a.shape is None:
-        return Tensor(None, first_dtype(a, b, c))
+        return Tensor(None, ops.first_dtype(a, b, c))
     shape = matrix_product(ctx, a.shape, ctx.dims(b, 2, what="B"), params.transA, params.transB)
     if c is not None and c.shape is not None:
         broadcast_to(ctx, c.shape, shape, "C")
-    return Tensor(shape, first_dtype(a, b, c))
+    return Tensor(shape, ops.first_dtype(a, b, c))
 
 
-@operator("Gemm", 11, "product", example([4, 16], [8, 16], [8], transB=1))
+@onnx.rule("Gemm", since=11, kind="product", example=example([4, 16], [8, 16], [8], transB=1))
 def gemm_11(ctx: Context, params: GemmParams, a: Tensor, b: Tensor, c: Tensor | None = None) -> Tensor:
     """The product of two matrices, either of which may be transposed, plus a bias."""
     # onnxruntime takes a vector for a matrix of one row.
     matrix = (1, *ctx.dims(a)) if a.rank == 1 else ctx.dims(a, 2, what="A")
-    product: Tensor = gemm(ctx, params, a.with_shape(matrix), b, c)
-    return product
+    return gemm(ctx, params, a.with_shape(matrix), b, c)
 
 
-gemm_7 = variant(gemm_11, 7, inputs=["a", "b", "c"])
+onnx.variant(gemm_11, since=7, inputs=["a", "b", "c"])
 
 
-@operator("GroupedMatMul", 29, "product", example([6, 16], [4, 16, 8], typed("int64", 6, 2)))
+@onnx.rule("GroupedMatMul", since=29, kind="product", example=example([6, 16], [4, 16, 8], typed("int64", 6, 2)))
 def grouped_matmul(
     ctx: Context, params: GroupedParams, x: Tensor, weights: Tensor, group_indices: Tensor, bias: Tensor | None = None
 ) -> Tensor:
@@ -80,18 +86,18 @@ def grouped_matmul(
     rows, columns = matrix_product(ctx, ctx.dims(x, 2), matrix, transpose_b=params.transB)
     selected = ctx.dims(group_indices, 2, what="the group indices")
     rows = ctx.merge(rows, selected[0], "each row needs its group indices")
-    expect_shape(ctx, bias, (groups, columns), "the bias")
+    ctx.require_shape(bias, (groups, columns), "the bias")
     if span := ops.span_of(group_indices):
         within = (span.low >= 0) & (span.high < groups)
         ctx.require(within | is_empty(selected), f"the indices must name one of {groups} groups", found=span.high)
-    return Tensor((rows, selected[1], columns), first_dtype(x, weights))
+    return Tensor((rows, selected[1], columns), ops.first_dtype(x, weights))
 
 
 class EinsumParams(Params):
     equation: str
 
 
-@operator("Einsum", 12, "product", example([2, 5, 16], [2, 7, 16], equation="bqd,bkd->bqk"))
+@onnx.rule("Einsum", since=12, kind="product", example=example([2, 5, 16], [2, 7, 16], equation="bqd,bkd->bqk"))
 def einstein_sum(ctx: Context, params: EinsumParams, first: Tensor, *others: Tensor) -> Tensor:
     """Einstein summation, as NumPy's `einsum` gives it."""
     inputs = (first, *others)
@@ -99,12 +105,12 @@ def einstein_sum(ctx: Context, params: EinsumParams, first: Tensor, *others: Ten
     shapes = []
     for index, tensor in enumerate(inputs):
         if tensor.shape is None and (len(terms) != len(inputs) or "." in terms[index]):
-            return Tensor(None, first_dtype(*inputs))
+            return Tensor(None, ops.first_dtype(*inputs))
         shapes.append(ctx.dims(tensor, len(terms[index])) if tensor.shape is None else tensor.shape)
-    return Tensor(einsum(ctx, params.equation, shapes), first_dtype(*inputs))
+    return Tensor(einsum(ctx, params.equation, shapes), ops.first_dtype(*inputs))
 
 
-@operator("Det", 11, "reduction", example([5, 3, 3]))
+@onnx.rule("Det", since=11, kind="reduction", example=example([5, 3, 3]))
 def determinant(ctx: Context, params: Params, x: Tensor) -> Tensor:
     """The determinant of each square matrix."""
     if x.shape is None:
@@ -112,11 +118,3 @@ def determinant(ctx: Context, params: Params, x: Tensor) -> Tensor:
     *batch, rows, columns = ctx.dims(x, min_rank=2)
     ctx.merge(rows, columns, "the matrices must be square")
     return x.with_shape(batch)
-
-
-@operator("Trilu", 14, "elementwise", example([2, 4, 5]), params=ignoring("upper"))
-def triangle(ctx: Context, params: Params, x: Tensor, k: Tensor | None = None) -> Tensor:
-    """Keep the upper or the lower triangle of each matrix."""
-    if k is not None:
-        ctx.one_element(k, "k")
-    return x.with_shape(None if x.shape is None else ctx.dims(x, min_rank=2))

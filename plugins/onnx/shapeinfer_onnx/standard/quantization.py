@@ -6,11 +6,12 @@ from typing import Annotated, Self
 from pydantic import Field, field_validator, model_validator
 
 from shapeinfer import Context, Params, Tensor, dtypes
+from shapeinfer.dialect import constant, example, typed
 from shapeinfer.dims import Dim, ceil_div, eq
 from shapeinfer.params import Count, Int, Size, Sizes
 from shapeinfer.shapes import normalize_axis
-from shapeinfer_onnx.declare import ElementType, OptionalElementType, constant, example, operator, typed
-from shapeinfer_onnx.standard.common import expect_shape, scalar_size
+from shapeinfer_onnx.dialects import onnx
+from shapeinfer_onnx.element_types import ElementType, OptionalElementType
 
 
 class QuantizeParams(Params):
@@ -34,7 +35,7 @@ def _check_scale(ctx: Context, params: QuantizeParams, x: Tensor, scale: Tensor,
     if params.block_size:
         axis = normalize_axis(params.axis, len(x.shape))
         blocks = ceil_div(x.shape[axis], params.block_size)
-        expect_shape(ctx, scale, (*x.shape[:axis], blocks, *x.shape[axis + 1 :]), "the scale")
+        ctx.require_shape(scale, (*x.shape[:axis], blocks, *x.shape[axis + 1 :]), "the scale")
     else:
         (count,) = ctx.dims(scale, 1, what="without a block_size, the scale")
         fits = eq(count, 1)
@@ -44,10 +45,10 @@ def _check_scale(ctx: Context, params: QuantizeParams, x: Tensor, scale: Tensor,
     if zero_point is not None and zero_point.shape == () and not params.block_size:
         ctx.one_element(scale, "beside one zero point, the scale")
     else:
-        expect_shape(ctx, zero_point, scale.shape, "the zero point")
+        ctx.require_shape(zero_point, scale.shape, "the zero point")
 
 
-@operator("QuantizeLinear", 10, "elementwise", example([2, 3, 4], [3], typed("int8", 3)))
+@onnx.rule("QuantizeLinear", since=10, kind="elementwise", example=example([2, 3, 4], [3], typed("int8", 3)))
 def quantize(
     ctx: Context, params: QuantizeParams, x: Tensor, scale: Tensor, zero_point: Tensor | None = None
 ) -> Tensor:
@@ -56,7 +57,7 @@ def quantize(
     return x.with_dtype(params.output_dtype or ("uint8" if zero_point is None else zero_point.dtype))
 
 
-@operator("DequantizeLinear", 10, "elementwise", example(typed("int8", 2, 3, 4), [3]))
+@onnx.rule("DequantizeLinear", since=10, kind="elementwise", example=example(typed("int8", 2, 3, 4), [3]))
 def dequantize(
     ctx: Context, params: QuantizeParams, x: Tensor, scale: Tensor, zero_point: Tensor | None = None
 ) -> Tensor:
@@ -66,7 +67,7 @@ def dequantize(
     return x.with_dtype(params.output_dtype or ("float32" if only_float32 else scale.dtype))
 
 
-@operator("DynamicQuantizeLinear", 11, "elementwise", example([2, 3]), outputs=3)
+@onnx.rule("DynamicQuantizeLinear", since=11, kind="elementwise", example=example([2, 3]), outputs=3)
 def dynamic_quantize(ctx: Context, params: Params, x: Tensor) -> list[Tensor]:
     """Quantize to uint8 by the data's own range, and give the scale and the zero point too."""
     return [x.with_dtype("uint8"), Tensor((), "float32"), Tensor((), "uint8")]
@@ -96,12 +97,14 @@ class PackedParams(Params):
         return name
 
 
-@operator("DequantizePacked", 29, "other", example(typed("uint8", 72), format="gguf:q4_0", shape=[2, 64]))
+@onnx.rule(
+    "DequantizePacked", since=29, kind="other", example=example(typed("uint8", 72), format="gguf:q4_0", shape=[2, 64])
+)
 def dequantize_packed(ctx: Context, params: PackedParams, x: Tensor) -> Tensor:
     """Decode the bytes of a GGUF tensor to floats of the given shape."""
     elements, size = _BLOCKS[params.format]
     *rows, width = ctx.dims(Tensor(params.shape), min_rank=1, what="the shape")
-    expect_shape(ctx, x, (prod(rows) * ctx.exact_div(width, elements, "last size") * size,), "the bytes")
+    ctx.require_shape(x, (prod(rows) * ctx.exact_div(width, elements, "last size") * size,), "the bytes")
     return Tensor(params.shape, params.output_dtype)
 
 
@@ -134,23 +137,23 @@ def _word_bits(ctx: Context, dtype: str) -> int:
     return dtypes.bits(dtype) or 8
 
 
-@operator("Pack", 29, "other", example(typed("uint8", 2, 16), bits=3))
+@onnx.rule("Pack", since=29, kind="other", example=example(typed("uint8", 2, 16), bits=3))
 def pack(ctx: Context, params: PackParams, x: Tensor) -> Tensor:
     """Pack small codes into words along an axis."""
     if x.shape is None:
         return Tensor(None, params.output_type)
     axis = normalize_axis(params.axis, len(x.shape))
     words = params.words(x.shape[axis], _word_bits(ctx, params.output_type))
-    return Tensor((*x.shape[:axis], words, *x.shape[axis + 1 :]), params.output_type)
+    return x.with_size(axis, words).with_dtype(params.output_type)
 
 
-@operator("Unpack", 29, "other", example(typed("uint8", 2, 6), constant(16), bits=3))
+@onnx.rule("Unpack", since=29, kind="other", example=example(typed("uint8", 2, 6), constant(16), bits=3))
 def unpack(ctx: Context, params: UnpackParams, x: Tensor, count: Tensor) -> Tensor:
     """Unpack `count` codes from the words along an axis."""
     if x.shape is None:
         return Tensor(None, "uint8")
     axis = normalize_axis(params.axis, len(x.shape))
-    codes = scalar_size(ctx, count, "the count")
+    codes = ctx.size(count, "the count")
     if x.dtype is not None:
         ctx.merge(params.words(codes, _word_bits(ctx, x.dtype)), x.shape[axis], "the words must hold just the codes")
-    return Tensor((*x.shape[:axis], codes, *x.shape[axis + 1 :]), "uint8")
+    return x.with_size(axis, codes).with_dtype("uint8")

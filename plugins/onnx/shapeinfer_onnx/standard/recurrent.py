@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from shapeinfer import Context, Params, Rule, Tensor
+from shapeinfer import Context, Params, Rule, Tensor, ops
+from shapeinfer.dialect import example
 from shapeinfer.params import Count, Flag
-from shapeinfer_onnx.declare import example, ignoring, operator
-from shapeinfer_onnx.standard.common import expect_shape, first_dtype
+from shapeinfer_onnx.dialects import onnx
 
 
 class RecurrentParams(Params):
@@ -16,7 +16,7 @@ class RecurrentParams(Params):
     layout: Flag = False
 
 
-def _recurrent(name: str, summary: str, gates: int, states: int, *ignored: str) -> Rule:
+def _recurrent(name: str, summary: str, gates: int, states: int, *ignored: str) -> Rule[..., list[Tensor]]:
     def infer(
         ctx: Context,
         params: RecurrentParams,
@@ -34,28 +34,33 @@ def _recurrent(name: str, summary: str, gates: int, states: int, *ignored: str) 
             steps, batch = batch, steps
         directions = 2 if params.direction == "bidirectional" else 1
         hidden = params.hidden_size or ctx.dims(recurrence, 3, what="R")[2]
-        expect_shape(ctx, weights, (directions, gates * hidden, features), "W")
-        expect_shape(ctx, recurrence, (directions, gates * hidden, hidden), "R")
-        expect_shape(ctx, bias, (directions, 2 * gates * hidden), "B")
-        expect_shape(ctx, peepholes, (directions, 3 * hidden), "P")
-        (batch,) = expect_shape(ctx, lengths, (batch,), "the sequence lengths")
+        ctx.require_shape(weights, (directions, gates * hidden, features), "W")
+        ctx.require_shape(recurrence, (directions, gates * hidden, hidden), "R")
+        ctx.require_shape(bias, (directions, 2 * gates * hidden), "B")
+        ctx.require_shape(peepholes, (directions, 3 * hidden), "P")
+        (batch,) = ctx.require_shape(lengths, (batch,), "the sequence lengths")
         state = (batch, directions, hidden) if params.layout else (directions, batch, hidden)
-        expect_shape(ctx, initial_h, state, "the initial hidden state")
-        expect_shape(ctx, initial_c, state, "the initial cell state")
+        ctx.require_shape(initial_h, state, "the initial hidden state")
+        ctx.require_shape(initial_c, state, "the initial cell state")
         every_step = (batch, steps, directions, hidden) if params.layout else (steps, *state)
-        dtype = first_dtype(x, weights, recurrence)
+        dtype = ops.first_dtype(x, weights, recurrence)
         return [Tensor(every_step, dtype), *[Tensor(state, dtype)] * states]
 
     inputs = ["X", "W", "R", "B?", "sequence_lens?", "initial_h?", *(["initial_c?", "P?"] if states == 2 else [])]
     case = example([7, 2, 10], [1, gates * 16, 10], [1, gates * 16, 16], hidden_size=16)
-    params = ignoring(*ignored, base=RecurrentParams)
-    return operator(name, 7, "recurrent", case, summary=summary, inputs=inputs, params=params, outputs=1 + states)(
-        infer
+    declare = onnx.rule(
+        name,
+        since=7,
+        kind="recurrent",
+        example=case,
+        summary=summary,
+        inputs=inputs,
+        ignored=ignored,
+        outputs=1 + states,
     )
+    return declare(infer)
 
 
-RECURRENT = [
-    _recurrent("RNN", "A plain recurrent layer: the hidden state at every step, and the last.", 1, 1),
-    _recurrent("GRU", "Gated recurrent units: the state at every step, and the last.", 3, 1, "linear_before_reset"),
-    _recurrent("LSTM", "An LSTM: the hidden state at every step, the last, and the last cell.", 4, 2, "input_forget"),
-]
+rnn = _recurrent("RNN", "A plain recurrent layer: the hidden state at every step, and the last.", 1, 1)
+gru = _recurrent("GRU", "Gated recurrent units: the state at every step, and the last.", 3, 1, "linear_before_reset")
+lstm = _recurrent("LSTM", "An LSTM: the hidden state at every step, the last, and the last cell.", 4, 2, "input_forget")

@@ -1,14 +1,14 @@
-"""Operators that reduce or accumulate along axes, and the losses."""
+"""Operators that reduce or accumulate along axes."""
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from typing import Literal
 
-from shapeinfer import Context, Params, Rule, Tensor, ops
+from shapeinfer import Context, Params, Tensor, ops
+from shapeinfer.dialect import constant, example
 from shapeinfer.params import Flag, Int, Ints
 from shapeinfer.shapes import join_dims, normalize_axis
-from shapeinfer_onnx.declare import constant, example, operator, typed
-from shapeinfer_onnx.standard.common import expect_shape, expect_vector, is_empty, variant, wanted
+from shapeinfer_onnx.dialects import onnx
+from shapeinfer_onnx.standard.empty_tensors import is_empty
 
 
 class ReduceByAttributeParams(Params):
@@ -35,14 +35,14 @@ def _reduced(
     return result
 
 
-def _reduction(name: str, result: str, operation: ops.Operation | None = None) -> list[Rule]:
+def _reduction(name: str, result: str, operation: ops.Operation | None = None) -> None:
     def by_attribute(ctx: Context, params: ReduceByAttributeParams, data: Tensor) -> Tensor:
         return _reduced(ctx, data, params.axes, params.keepdims, operation)
 
     def by_input(ctx: Context, params: ReduceParams, data: Tensor, axes: Tensor | None = None) -> Tensor:
         chosen: Sequence[int] | None = ()
         if axes is not None:
-            expect_vector(ctx, axes, "the axes")
+            ctx.require_rank(axes, 1, what="the axes")
             chosen = ctx.ints(axes, "the axes")
         if chosen is None:
             if axes is not None and axes.shape == (1,) and data.shape and not params.keepdims:
@@ -54,10 +54,8 @@ def _reduction(name: str, result: str, operation: ops.Operation | None = None) -
 
     summary = f"The {result} along some axes; by default, along all."
     since = 13 if name == "ReduceSum" else 18
-    return [
-        operator(name, 1, "reduction", example([2, 3, 4], axes=[1]), summary=summary)(by_attribute),
-        operator(name, since, "reduction", example([2, 3, 4], constant([1])), summary=summary)(by_input),
-    ]
+    onnx.rule(name, since=1, kind="reduction", example=example([2, 3, 4], axes=[1]), summary=summary)(by_attribute)
+    onnx.rule(name, since=since, kind="reduction", example=example([2, 3, 4], constant([1])), summary=summary)(by_input)
 
 
 def _without_one_axis(ctx: Context, data: Tensor, axes: Tensor) -> Tensor:
@@ -66,18 +64,16 @@ def _without_one_axis(ctx: Context, data: Tensor, axes: Tensor) -> Tensor:
     return data.with_shape(join_dims(ctx, a, b, cause=ctx.cause(axes)) for a, b in pairwise(dims))
 
 
-REDUCTIONS = [
-    *_reduction("ReduceSum", "sum", "add"),
-    *_reduction("ReduceProd", "product", "multiply"),
-    *_reduction("ReduceMax", "maximum", "maximum"),
-    *_reduction("ReduceMin", "minimum", "minimum"),
-    *_reduction("ReduceMean", "mean"),
-    *_reduction("ReduceL1", "sum of absolute values"),
-    *_reduction("ReduceL2", "Euclidean norm"),
-    *_reduction("ReduceLogSum", "logarithm of the sum"),
-    *_reduction("ReduceLogSumExp", "logarithm of the sum of exponentials"),
-    *_reduction("ReduceSumSquare", "sum of squares"),
-]
+_reduction("ReduceSum", "sum", "add")
+_reduction("ReduceProd", "product", "multiply")
+_reduction("ReduceMax", "maximum", "maximum")
+_reduction("ReduceMin", "minimum", "minimum")
+_reduction("ReduceMean", "mean")
+_reduction("ReduceL1", "sum of absolute values")
+_reduction("ReduceL2", "Euclidean norm")
+_reduction("ReduceLogSum", "logarithm of the sum")
+_reduction("ReduceLogSumExp", "logarithm of the sum of exponentials")
+_reduction("ReduceSumSquare", "sum of squares")
 
 
 class ArgParams(Params):
@@ -87,7 +83,7 @@ class ArgParams(Params):
     keepdims: Flag = True
 
 
-@operator("ArgMax", 1, "reduction", example([2, 3, 4], axis=1))
+@onnx.rule("ArgMax", since=1, kind="reduction", example=example([2, 3, 4], axis=1))
 def arg_max(ctx: Context, params: ArgParams, data: Tensor) -> Tensor:
     """The position of the greatest element along an axis."""
     result = _reduced(ctx, data, [params.axis], params.keepdims, None).with_dtype("int64")
@@ -97,7 +93,7 @@ def arg_max(ctx: Context, params: ArgParams, data: Tensor) -> Tensor:
     return result
 
 
-arg_min = variant(arg_max, 1, name="ArgMin", summary="The position of the least element along an axis.")
+onnx.variant(arg_max, "ArgMin", since=1, summary="The position of the least element along an axis.")
 
 
 class CumulativeParams(Params):
@@ -105,10 +101,10 @@ class CumulativeParams(Params):
     reverse: Flag = False
 
 
-def _cumulative(name: str, since: int, result: str, operation: ops.Operation, neutral: int) -> Rule:
+def _cumulative(name: str, since: int, result: str, operation: ops.Operation, neutral: int) -> None:
     def infer(ctx: Context, params: CumulativeParams, x: Tensor, axis: Tensor) -> Tensor:
         ctx.one_element(axis, "the axis")
-        position = (ops.listed(axis) or (None,))[0]
+        position = ops.first_element(axis)
         if x.shape is None or not isinstance(position, int):
             return x.without_value()
         length = x.shape[normalize_axis(position, len(x.shape))]
@@ -120,34 +116,8 @@ def _cumulative(name: str, since: int, result: str, operation: ops.Operation, ne
         return Tensor(x.shape, x.dtype, tuple(totals[:-1] if params.exclusive else totals[1:])[::order])
 
     summary = f"The running {result} along an axis."
-    return operator(name, since, "reduction", example([2, 3], constant(1)), summary=summary)(infer)
+    onnx.rule(name, since=since, kind="reduction", example=example([2, 3], constant(1)), summary=summary)(infer)
 
 
-CUMULATIVE = [_cumulative("CumSum", 11, "sum", "add", 0), _cumulative("CumProd", 26, "product", "multiply", 1)]
-
-
-class LossParams(Params):
-    ignored = ("ignore_index",)
-
-    reduction: Literal["none", "sum", "mean"] = "mean"
-
-
-@operator("NegativeLogLikelihoodLoss", 12, "reduction", example([8, 10], typed("int64", 8), reduction="none"))
-def likelihood_loss(
-    ctx: Context, params: LossParams, scores: Tensor, labels: Tensor, weights: Tensor | None = None
-) -> Tensor:
-    """The negative log-likelihood of each label, or their sum or mean."""
-    shape = labels.shape
-    if scores.shape is not None:
-        batch, classes, *rest = ctx.dims(scores, min_rank=2, what="the scores")
-        shape = expect_shape(ctx, labels, (batch, *rest), "the labels")
-        expect_shape(ctx, weights, (classes,), "the weights")
-    return scores.with_shape(shape if params.reduction == "none" else ())
-
-
-@operator("SoftmaxCrossEntropyLoss", 12, "reduction", example([8, 10], typed("int64", 8)))
-def cross_entropy_loss(
-    ctx: Context, params: LossParams, scores: Tensor, labels: Tensor, weights: Tensor | None = None
-) -> Sequence[Tensor]:
-    """The cross entropy of each label, or their sum or mean. A second output holds the log-probabilities."""
-    return wanted(ctx, [likelihood_loss(ctx, params, scores, labels, weights), scores.without_value()])
+_cumulative("CumSum", 11, "sum", "add", 0)
+_cumulative("CumProd", 26, "product", "multiply", 1)

@@ -1,24 +1,25 @@
-"""Operators that give the same elements another shape or order."""
+"""Operators that give the same elements another shape."""
 
 from collections.abc import Sequence
 from math import prod
 
 from shapeinfer import Context, Params, Tensor, ops
+from shapeinfer.dialect import constant, example
 from shapeinfer.dims import Dim, if_else, negate
-from shapeinfer.params import Count, Flag, Int, Ints
+from shapeinfer.params import Flag, Int, Ints
 from shapeinfer.shapes import Shape, normalize_axis
-from shapeinfer_onnx.declare import constant, example, operator, typed
-from shapeinfer_onnx.standard.common import expect_shape, expect_vector, is_empty, unknown_sizes
+from shapeinfer_onnx.dialects import onnx
+from shapeinfer_onnx.standard.empty_tensors import is_empty
 
 
 class ReshapeParams(Params):
     allowzero: Flag = False
 
 
-@operator("Reshape", 5, "rearrange", example([2, 3, 4], constant([0, -1])))
+@onnx.rule("Reshape", since=5, kind="rearrange", example=example([2, 3, 4], constant([0, -1])))
 def reshape(ctx: Context, params: ReshapeParams, data: Tensor, shape: Tensor) -> Tensor:
     """The same elements in another shape. -1 takes what is left; 0 copies a size, unless `allowzero` is set."""
-    expect_vector(ctx, shape, "the shape")
+    ctx.require_rank(shape, 1, what="the shape")
     target = ctx.entries(shape, "the target shape")
     if params.allowzero and target and target.count(-1) == 1 and data.shape is not None:
         sizes = [size for size in target if size is not None and size != -1]
@@ -47,7 +48,7 @@ class FlattenParams(Params):
     axis: Int = 1
 
 
-@operator("Flatten", 1, "rearrange", example([2, 3, 4]))
+@onnx.rule("Flatten", since=1, kind="rearrange", example=example([2, 3, 4]))
 def flatten(ctx: Context, params: FlattenParams, x: Tensor) -> Tensor:
     """A matrix whose rows stand for the axes before `axis`, and whose columns for the rest."""
     if x.shape is None:
@@ -61,80 +62,37 @@ class SqueezeParams(Params):
     axes: Ints = ()
 
 
-@operator("Squeeze", 1, "rearrange", example([2, 1, 4], axes=[1]))
+@onnx.rule("Squeeze", since=1, kind="rearrange", example=example([2, 1, 4], axes=[1]))
 def squeeze_1(ctx: Context, params: SqueezeParams, data: Tensor) -> Tensor:
     """Remove axes of size 1: the given ones, or all."""
     return ops.squeeze(ctx, data, params.axes or None)
 
 
-@operator("Squeeze", 13, "rearrange", example([2, 1, 4], constant([1])), summary=squeeze_1.summary)
+@onnx.rule("Squeeze", since=13, kind="rearrange", example=example([2, 1, 4], constant([1])), summary=squeeze_1.summary)
 def squeeze(ctx: Context, params: Params, data: Tensor, axes: Tensor | None = None) -> Tensor:
     if axes is None:
         return ops.squeeze(ctx, data, None)
-    expect_vector(ctx, axes, "the axes")
+    ctx.require_rank(axes, 1, what="the axes")
     chosen = ctx.ints(axes, "the axes")
     if chosen is not None:
         return ops.squeeze(ctx, data, chosen or None)
     # Several axes may be the same one, so only a single axis tells the rank.
-    return unknown_sizes(ctx, data.with_shape(data.shape[1:] if data.shape and axes.shape == (1,) else None), axes)
+    return ops.unknown_sizes(ctx, data.with_shape(data.shape[1:] if data.shape and axes.shape == (1,) else None), axes)
 
 
 class UnsqueezeParams(Params):
     axes: Ints
 
 
-@operator("Unsqueeze", 1, "rearrange", example([2, 4], axes=[1]))
+@onnx.rule("Unsqueeze", since=1, kind="rearrange", example=example([2, 4], axes=[1]))
 def unsqueeze_1(ctx: Context, params: UnsqueezeParams, data: Tensor) -> Tensor:
     """Insert axes of size 1 at these positions of the output."""
     return ops.unsqueeze(ctx, data, params.axes)
 
 
-@operator("Unsqueeze", 13, "rearrange", example([2, 4], constant([1])), summary=unsqueeze_1.summary)
+@onnx.rule("Unsqueeze", since=13, kind="rearrange", example=example([2, 4], constant([1])), summary=unsqueeze_1.summary)
 def unsqueeze(ctx: Context, params: Params, data: Tensor, axes: Tensor) -> Tensor:
     chosen = ctx.ints(axes, "the axes")
     if chosen is None and data.shape is not None and (count := ops.small(axes.shape)) is not None:
-        return unknown_sizes(ctx, data.with_shape((*data.shape, *[1] * prod(count))), axes)
+        return ops.unknown_sizes(ctx, data.with_shape((*data.shape, *[1] * prod(count))), axes)
     return ops.unsqueeze(ctx, data, chosen)
-
-
-class TransposeParams(Params):
-    perm: Ints | None = None
-
-
-@operator("Transpose", 1, "rearrange", example([2, 3, 4], perm=[0, 2, 1]))
-def transpose(ctx: Context, params: TransposeParams, data: Tensor) -> Tensor:
-    """Put the axes in the order `perm`; by default, reverse them."""
-    return ops.transpose(ctx, data, params.perm or None)
-
-
-class BlockParams(Params):
-    ignored = ("mode",)
-
-    blocksize: Count
-
-
-@operator("DepthToSpace", 1, "rearrange", example([1, 8, 5, 6], blocksize=2))
-def depth_to_space(ctx: Context, params: BlockParams, x: Tensor) -> Tensor:
-    """Move blocks of channels into height and width."""
-    return ops.depth_to_space(ctx, x.with_shape(ctx.dims(x, 4)), params.blocksize)
-
-
-@operator("SpaceToDepth", 1, "rearrange", example([1, 2, 10, 12], blocksize=2))
-def space_to_depth(ctx: Context, params: BlockParams, x: Tensor) -> Tensor:
-    """Move blocks of height and width into channels."""
-    return ops.space_to_depth(ctx, x.with_shape(ctx.dims(x, 4)), params.blocksize)
-
-
-class ReverseParams(Params):
-    batch_axis: Int = 1
-    time_axis: Int = 0
-
-
-@operator("ReverseSequence", 10, "rearrange", example([7, 2, 4], typed("int64", 2)))
-def reverse_sequence(ctx: Context, params: ReverseParams, x: Tensor, sequence_lens: Tensor) -> Tensor:
-    """Reverse the first steps of each sequence in a batch."""
-    axes = (params.batch_axis, params.time_axis)
-    ctx.require(sorted(axes) == [0, 1], "the batch and time axes must be 0 and 1, in either order", found=axes)
-    if x.shape is not None:
-        expect_shape(ctx, sequence_lens, (ctx.dims(x, min_rank=2)[params.batch_axis],), "the sequence lengths")
-    return x.without_value()

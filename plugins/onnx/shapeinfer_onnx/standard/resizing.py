@@ -1,14 +1,14 @@
-"""Operators that resample an image: by scales, to sizes, on a grid or within regions."""
+"""Operators that resample an image: by scales, to sizes or on a grid."""
 
 from collections.abc import Sequence
 from typing import Literal, cast
 
 from shapeinfer import Context, Element, InvalidInputsError, Params, Tensor, ops
+from shapeinfer.dialect import constant, example
 from shapeinfer.dims import Dim, all_of, any_of, eq, if_else, ne
-from shapeinfer.params import Count, Counts, Floats, Ints
-from shapeinfer.shapes import normalize_axes
-from shapeinfer_onnx.declare import constant, example, ignoring, operator, typed
-from shapeinfer_onnx.standard.common import expect_count, expect_shape, unknown_sizes, variant
+from shapeinfer.params import Floats, Ints, invalid_param
+from shapeinfer.shapes import check_length, normalize_axes
+from shapeinfer_onnx.dialects import onnx
 
 
 class ResizeParams(Params):
@@ -48,7 +48,7 @@ def _keeping_aspect(ctx: Context, old: Sequence[Dim], bounds: Sequence[Dim], not
 
 def _to_sizes(ctx: Context, params: ResizeParams, old: Sequence[Dim], sizes: Sequence[Dim]) -> list[Dim]:
     """The new size of each resized axis."""
-    expect_count(sizes, len(old), "sizes")
+    check_length(sizes, len(old), "the sizes")
     for before, after in zip(old, sizes, strict=True):
         ctx.require(ne(before, 0) | eq(after, 0), "an empty axis can't be resized", expected=0, found=after)
     policy = params.keep_aspect_ratio_policy
@@ -68,7 +68,7 @@ def _is_given(tensor: Tensor | None) -> bool:
     return tensor is not None and tensor.shape != (0,)
 
 
-@operator("Resize", 13, "resize", example([1, 3, 20, 30], None, constant([1.0, 1.0, 2.0, 1.5])))
+@onnx.rule("Resize", since=13, kind="resize", example=example([1, 3, 20, 30], None, constant([1.0, 1.0, 2.0, 1.5])))
 def resize(
     ctx: Context,
     params: ResizeParams,
@@ -95,9 +95,9 @@ def resize(
     axes = normalize_axes(params.axes, len(shape)) if params.axes else range(len(shape))
     old = [shape[axis] for axis in axes]
     if listed is None:
-        new = list(unknown_sizes(ctx, x.with_shape(old), source).shape or ())
+        new = list(ops.unknown_sizes(ctx, x.with_shape(old), source).shape or ())
     elif entries is None:
-        expect_count(listed, len(axes), "scales")
+        check_length(listed, len(axes), "the scales")
         new = [_scaled(ctx, size, scale, source) for size, scale in zip(old, listed, strict=True)]
     else:
         new = _to_sizes(ctx, params, old, entries)
@@ -107,26 +107,27 @@ def resize(
 
 
 _BY_SCALES = example([1, 3, 20, 30], constant([1.0, 1.0, 2.0, 1.5]))
-resize_11 = variant(
-    resize, 11, example([1, 3, 20, 30], [0], [0], constant([1, 3, 40, 45])), inputs=["x", "roi", "scales", "sizes?"]
+onnx.variant(
+    resize,
+    since=11,
+    example=example([1, 3, 20, 30], [0], [0], constant([1, 3, 40, 45])),
+    inputs=["x", "roi", "scales", "sizes?"],
 )
 
 
-@operator("Resize", 10, "resize", _BY_SCALES, params=ignoring("mode"))
+@onnx.rule("Resize", since=10, kind="resize", example=_BY_SCALES, ignored=["mode"])
 def resize_10(ctx: Context, params: Params, x: Tensor, scales: Tensor) -> Tensor:
     """Resample by scales: `floor(size*scale)` in float32."""
-    resized: Tensor = resize(ctx, ResizeParams(), x, None, scales)
-    return resized
+    return resize(ctx, ResizeParams(), x, None, scales)
 
 
-@operator("Upsample", 9, "resize", _BY_SCALES, params=ignoring("mode"))
+@onnx.rule("Upsample", since=9, kind="resize", example=_BY_SCALES, ignored=["mode"])
 def upsample(ctx: Context, params: Params, x: Tensor, scales: Tensor) -> Tensor:
     """Enlarge by scales of at least 1: `floor(size*scale)` in float32."""
     for scale in ops.listed(scales) or ():
         if isinstance(scale, int | float):
             ctx.require(scale >= 1, "a scale must be at least 1", found=scale)
-    resized: Tensor = resize_10(ctx, params, x, scales)
-    return resized
+    return resize_10(ctx, params, x, scales)
 
 
 class UpsampleParams(Params):
@@ -135,16 +136,22 @@ class UpsampleParams(Params):
     scales: Floats
 
 
-@operator("Upsample", 7, "resize", example([1, 3, 20, 30], scales=[1, 1, 2, 2]), summary=upsample.summary)
+@onnx.rule(
+    "Upsample", since=7, kind="resize", example=example([1, 3, 20, 30], scales=[1, 1, 2, 2]), summary=upsample.summary
+)
 def upsample_7(ctx: Context, params: UpsampleParams, x: Tensor) -> Tensor:
-    resized: Tensor = upsample(ctx, params, x, Tensor((len(params.scales),), "float32", params.scales))
-    return resized
+    if x.rank is not None and params.scales and len(params.scales) != x.rank:
+        raise invalid_param("scales", f"an entry for each of {x.rank} axes", list(params.scales))
+    return upsample(ctx, params, x, Tensor((len(params.scales),), "float32", params.scales))
 
 
-_SAMPLING: type[Params] = ignoring("align_corners", "mode", "padding_mode")
-
-
-@operator("GridSample", 16, "resize", example([2, 3, 20, 30], [2, 8, 9, 2]), params=_SAMPLING)
+@onnx.rule(
+    "GridSample",
+    since=16,
+    kind="resize",
+    example=example([2, 3, 20, 30], [2, 8, 9, 2]),
+    ignored=["align_corners", "mode", "padding_mode"],
+)
 def grid_sample(ctx: Context, params: Params, x: Tensor, grid: Tensor) -> Tensor:
     """Sample the input at the places that a grid holds."""
     rank = grid.rank if x.shape is None else x.rank
@@ -157,7 +164,13 @@ def grid_sample(ctx: Context, params: Params, x: Tensor, grid: Tensor) -> Tensor
     return x.with_shape((ctx.merge(batch, grid_batch, "the batch sizes must agree"), channels, *spatial))
 
 
-@operator("AffineGrid", 20, "generate", example([2, 2, 3], constant([2, 3, 8, 9])), params=ignoring("align_corners"))
+@onnx.rule(
+    "AffineGrid",
+    since=20,
+    kind="generate",
+    example=example([2, 2, 3], constant([2, 3, 8, 9])),
+    ignored=["align_corners"],
+)
 def affine_grid(ctx: Context, params: Params, theta: Tensor, size: Tensor) -> Tensor:
     """The sampling grid of an affine map, for images of the shape `size`."""
     batch, rows, columns = ctx.dims(theta, 3, what="theta")
@@ -167,36 +180,3 @@ def affine_grid(ctx: Context, params: Params, theta: Tensor, size: Tensor) -> Te
     ctx.require(len(sizes) in (4, 5), "the size must be that of images or volumes", expected="4 or 5", found=len(sizes))
     ctx.merge_shapes((len(sizes) - 2, len(sizes) - 1), (rows, columns), "theta needs a row for each spatial axis")
     return theta.with_shape((ctx.merge(batch, sizes[0], "the batch sizes must agree"), *sizes[2:], len(sizes) - 2))
-
-
-class RoiAlignParams(Params):
-    ignored = ("coordinate_transformation_mode", "mode", "sampling_ratio", "spatial_scale")
-
-    output_height: Count = 1
-    output_width: Count = 1
-
-
-@operator(
-    "RoiAlign", 10, "detection", example([1, 8, 32, 32], [5, 4], typed("int64", 5), output_height=7, output_width=7)
-)
-def roi_align(ctx: Context, params: RoiAlignParams, x: Tensor, rois: Tensor, batch_indices: Tensor) -> Tensor:
-    """Pool each region of interest to a fixed size, by interpolation."""
-    count, corners = ctx.dims(rois, 2, what="the regions")
-    ctx.merge(4, corners, "a region has 4 coordinates")
-    (count,) = expect_shape(ctx, batch_indices, (count,), "the batch indices")
-    return x.with_shape((count, ctx.dims(x, 4)[1], params.output_height, params.output_width))
-
-
-class RoiPoolParams(Params):
-    ignored = ("spatial_scale",)
-
-    pooled_shape: Counts
-
-
-@operator("MaxRoiPool", 1, "detection", example([1, 8, 32, 32], [5, 5], pooled_shape=[7, 7]))
-def max_roi_pool(ctx: Context, params: RoiPoolParams, x: Tensor, rois: Tensor) -> Tensor:
-    """Pool each region of interest to a fixed size, by maxima."""
-    expect_count(params.pooled_shape, 2, "pooled_shape", "spatial axis")
-    count, entries = ctx.dims(rois, 2, what="the regions")
-    ctx.merge(5, entries, "a region has a batch index and 4 coordinates")
-    return x.with_shape((count, ctx.dims(x, 4)[1], *params.pooled_shape))

@@ -1,11 +1,12 @@
 """Fourier transforms, window functions and mel filters."""
 
 from shapeinfer import Context, Params, Tensor
+from shapeinfer.dialect import constant, example
 from shapeinfer.dims import Dim, eq
 from shapeinfer.params import Flag, Int
 from shapeinfer.shapes import normalize_axis, window_count
-from shapeinfer_onnx.declare import ElementType, constant, example, ignoring, operator
-from shapeinfer_onnx.standard.common import scalar_size, variant
+from shapeinfer_onnx.dialects import onnx
+from shapeinfer_onnx.element_types import ElementType
 
 
 class DFTParams(Params):
@@ -26,7 +27,7 @@ def _transformed(ctx: Context, params: DFTParams, x: Tensor, dft_length: Tensor 
     ctx.require(axis < len(sizes), "the last axis holds no signal", found=axis)
     to_real = params.inverse and params.onesided
     if dft_length is not None:
-        length = scalar_size(ctx, dft_length, "dft_length", 1)
+        length = ctx.size(dft_length, "dft_length", min=1)
     else:
         length = 2 * (sizes[axis] - 1) if to_real else sizes[axis]
         ctx.require(length >= 1, "the signal is too short", found=sizes[axis])
@@ -34,16 +35,14 @@ def _transformed(ctx: Context, params: DFTParams, x: Tensor, dft_length: Tensor 
     return x.with_shape((*sizes, 1 if to_real else 2))
 
 
-@operator("DFT", 20, "other", example([2, 400, 1], onesided=1))
+@onnx.rule("DFT", since=20, kind="other", example=example([2, 400, 1], onesided=1))
 def dft(
     ctx: Context, params: DFTParams, x: Tensor, dft_length: Tensor | None = None, axis: Tensor | None = None
 ) -> Tensor:
     """The discrete Fourier transform along an axis. The last axis holds real and imaginary parts."""
-    if axis is not None:
-        ctx.one_element(axis, "the axis")
-    chosen = (-2,) if axis is None else ctx.ints(axis, "the axis")
-    if chosen:
-        return _transformed(ctx, params, x, dft_length, chosen[0])
+    chosen = -2 if axis is None else ctx.axis(axis, x.rank)
+    if chosen is not None:
+        return _transformed(ctx, params, x, dft_length, chosen)
     if x.shape is None:
         return x.with_shape(None)
     *sizes, _ = ctx.dims(x, min_rank=2)
@@ -56,7 +55,7 @@ class DFTByAttributeParams(DFTParams):
     axis: Int = 1
 
 
-@operator("DFT", 17, "other", example([2, 400, 1], onesided=1), summary=dft.summary)
+@onnx.rule("DFT", since=17, kind="other", example=example([2, 400, 1], onesided=1), summary=dft.summary)
 def dft_17(ctx: Context, params: DFTByAttributeParams, x: Tensor, dft_length: Tensor | None = None) -> Tensor:
     return _transformed(ctx, params, x, dft_length, params.axis)
 
@@ -65,7 +64,7 @@ class STFTParams(Params):
     onesided: Flag = True
 
 
-@operator("STFT", 17, "window", example([2, 1600, 1], constant(160), [400]))
+@onnx.rule("STFT", since=17, kind="window", example=example([2, 1600, 1], constant(160), [400]))
 def stft(
     ctx: Context,
     params: STFTParams,
@@ -80,9 +79,9 @@ def stft(
     _check_parts(ctx, parts)
     frame = length if window is None else ctx.dims(window, 1, what="the window")[0]
     if frame_length is not None:
-        stated = scalar_size(ctx, frame_length, "frame_length", 1)
+        stated = ctx.size(frame_length, "frame_length", min=1)
         frame = stated if window is None else ctx.merge(frame, stated, "the window must be as long as a frame")
-    frames = window_count(ctx, length, frame, scalar_size(ctx, frame_step, "frame_step", 1), what="signal")
+    frames = window_count(ctx, length, frame, ctx.size(frame_step, "frame_step", min=1), what="signal")
     return signal.with_shape((batch, frames, frame // 2 + 1 if params.onesided else frame, 2))
 
 
@@ -90,30 +89,26 @@ class OutputTypeParams(Params):
     output_datatype: ElementType = "float32"
 
 
-@operator("HannWindow", 17, "generate", example(constant(400)), params=ignoring("periodic", base=OutputTypeParams))
+@onnx.rule("HannWindow", since=17, kind="generate", example=example(constant(400)), ignored=["periodic"])
 def hann_window(ctx: Context, params: OutputTypeParams, size: Tensor) -> Tensor:
     """A Hann window of the given size."""
-    return Tensor((scalar_size(ctx, size, "the size"),), params.output_datatype)
+    return Tensor((ctx.size(size, "the size"),), params.output_datatype)
 
 
-blackman_window = variant(hann_window, 17, name="BlackmanWindow", summary="A Blackman window of the given size.")
-hamming_window = variant(
-    hann_window,
-    17,
-    name="HammingWindow",
-    summary="A Hamming window of the given size.",
-    params=ignoring("alpha", "beta", "periodic", base=OutputTypeParams),
+onnx.variant(hann_window, "BlackmanWindow", since=17, summary="A Blackman window of the given size.")
+onnx.variant(
+    hann_window, "HammingWindow", since=17, summary="A Hamming window of the given size.", ignored=["alpha", "beta"]
 )
 
 
-@operator(
+@onnx.rule(
     "MelWeightMatrix",
-    17,
-    "generate",
-    example(constant(80), constant(400), constant(16000), constant(0.0), constant(8000.0)),
+    since=17,
+    kind="generate",
+    example=example(constant(80), constant(400), constant(16000), constant(0.0), constant(8000.0)),
     inputs=["num_mel_bins", "dft_length", "sample_rate", "lower_edge_hertz", "upper_edge_hertz"],
 )
 def mel_weights(ctx: Context, params: OutputTypeParams, bins: Tensor, dft_length: Tensor, *hertz: Tensor) -> Tensor:
     """The matrix that takes a one-sided spectrum to mel bins."""
-    rows = scalar_size(ctx, dft_length, "dft_length") // 2 + 1
-    return Tensor((rows, scalar_size(ctx, bins, "num_mel_bins")), params.output_datatype)
+    rows = ctx.size(dft_length, "dft_length") // 2 + 1
+    return Tensor((rows, ctx.size(bins, "num_mel_bins")), params.output_datatype)

@@ -1,19 +1,22 @@
-"""Slice and Split."""
+"""Slice."""
 
-from collections.abc import Sequence
-
-from shapeinfer import Context, InvalidParamsError, NeedsConcreteError, Params, Tensor, get_limits, ops
-from shapeinfer.dims import Dim, ceil_div
-from shapeinfer.params import Count, Ints, Sizes
-from shapeinfer.shapes import normalize_axes, normalize_axis
-from shapeinfer_onnx.declare import constant, example, operator
-from shapeinfer_onnx.standard.common import FirstAxisParams, expect_count, expect_vector, vector
+from shapeinfer import Context, Params, Tensor, ops
+from shapeinfer.dialect import constant, example
+from shapeinfer.params import Ints
+from shapeinfer.shapes import check_length, normalize_axes, per_axis
+from shapeinfer_onnx.attribute_types import vector
+from shapeinfer_onnx.dialects import onnx
 
 # onnxruntime reads the largest int32 and int64 as "to the edge", even in a backward slice.
 _OPEN_ENDS = ((1 << 31) - 1, (1 << 63) - 1)
 
 
-@operator("Slice", 10, "rearrange", example([4, 20], constant([2]), constant([-1]), constant([1]), constant([2])))
+@onnx.rule(
+    "Slice",
+    since=10,
+    kind="rearrange",
+    example=example([4, 20], constant([2]), constant([-1]), constant([1]), constant([2])),
+)
 def slice_axes(
     ctx: Context,
     params: Params,
@@ -26,7 +29,7 @@ def slice_axes(
     """Take `start:end:step` along some axes. Bounds may count from the end, and clamp to the axis."""
     given = {"starts": starts, "ends": ends} | ({} if steps is None else {"steps": steps})
     for name, tensor in given.items():
-        expect_vector(ctx, tensor, f"the {name}")
+        ctx.require_rank(tensor, 1, what=f"the {name}")
     bounds = {name: ctx.entries(tensor, f"the {name}") for name, tensor in given.items()}
     if data.shape is None:
         return data.with_shape(None)
@@ -36,7 +39,7 @@ def slice_axes(
         anywhere = ops.Cut(unknown=ctx.cause(axes or starts))
         return ops.slice_axes(ctx, data, dict.fromkeys(range(len(data.shape)), anywhere))
     for name, entries in bounds.items():
-        expect_count(chosen if entries is None else entries, len(chosen), name, "sliced axis")
+        check_length(chosen if entries is None else entries, len(chosen), f"the {name}", "sliced axis")
     cuts = {}
     for index, axis in enumerate(normalize_axes(chosen, len(data.shape))):
         row = {name: None if entries is None else entries[index] for name, entries in bounds.items()}
@@ -55,64 +58,12 @@ class SliceParams(Params):
     axes: Ints = ()
 
 
-@operator("Slice", 1, "rearrange", example([4, 20], starts=[2], ends=[-1], axes=[1]))
+@onnx.rule("Slice", since=1, kind="rearrange", example=example([4, 20], starts=[2], ends=[-1], axes=[1]))
 def slice_1(ctx: Context, params: SliceParams, data: Tensor) -> Tensor:
     """Take `start:end` along some axes. Bounds may count from the end, and clamp to the axis."""
+    if data.shape is not None:
+        count = len(params.axes or params.starts)
+        per_axis(params.starts, count, "starts")
+        per_axis(params.ends, count, "ends")
     axes = vector(params.axes) if params.axes else None
-    part: Tensor = slice_axes(ctx, params, data, vector(params.starts), vector(params.ends), axes)
-    return part
-
-
-class SplitParams(FirstAxisParams):
-    num_outputs: Count | None = None
-
-
-def _count(ctx: Context, stated: int | None) -> int:
-    count = stated or ctx.num_outputs
-    if not count:
-        message = "expected the sizes of the parts or num_outputs, found neither"
-        raise InvalidParamsError(message, expected="num_outputs", field="num_outputs")
-    get_limits().check("max_tensors_per_layer", count, "the number of a layer's outputs")
-    return count
-
-
-@operator("Split", 13, "rearrange", example([4, 10], constant([3, 7]), axis=1))
-def split(ctx: Context, params: SplitParams, x: Tensor, split: Tensor | None = None) -> list[Tensor]:
-    """Cut an axis into parts: of the given sizes, or `num_outputs` of which the last may be shorter, or equal ones."""
-    sizes: Sequence[Dim | None] | None = () if split is None else ctx.entries(split, "the sizes of the parts")
-    if sizes is None:
-        if not (params.num_outputs or ctx.num_outputs):
-            raise NeedsConcreteError("the number of parts isn't known: give num_outputs, or the sizes of the parts")
-        sizes = [None] * _count(ctx, params.num_outputs)
-    count = len(sizes) or _count(ctx, params.num_outputs)
-    for stated in (params.num_outputs, ctx.num_outputs):
-        ctx.require(stated in (None, count), "each part needs an output", expected=count, found=stated)
-    if x.shape is None:
-        return [x.with_shape(None)] * count
-    whole = x.shape[normalize_axis(params.axis, len(x.shape))]
-    if split is not None and sizes:
-        return ops.split(ctx, x, params.axis, _completed(ctx, sizes, whole, split))
-    if params.num_outputs is None:
-        return ops.split(ctx, x, params.axis, [ctx.exact_div(whole, count, "size to split")] * count)
-    part = ceil_div(whole, count)
-    rest = whole - part * (count - 1)
-    ctx.require(rest >= 0, f"{count - 1} parts of a rounded-up size must fit the axis", found=whole)
-    return ops.split(ctx, x, params.axis, [*[part] * (count - 1), rest])
-
-
-def _completed(ctx: Context, sizes: Sequence[Dim | None], whole: Dim, source: Tensor) -> list[Dim]:
-    """The sizes, with names for those that aren't known. Where only one isn't, it takes the rest."""
-    rest = whole - sum(size for size in sizes if size is not None)
-    alone = sizes.count(None) == 1
-    return [size if size is not None else rest if alone else ctx.fresh(ctx.cause(source), 0, rest) for size in sizes]
-
-
-class SplitByAttributeParams(FirstAxisParams):
-    split: Sizes = ()
-
-
-@operator("Split", 2, "rearrange", example([4, 10], axis=1, split=[3, 7]))
-def split_2(ctx: Context, params: SplitByAttributeParams, x: Tensor) -> list[Tensor]:
-    """Cut an axis into parts: of the given sizes, or equal ones."""
-    parts: list[Tensor] = split(ctx, SplitParams(axis=params.axis), x, vector(params.split))
-    return parts
+    return slice_axes(ctx, params, data, vector(params.starts), vector(params.ends), axes)

@@ -2,23 +2,32 @@
 
 from typing import Any, Literal
 
-from shapeinfer import Context, Params, Tensor, ops
+from shapeinfer import Context, Params, Tensor
+from shapeinfer.dialect import example, typed
 from shapeinfer.params import Int, Sizes
-from shapeinfer_onnx.declare import example, ignoring, operator, typed
+from shapeinfer_onnx.dialects import onnx
 
 _WORDS = typed("string", 6)
 
 
-@operator("StringConcat", 20, "elementwise", example(typed("string", 2, 6), _WORDS))
-def string_concat(ctx: Context, params: Params, x: Tensor, y: Tensor) -> Tensor:
-    """Join the strings of two broadcast tensors."""
-    return ops.elementwise(ctx, None, x, y, dtype="string")
+onnx.binary(
+    "StringConcat",
+    since=20,
+    dtype="string",
+    inputs=["x", "y"],
+    summary="Join the strings of two broadcast tensors.",
+    example=example(typed("string", 2, 6), _WORDS),
+)
 
 
-@operator("RegexFullMatch", 20, "elementwise", example(_WORDS, pattern="[a-z]+"), params=ignoring("pattern"))
-def regex_full_match(ctx: Context, params: Params, x: Tensor) -> Tensor:
-    """Whether each string matches a pattern."""
-    return x.with_dtype("bool")
+onnx.unary(
+    "RegexFullMatch",
+    since=20,
+    dtype="bool",
+    summary="Whether each string matches a pattern.",
+    example=example(_WORDS, pattern="[a-z]+"),
+    ignored=["pattern"],
+)
 
 
 class StringSplitParams(Params):
@@ -27,7 +36,7 @@ class StringSplitParams(Params):
     maxsplit: Int | None = None
 
 
-@operator("StringSplit", 20, "other", example(_WORDS, maxsplit=2), outputs=2)
+@onnx.rule("StringSplit", since=20, kind="other", example=example(_WORDS, maxsplit=2), outputs=2)
 def string_split(ctx: Context, params: StringSplitParams, x: Tensor) -> list[Tensor]:
     """Each string's parts along a new axis, as long as the most parts; and how many each has."""
     if x.shape is None:
@@ -42,7 +51,7 @@ class NormalizerParams(Params):
     stopwords: tuple[Any, ...] = ()
 
 
-@operator("StringNormalizer", 10, "other", example(_WORDS, stopwords=["the"]))
+@onnx.rule("StringNormalizer", since=10, kind="other", example=example(_WORDS, stopwords=["the"]))
 def string_normalizer(ctx: Context, params: NormalizerParams, x: Tensor) -> Tensor:
     """Drop stop words and change the letter case. Where none is left, one empty string is."""
     if x.shape is None:
@@ -62,7 +71,7 @@ class TfIdfParams(Params):
     ngram_indexes: Sizes
 
 
-@operator("TfIdfVectorizer", 9, "other", example(typed("int64", 2, 12), ngram_indexes=[0, 1, 2]))
+@onnx.rule("TfIdfVectorizer", since=9, kind="other", example=example(typed("int64", 2, 12), ngram_indexes=[0, 1, 2]))
 def tf_idf(ctx: Context, params: TfIdfParams, x: Tensor) -> Tensor:
     """Count the n-grams of a sequence, or of each row."""
     if x.shape is None:
@@ -75,7 +84,7 @@ class DecoderParams(Params):
     pixel_format: Literal["RGB", "BGR", "Grayscale"] = "RGB"
 
 
-@operator("ImageDecoder", 20, "other", example(typed("uint8", 5000)))
+@onnx.rule("ImageDecoder", since=20, kind="other", example=example(typed("uint8", 5000)))
 def image_decoder(ctx: Context, params: DecoderParams, encoded_stream: Tensor) -> Tensor:
     """Decode an image file to `[height, width, channels]`."""
     ctx.dims(encoded_stream, 1, what="the file's bytes")

@@ -5,7 +5,7 @@ import pytest
 
 import shapeinfer
 from shapeinfer import testing
-from shapeinfer_onnx import control
+from shapeinfer_onnx import dialects
 
 from .engine import assert_agrees, load, proto, run, written
 
@@ -29,10 +29,11 @@ def loop(inputs, carried, outputs, nodes):
     return f"Loop({inputs}) <body = body (int64 i, bool on{names}) => ({', '.join(outputs.split())}) {{ {nodes} }}>"
 
 
+CONTROL_RULES = [rule for rule in dialects.onnx.rules if rule.kind in ("control", "sequence")]
 BY_DATA = "total = ReduceSum<keepdims=0>(x) test = Greater(total, nil)"
 
 
-@pytest.mark.parametrize("rule", control.RULES, ids=repr)
+@pytest.mark.parametrize("rule", CONTROL_RULES, ids=repr)
 def test_rule_alone(rule):
     assert testing.check_rule(rule).problems == []
     testing.check_bad_input(rule, tries=120)

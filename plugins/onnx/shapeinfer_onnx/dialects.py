@@ -1,0 +1,11 @@
+"""The domains of ONNX operators. Importing `standard`, `ml` and `microsoft` fills them with their rules."""
+
+from shapeinfer.dialect import Dialect
+
+# None has `channels_first`, since an ONNX tensor need not be an image.
+onnx = Dialect("onnx", example_dtype="float32")
+ml = Dialect("ai.onnx.ml", example_dtype="float32")
+microsoft = Dialect("com.microsoft", example_dtype="float32")
+# In a model that onnxruntime saved after optimizing it for one processor.
+# Tensors keep Conv's order of axes, with their channels padded to whole blocks.
+nchwc = Dialect("com.microsoft.nchwc", example_dtype="float32")

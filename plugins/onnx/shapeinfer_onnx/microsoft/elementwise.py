@@ -1,0 +1,182 @@
+"""Fused and quantized activations, and other operators that work on each element."""
+
+from __future__ import annotations
+
+from shapeinfer import Context, Params, Tensor, ops, shapes
+from shapeinfer.dialect import example, typed
+from shapeinfer_onnx.dialects import microsoft, onnx
+from shapeinfer_onnx.microsoft.examples import SCALE, ZERO
+from shapeinfer_onnx.microsoft.orders import ORDERS
+
+_QUANTIZED = example(typed("uint8", 2, 8), SCALE, ZERO, SCALE, ZERO)
+_SCALES = ["X", "X_scale", "X_zero_point?", "Y_scale", "Y_zero_point?"]
+
+
+microsoft.unary("Gelu", inputs=["X"], summary="The Gaussian error linear unit.", example=example([2, 8]))
+microsoft.unary(
+    "QuickGelu", inputs=["X"], summary="`x * sigmoid(alpha * x)`.", example=example([2, 8]), ignored=["alpha"]
+)
+microsoft.unary("QLinearSigmoid", inputs=_SCALES, summary="Sigmoid on quantized numbers.", example=_QUANTIZED)
+microsoft.unary(
+    "QLinearLeakyRelu", inputs=_SCALES, summary="LeakyRelu on quantized numbers.", example=_QUANTIZED, ignored=["alpha"]
+)
+
+
+def _with_bias(ctx: Context, x: Tensor, bias: Tensor | None) -> Tensor:
+    if x.shape is not None:
+        ctx.require_shape(bias, ctx.dims(x, min_rank=1)[-1:], "the bias")
+    return x.without_value()
+
+
+@microsoft.rule("BiasGelu", kind="elementwise", example=example([2, 5, 8], [8]))
+def bias_gelu(ctx: Context, params: Params, A: Tensor, B: Tensor) -> Tensor:
+    """Add a bias along the last axis, then apply Gelu."""
+    return _with_bias(ctx, A, B)
+
+
+@microsoft.rule("FastGelu", kind="elementwise", example=example([2, 5, 8], [8]))
+def fast_gelu(ctx: Context, params: Params, X: Tensor, bias: Tensor | None = None) -> Tensor:
+    """Add a bias along the last axis, then apply Gelu's tanh approximation."""
+    return _with_bias(ctx, X, bias)
+
+
+@microsoft.rule("BiasAdd", kind="elementwise", example=example([2, 5, 320], [320], [2, 5, 320]))
+def bias_add(ctx: Context, params: Params, X: Tensor, bias: Tensor, skip: Tensor) -> Tensor:
+    """Add a bias along the last axis, and a residual."""
+    dims = ctx.dims(X, 3)
+    ctx.require_shape(skip, dims, "the residual")
+    return _with_bias(ctx, X.with_shape(dims), bias)
+
+
+@microsoft.rule("BiasSplitGelu", kind="elementwise", example=example([2, 5, 2560], [2560]))
+def bias_split_gelu(ctx: Context, params: Params, X: Tensor, bias: Tensor) -> Tensor:
+    """Add a bias, and gate one half of the last axis by Gelu of the other."""
+    batch, length, width = ctx.dims(X, 3)
+    ctx.require_shape(bias, (width,), "the bias")
+    return X.with_shape((batch, length, ctx.exact_div(width, 2, "hidden size")))
+
+
+@microsoft.rule("BiasDropout", kind="elementwise", example=example([2, 5, 8], [8]), ignored=["seed"], outputs=2)
+def bias_dropout(
+    ctx: Context,
+    params: Params,
+    data: Tensor,
+    bias: Tensor,
+    residual: Tensor | None = None,
+    ratio: Tensor | None = None,
+    training_mode: Tensor | None = None,
+) -> list[Tensor]:
+    """Add a bias, apply dropout and add a residual. The second output is the mask."""
+    if data.shape is not None and bias.shape is not None:
+        shapes.broadcast_to(ctx, bias.shape, data.shape, "the bias")
+    return [data.without_value(), data.with_dtype("bool")]
+
+
+def _broadcast(ctx: Context, *tensors: Tensor) -> shapes.Shape | None:
+    known = [tensor.shape for tensor in tensors if tensor.shape is not None]
+    return shapes.broadcast(ctx, *known) if len(known) == len(tensors) else None
+
+
+@microsoft.rule(
+    "QLinearAdd",
+    kind="elementwise",
+    example=example(typed("uint8", 2, 8), SCALE, ZERO, typed("uint8", 8), SCALE, ZERO, SCALE, ZERO),
+    inputs=["A", "A_scale", "A_zero_point?", "B", "B_scale", "B_zero_point?", "C_scale", "C_zero_point?"],
+)
+def quantized_add(
+    ctx: Context, params: Params, a: Tensor, scale: Tensor, zero: Tensor, b: Tensor, *rest: Tensor
+) -> Tensor:
+    """Add on quantized numbers, with broadcasting."""
+    return Tensor(_broadcast(ctx, a, b), ops.first_dtype(a, b))
+
+
+microsoft.variant(quantized_add, "QLinearMul", summary="Mul on quantized numbers, with broadcasting.")
+
+
+@microsoft.rule(
+    "QLinearWhere",
+    kind="elementwise",
+    example=example(
+        typed("bool", 2, 1), typed("uint8", 2, 8), SCALE, ZERO, typed("uint8", 2, 8), SCALE, ZERO, SCALE, ZERO
+    ),
+    inputs=["condition", "X", "x_scale", "x_zero_point", "Y", "y_scale", "y_zero_point", "z_scale", "z_zero_point"],
+)
+def where(ctx: Context, params: Params, *inputs: Tensor) -> Tensor:
+    """Where on quantized numbers."""
+    condition, x, _, _, y = inputs[:5]
+    return Tensor(_broadcast(ctx, condition, x, y), ops.first_dtype(x, y))
+
+
+microsoft.unary(
+    "QOrderedGelu",
+    dtype="int8",
+    inputs=["X", "scale_X", "scale_Y"],
+    summary="Gelu on int8.",
+    example=example(typed("int8", 2, 5, 32), SCALE, SCALE),
+    ignored=[*ORDERS, "axis", "epsilon"],
+)
+
+
+@microsoft.rule("GatedAdd", kind="elementwise", example=example([2, 5, 16], [2, 5, 16], [2, 5, 1]))
+def gated_add(
+    ctx: Context, params: Params, X: Tensor, Y: Tensor, gate: Tensor, gate_weight: Tensor | None = None
+) -> Tensor:
+    """Add Y, scaled by a gate for each row, to X."""
+    if X.shape is not None:
+        width = 1 if gate_weight is None else ctx.dims(gate_weight, 2, what="gate_weight")[0]
+        ctx.require_shape(Y, X.shape, "Y")
+        ctx.require_shape(gate, (*X.shape[:-1], width), "the gate")
+    return X.without_value()
+
+
+@microsoft.rule(
+    "SwiGLU",
+    kind="elementwise",
+    example=example([2, 5, 32]),
+    ignored=["activation_alpha", "activation_beta", "limit", "round_activation"],
+)
+def swiglu(ctx: Context, params: Params, gate: Tensor, up: Tensor | None = None) -> Tensor:
+    """Gate one tensor by SiLU of another. One input holds both along its last axis."""
+    if gate.shape is None or up is not None:
+        return gate.with_shape(gate.shape and ctx.require_shape(up, gate.shape, "up"))
+    *leading, width = ctx.dims(gate, min_rank=1)
+    return gate.with_shape((*leading, ctx.exact_div(width, 2, "hidden size")))
+
+
+# onnxruntime runs these in the default domain. Old converters wrote them while they were experimental.
+onnx.unary("Affine", since=1, summary="`alpha*x + beta`.", example=example([1, 3, 8, 8]), ignored=["alpha", "beta"])
+onnx.unary(
+    "ImageScaler",
+    since=1,
+    summary="Scale an image, and add a bias to each channel.",
+    example=example([1, 3, 8, 8]),
+    ignored=["bias", "scale"],
+)
+onnx.unary(
+    "ParametricSoftplus",
+    since=1,
+    summary="`alpha*ln(exp(beta*x) + 1)`.",
+    example=example([1, 3, 8, 8]),
+    ignored=["alpha", "beta"],
+)
+onnx.unary("Scale", since=1, summary="`scale*x`.", example=example([1, 3, 8, 8]), ignored=["scale"])
+onnx.unary(
+    "ScaledTanh", since=1, summary="`alpha*tanh(beta*x)`.", example=example([1, 3, 8, 8]), ignored=["alpha", "beta"]
+)
+onnx.unary(
+    "ThresholdedRelu",
+    since=1,
+    summary="Keep what is above alpha, and give 0 elsewhere.",
+    example=example([1, 3, 8, 8]),
+    ignored=["alpha"],
+)
+
+
+# onnxruntime writes these into the default domain.
+@onnx.rule("MemcpyFromHost", since=1, kind="identity", example=example([1, 3, 8, 8]))
+def copy(ctx: Context, params: Params, x: Tensor) -> Tensor:
+    """Copy a tensor between the host and a device."""
+    return x
+
+
+onnx.variant(copy, "MemcpyToHost", since=1)

@@ -1,0 +1,23 @@
+"""CropAndResize."""
+
+from __future__ import annotations
+
+from shapeinfer import Context, Params, Tensor
+from shapeinfer.dialect import constant, example, typed
+from shapeinfer_onnx.dialects import microsoft
+
+
+@microsoft.rule(
+    "CropAndResize",
+    kind="resize",
+    example=example([1, 3, 8, 8], [5, 4], typed("int32", 5), constant([2, 2], "int32")),
+    ignored=["extrapolation_value", "mode"],
+)
+def crop_and_resize(
+    ctx: Context, params: Params, X: Tensor, rois: Tensor, batch_indices: Tensor, crop_size: Tensor
+) -> Tensor:
+    """Cut boxes out of images, and resize them to one size."""
+    boxes, _ = ctx.require_shape(rois, (ctx.dims(batch_indices, 1, what="batch_indices")[0], 4), "the boxes")
+    ctx.require_shape(crop_size, (2,), "crop_size")
+    sizes = ctx.sizes(crop_size, "crop_size", count=2)
+    return X.with_shape((boxes, ctx.dims(X, 4)[1], *sizes))

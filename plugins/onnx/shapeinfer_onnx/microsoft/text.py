@@ -1,0 +1,36 @@
+"""Hashing and splitting strings."""
+
+from __future__ import annotations
+
+from shapeinfer import Context, Params, Tensor
+from shapeinfer.dialect import example, typed
+from shapeinfer.params import Flag
+from shapeinfer_onnx.dialects import microsoft
+from shapeinfer_onnx.standard.empty_tensors import is_empty
+
+
+class HashParams(Params):
+    positive: Flag = True
+    ignored = ("seed",)
+
+
+@microsoft.rule("MurmurHash3", kind="elementwise", example=example(typed("string", 5)))
+def murmur_hash(ctx: Context, params: HashParams, X: Tensor) -> Tensor:
+    """A 32-bit hash of each element."""
+    return X.with_dtype("uint32" if params.positive else "int32")
+
+
+@microsoft.rule(
+    "Tokenizer",
+    kind="other",
+    example=example(typed("string", 5), mark=0, mincharnum=1, pad_value="#", separators=[" "]),
+    ignored=["mark", "mincharnum", "pad_value", "separators", "tokenexp"],
+)
+def tokenizer(ctx: Context, params: Params, X: Tensor) -> Tensor:
+    """Split each string into tokens, padded along a new last axis to the most that one has."""
+    ctx.require_rank(X, 1, 2)
+    empty = None if X.shape is None else ctx.decide(is_empty(X.shape))
+    if X.shape is None or empty is not False:
+        # onnxruntime adds no axis to an empty input.
+        return Tensor(X.shape if empty else None, "string")
+    return Tensor((*X.shape, ctx.fresh("data")), "string")

@@ -1,0 +1,41 @@
+"""The losses."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from shapeinfer import Context, Params, Tensor
+from shapeinfer.dialect import example, typed
+from shapeinfer_onnx.dialects import onnx
+from shapeinfer_onnx.standard.outputs import wanted
+
+
+class LossParams(Params):
+    ignored = ("ignore_index",)
+
+    reduction: Literal["none", "sum", "mean"] = "mean"
+
+
+@onnx.rule(
+    "NegativeLogLikelihoodLoss",
+    since=12,
+    kind="reduction",
+    example=example([8, 10], typed("int64", 8), reduction="none"),
+)
+def likelihood_loss(
+    ctx: Context, params: LossParams, scores: Tensor, labels: Tensor, weights: Tensor | None = None
+) -> Tensor:
+    """The negative log-likelihood of each label, or their sum or mean."""
+    shape = labels.shape
+    if scores.shape is not None:
+        batch, classes, *rest = ctx.dims(scores, min_rank=2, what="the scores")
+        shape = ctx.require_shape(labels, (batch, *rest), "the labels")
+        ctx.require_shape(weights, (classes,), "the weights")
+    return scores.with_shape(shape if params.reduction == "none" else ())
+
+
+@onnx.rule("SoftmaxCrossEntropyLoss", since=12, kind="reduction", example=example([8, 10], typed("int64", 8)))
+def cross_entropy_loss(
+    ctx: Context, params: LossParams, scores: Tensor, labels: Tensor, weights: Tensor | None = None
+) -> Sequence[Tensor]:
+    """The cross entropy of each label, or their sum or mean. A second output holds the log-probabilities."""
+    return wanted(ctx, [likelihood_loss(ctx, params, scores, labels, weights), scores.without_value()])
