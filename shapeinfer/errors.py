@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, ClassVar
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "UnknownFormatError",
     "UnknownTypeError",
     "UnreadableModelError",
+    "check_keys",
     "quote",
     "shorten",
     "suggestion",
@@ -190,3 +191,22 @@ def validation_message(error: Mapping[str, Any]) -> tuple[str, str | None]:
 def _without_point(value: object) -> object:
     """A bound of 0.0 reads better as 0."""
     return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def check_keys(
+    given: Iterable[object],
+    known: Collection[str],
+    error: Callable[..., Exception] = InvalidRequestError,
+    *,
+    what: str = "key",
+    where: str = "",
+) -> None:
+    """Refuse a key that would otherwise be ignored in silence, and name the one that it may have meant.
+
+    `error` is called like our error classes. `what` is the message's word for a key, and `where` opens the message.
+    """
+    for key in given:
+        if key not in known:
+            hint = suggestion(str(key), known) or f"; expected {', '.join(known) or 'none'}"
+            message = f"unknown {what} {quote(key)}{hint}"
+            raise error(f"{where}: {message}" if where else message, expected=list(known), found=key)

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from shapeinfer.errors import InvalidRequestError, PluginError, UnreadableModelError, quote
-from shapeinfer.formats.files import guarded, returned
 from shapeinfer.formats.format import Blob, Source
+from shapeinfer.formats.guards import guarded, returned
 from shapeinfer.graph.graph import Graph
 from shapeinfer.holder import default_registry
 from shapeinfer.model import Model

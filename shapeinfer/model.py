@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 from shapeinfer.analysis.program import Program
 from shapeinfer.analysis.result import ModelResult
 from shapeinfer.errors import InvalidRequestError, quote
-from shapeinfer.formats.files import guarded, returned, write_whole
+from shapeinfer.formats.files import write_whole
 from shapeinfer.formats.format import Format, Source
+from shapeinfer.formats.guards import guarded, returned
 from shapeinfer.graph.graph import Graph
 from shapeinfer.graph.inputs import input_specs, walk_graph
 

@@ -16,11 +16,10 @@ from shapeinfer import Model, Registry, ShapeInferError, UnknownFormatError
 from shapeinfer.errors import quote
 from shapeinfer.graph import Blob
 from shapeinfer_api.failures import Failure, failure_of, too_large
+from shapeinfer_api.schemas import BatchRequest, LayerRequest, LayoutRequest
 from shapeinfer_api.settings import Settings, names_in
 from shapeinfer_api.wire import check_object, decode, encode
 
-_LAYER_FIELDS = ("type", "inputs", "params", "domain", "version", "num_outputs")
-_LAYOUT_FIELDS = ("shape", "dtype", "minor_to_major", "index", "steps", "border")
 _FILE_NAME = re.compile(rb"[^\x00-\x1f]{1,500}\.(onnx|xml|json)")
 
 
@@ -63,7 +62,7 @@ def infer_layer(engine: Engine, body: bytes) -> bytes:
 
 def infer_batch(engine: Engine, body: bytes) -> bytes:
     request = decode(body)
-    check_object(request, ("layers",), ("layers",))
+    check_object(request, BatchRequest)
     layers = request["layers"]
     if not isinstance(layers, list):
         detail = f"layers: expected a list, found {quote(layers)}"
@@ -80,8 +79,9 @@ def infer_batch(engine: Engine, body: bytes) -> bytes:
 
 
 def _layer_answer(registry: Registry, layer: Any) -> dict[str, Any]:
-    check_object(layer, _LAYER_FIELDS, ("type",))
-    inputs, domain = layer.get("inputs"), layer.get("domain")
+    check_object(layer, LayerRequest)
+    inputs = layer.get("inputs")
+    domain = layer.get("domain")
     return shapeinfer.infer(
         layer["type"],
         () if inputs is None else inputs,
@@ -95,10 +95,11 @@ def _layer_answer(registry: Registry, layer: Any) -> dict[str, Any]:
 
 def describe_layout(engine: Engine, body: bytes) -> bytes:
     request = decode(body)
-    check_object(request, _LAYOUT_FIELDS, ("shape",))
-    shape, dtype, minor_to_major, index, steps, border = map(request.get, _LAYOUT_FIELDS)
-    layout = shapeinfer.layout(shape, dtype=dtype, minor_to_major=minor_to_major)
-    return encode(layout.to_json(index=index, steps=steps, border=border))
+    check_object(request, LayoutRequest)
+    layout = shapeinfer.layout(
+        request["shape"], dtype=request.get("dtype"), minor_to_major=request.get("minor_to_major")
+    )
+    return encode(layout.to_json(index=request.get("index"), steps=request.get("steps"), border=request.get("border")))
 
 
 def infer_model(engine: Engine, request: ModelRequest) -> bytes:

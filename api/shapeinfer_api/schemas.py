@@ -1,10 +1,8 @@
 """The requests and answers, as the OpenAPI document describes them.
 
-Nothing is validated with these at run time: the core checks requests, with better messages, and tests hold the
-answers to them.
+A request's keys are checked against these. Its values are checked by the core, which has better messages, and tests
+hold the answers to them. Annotations here must not be postponed: a TypedDict then can't tell which keys are required.
 """
-
-from __future__ import annotations
 
 from typing import Annotated, Any, Literal, NotRequired
 
@@ -45,17 +43,20 @@ GivenInput = TypeAliasType(
 )
 
 
-class _LayerSpec(TypedDict, total=False):
-    params: Annotated[dict[str, Any] | None, Field(description="See /v1/types/{domain}/{name}.")]
-    domain: Annotated[str | None, Field(description="By default `ie`, the built-in types.")]
-    version: Annotated[int | None, Field(ge=0, description="The opset; by default the newest.")]
-    num_outputs: Annotated[int | None, Field(ge=0, description="For a type whose number of outputs is free.")]
+_Params = Annotated[dict[str, Any] | None, Field(description="See /v1/types/{domain}/{name}.")]
+_Domain = Annotated[str | None, Field(description="By default `ie`, the built-in types.")]
+_Version = Annotated[int | None, Field(ge=0, description="The opset; by default the newest.")]
+_NumOutputs = Annotated[int | None, Field(ge=0, description="For a type whose number of outputs is free.")]
 
 
 @with_config(_CLOSED)
-class LayerRequest(_LayerSpec):
+class LayerRequest(TypedDict):
     type: str
     inputs: NotRequired[list[GivenInput] | None]
+    params: NotRequired[_Params]
+    domain: NotRequired[_Domain]
+    version: NotRequired[_Version]
+    num_outputs: NotRequired[_NumOutputs]
 
 
 @with_config(_CLOSED)
@@ -74,12 +75,16 @@ class LayoutRequest(TypedDict):
 
 
 @with_config(_CLOSED)
-class GraphLayer(_LayerSpec):
+class GraphLayer(TypedDict):
     name: str
     type: str
     inputs: NotRequired[
         Annotated[list[GivenInput], Field(description="Tensors by name (NAME or NAME:INDEX), or constants in place.")]
     ]
+    params: NotRequired[_Params]
+    domain: NotRequired[_Domain]
+    version: NotRequired[_Version]
+    num_outputs: NotRequired[_NumOutputs]
 
 
 @with_config(_CLOSED)

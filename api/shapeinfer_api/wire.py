@@ -11,7 +11,7 @@ from pydantic_core import from_json, to_json
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope
 
-from shapeinfer.errors import quote, shorten, suggestion
+from shapeinfer.errors import check_keys, quote, shorten
 from shapeinfer_api.failures import Failure, setting, too_large
 from shapeinfer_api.settings import Settings
 
@@ -20,15 +20,9 @@ _JSON_TYPES = frozenset({"application/json", "", "application/x-www-form-urlenco
 
 
 def decode(data: bytes, what: str = "the body") -> Any:
-    """Strict JSON: no NaN, lone surrogate or endless nesting. A byte-order mark and UTF-16 are fine."""
+    """Strict JSON: no NaN, lone surrogate or endless nesting. It may be in any of Unicode's forms."""
     try:
-        try:
-            return from_json(data, allow_inf_nan=False, cache_strings="keys")
-        except ValueError:
-            encoding = json.detect_encoding(data)
-            if encoding == "utf-8":
-                raise
-            return from_json(data.decode(encoding).encode(), allow_inf_nan=False, cache_strings="keys")
+        return from_json(data.decode(json.detect_encoding(data)), allow_inf_nan=False, cache_strings="keys")
     except ValueError as error:
         reason = shorten(str(error)) if data.strip() else "it is empty"
         raise Failure("invalid_request", f"{what} is no valid JSON: {reason}", expected="JSON") from None
@@ -74,6 +68,7 @@ async def json_body(scope: Scope, receive: Receive, settings: Settings) -> bytes
         raise _too_long("max_request_bytes", settings.max_request_bytes)
     if not message.get("more_body"):
         return body
+    # Most bodies come in one message, which spares them the timer that `chunks` sets for each.
     rest = [chunk async for chunk in chunks(scope, receive, settings, "max_request_bytes", len(body))]
     return b"".join([body, *rest])
 
@@ -113,21 +108,21 @@ def _too_long(limit_name: str, limit: int, found: int | None = None) -> Failure:
 
 
 def check_names(given: Iterable[str], known: Collection[str], what: str = "field") -> None:
-    """Refuse a name that would otherwise be ignored in silence."""
-    for name in given:
-        if name not in known:
-            hint = suggestion(name, known) or f": expected {', '.join(known) or 'none'}"
-            short = shorten(name)
-            detail = f"unknown {what} {quote(name)}{hint}"
-            raise Failure("invalid_request", detail, expected=list(known), found=short, field=short)
+    check_keys(given, known, _unknown_name, what=what)
 
 
-def check_object(given: Any, known: Collection[str], required: Iterable[str]) -> None:
+def _unknown_name(detail: str, *, expected: list[str], found: str) -> Failure:
+    name = shorten(found)
+    return Failure("invalid_request", detail, expected=expected, found=name, field=name)
+
+
+def check_object(given: Any, schema: Any) -> None:
+    """Check a request's keys against one of the TypedDicts in `schemas`. The core checks the values."""
     if type(given) is not dict:
-        detail = f"expected a JSON object with {' and '.join(required)}, found {quote(given)}"
+        detail = f"expected a JSON object with {' and '.join(sorted(schema.__required_keys__))}, found {quote(given)}"
         raise Failure("invalid_request", detail, expected="an object", found=quote(given))
-    check_names(given, known)
-    for name in required:
+    check_names(given, schema.__annotations__)
+    for name in schema.__required_keys__:
         if name not in given:
             raise missing(name)
 

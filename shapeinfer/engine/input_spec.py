@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 from shapeinfer import dtypes
 from shapeinfer.dims import Expr
 from shapeinfer.engine.tensor import Tensor
-from shapeinfer.errors import InvalidInputsError, quote, suggestion
+from shapeinfer.errors import InvalidInputsError, check_keys, quote
 from shapeinfer.limits import Limits, get_limits
 
 Written: TypeAlias = int | str | Expr | None  # None is an unknown size
@@ -64,10 +64,7 @@ def tensor_spec(given: Any, *, from_file: bool = False, depth: int = 0) -> Tenso
         given = _from_array(given)
     if not isinstance(given, Mapping):
         return TensorSpec(_shape(given), from_file=from_file)
-    for key in given:
-        if key not in _KEYS:
-            message = f"expected the keys shape, dtype, value or items, found {quote(key)}{suggestion(str(key), _KEYS)}"
-            raise InvalidInputsError(message, expected=_KEYS, found=key)
+    check_keys(given, _KEYS, InvalidInputsError)
     shape, dtype, value, items = (given.get(key) for key in _KEYS)
     dtype = None if dtype is None else dtypes.normalize(_dtype_name(dtype))
     if items is not None:

@@ -1,18 +1,13 @@
-"""Dealing with files without losing any: whole writes, and formats that fail."""
+"""Writing a file so that a failure leaves the old one whole."""
 
 from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
-from shapeinfer.errors import InvalidRequestError, PluginError, ShapeInferError, UnreadableModelError, quote
-from shapeinfer.formats.format import Format
-
-_Answer = TypeVar("_Answer")
+from shapeinfer.errors import InvalidRequestError
 
 
 def write_whole(path: Path, content: bytes | Path) -> None:
@@ -38,24 +33,3 @@ def write_whole(path: Path, content: bytes | Path) -> None:
     finally:
         with suppress(OSError):
             partial.unlink(missing_ok=True)
-
-
-@contextmanager
-def guarded(format: Format, part: str) -> Iterator[None]:
-    """Let only our own errors out of a format's code."""
-    try:
-        yield
-    except ShapeInferError:
-        raise
-    except RecursionError:
-        raise UnreadableModelError("the model is nested too deeply") from None
-    except MemoryError:
-        raise
-    except Exception as error:
-        raise PluginError(f"the {format.name} {part} of plugin {format.plugin!r} raised {quote(error)}") from error
-
-
-def returned(kind: type[_Answer], answer: object) -> _Answer:
-    if not isinstance(answer, kind):
-        raise TypeError(f"it returned {quote(answer)}, not {kind.__name__}")
-    return answer

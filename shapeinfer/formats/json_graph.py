@@ -19,13 +19,13 @@ from shapeinfer.errors import (
     ShapeInferError,
     TooLargeError,
     UnreadableModelError,
+    check_keys,
     closest,
     quote,
-    suggestion,
 )
 from shapeinfer.formats.format import Format, Source
-from shapeinfer.formats.json_text import parse_json, without_comments
-from shapeinfer.formats.text import glimpse
+from shapeinfer.formats.json_text import parse_json
+from shapeinfer.formats.text import preview
 from shapeinfer.graph.builder import GraphBuilder
 from shapeinfer.graph.graph import Graph
 from shapeinfer.limits import get_limits
@@ -35,24 +35,30 @@ VERSION = 1
 _GRAPH_KEYS = ("version", "inputs", "layers", "outputs")
 _BODY_KEYS = ("inputs", "layers")
 _LAYER_KEYS = ("name", "type", "params", "inputs", "domain", "version", "num_outputs")
+_TELLING_KEYS = ("inputs", "layers", "outputs")  # a file whose first key is like one of these is taken for a graph
 _HEAD = 4096
+_FIRST_KEY = re.compile(r"""\{\s*["']?(\w+)""")
+_OUR_KEY = re.compile(r'"layers"|"inputs"\s*:')
+_WHOLE_NUMBER = re.compile(r"\s*([0-9]{1,18})(\.0+)?\s*")
 
 # Bodies are read inside their layers' parameter validation, so the depth can't be passed as an argument.
 _depth = ContextVar("depth", default=0)
 
 
-def read_body(
-    document: Any, registry: RuleTable, outputs: Sequence[str] | None = None, *, nested: bool = False
-) -> Graph:
+def read_body(document: Any, registry: RuleTable, outputs: Sequence[str] | None = None) -> Graph:
     """A layer's body. Its `inputs` are a list of names, since the layer around it gives their shapes.
 
-    It lists its own `outputs`, unless the layer names them. A `nested` one may read the tensors around it.
+    It lists its own `outputs`, unless the layer names them.
     """
     get_limits().check("max_nesting", _depth.get() + 1, "the depth of nested graphs")
-    body = _object(document, "the body", (*_BODY_KEYS, "outputs") if outputs is None else _BODY_KEYS)
-    if outputs is None and not (outputs := _outputs(body)):
-        raise UnreadableModelError("the body has no 'outputs'", expected="outputs")
-    reader = _Reader(GraphBuilder(registry, nested=nested), is_body=True)
+    if outputs is None:
+        body = _object(document, "the body", (*_BODY_KEYS, "outputs"))
+        outputs = _outputs(body)
+        if not outputs:
+            raise UnreadableModelError("the body has no 'outputs'", expected="outputs")
+    else:
+        body = _object(document, "the body", _BODY_KEYS)
+    reader = _Reader(GraphBuilder(registry), is_body=True)
     for name in _list(body.get("inputs"), "the body's 'inputs'", "a list of names"):
         reader.add_input(_name(name, "the body's 'inputs'"), {"shape": None})
     token = _depth.set(_depth.get() + 1)
@@ -79,28 +85,38 @@ def body_parameter(given: Any, info: ValidationInfo, outputs: Sequence[str] | No
 
 def _detect(source: Source) -> bool:
     """Other tools write JSON too, and a plugin may read theirs: ours has our keys."""
-    head = glimpse(source.data.read(0, _HEAD)).lstrip()
-    if head[:1] not in ("{", "/", ""):
+    head = preview(source.data.read(0, _HEAD)).lstrip()
+    if head and not head.startswith(("{", "/")):
         return False
-    first = re.match(r"""\s*\{\s*["']?(\w+)""", without_comments(head))
-    if first and closest(first[1], ("inputs", "layers", "outputs")):
+    match = _FIRST_KEY.match(head)
+    first_key = match[1] if match else ""
+    if closest(first_key, _TELLING_KEYS):
         return True
     try:
         document = parse_json(source.data.read())
     except ShapeInferError:
-        return '"layers"' in head or bool(first and first[1] == "version")
-    if not isinstance(document, dict):
+        # A broken file that looks like a graph is claimed, so that the reader can say what is wrong with it.
+        return first_key == "version" or _OUR_KEY.search(head) is not None
+    if not isinstance(document, dict) or not document:
         return False
-    return "layers" in document or {"version", "inputs"} <= document.keys() or list(document) == ["version"]
+    if "layers" in document or {"version", "inputs"} <= document.keys() or list(document) == ["version"]:
+        return True
+    # A comment may have hidden the first key above.
+    return closest(next(iter(document)), _TELLING_KEYS) is not None
+
+
+def _check_version(document: Any) -> None:
+    if not isinstance(document, dict):
+        return
+    version = _whole(document.get("version"), "the graph's 'version'", 1)
+    if version is not None and version > VERSION:
+        message = f"the graph is of version {version}, but this shapeinfer reads only version {VERSION}: upgrade it"
+        raise UnreadableModelError(message, expected=VERSION, found=version)
 
 
 def _read(source: Source, registry: RuleTable) -> Graph:
     document = parse_json(source.data.read())
-    # A later version may have other keys, so this is said first.
-    version = _whole(document.get("version"), "the graph's 'version'", 1) if isinstance(document, dict) else None
-    if version is not None and version > VERSION:
-        message = f"the graph is of version {version}, but this shapeinfer reads only version {VERSION}: upgrade it"
-        raise UnreadableModelError(message, expected=VERSION, found=version)
+    _check_version(document)  # first, since a later version may have other keys
     graph = _object(document, "the graph", _GRAPH_KEYS)
     reader = _Reader(GraphBuilder(registry), is_body=False)
     for name, declared in _object(graph.get("inputs"), "the graph's 'inputs'").items():
@@ -120,7 +136,7 @@ class _Reader:
         self._names: set[str] = set()
 
     def add_input(self, name: str, declared: Any) -> None:
-        self._builder.add_input(self._claim(name), declared)
+        self._builder.add_input(self._reserve(name), declared)
         self._builder.add_alias(f"{name}:0", name)
 
     def finish(self, graph: Mapping[str, Any], outputs: Sequence[str]) -> Graph:
@@ -134,7 +150,7 @@ class _Reader:
             self._builder.add_output(name)
         return self._builder.build()
 
-    def _claim(self, name: str) -> str:
+    def _reserve(self, name: str) -> str:
         if name in self._names:
             raise UnreadableModelError(f"two layers or inputs are named {quote(name)}", found=name)
         self._names.add(name)
@@ -144,25 +160,28 @@ class _Reader:
         label = given.get("name") if isinstance(given, Mapping) else None
         where = f"layer {quote(label)}" if label and isinstance(label, str) else f"layers[{position}]"
         layer = _object(given, where, _LAYER_KEYS)
-        name = self._claim(_name(layer.get("name"), f"{where}, 'name'"))
+        name = self._reserve(_name(layer.get("name"), f"{where}, 'name'"))
         type = _name(layer.get("type"), f"{where}, 'type'").strip()
         domain = DEFAULT_DOMAIN if layer.get("domain") is None else _name(layer["domain"], f"{where}, 'domain'")
         params = _object(layer.get("params"), f"{where}, 'params'")
         inputs = layer.get("inputs")
-        inputs = [inputs] if isinstance(inputs, str) else _list(inputs, f"{where}, 'inputs'", "a list of tensor names")
+        if isinstance(inputs, str):
+            inputs = [inputs]
+        inputs = _list(inputs, f"{where}, 'inputs'", "a list of tensor names")
         version = _whole(layer.get("version"), f"{where}, 'version'", 0)
         count = _whole(layer.get("num_outputs"), f"{where}, 'num_outputs'", 0)
         get_limits().check("max_tensors_per_layer", max(count or 0, len(inputs)), "the number of a layer's tensors")
-        is_origin = domain == DEFAULT_DOMAIN and type.lower() in ("input", "const")
-        if is_origin and not any(isinstance(entry, str) for entry in inputs):
-            self._add_origin(name, type, [*inputs, params] if params else inputs, where)
+        is_input_or_const = domain == DEFAULT_DOMAIN and type.lower() in ("input", "const")
+        if is_input_or_const and not any(isinstance(entry, str) for entry in inputs):
+            described = [*inputs, params] if params else inputs
+            self._add_input_or_const(name, type, described, where)
             return
         reads = [self._tensor_name(entry, f"{name}/in{index}", where) for index, entry in enumerate(inputs)]
         outputs = None if count is None else [f"{name}:{index}" for index in range(count)]
         self._builder.add_layer(name, type, params, reads, outputs, domain=domain, version=version, from_file=False)
 
-    def _add_origin(self, name: str, type: str, described: Sequence[Any], where: str) -> None:
-        """An Input or a Const. As in a single-layer request, its one input describes the tensor itself."""
+    def _add_input_or_const(self, name: str, type: str, described: Sequence[Any], where: str) -> None:
+        """As in a single-layer request, the layer's one input describes the tensor itself. So may its `params`."""
         if len(described) != 1:
             message = f'{where}: expected one tensor, as in "inputs": [{{"shape": [2], "value": [0, -1]}}]'
             raise UnreadableModelError(f"{message}, found {len(described)}", expected=1, found=len(described))
@@ -176,14 +195,16 @@ class _Reader:
     def _tensor_name(self, entry: Any, constant_name: str, where: str) -> str | None:
         """What a layer reads: a tensor by name, nothing, or a constant that is written in its place."""
         if isinstance(entry, Mapping | list | tuple):
-            self._add_constant(self._claim(constant_name), entry, where)
+            self._add_constant(self._reserve(constant_name), entry, where)
             return constant_name
         return None if entry is None else _name(entry, f"{where}, 'inputs'")
 
     def _add_constant(self, name: str, declared: Any, where: str) -> None:
         try:
             spec = tensor_spec(declared)
-            if not all(isinstance(size, int) for size in spec.shape or ()) or str in map(type, spec.value or ()):
+            has_fixed_shape = all(isinstance(size, int) for size in spec.shape or ())
+            has_names = any(isinstance(element, str) for element in spec.value or ())
+            if has_names or not has_fixed_shape:
                 message = "a constant holds only numbers; a tensor with names belongs in the graph's 'inputs'"
                 raise UnreadableModelError(message)
             (tensor,) = resolve_inputs(Context(), {name: spec}, {name: name})
@@ -200,15 +221,13 @@ def _wrong(where: str, expected: str, found: Any) -> UnreadableModelError:
 
 
 def _object(value: Any, where: str, keys: Collection[str] | None = None) -> Mapping[str, Any]:
-    """An object with only these keys. One with free keys may be left out."""
+    """An object with only these `keys`. Without them it may have any, and null is an empty one."""
     if value is None and keys is None:
         return {}
     if not isinstance(value, Mapping):
         raise _wrong(where, "an object", value)
-    for key in value:
-        if keys is not None and key not in keys:
-            hint = suggestion(str(key), keys) or f"; expected {', '.join(keys)}"
-            raise UnreadableModelError(f"{where}: unknown key {quote(key)}{hint}", expected=list(keys), found=key)
+    if keys is not None:
+        check_keys(value, keys, UnreadableModelError, where=where)
     return value
 
 
@@ -225,7 +244,8 @@ def _name(value: Any, where: str) -> str:
 
 
 def _whole(value: Any, where: str, least: int) -> int | None:
-    if isinstance(value, float | str) and (whole := re.fullmatch(r"\s*([0-9]{1,18})(\.0+)?\s*", str(value))):
+    """A whole number, which may be written as 1.0 or "1"; or None."""
+    if isinstance(value, float | str) and (whole := _WHOLE_NUMBER.fullmatch(str(value))):
         value = int(whole[1])
     if value is not None and (type(value) is not int or value < least):
         raise _wrong(where, f"a whole number of at least {least}", value)

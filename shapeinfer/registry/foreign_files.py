@@ -7,7 +7,7 @@ import re
 from shapeinfer.errors import UnknownFormatError
 from shapeinfer.formats.format import Source
 from shapeinfer.formats.ir import version_of
-from shapeinfer.formats.text import glimpse
+from shapeinfer.formats.text import preview
 from shapeinfer.registry.registry import Registry
 
 _HEAD = 4096
@@ -17,7 +17,7 @@ _CONVERT = "convert it to ONNX"
 _ONNX_BINARY = re.compile(rb"\x08[\x01-\x20][\x12\x1a\x22\x28\x32\x3a\x42\x72]")
 _ONNX_TEXT = re.compile(r'\s*(?:#.*\s*)*+(?:<\s*)?ir_version\s*:|\s*\{\s*"(?:irVersion|ir_version)"')
 
-# By the bytes that they begin with.
+# What a file begins with, and what the file then is. The first match counts.
 _BINARY = (
     (rb"\x1f\x8b", "gzip-compressed: unpack it first"),
     (rb"\xfd7zXZ\x00", "xz-compressed: unpack it first"),
@@ -50,24 +50,36 @@ def unknown_format(source: Source, registry: Registry) -> UnknownFormatError:
     if what := _recognise(source, registry):
         return UnknownFormatError(f"the file is {what}", expected=names)
     message = f"the file is in no format that is installed ({', '.join(names)})"
-    if b"\0" in source.data.read(0, _HEAD) or "\ufffd" in glimpse(source.data.read(0, _HEAD))[:-1]:
+    if _is_binary(source.data.read(0, _HEAD)):
         message += "; if it is an IR's .bin, give the .xml as the model and this file as its weights"
     return UnknownFormatError(message, expected=names)
 
 
+def _is_binary(head: bytes) -> bool:
+    text = preview(head)[:-1]  # the head may end inside a character
+    return b"\0" in head or "\N{REPLACEMENT CHARACTER}" in text
+
+
 def _recognise(source: Source, registry: Registry) -> str | None:
+    """The words that follow "the file is"."""
     head = source.data.read(0, _HEAD)
-    text = glimpse(head)
+    text = preview(head)
     path = source.path
     if path and path.suffix.lower() == ".bin" and (xml := path.with_suffix(".xml")).is_file():
         return f"an IR's weights: give {xml.name} as the model"
     if version := version_of(source):
         return _for_plugin(f"an OpenVINO IR of version {version}", "openvino", registry)
-    if _ONNX_BINARY.match(head) or _ONNX_TEXT.match(text):
-        return _for_plugin("an ONNX model" if _ONNX_BINARY.match(head) else "an ONNX model as text", "onnx", registry)
-    known = [what for pattern, what in _BINARY if re.match(pattern, head, re.DOTALL)]
-    known += [what for pattern, what in _TEXT if re.match(pattern, text)]
-    return known[0] if known else None
+    if _ONNX_BINARY.match(head):
+        return _for_plugin("an ONNX model", "onnx", registry)
+    if _ONNX_TEXT.match(text):
+        return _for_plugin("an ONNX model as text", "onnx", registry)
+    for magic, what in _BINARY:
+        if re.match(magic, head, re.DOTALL):
+            return what
+    for opening, what in _TEXT:
+        if re.match(opening, text):
+            return what
+    return None
 
 
 def _for_plugin(what: str, name: str, registry: Registry) -> str:

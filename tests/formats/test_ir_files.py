@@ -14,6 +14,13 @@ SAVED = {
     "utf-8 mark": lambda text: codecs.BOM_UTF8 + text.encode(),
     "utf-16": lambda text: text.encode("utf-16"),
     "utf-16 without a mark": lambda text: text.encode("utf-16-be"),
+    "big-endian utf-16": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
+    "utf-32": lambda text: text.encode("utf-32"),
+    "big-endian utf-32": lambda text: codecs.BOM_UTF32_BE + text.encode("utf-32-be"),
+    "utf-32 without a mark": lambda text: text.encode("utf-32-le"),
+    "utf-8 mark, declared cp1251": lambda text: text.replace(" ?>", ' encoding="cp1251"?>').encode("utf-8-sig"),
+    "utf-16 declared cp1251": lambda text: text.replace(" ?>", ' encoding="cp1251"?>').encode("utf-16-le"),
+    "blank line, then koi8-r": lambda text: ("\n" + text.replace(" ?>", ' encoding="KOI8-R"?>')).encode("koi8-r"),
     "utf-16 declared utf-8": lambda text: text.replace(" ?>", ' encoding="UTF-8"?>').encode("utf-16"),
     "utf-8 declared utf-16": lambda text: text.replace(" ?>", ' encoding="UTF-16"?>').encode(),
     "cp1251": lambda text: text.replace(" ?>", ' encoding="windows-1251"?>').encode("cp1251"),
@@ -57,6 +64,8 @@ def test_the_version_is_told_by_content(data, version):
 )  # fmt: skip
 def test_definitions_are_refused(load, tiny, doctype):
     with pytest.raises(UnreadableModelError, match="entities: these are refused"):
+        read_net(source(tiny.replace(DECLARATION, f"<!DOCTYPE net {doctype}>").encode()))
+    with pytest.raises(UnreadableModelError, match="entities: these are refused"):
         load(tiny.replace(DECLARATION, f"{DECLARATION}<!DOCTYPE net {doctype}>").encode("utf-16"))
 
 
@@ -64,6 +73,7 @@ def test_definitions_are_refused(load, tiny, doctype):
     ("old", "new", "message"),
     [
         ("</net>", "", "ends too early"),
+        ("<net ", "<net a=b ", "malformed: not well-formed"),
         ("</layers>", "</layer>", "malformed: mismatched tag: line 41"),
         ('name="conv"', 'name="&x;"', "malformed: undefined entity"),
         (" ?>", ' encoding="rot13"?>', "unknown encoding, 'rot13'"),
@@ -84,6 +94,11 @@ def test_definitions_are_refused(load, tiny, doctype):
 def test_a_broken_file_says_what_is_wrong(load, tiny, old, new, message):
     with pytest.raises(UnreadableModelError, match=message):
         load(tiny.replace(old, new).encode())
+
+
+def test_an_encoding_that_is_not_declared_is_not_guessed(load, tiny):
+    with pytest.raises(UnreadableModelError, match=r"no valid utf-8 text: .* at byte"):
+        load(tiny.replace('"scores"', '"выход"').encode("cp1251"))
 
 
 def test_deep_junk_is_harmless(load, tiny):

@@ -1,5 +1,5 @@
-import codecs
 import json
+import math
 from pathlib import Path
 
 import pytest
@@ -38,16 +38,14 @@ def test_a_later_version_is_refused_before_its_keys_are_judged(load):
         load({"version": 2, "inputs": {}, "nodes": []})
 
 
-@pytest.mark.parametrize(
-    ("mark", "encoding"),
-    [(b"", "utf-8"), (codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (b"", "utf-16-be"),
-     (codecs.BOM_UTF32_LE, "utf-32-le")],
-)  # fmt: skip
-def test_saved_forms_give_the_same_result(load, mark, encoding):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+@pytest.mark.parametrize("mark", ["", "\ufeff"], ids=["no mark", "mark"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_saved_forms_give_the_same_result(load, encoding, mark, newline):
     name = "слой // /* 层"
     text = json.dumps(graph(RELU | {"name": name}), indent=1, ensure_ascii=False)
-    text = f"/* {'long ' * 2000} */\n// note\n{text} // end".replace("\n", "\r\n")
-    assert load(mark + text.encode(encoding)).infer()[name].shape == (1, 3, 8, 8)
+    text = f"/* {'long ' * 2000} */\n// note\n{text} // end".replace("\n", newline)
+    assert load((mark + text).encode(encoding)).infer()[name].shape == (1, 3, 8, 8)
 
 
 @pytest.mark.parametrize(
@@ -60,7 +58,7 @@ def test_saved_forms_give_the_same_result(load, mark, encoding):
         (graph(RELU | {"parms": {}}), "layer 'a': unknown key 'parms'; did you mean 'params'"),
         (graph({"type": "ReLU"}), r"layers\[0\], 'name': expected a name, found none"),
         (graph({"name": "a"}), "'type': expected a name"),
-        (graph(RELU | {"name": "\ud800"}), "half of a character"),
+        (graph(RELU | {"name": "\ud800"}), "surrogate pair in string is invalid"),
         (b'{"inputs": {"x": [,]}, "layers": []}', "no valid JSON"),
         (graph(RELU | {"inputs": [3]}), "'inputs': expected a name, found 3"),
         (graph(RELU | {"inputs": [""]}), "'inputs': expected a name"),
@@ -74,7 +72,13 @@ def test_saved_forms_give_the_same_result(load, mark, encoding):
         (graph(RELU | {"inputs": [{"shape": [3], "value": [1]}]}), "layer 'a'"),
         ({"inputs": {"x": [1.5]}, "layers": []}, "input 'x': expected a size"),
         (b'{"inputs": {"x": [1], "x": [2]}, "layers": []}', "the key 'x' stands twice"),
-        (b'/* a\nb */ {"layers": [}', "no valid JSON: Expecting value at line 2, column 18"),
+        (b'/* a\nb */ {"layers": [}', "no valid JSON in line 2: .*Invalid value"),
+        (b'// a\r{"inputs": {}\r"layers": []\r}\r', "in line 3: .*Missing a comma"),
+        (b'{ // a\n"inputs": {"x": [1}', "in line 2"),
+        (b'/* a */ {"input": {}}', "did you mean 'inputs'"),
+        (b'{"layers": []}\n/* a', r"in line 2, after a /\* that is never closed"),
+        (b'{"layers": [1e999]}', "Number too big"),
+        (graph(RELU | {"inputs": [{"shap": [3]}]}), "layer 'a': unknown key 'shap'; did you mean 'shape'"),
         (b'{"layers": ["\xe9"]}', "no valid utf-8 text"),
         (b'{"layers": ' + b"[" * 200_000, "nested too deeply"),
     ],
@@ -115,12 +119,12 @@ def test_a_graph_has_no_place_for_shapes(load):
         model.annotate(model.infer())
 
 
-def test_a_plugin_s_body_lists_its_outputs_and_may_read_the_graph_around_it():
-    registry, body = builtin_registry(), {"inputs": ["y"], "layers": [RELU], "outputs": ["a"]}
-    inner = read_body(body, registry, nested=True)
-    assert (inner.input_names, inner.output_names) == (("y",), ("a",))
+def test_a_body_lists_its_outputs_and_reads_only_its_own_tensors():
+    registry = builtin_registry()
+    body = read_body({"inputs": ["x"], "layers": [RELU], "outputs": ["a"]}, registry)
+    assert (body.input_names, body.output_names) == (("x",), ("a",))
     with pytest.raises(UnreadableModelError, match="reads 'x', which nothing produces"):
-        read_body(body, registry)
+        read_body({"inputs": ["y"], "layers": [RELU], "outputs": ["a"]}, registry)
     with pytest.raises(UnreadableModelError, match="no 'outputs'"):
         read_body({"layers": []}, registry)
 
@@ -131,3 +135,10 @@ def test_hand_typed_forms_are_taken(load):
     ]}"""
     result = load(text.encode()).infer()
     assert (list(result.inputs), result["a"].shape, result.problems) == (["😀 \\ud800 ,]"], (2, 3), [])
+
+
+def test_nan_and_infinity_are_numbers(load):
+    constant = {"name": "c", "type": "Const", "inputs": [{"value": [math.nan, -math.inf], "dtype": "float32"}]}
+    first, second = load(graph(constant)).infer()["c"].value
+    assert math.isnan(first)
+    assert second == -math.inf

@@ -7,7 +7,7 @@ and `rewrite` changes dims and attributes in the file's own text. `IteratorParam
 from shapeinfer.formats.ir.document import version_of
 from shapeinfer.formats.ir.loops import IteratorParams
 from shapeinfer.formats.ir.net import Net, NetLayer, Port, integer, read_net
-from shapeinfer.formats.ir.rewriting import rewrite
+from shapeinfer.formats.ir.rewriter import rewrite
 from shapeinfer.formats.ir.weights import Weights, dtype_of
 
 __all__ = [

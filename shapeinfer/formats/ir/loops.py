@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Annotated, Any
 
 from pydantic import (
@@ -16,7 +17,7 @@ from pydantic import (
     model_validator,
 )
 
-from shapeinfer.errors import InvalidParamsError, quote, suggestion
+from shapeinfer.errors import InvalidParamsError, check_keys, quote, suggestion
 from shapeinfer.formats.json_graph import body_parameter
 from shapeinfer.graph.graph import Graph
 from shapeinfer.params import Count, Int, Params, Size
@@ -33,18 +34,17 @@ _BODY_SCHEMA = {
 
 
 class _Entry(BaseModel):
+    """An object in one of the lists that tie the layer's ports to its body."""
+
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
-    def _name_the_slip(cls, given: Any) -> Any:
+    def _check_keys(cls, given: Any) -> Any:
         keys = [field.alias or name for name, field in cls.model_fields.items()]
         if not isinstance(given, Mapping):
             raise ValueError(f"expected a list of objects with the keys {', '.join(keys)}")
-        for key in given:
-            if key not in keys:
-                hint = suggestion(str(key), keys) or f"; expected {', '.join(keys)}"
-                raise InvalidParamsError(f"unknown key {quote(key)} in a port's entry{hint}", found=key, field="params")
+        check_keys(given, keys, partial(InvalidParamsError, field="params"), where="a port's entry")
         for key, field in zip(keys, cls.model_fields.values(), strict=True):
             if field.is_required() and key not in given:
                 raise ValueError(f"expected {key!r} in each entry")

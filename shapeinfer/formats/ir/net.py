@@ -18,7 +18,8 @@ Place: TypeAlias = tuple[int, ...]  # the way to an element from the root: its i
 Dims: TypeAlias = tuple[int | None, ...]
 
 _BODIES = ("body", "then_body", "else_body")
-_PIECE = 1 << 12  # bytes: so few that most elements are gone before the garbage collector sees them
+# Bytes parsed at a time: so few that most elements are freed before the garbage collector has to look at them.
+_PIECE = 1 << 12
 
 
 class Port(NamedTuple):
@@ -83,28 +84,32 @@ def read_net(source: Source) -> Net:
 
     text = parsable(as_utf8(source.data.read()))
     builder = TreeBuilder()
-    # With a parent of our own, the root can be seen while it grows. Finished layers are taken out as they come,
-    # since the tree of a large file takes many times the file's memory.
+    # The tree of a large file takes many times the file's memory, so finished layers are taken out of it as they come.
+    # The builder shows its root only at the end, but under a parent of our own the root can be seen while it grows.
     document = builder.start("document", {})
     parser = XMLParser(target=builder)
-    reader = _NetReader((), 0, _Tally())
-    start, size = 0, _PIECE
+    reader = _NetReader((), 0, _Shared())
+    start = 0
+    size = _PIECE
     try:
         while start < len(text):
             parser.feed(text[start : start + size])
             start += size
-            # The parser scans an unfinished comment or attribute again for each piece, so pieces grow until it ends.
-            size = _PIECE if len(document) and reader.take(document[0], unfinished=1) else size * 2
+            if len(document) and reader.take(document[0], is_growing=True):
+                size = _PIECE
+            else:
+                # The parser scans an unfinished comment or attribute anew for each piece, so use ever fewer pieces.
+                size *= 2
         parser.close()
     except ParseError as error:
-        raise malformed(error) from None
+        raise malformed(error, error.code) from None
     return reader.finish(document[0])
 
 
 def integer(element: Element, attribute: str, default: int | None = None) -> int:
     """An attribute that must be a whole number. Without a `default`, it must be there."""
     text = element.get(attribute)
-    if text and len(text) < 20 and text.isdecimal():
+    if text and len(text) < 20 and text.isdecimal():  # the usual case, quickly
         return int(text)
     if default is not None and not (text or "").strip():
         return default
@@ -121,28 +126,38 @@ def _number(text: str | None, what: str) -> int:
 
 
 @dataclass
-class _Tally:
+class _Shared:
     """What the readers of a net and of its bodies share."""
 
-    layers: int = 0
-    dims: dict[tuple[str | None, ...], Dims] = field(default_factory=dict)
+    layer_count: int = 0
+    dims: dict[tuple[str | None, ...], Dims] = field(
+        default_factory=dict
+    )  # by their texts, which repeat often
 
 
 class _NetReader:
-    def __init__(self, place: Place, depth: int, tally: _Tally) -> None:
-        self._place, self._depth, self._tally = place, depth, tally
+    def __init__(self, place: Place, depth: int, shared: _Shared) -> None:
+        self._place = place
+        self._depth = depth
+        self._shared = shared
         self._net = Net({})
-        self._section = 0  # the first child of the root that may still grow
-        self._taken = 0  # how many of that one's children have been taken out
+        self._section = 0  # which child of the root, such as <layers> or <edges>, is being read
+        self._taken = 0  # how many of that section's children have been taken out
 
-    def take(self, root: Element, unfinished: int) -> bool:
-        """Read the layers and edges so far, but for the last `unfinished`, and drop their elements. False for none."""
+    def take(self, root: Element, *, is_growing: bool) -> bool:
+        """Read the finished layers and edges, and drop their elements. Tells whether there were any.
+
+        While the tree `is_growing`, the last child of the last section may be unfinished, and is left for later.
+        """
         took = False
         for index in range(self._section, len(root)):
             if index != self._section:
-                self._section, self._taken = index, 0
+                self._section = index
+                self._taken = 0
             section = root[index]
-            done = section[: len(section) - unfinished] if index == len(root) - 1 else section[:]
+            done = list(section)
+            if done and is_growing and index == len(root) - 1:
+                done.pop()
             for position, element in enumerate(done, self._taken):
                 if (section.tag, element.tag) == ("layers", "layer"):
                     self._add_layer(element, (*self._place, index, position))
@@ -154,7 +169,7 @@ class _NetReader:
         return took
 
     def finish(self, root: Element) -> Net:
-        self.take(root, unfinished=0)
+        self.take(root, is_growing=False)
         net = self._net
         net.attributes = root.attrib
         if not net.layers:
@@ -169,22 +184,26 @@ class _NetReader:
         return net
 
     def _dangling(self, direction: str, end: tuple[int, int], side: str) -> UnreadableModelError:
-        layer = self._net.layers.get(end[0])
+        layer_id, port_id = end
+        layer = self._net.layers.get(layer_id)
         if layer is None:
-            return UnreadableModelError(f"an edge runs {direction} layer id {end[0]}, which no layer has", found=end[0])
-        ids = [port.id for port in (layer.inputs if side == "input" else layer.outputs)]
-        message = f"an edge runs {direction} port {end[1]} of layer {quote(layer.name)}, whose {side}s are {quote(ids)}"
-        return UnreadableModelError(message, expected=ids, found=end[1])
+            message = f"an edge runs {direction} layer id {layer_id}, which no layer has"
+            return UnreadableModelError(message, found=layer_id)
+        ports = layer.inputs if side == "input" else layer.outputs
+        ids = [port.id for port in ports]
+        message = f"an edge runs {direction} port {port_id} of layer {quote(layer.name)}"
+        return UnreadableModelError(f"{message}, whose {side}s are {quote(ids)}", expected=ids, found=port_id)
 
     def _add_edge(self, element: Element) -> None:
         target = integer(element, "to-layer"), integer(element, "to-port")
         origin = integer(element, "from-layer"), integer(element, "from-port")
         if self._net.edges.setdefault(target, origin) != origin:
-            raise UnreadableModelError(f"two edges run to port {target[1]} of layer id {target[0]}")
+            layer_id, port_id = target
+            raise UnreadableModelError(f"two edges run to port {port_id} of layer id {layer_id}")
 
     def _add_layer(self, element: Element, place: Place) -> None:
-        self._tally.layers += 1
-        get_limits().check("max_layers", self._tally.layers, "the number of layers")
+        self._shared.layer_count += 1
+        get_limits().check("max_layers", self._shared.layer_count, "the number of layers")
         try:
             layer = self._layer(element, place)
         except UnreadableModelError as error:
@@ -196,33 +215,45 @@ class _NetReader:
             raise UnreadableModelError(message, found=layer.id)
 
     def _layer(self, element: Element, place: Place) -> NetLayer:
-        id, type = integer(element, "id"), element.get("type", "").strip()
+        id = integer(element, "id")
+        type = element.get("type", "").strip()
         if not type:
             raise UnreadableModelError("it has no type")
-        layer = NetLayer(id, element.get("name") or f"layer{id}", type, [], [], {}, element, place)
+        name = element.get("name") or f"layer{id}"
+        layer = NetLayer(id, name, type, inputs=[], outputs=[], bodies={}, element=element, place=place)
         for index, child in enumerate(element):
-            if child.tag in ("input", "output"):
-                ports = layer.inputs if child.tag == "input" else layer.outputs
-                ports += [self._port(port, (*place, index, at)) for at, port in enumerate(child) if port.tag == "port"]
-                if len(ports) > 1 and len({port.id for port in ports}) < len(ports):
-                    raise UnreadableModelError(f"two of its {child.tag} ports have the same id")
-                get_limits().check("max_tensors_per_layer", len(ports), "the number of a layer's tensors")
-                child.clear()
+            if child.tag == "input":
+                self._add_ports(layer.inputs, child, (*place, index))
+            elif child.tag == "output":
+                self._add_ports(layer.outputs, child, (*place, index))
             elif child.tag in _BODIES:
                 get_limits().check("max_nesting", self._depth + 1, "the depth of nested graphs")
-                layer.bodies[child.tag] = _NetReader((*place, index), self._depth + 1, self._tally).finish(child)
+                body_reader = _NetReader((*place, index), self._depth + 1, self._shared)
+                layer.bodies[child.tag] = body_reader.finish(child)
         return layer
+
+    def _add_ports(self, ports: list[Port], parent: Element, place: Place) -> None:
+        """Read the ports of an `<input>` or an `<output>`, and drop their elements."""
+        for index, child in enumerate(parent):
+            if child.tag == "port":
+                ports.append(self._port(child, (*place, index)))
+        if len(ports) > 1 and len({port.id for port in ports}) < len(ports):
+            raise UnreadableModelError(f"two of its {parent.tag} ports have the same id")
+        get_limits().check("max_tensors_per_layer", len(ports), "the number of a layer's tensors")
+        parent.clear()
 
     def _port(self, element: Element, place: Place) -> Port:
         texts = tuple([dim.text for dim in element.findall("dim")])
-        dims = self._tally.dims.get(texts)
+        dims = self._shared.dims.get(texts)
         if dims is None:
             get_limits().check("max_rank", len(texts), "a tensor's rank")
-            dims = self._tally.dims[texts] = tuple(map(_dim, texts))
+            dims = tuple(map(_dim, texts))
+            self._shared.dims[texts] = dims
         return Port(integer(element, "id"), dims, element.get("precision"), element.get("names"), place)
 
 
 def _dim(text: str | None) -> int | None:
+    """None for a size that is left open: -1, ?, or a range such as 1..8."""
     if text and (text.strip() in ("-1", "?") or ".." in text):
         return None
     size = _number(text, "a <dim>")

@@ -26,16 +26,16 @@ class Weights:
     """The constants of an IR whose furthest blob ends at byte `extent`.
 
     `fault` says why their values can't be had, or is None. A .bin that is too short isn't read at all:
-    it may be another model's, or a stand-in such as a Git LFS pointer.
+    it may be another model's, or a placeholder such as a Git LFS pointer.
     """
 
     def __init__(self, source: Source, extent: int) -> None:
         self._blob = source.weights
         self.fault: str | None = None
-        if self._blob is None:
-            path = source.path
-            absent = f"{quote(path.stem + '.bin')} is not beside the model" if path else "the model's .bin wasn't given"
-            self.fault = absent
+        if self._blob is None and source.path:
+            self.fault = f"{quote(source.path.stem + '.bin')} is not beside the model"
+        elif self._blob is None:
+            self.fault = "the model's .bin wasn't given"
         elif (length := len(self._blob)) < extent:
             self.fault = f"the .bin has {length} bytes where the model needs {extent}: it is cut short or another file"
 
@@ -43,7 +43,9 @@ class Weights:
         """The constant in these bytes. It has no value where it is large, or where `size` doesn't fit its shape."""
         if offset < 0 or size < 0:
             raise UnreadableModelError(f"expected a range of the .bin, found offset {offset} and size {size}")
-        tensor, count, blob = Tensor(tuple(shape), dtype), prod(shape), self._blob
+        tensor = Tensor(tuple(shape), dtype)
+        count = prod(shape)
+        blob = self._blob
         if count == 0:
             return tensor._replace(content=())
         if self.fault or blob is None or count > get_limits().max_value_size:

@@ -1,0 +1,124 @@
+"""Stepping through protobuf's wire format. The protobuf library reads only whole messages, and only up to 2 GB."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from shapeinfer.errors import UnreadableModelError
+from shapeinfer.formats.format import Blob
+
+# The wire types.
+_VARINT = 0
+_DELIMITED = 2
+_FIXED_SIZES = {1: 8, 5: 4}
+
+_LONGEST_VARINT = 10
+_LONGEST_HEADER = 2 * _LONGEST_VARINT  # a tag, and then a number or a length
+_WINDOW = 1 << 14  # bytes read at a time
+_MAX_DEPTH = 100  # as in the protobuf library
+
+
+@dataclass(slots=True)
+class ProtobufField:
+    """A field's number, its wire type (0 for a varint, 2 for bytes or a message), and where it lies in the file."""
+
+    number: int
+    wire_type: int
+    start: int  # of its tag
+    payload: int  # where its content starts
+    end: int
+
+
+def protobuf_fields(data: Blob, start: int = 0, end: int | None = None) -> Iterator[ProtobufField]:
+    """The fields of the message between two offsets, by default the whole file. Their contents are not read.
+
+    In a file that is cut short, the last field ends past `end`. Bytes that are no field are `unreadable_model`.
+    """
+    if end is None:
+        end = len(data)
+    window = b""
+    window_start = start
+    while start < end:
+        if start + _LONGEST_HEADER > window_start + len(window):
+            window = data.read(start, _WINDOW)
+            window_start = start
+        tag, payload = _read_varint(window, start - window_start)
+        number, wire_type = divmod(tag, 8)
+        if number == 0:
+            raise _damaged()
+        if wire_type == _VARINT:
+            _, stop = _read_varint(window, payload)
+        elif wire_type == _DELIMITED:
+            size, payload = _read_varint(window, payload)
+            stop = payload + size
+        elif wire_type in _FIXED_SIZES:
+            stop = payload + _FIXED_SIZES[wire_type]
+        else:
+            raise _damaged()
+        yield ProtobufField(number, wire_type, start, window_start + payload, window_start + stop)
+        start = window_start + stop
+
+
+def without_weights(
+    data: Blob, messages: Mapping[str, Mapping[int, str | None]], root: str, *, min_size: int = 1 << 18
+) -> bytes:
+    """A protobuf file without the elements of its large tensors, which are never read. Parse the result as usual.
+
+    `messages` has the message types that lead to weights, under any names, and `root` names the file's own.
+    Each maps a field's number to the type that it holds, or to None where it holds a tensor's elements:
+
+        {"graph": {1: "node"}, "node": {5: "tensor", 6: "graph"}, "tensor": {4: None, 9: None}}
+
+    A message shorter than `min_size` bytes stays whole. A longer tensor comes back like one that never had elements:
+    where a format takes that for zeros, the reader must give no value to a tensor that large.
+    """
+
+    def stripped(message: str, start: int, end: int, depth: int) -> bytes:
+        if depth > _MAX_DEPTH:
+            raise _damaged()
+        holds = messages[message]
+        parts = []
+        copied_to = start
+        for field in protobuf_fields(data, start, end):
+            if field.end > end:
+                raise _damaged()
+            if field.number not in holds:
+                continue
+            inner = holds[field.number]
+            is_large = field.wire_type == _DELIMITED and field.end - field.payload >= min_size
+            if inner is not None and not is_large:
+                continue
+            if copied_to < field.start:
+                parts.append(data.read(copied_to, field.start - copied_to))
+            copied_to = field.end
+            if inner is not None:
+                content = stripped(inner, field.payload, field.end, depth + 1)
+                parts += [_varint(field.number * 8 + _DELIMITED), _varint(len(content)), content]
+        parts.append(data.read(copied_to, end - copied_to))
+        return b"".join(parts)
+
+    return stripped(root, 0, len(data), 0)
+
+
+def _read_varint(window: bytes, position: int) -> tuple[int, int]:
+    """The number, and the position after it. Each byte has seven of its bits, and a top bit where more follow."""
+    number = 0
+    for index, byte in enumerate(window[position : position + _LONGEST_VARINT]):
+        number |= (byte & 0x7F) << (7 * index)
+        if byte < 0x80:
+            return number, position + index + 1
+    raise _damaged()
+
+
+def _varint(number: int) -> bytes:
+    encoded = bytearray()
+    while number >= 0x80:
+        encoded.append((number & 0x7F) | 0x80)
+        number >>= 7
+    encoded.append(number)
+    return bytes(encoded)
+
+
+def _damaged() -> UnreadableModelError:
+    return UnreadableModelError("the model can't be decoded: the file is cut short, damaged or nested too deeply")
