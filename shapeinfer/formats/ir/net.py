@@ -130,9 +130,7 @@ class _Shared:
     """What the readers of a net and of its bodies share."""
 
     layer_count: int = 0
-    dims: dict[tuple[str | None, ...], Dims] = field(
-        default_factory=dict
-    )  # by their texts, which repeat often
+    dims: dict[tuple[str | None, ...], Dims] = field(default_factory=dict)  # by their texts, which repeat often
 
 
 class _NetReader:
