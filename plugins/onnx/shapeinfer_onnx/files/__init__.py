@@ -14,13 +14,13 @@ def _detect(source: Source) -> bool:
 
 
 def _read(source: Source, registry: Registry) -> Graph:
-    from shapeinfer_onnx.files.reading import read
+    from shapeinfer_onnx.files.reader import read
 
     return read(source, registry)
 
 
 def _annotate(source: Source, result: ModelResult, destination: Path | None) -> bytes:
-    from shapeinfer_onnx.files.annotating import annotate
+    from shapeinfer_onnx.files.annotator import annotate
 
     return annotate(source, result, destination)
 

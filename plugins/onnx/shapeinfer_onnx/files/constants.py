@@ -11,7 +11,7 @@ import onnx
 from shapeinfer import Element, Tensor, UnreadableModelError, dtypes, get_limits
 from shapeinfer.graph import Stored
 from shapeinfer_onnx.element_types import DTYPES
-from shapeinfer_onnx.files import external
+from shapeinfer_onnx.files import external_data
 
 # Scales, regions and bounds are this short. Longer float tensors are weights; without values, equal layers
 # have equal inputs and are inferred once.
@@ -40,7 +40,9 @@ def constant(proto: onnx.TensorProto, folder: Path | None) -> Tensor:
     if proto.data_location == _EXTERNAL and count:
         if folder is None:
             return Tensor(shape, dtype)
-        return Tensor(shape, dtype, Stored(partial(_external_value, folder, external.entries_of(proto), dtype, count)))
+        return Tensor(
+            shape, dtype, Stored(partial(_external_value, folder, external_data.entries_of(proto), dtype, count))
+        )
     if count > limits.max_value_size:
         data = proto.SerializeToString()  # a copy, so that the parsed model can be freed
         return Tensor(shape, dtype, Stored(lambda: _value(onnx.TensorProto.FromString(data), dtype, count)))
@@ -68,7 +70,7 @@ def _value(proto: onnx.TensorProto, dtype: str, count: int) -> tuple[Element, ..
 
 
 def _external_value(folder: Path, entries: dict[str, str], dtype: str, count: int) -> tuple[Element, ...] | None:
-    data = external.read_bytes(folder, entries, count * (dtypes.bits(dtype) or 0) // 8)
+    data = external_data.read_bytes(folder, entries, count * (dtypes.bits(dtype) or 0) // 8)
     return None if data is None else dtypes.decode(data, dtype)
 
 

@@ -15,8 +15,8 @@ from shapeinfer_onnx.element_types import DTYPE_NUMBERS
 from shapeinfer_onnx.files import value_types
 from shapeinfer_onnx.files.functions import run_function
 from shapeinfer_onnx.files.operators import domain_of
-from shapeinfer_onnx.files.parsing import ONNX_ERRORS
-from shapeinfer_onnx.files.reading import Reader, Scope
+from shapeinfer_onnx.files.reader import Reader, Scope
+from shapeinfer_onnx.files.serialization import ONNX_ERRORS
 
 Inputs: TypeAlias = Sequence[Tensor | None]
 

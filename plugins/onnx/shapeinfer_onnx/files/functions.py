@@ -10,10 +10,10 @@ import onnx
 from shapeinfer import Context, InvalidInputsError, Params, Rule, Tensor, UnreadableModelError, get_limits, rule
 from shapeinfer.graph import Graph
 from shapeinfer_onnx.files.operators import domain_of
-from shapeinfer_onnx.files.parsing import name_of
+from shapeinfer_onnx.files.serialization import name_of
 
 if TYPE_CHECKING:
-    from shapeinfer_onnx.files.reading import Scope
+    from shapeinfer_onnx.files.reader import Scope
 
 
 class CallParams(Params):

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import onnx
 
 from shapeinfer import Registry, Rule
-from shapeinfer_onnx.files.parsing import name_of
+from shapeinfer_onnx.files.serialization import name_of
 
 if TYPE_CHECKING:
-    from shapeinfer_onnx.files.reading import Scope
+    from shapeinfer_onnx.files.reader import Scope
 
 # The newest opset of each domain that our rules were written against.
 KNOWN_OPSETS = {"onnx": 29, "ai.onnx.ml": 5}

@@ -11,7 +11,7 @@ import onnx
 from shapeinfer import Tensor, get_limits
 from shapeinfer.dims import Dim, Expr
 from shapeinfer_onnx.element_types import DTYPE_NUMBERS, DTYPES
-from shapeinfer_onnx.files.parsing import name_of
+from shapeinfer_onnx.files.serialization import name_of
 from shapeinfer_onnx.standard.containers import Items, Maybe, Run, items_of, maybe_of
 
 _CONTAINERS = {"sequence_type": "sequence", "optional_type": "optional", "map_type": "map"}

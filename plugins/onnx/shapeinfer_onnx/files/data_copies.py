@@ -12,7 +12,7 @@ import onnx
 
 from shapeinfer import InvalidRequestError
 from shapeinfer.graph import write_whole
-from shapeinfer_onnx.files import external
+from shapeinfer_onnx.files import external_data
 from shapeinfer_onnx.files.traversal import tensors_in
 
 
@@ -21,7 +21,7 @@ def bring_external_data(model: onnx.ModelProto, folder: Path | None, destination
     entries = defaultdict(list)
     for tensor in tensors_in(model):
         for entry in tensor.external_data if tensor.data_location == onnx.TensorProto.EXTERNAL else ():
-            if entry.key == "location" and external.is_confined(entry.value):
+            if entry.key == "location" and external_data.is_confined(entry.value):
                 entries[entry.value].append(entry)
     target = Path(os.path.realpath(destination.parent))
     for location in entries:
@@ -29,7 +29,7 @@ def bring_external_data(model: onnx.ModelProto, folder: Path | None, destination
             raise InvalidRequestError(f"can't write {destination}: the model keeps its external data there")
     if folder is None or _is_same(folder, target) or not os.path.isdir(target) or os.path.isdir(destination):
         return
-    originals = {location: external.locate(folder, location) for location in entries}
+    originals = {location: external_data.locate(folder, location) for location in entries}
     for location, original in originals.items():
         if original is None and os.path.isfile(folder / location):
             message = f"the external data {location[:100]!r} links out of the model's folder, so it isn't copied"

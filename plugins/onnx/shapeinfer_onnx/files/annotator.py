@@ -9,11 +9,11 @@ import onnx
 from shapeinfer import InvalidRequestError, ModelResult, Tensor, TooLargeError
 from shapeinfer.graph import Source
 from shapeinfer_onnx.files.constants import constant
-from shapeinfer_onnx.files.declaring import declare
+from shapeinfer_onnx.files.data_copies import bring_external_data
+from shapeinfer_onnx.files.declarations import declare
 from shapeinfer_onnx.files.detection import Encoding
-from shapeinfer_onnx.files.disputes import disputed_sizes, write_as_text
-from shapeinfer_onnx.files.moving import bring_external_data
-from shapeinfer_onnx.files.parsing import PROTOBUF_LIMIT, name_of, parse, serialize
+from shapeinfer_onnx.files.disputed_sizes import disputed_sizes, write_as_text
+from shapeinfer_onnx.files.serialization import PROTOBUF_LIMIT, name_of, parse, serialize
 from shapeinfer_onnx.files.traversal import sparse_tensors_in
 
 _ENCODINGS: dict[str, Encoding] = {

@@ -8,10 +8,10 @@ import onnx
 
 from shapeinfer import ModelResult, Tensor
 from shapeinfer_onnx.files import value_types
-from shapeinfer_onnx.files.emptiness import Emptiness
+from shapeinfer_onnx.files.empty_inputs import Emptiness
 from shapeinfer_onnx.files.operators import domain_of
-from shapeinfer_onnx.files.parsing import name_of
-from shapeinfer_onnx.files.reading import layer_names
+from shapeinfer_onnx.files.reader import layer_names
+from shapeinfer_onnx.files.serialization import name_of
 from shapeinfer_onnx.files.traversal import bodies, nodes_in
 from shapeinfer_onnx.standard.branches import IfParams
 

@@ -12,8 +12,8 @@ from typing import TypeAlias
 import onnx
 
 from shapeinfer import ModelResult
-from shapeinfer_onnx.files.declaring import declare
-from shapeinfer_onnx.files.parsing import ONNX_ERRORS
+from shapeinfer_onnx.files.declarations import declare
+from shapeinfer_onnx.files.serialization import ONNX_ERRORS
 from shapeinfer_onnx.files.traversal import bodies
 
 Place: TypeAlias = tuple[str, int]  # a tensor and an axis

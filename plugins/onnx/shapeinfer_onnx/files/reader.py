@@ -16,7 +16,7 @@ from shapeinfer_onnx.files import value_types
 from shapeinfer_onnx.files.constants import constant, constant_node, sparse_constant
 from shapeinfer_onnx.files.functions import Functions
 from shapeinfer_onnx.files.operators import Operators, domain_of
-from shapeinfer_onnx.files.parsing import name_of, parse
+from shapeinfer_onnx.files.serialization import name_of, parse
 from shapeinfer_onnx.standard.bodies import Signature
 
 Attributes: TypeAlias = dict[str, Any]
