@@ -14,7 +14,8 @@ from shapeinfer.dims.errors import TooComplexError
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.input_spec import TensorSpec, tensor_spec
 from shapeinfer.engine.input_symbols import resolve_inputs
-from shapeinfer.engine.result import Findings
+from shapeinfer.engine.result import Findings, findings_json
+from shapeinfer.engine.state import state_of
 from shapeinfer.errors import InvalidInputsError, InvalidParamsError, TooLargeError, quote
 from shapeinfer.params import split_list
 from shapeinfer.shapes import Shape, byte_size, check_permutation, layouts, normalize_axis
@@ -105,7 +106,7 @@ class Layout:
             answer["offset"] = self._offset(ctx, index)
         if steps is not None or border is not None:
             answer["window"] = self.window(() if steps is None else steps, border)
-        findings = Findings(ctx)._findings_json()
+        findings = findings_json(Findings(state_of(ctx)))
         del findings["problems"]
         return {name: _plain(value) for name, value in answer.items()} | findings
 

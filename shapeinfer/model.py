@@ -4,26 +4,26 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from shapeinfer.analysis.explanation import Explanation, explain
 from shapeinfer.analysis.program import Program
-from shapeinfer.analysis.result import ModelResult
+from shapeinfer.analysis.result import ModelResult, walk_of
 from shapeinfer.errors import InvalidRequestError, quote
 from shapeinfer.formats.files import write_whole
 from shapeinfer.formats.format import Format, Source
 from shapeinfer.formats.guards import guarded, returned
-from shapeinfer.graph.graph import Graph
+from shapeinfer.graph.graph import Graph, structure_of
 from shapeinfer.graph.inputs import input_specs, walk_graph
-
-if TYPE_CHECKING:
-    from shapeinfer.analysis.explanation import Explanation
 
 
 class Model:
     """Made by `shapeinfer.load`. It never changes, and can be inferred any number of times."""
 
     def __init__(self, graph: Graph, format: Format, source: Source) -> None:
-        self._graph, self._format, self._source = graph, format, source
+        self._graph = structure_of(graph)
+        self._format = format
+        self._source = source
 
     @property
     def format(self) -> str:
@@ -46,8 +46,6 @@ class Model:
 
     def explain(self, tensor: str, inputs: Any = None) -> Explanation:
         """Where each dim of a tensor, or of a layer's first output, comes from; or why it has none."""
-        from shapeinfer.analysis.explanation import explain
-
         return explain(self.infer(inputs), tensor)
 
     def annotate(self, result: ModelResult) -> bytes:
@@ -63,11 +61,11 @@ class Model:
             raise InvalidRequestError(f"the {self.format} format has no place for inferred shapes")
         if not isinstance(result, ModelResult):
             raise InvalidRequestError(f"expected what this model's infer gave, found {quote(result)}")
-        if result._graph is not self._graph:
+        if walk_of(result).graph is not self._graph:
             raise InvalidRequestError("the result is another model's")
         result.raise_for_errors()
         with guarded(self._format, "writer"):
             return returned(bytes, self._format.annotate(self._source, result, destination))
 
     def __repr__(self) -> str:
-        return f"<Model {self.format}, {len(self._graph._nodes)} layers, inputs {list(self.input_names)}>"
+        return f"<Model {self.format}, {len(self._graph.nodes)} layers, inputs {list(self.input_names)}>"

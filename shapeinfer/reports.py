@@ -5,7 +5,7 @@ from shapeinfer.analysis.nearest import Suggestion
 from shapeinfer.analysis.pins import Pin
 from shapeinfer.analysis.sizes import SizeRule, Sizes
 from shapeinfer.analysis.summary import Summary
-from shapeinfer.shapes.checker import SymbolInfo
+from shapeinfer.shapes.constraints import SymbolInfo
 
 __all__ = [
     "Explanation",

@@ -11,6 +11,7 @@ from shapeinfer.engine.input_spec import TensorSpec, tensor_spec
 from shapeinfer.engine.layer import Layer
 from shapeinfer.engine.result import Result
 from shapeinfer.engine.rule import Rule
+from shapeinfer.engine.state import state_of
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.engine.validation import names_of
 from shapeinfer.errors import NeedsConcreteError, PluginError, ShapeInferError
@@ -104,7 +105,7 @@ def _compare(layer: Layer, symbolic: Result, inputs: list[TensorSpec | None], si
     except PluginError:
         raise
     except ShapeInferError as error:
-        vague = symbolic._ctx._may_hide_conditions or len(checkable) < len(symbolic.conditions)
+        vague = not state_of(symbolic).complete or len(checkable) < len(symbolic.conditions)
         if not broken and not vague:
             raise AssertionError(f"{where} fails ({error}), but no condition says so") from None
         return

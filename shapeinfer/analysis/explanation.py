@@ -9,11 +9,11 @@ from typing import Any
 from shapeinfer.analysis.lineage import Lineage, Link, Place
 from shapeinfer.analysis.nearest import Suggestion
 from shapeinfer.analysis.pins import Pin, find_pins
-from shapeinfer.analysis.result import ModelResult
+from shapeinfer.analysis.result import ModelResult, unknown_tensor, walk_of
 from shapeinfer.analysis.wording import paragraph
 from shapeinfer.dims import Dim, Expr, substitute, symbol
 from shapeinfer.engine.problem import Problem
-from shapeinfer.graph.graph import Node, unknown_tensor
+from shapeinfer.graph.structure import Node
 from shapeinfer.graph.walk import FAILED
 from shapeinfer.shapes import Shape
 
@@ -117,7 +117,8 @@ def _trace_lines(title: str, steps: list[Step]) -> Iterator[str]:
 def explain(result: ModelResult, name: str) -> Explanation:
     tracer = _Tracer(result)
     slot = tracer.find(name)
-    tensor, walk = result._at(slot), result._walk
+    walk = walk_of(result)
+    tensor = walk.tensor(slot)
     dims = [tracer.trace(Place(slot, axis)) for axis in range(len(tensor.shape or ()))]
     failed = tracer.failed_before(slot)
     mismatch = tracer.mismatch(failed) if failed else None
@@ -129,15 +130,17 @@ def explain(result: ModelResult, name: str) -> Explanation:
 
 class _Tracer:
     def __init__(self, result: ModelResult) -> None:
-        self.result, self.walk, self.graph = result, result._walk, result._graph
+        self.result = result
+        self.walk = walk_of(result)
+        self.graph = self.walk.graph
         self.lineage = Lineage(self.walk)
-        self.names = {slot: name for name, slot in self.graph._slots.items()}
-        self.origins = {origin.slot: origin for origin in (*self.graph._inputs, *self.graph._constants)}
+        self.names = self.graph.names_by_slot()
+        self.origins = {origin.slot: origin for origin in (*self.graph.inputs, *self.graph.constants)}
 
     def find(self, name: str) -> int:
-        layers = {n.name: n.outputs.start for n in self.graph._nodes if n.outputs.stop > n.outputs.start}
-        others = {origin.name: slot for slot, origin in self.origins.items()} | dict(self.graph._outputs or ())
-        slot = self.graph._find(name) or others.get(name) or layers.get(name)
+        layers = {node.name: node.output_slots[0] for node in self.graph.nodes if node.output_slots}
+        others = {origin.name: slot for slot, origin in self.origins.items()} | dict(self.graph.outputs)
+        slot = self.graph.find(name) or others.get(name) or layers.get(name)
         if slot is None:
             raise unknown_tensor(name, self.result.tensors | layers)
         return slot
@@ -154,8 +157,9 @@ class _Tracer:
         message = next(error.message for failed, error in self.walk.errors if failed is node)
         places = self.lineage.clash(node)[:_MOST_SIDES]
         pasts = [self.lineage.ancestry(place) for place in places]
-        shared = [place for place in pasts[0] if all(place in past for past in pasts)] if len(pasts) > 1 else []
-        parted = shared[-1] if shared else None
+        parted = None  # the last size that all sides come from
+        if len(pasts) > 1:
+            parted = next((place for place in reversed(pasts[0]) if all(place in past for past in pasts)), None)
         since = set(self.lineage.ancestry(parted)) if parted else set()
         sides = [self.trace(place, since) for place in places]
         return Mismatch(node.name, message, parted and self.step(parted, None), sides)
@@ -172,7 +176,12 @@ class _Tracer:
     def step(self, place: Place, link: Link | None) -> Step:
         maker = self.lineage.node(place.slot) or self.origins[place.slot]
         axis, size = None if place.in_value else place.position, self.lineage.size(place)
-        note = self.note(link, size) if link else "a given value" if axis is None else f"its axis {axis}"
+        if link:
+            note = self.note(link, size)
+        elif axis is None:
+            note = "a given value"
+        else:
+            note = f"its axis {axis}"
         return Step(maker.name, maker.type, self.names.get(place.slot, maker.name), axis, size, note)
 
     def note(self, link: Link, size: Dim | None) -> str:

@@ -6,15 +6,15 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from shapeinfer.dims import Dim, Expr, Predicate, names_in, symbol
-from shapeinfer.dims.atoms import Choice, Extremum
 from shapeinfer.dims.errors import TooComplexError
 from shapeinfer.dims.rewriting import Rewriter
-from shapeinfer.engine.call_rule import apply
-from shapeinfer.engine.context import Context
+from shapeinfer.engine.call_rule import call_rule, context_for
+from shapeinfer.engine.site import SINGLE_LAYER
+from shapeinfer.engine.state import State
 from shapeinfer.engine.tensor import Tensor, as_dim
 from shapeinfer.errors import ShapeInferError
-from shapeinfer.graph.graph import Node
 from shapeinfer.graph.order import producers
+from shapeinfer.graph.structure import Node
 from shapeinfer.graph.walk import Walk
 from shapeinfer.ops import listed
 
@@ -35,6 +35,8 @@ class Link(NamedTuple):
 
 
 class _Probe(NamedTuple):
+    """A layer's answer for inputs with a name for each size. `places` says which size each name stands for."""
+
     places: dict[str, Place]
     outputs: tuple[Tensor, ...]
     needs: list[Predicate]
@@ -43,11 +45,11 @@ class _Probe(NamedTuple):
 class Lineage:
     def __init__(self, walk: Walk) -> None:
         self.walk = walk
-        self.made_by = producers(walk.graph._nodes, len(walk.slots))
+        self.made_by = producers(walk.graph.nodes, len(walk.slots))
         self._probes: dict[Node, _Probe] = {}
 
     def node(self, slot: int) -> Node | None:
-        return self.walk.graph._nodes[self.made_by[slot]] if self.made_by[slot] >= 0 else None
+        return self.walk.graph.nodes[self.made_by[slot]] if self.made_by[slot] >= 0 else None
 
     def size(self, place: Place) -> Dim | None:
         return _at(self.walk.slots[place.slot], place)
@@ -60,7 +62,8 @@ class Lineage:
             place = pending.pop()
             if place not in found:
                 link = found[place] = self._link(place)
-                pending += link.sources.values() if link else ()
+                if link:
+                    pending += link.sources.values()
         return dict(sorted(found.items(), key=lambda item: (self.made_by[item[0].slot], item[0])))
 
     def clash(self, node: Node) -> list[Place]:
@@ -69,7 +72,7 @@ class Lineage:
         actual = {name: size for name, place in probe.places.items() if (size := self.size(place)) is not None}
         for need in probe.needs:
             with suppress(ZeroDivisionError, TooComplexError):
-                if self.walk.ctx.decide(Rewriter(actual).truth(need)) is False:
+                if self.walk.state.facts.reduce(Rewriter(actual).truth(need)) is False:
                     return [place for name, place in probe.places.items() if name in names_in(need)]
         return []
 
@@ -81,14 +84,9 @@ class Lineage:
         index = place.slot - node.outputs.start
         formula = _at(probe.outputs[index], place) if index < len(probe.outputs) else None
         used = {name: p for name, p in probe.places.items() if formula is not None and name in names_in(formula)}
-        # A broadcast or a clamp picks one of its sources; an equal formula is the same size, however it came.
-        picks = isinstance(formula, Expr) and isinstance(formula.atom, Extremum | Choice)
-        if formula is None or isinstance(size, Expr) or picks or (isinstance(formula, Expr) and formula.atom and used):
-            for name, source in (
-                used or ({} if isinstance(size, int) and formula is not None else probe.places)
-            ).items():
-                if self.size(source) == size:
-                    return Link({name: source}, None)
+        for name, source in _could_pass_through(formula, size, used, probe.places).items():
+            if self.size(source) == size:
+                return Link({name: source}, None)
         if formula is None or not names_in(formula) <= used.keys():
             return Link(used, size if isinstance(size, int) else symbol("_"))
         return Link(used, formula)
@@ -100,18 +98,20 @@ class Lineage:
             valued = [slot for slot in node.inputs if slot and self.walk.slots[slot].content is not None]
             named = {slot: self._named(slot, places) for slot in dict.fromkeys((*valued, *node.inputs))}
             inputs = [named[slot] for slot in node.inputs]
-            ctx, outputs = Context(), tuple[Tensor, ...]()
             own = len(inputs) - len(node.captures)
-            ctx._captured = {name: t for name, t in zip(node.captures, inputs[own:], strict=True) if t}
-            with suppress(ShapeInferError):
-                outputs = apply(node.layer, ctx, inputs[:own]) if node.layer else ()
-            self._probes[node] = _Probe(places, outputs, [condition.predicate for condition in ctx._conditions])
+            site = SINGLE_LAYER._replace(captured=dict(zip(node.captures, inputs[own:], strict=True)))
+            state = State()
+            outputs: tuple[Tensor, ...] = ()
+            if node.layer is not None:
+                with suppress(ShapeInferError):
+                    outputs = call_rule(node.layer, context_for(node.layer, state, site), inputs[:own])
+            self._probes[node] = _Probe(places, outputs, [condition.predicate for condition in state.conditions])
         return self._probes[node]
 
     def _named(self, slot: int, places: dict[str, Place]) -> Tensor | None:
         """A tensor with a name for each size, or for each element of a small value. Constants stay as they are."""
         tensor: Tensor | None = self.walk.slots[slot]
-        if tensor is None or tensor.shape is None or tensor is self.walk.graph._initial[slot]:
+        if tensor is None or tensor.shape is None or tensor is self.walk.graph.initial[slot]:
             return tensor
 
         def name(place: Place) -> Expr:
@@ -129,6 +129,20 @@ class Lineage:
         return tensor._replace(
             content=tuple(name(Place(slot, i, True)) if is_size[i] else e for i, e in enumerate(value))
         )
+
+
+def _could_pass_through(
+    formula: Dim | None, size: Dim | None, used: dict[str, Place], inputs: dict[str, Place]
+) -> dict[str, Place]:
+    """The input sizes that an output's `size` may be an unchanged copy of. `used` are those in its `formula`."""
+    if formula is None:
+        return inputs  # the rule doesn't tell
+    if isinstance(size, Expr):
+        return used or inputs  # equal formulas are one size, however the layer came by it
+    # Numbers may be equal by chance. They count only where the formula is a single term, such as a name or a `max`.
+    if isinstance(formula, Expr) and formula.atom:
+        return used
+    return {}
 
 
 def _at(tensor: Tensor, place: Place) -> Dim | None:

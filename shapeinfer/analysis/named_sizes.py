@@ -26,9 +26,9 @@ class Freed:
 
 def free(walk: Walk) -> Freed:
     """Name each size that the file leaves open or that the request changed."""
-    declared_specs = {origin.name: origin.spec for origin in walk.graph._inputs if origin.spec}
+    declared_specs = {origin.name: origin.spec for origin in walk.graph.inputs if origin.spec}
     shared = _chosen_elsewhere(walk, declared_specs)
-    taken = walk.ctx._symbols.keys() - shared.keys()
+    taken = walk.state.symbols.keys() - shared.keys()
     names: dict[tuple[object, ...], str] = {}
     chosen: dict[str, int] = {}
     fixed: dict[str, int] = {}
@@ -45,7 +45,8 @@ def free(walk: Walk) -> Freed:
             if key not in names:
                 names[key] = _unused(_hint(written, input_name, axis, own, len(declared_specs)), taken)
                 chosen[names[key]] = size
-                fixed |= {names[key]: written} if isinstance(written, int) else {}
+                if isinstance(written, int):
+                    fixed[names[key]] = written
             shape[axis] = symbol(names[key])
         specs[input_name] = spec_at(tensor, shared)._replace(shape=tensor.shape and tuple(shape))
     return Freed(walk_graph(walk.graph, specs) if chosen else walk, chosen, fixed)
@@ -56,7 +57,7 @@ def _chosen_elsewhere(walk: Walk, declared: dict[str, TensorSpec]) -> dict[str, 
     sizes: dict[str, set[int]] = {}
     for name, spec in declared.items():
         for written, size in zip(spec.shape or (), walk.given[name].shape or (), strict=False):
-            if isinstance(written, str) and written in walk.ctx._symbols and isinstance(size, int):
+            if isinstance(written, str) and written in walk.state.symbols and isinstance(size, int):
                 sizes.setdefault(written, set()).add(size)
     shared = {name: min(found) for name, found in sizes.items() if len(found) == 1}
     try:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +14,7 @@ from shapeinfer.dims.conditions import essential
 from shapeinfer.dims.errors import TooComplexError
 from shapeinfer.dims.rewriting import Rewriter
 from shapeinfer.dims.solving import THOROUGH, solve
+from shapeinfer.engine.tensor import Tensor
 from shapeinfer.errors import ShapeInferError
 from shapeinfer.graph.inputs import spec_at, walk_graph
 from shapeinfer.graph.walk import Walk
@@ -29,10 +30,8 @@ class Suggestion:
     inputs: dict[str, tuple[Dim, ...] | None]
 
     def to_json(self) -> dict[str, Any]:
-        shapes = {
-            name: shape and [d if isinstance(d, int) else str(d) for d in shape] for name, shape in self.inputs.items()
-        }
-        return {"text": self.text, "inputs": {name: [] if shape == () else shape for name, shape in shapes.items()}}
+        shapes = {name: Tensor(shape).to_json()["shape"] for name, shape in self.inputs.items()}
+        return {"text": self.text, "inputs": shapes}
 
 
 def nearest_sizes(walk: Walk) -> list[Suggestion]:
@@ -48,7 +47,7 @@ def nearest_sizes(walk: Walk) -> list[Suggestion]:
 class _Search:
     def __init__(self, freed: Freed) -> None:
         self.freed, self.chosen = freed, freed.chosen
-        needed = (condition.predicate for condition in essential(freed.walk.ctx._conditions))
+        needed = (condition.predicate for condition in essential(freed.walk.state.conditions))
         self.needed = [predicate for predicate in needed if names_in(predicate) <= self.chosen.keys()]
 
     def broken(self, sizes: dict[str, int]) -> list[Predicate]:
@@ -61,24 +60,29 @@ class _Search:
 
     def suggestions(self) -> list[Suggestion]:
         suspects = self.suspects(self.chosen)
-        found = [s for name in suspects[: 2 * _MOST] if (s := self.suggestion([name]))]
-        # No size can be mended alone where, say, height times width is fixed.
-        alike = [[name for name in suspects if self.chosen[name] == self.chosen[first]] for first in suspects]
-        for group in dict.fromkeys(tuple(group) for group in alike if len(group) > 1 and not found):
-            found += filter(None, [self.suggestion(group)])
-        back = {name: size for name, size in self.freed.declared.items() if name in suspects}
-        if not found and back and (inputs := self.working(self.chosen | back)):
-            found = [
-                Suggestion(f"the file's own {listing([f'{n} {size}' for n, size in back.items()], 4)} fit", inputs)
-            ]
+        found = self.suggestions_for([name] for name in suspects[: 2 * _MOST])
+        if not found:
+            # No size can change alone where, say, height times width is fixed. Equal sizes then change together.
+            equal: dict[int, list[str]] = {}
+            for name in suspects:
+                equal.setdefault(self.chosen[name], []).append(name)
+            found = self.suggestions_for(names for names in equal.values() if len(names) > 1)
+        if not found:
+            declared = {name: size for name, size in self.freed.declared.items() if name in suspects}
+            if declared and (inputs := self.working(self.chosen | declared)):
+                sizes = listing([f"{name} {size}" for name, size in declared.items()], 4)
+                found = [Suggestion(f"the file's own {sizes} fit", inputs)]
         return found[:_MOST]
+
+    def suggestions_for(self, groups: Iterable[Sequence[str]]) -> list[Suggestion]:
+        return [suggestion for names in groups if (suggestion := self.suggestion(names))]
 
     def suspects(self, sizes: dict[str, int]) -> list[str]:
         involved = {name for predicate in self.broken(sizes) for name in names_in(predicate)}
         return [name for name in self.chosen if name in involved]
 
     def suggestion(self, names: Sequence[str]) -> Suggestion | None:
-        """For sizes that change together, with any other that is at fault mended too."""
+        """For sizes that change together, with any other that is at fault moved to its nearest too."""
         size = self.chosen[names[0]]
         working = {}
         for nearest in self.neighbours(names, self.chosen):
@@ -90,8 +94,9 @@ class _Search:
                 working[nearest] = inputs
         if not working:
             return None
-        subject = f"{listing(names, 4)} {size} {'doesn' if len(names) == 1 else 'don'}'t fit"
-        text = f"{subject}; {listing([str(n) for n in sorted(working)], 2)} {'does' if len(working) == 1 else 'do'}"
+        fail = "doesn't fit" if len(names) == 1 else "don't fit"
+        work = "does" if len(working) == 1 else "do"
+        text = f"{listing(names, 4)} {size} {fail}; {listing([str(n) for n in sorted(working)], 2)} {work}"
         return Suggestion(text, next(iter(working.values())))
 
     def neighbours(self, names: Sequence[str], sizes: dict[str, int]) -> Iterator[int]:

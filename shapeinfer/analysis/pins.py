@@ -1,23 +1,23 @@
-"""Constant Reshape targets that hold a dynamic size to one value: the classic hard-coded batch."""
+"""Pins: constant reshape targets that hold a dynamic size to one value, as a hard-coded batch does."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 from shapeinfer.analysis.named_sizes import free
-from shapeinfer.dims import Dim, names_in, substitute
+from shapeinfer.dims import names_in, substitute
 from shapeinfer.dims.conditions import essential
 from shapeinfer.dims.logic import Comparison
-from shapeinfer.engine.tensor import as_dim
+from shapeinfer.engine.records import ReshapeTarget
 from shapeinfer.errors import ShapeInferError
-from shapeinfer.graph.graph import Node
 from shapeinfer.graph.walk import Walk
-from shapeinfer.ops import listed
 from shapeinfer.shapes import Shape, reshape
 from shapeinfer.shapes.checker import Checker
+from shapeinfer.shapes.constraints import Constraints
+
+Target: TypeAlias = tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -44,70 +44,91 @@ class Pin:
 def find_pins(walk: Walk) -> list[Pin]:
     if walk.errors:
         walk = free(walk).walk
-    equalities = [
-        (condition.layer, condition.predicate)
-        for condition in essential(walk.ctx._conditions)
-        if isinstance(condition.predicate, Comparison) and condition.predicate.op == "==" and condition.predicate.bound
-    ]
+    equalities = []
+    for condition in essential(walk.state.conditions):
+        predicate = condition.predicate
+        if isinstance(predicate, Comparison) and predicate.op == "==" and predicate.bound != 0:
+            equalities.append(_Equality(condition.layer, predicate))
     pins = []
-    for node in walk.graph._nodes if equalities else ():
-        target = _constant_target(walk, node)
-        shape: Shape = (walk.slots[node.inputs[0]].shape or ()) if target else ()
-        for layer, equality in equalities if target and shape else ():
-            names = names_in(equality)
-            # `[1, -1]` needs nothing itself: it folds the batch into the features, and a later layer fails.
-            folds_batch = names_in(shape[0]) == names and target[0] == equality.bound and len(target) > 1
-            if (layer == node.name or folds_batch) and any(names_in(size) & names for size in shape):
-                pinned = {str(equality.base): equality.bound} if equality.base.atom else {}
-                copies = _zero_copies(node)
-                options = (option for option in _freeing(shape, target, pinned) if copies or 0 not in option)
-                pins.append(Pin(node.name, str(equality), target, next(options, None)))
-                break
+    for node, records in walk.records.items():
+        for record in records:
+            if isinstance(record, ReshapeTarget) and (pin := _pin(node.name, record, equalities)):
+                pins.append(pin)
     return pins
 
 
-def _constant_target(walk: Walk, node: Node) -> tuple[int, ...]:
-    """A Reshape's target, from its second input or else from its list of numbers, where that has no formula."""
-    if node.layer is None or node.layer.rule.name != "Reshape" or not node.inputs or not node.inputs[0]:
-        return ()
-    if len(node.inputs) > 1 and node.inputs[1]:
-        entries: Sequence[Any] = [as_dim(element) for element in listed(walk.slots[node.inputs[1]]) or ()]
-    else:
-        entries = next((value for value in vars(node.layer.params).values() if isinstance(value, tuple)), ())
-    return tuple(entries) if all(isinstance(entry, int) for entry in entries) else ()
+class _Equality(NamedTuple):
+    layer: str | None
+    predicate: Comparison
 
 
-def _zero_copies(node: Node) -> bool:
-    """Whether a 0 in this Reshape's target copies a size."""
-    params = vars(node.layer.params) if node.layer else {}
-    return not params.get("allowzero") and params.get("special_zero") is not False
-
-
-def _freeing(shape: Shape, target: tuple[int, ...], pinned: dict[str, int]) -> Iterator[tuple[int, ...]]:
-    """Targets that give the same shape at the pinned size, and need nothing. The plainest come first."""
-    at_pin = _reshaped(tuple(substitute(size, pinned) for size in shape), target)
-    spelt_out = [
-        size if entry == -1 and isinstance(size, int) else entry
-        for entry, size in zip(target, at_pin or target, strict=True)
-    ]
-    copied = [
-        0 if axis < len(shape) and substitute(shape[axis], pinned) == entry != shape[axis] else entry
-        for axis, entry in enumerate(target)
-    ]
-    options = [(*spelt_out[:axis], -1, *spelt_out[axis + 1 :]) for axis in range(len(target))] + [tuple(copied)]
-    first = substitute(shape[0], pinned)
-    if target[0] == 1 and (first == 1 or not isinstance(first, int)):
-        options += [(0, *option[1:]) for option in options[1:-1]]  # the batch, and one more
-    results = [(option, result) for option in options if option != target and (result := _reshaped(shape, option))]
-    results.sort(key=lambda pair: -sum(size in shape for size in pair[1] if not isinstance(size, int)))
-    return (option for option, _ in results)
-
-
-def _reshaped(shape: Sequence[Dim], target: Sequence[int]) -> Shape | None:
-    checker = Checker()
-    with suppress(ShapeInferError):
-        result = reshape(checker, shape, target, zero_copies=True)
-        # That a size is at least 1 goes without saying; anything else is another pin.
-        if all(isinstance(c.predicate, Comparison) and c.predicate.op == ">=" for c in checker._conditions):
-            return result
+def _pin(layer: str, record: ReshapeTarget, equalities: Sequence[_Equality]) -> Pin | None:
+    """The pin, if this reshape has a constant target that forces one of the equalities."""
+    shape = record.shape
+    target = tuple(entry for entry in record.target if isinstance(entry, int))
+    if not shape or not target or len(target) < len(record.target):
+        return None
+    for needed_by, equality in equalities:
+        names = names_in(equality)
+        if not any(names_in(size) & names for size in shape):
+            continue
+        # `[1, -1]` needs nothing itself: it folds the batch into the features, and a later layer fails.
+        folds_batch = len(target) > 1 and target[0] == equality.bound and names_in(shape[0]) == names
+        if needed_by == layer or folds_batch:
+            pinned = {str(equality.base): equality.bound} if equality.base.atom else {}
+            return Pin(layer, str(equality), target, _freeing_target(shape, target, pinned, record.zero_copies))
     return None
+
+
+def _freeing_target(shape: Shape, target: Target, pinned: dict[str, int], zero_copies: bool) -> Target | None:
+    """A target that gives the same shape at the pinned size, and needs nothing of it."""
+    best = None
+    most_kept = -1
+    for candidate in _candidates(shape, target, pinned):
+        if candidate == target or (0 in candidate and not zero_copies):
+            continue
+        result = _reshaped(shape, candidate)
+        if result is None:
+            continue
+        # The best target passes the most dynamic sizes on as they are.
+        kept = sum(size in shape for size in result if not isinstance(size, int))
+        if kept > most_kept:
+            best, most_kept = candidate, kept
+    return best
+
+
+def _candidates(shape: Shape, target: Target, pinned: dict[str, int]) -> Iterator[Target]:
+    """The target with -1 or 0 in place of some of its sizes, the plainest first."""
+    pinned_shape = tuple(substitute(size, pinned) for size in shape)
+    numbers = list(target)  # with its own -1 worked out, so that another entry can be the -1
+    for axis, size in enumerate(_reshaped(pinned_shape, target) or ()):
+        if target[axis] == -1 and isinstance(size, int):
+            numbers[axis] = size
+    with_minus_one = [(*numbers[:axis], -1, *numbers[axis + 1 :]) for axis in range(len(target))]
+    yield from with_minus_one
+
+    with_zeros = list(target)
+    for axis, (entry, size, pinned_size) in enumerate(zip(target, shape, pinned_shape, strict=False)):
+        if entry == pinned_size and entry != size:
+            with_zeros[axis] = 0
+    yield tuple(with_zeros)
+
+    # A 0 for the batch, and a -1 for one more size.
+    batch = pinned_shape[0]
+    if target[0] == 1 and (batch == 1 or not isinstance(batch, int)):
+        for candidate in with_minus_one[1:]:
+            yield (0, *candidate[1:])
+
+
+def _reshaped(shape: Shape, target: Target) -> Shape | None:
+    """The shape that a target gives, if it works at any size."""
+    constraints = Constraints()
+    try:
+        result = reshape(Checker(constraints), shape, target, zero_copies=True)
+    except ShapeInferError:
+        return None
+    # That a size is at least 1 goes without saying; anything else is another pin.
+    for condition in constraints.conditions:
+        if not (isinstance(condition.predicate, Comparison) and condition.predicate.op == ">="):
+            return None
+    return result

@@ -15,8 +15,9 @@ from shapeinfer.dims.logic import Comparison
 from shapeinfer.dims.sizeset import Stretch
 from shapeinfer.dims.solving import THOROUGH, solve
 from shapeinfer.engine.problem import Problem
+from shapeinfer.engine.state import state_of
 from shapeinfer.engine.tensor import Tensor
-from shapeinfer.shapes.checker import SymbolInfo
+from shapeinfer.shapes.constraints import SymbolInfo
 
 _FEW = 4
 
@@ -92,11 +93,12 @@ def accepted_sizes(result: ModelResult) -> Sizes:
         joint += [condition for condition in own if condition not in stated]
         for condition in stated:
             facts = facts.assume(condition.predicate)
-        recorded = [condition for condition in result._ctx._conditions if names_in(condition.predicate) == {name}]
+        recorded = [condition for condition in state_of(result).conditions if names_in(condition.predicate) == {name}]
         layers = _imposing(stated, recorded) if stated else ()
-        rules[name] = SizeRule(*stretch[:3], tuple(sorted(stretch.residues)), in_words(stretch, info), layers)
+        residues = tuple(sorted(stretch.residues))
+        rules[name] = SizeRule(stretch.min, stretch.max, stretch.period, residues, in_words(stretch, info), layers)
     joint = [c for c in known if c in joint and facts.reduce(c.predicate) is not True]
-    complete = result.ok and not result._ctx._may_hide_conditions and len(known) == len(result.conditions)
+    complete = result.ok and state_of(result).complete and len(known) == len(result.conditions)
     return Sizes(rules, joint, complete, result.problems, result.inputs, symbols)
 
 
@@ -118,7 +120,7 @@ def _stretch(conditions: Sequence[Condition], info: SymbolInfo) -> tuple[Stretch
 
 
 def _imposing(stated: Sequence[Condition], recorded: Sequence[Condition]) -> tuple[str, ...]:
-    """The layers behind a rule. Merging conditions keeps one layer of each kind, so patterns are looked up again."""
+    """The layers behind a rule. Merged conditions name only one layer, so all that need a multiple are added."""
     patterns = [c for c in recorded if not (isinstance(c.predicate, Comparison) and c.predicate.op in (">=", "<="))]
     return tuple(dict.fromkeys(c.layer for c in (*patterns, *stated) if c.layer is not None))
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from shapeinfer.analysis.wording import byte_text, paragraph
-from shapeinfer.graph.graph import parameter_bytes
 from shapeinfer.graph.walk import Walk
 from shapeinfer.shapes import byte_size
+
+_UNREAD = -1
 
 
 @dataclass(frozen=True)
@@ -43,31 +45,36 @@ class Summary:
 
 def summarize(walk: Walk) -> Summary:
     graph = walk.graph
-    active = dict.fromkeys((origin.slot for origin in graph._inputs), -1)  # to the layer that reads it last
-    for index, node in enumerate(graph._nodes):
+    active = dict.fromkeys((origin.slot for origin in graph.inputs), _UNREAD)  # to the layer that reads it last
+    for index, node in enumerate(graph.nodes):
         read = [slot for slot in node.inputs if slot in active]
         active |= dict.fromkeys(read, index)
         if read or not node.inputs:
-            active |= dict.fromkeys(range(node.outputs.start, node.outputs.stop), -1)
-    for _, slot in graph._outputs or ():
+            active |= dict.fromkeys(node.output_slots, _UNREAD)
+    for _, slot in graph.outputs:
         if slot in active:
-            active[slot] = len(graph._nodes)
-    known = {key: byte_size(*key) for key in {walk.slots[slot][:2] for slot in active}}
-    sizes = {slot: size for slot in active if isinstance(size := known[walk.slots[slot][:2]], int)}
+            active[slot] = len(graph.nodes)
+    bytes_of = cache(byte_size)  # most tensors look like some other
+    sizes = {}
+    for slot in active:
+        size = bytes_of(walk.slots[slot].shape, walk.slots[slot].dtype)
+        if isinstance(size, int):
+            sizes[slot] = size
     for node, outputs in walk.open_ended.items():
         if not outputs and node.outputs.start in active:
             sizes[node.outputs.start] = 0
 
-    alive = sum(sizes.get(origin.slot, 0) for origin in graph._inputs)
+    alive = sum(sizes.get(origin.slot, 0) for origin in graph.inputs)
     along = []
-    for index, node in enumerate(graph._nodes):
-        made = range(node.outputs.start, node.outputs.stop)
+    for index, node in enumerate(graph.nodes):
+        made = node.output_slots
         alive += sum(sizes.get(slot, 0) for slot in made)
         along.append((node.name, alive))
         # With no outputs marked, what nothing reads is an output, and stays.
-        unread = [slot for slot in made if active.get(slot) == -1] if graph._outputs else []
-        alive -= sum(sizes.get(slot, 0) for slot in {*unread, *(s for s in node.inputs if active.get(s) == index)})
-    named = ((name, sizes[slot]) for name, slot in graph._slots.items() if slot in sizes)
+        freed = {slot for slot in made if graph.outputs and active.get(slot) == _UNREAD}
+        freed |= {slot for slot in node.inputs if active.get(slot) == index}
+        alive -= sum(sizes.get(slot, 0) for slot in freed)
+    named = ((name, sizes[slot]) for name, slot in graph.slots.items() if slot in sizes)
     peak_layer, peak = max(along, key=lambda pair: pair[1], default=(None, alive))
     largest = max(named, key=lambda pair: pair[1], default=None)
-    return Summary(parameter_bytes(graph), largest, peak, peak_layer, along, len(sizes) == len(active))
+    return Summary(graph.parameter_bytes(), largest, peak, peak_layer, along, len(sizes) == len(active))

@@ -3,35 +3,60 @@
 from __future__ import annotations
 
 import operator
+import sys
 from collections.abc import Sequence
+from functools import lru_cache
 from math import prod
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from shapeinfer.dims import Dim, Expr, UndecidedError
 from shapeinfer.dims.errors import TooComplexError
 from shapeinfer.dtypes import is_dtype
 from shapeinfer.engine.context import Context, UnknownRankError
-from shapeinfer.engine.rule import DEFAULT_DOMAIN, Rule
+from shapeinfer.engine.rule import InputSlot, Rule
+from shapeinfer.engine.site import SINGLE_LAYER, Site
+from shapeinfer.engine.state import State
 from shapeinfer.engine.tensor import UNKNOWN, Span, Stored, Tensor
 from shapeinfer.errors import InvalidInputsError, NeedsConcreteError, PluginError, ShapeInferError, quote
 from shapeinfer.limits import get_limits
-
-if TYPE_CHECKING:
-    from shapeinfer.engine.layer import Layer
+from shapeinfer.params import Params
 
 _MAX_DIM_SIZE = 250  # in expression nodes; a longer formula helps nobody
 _MAX_DIM_DEPTH = 30
 _LARGE = 1 << 63
-_USUAL_RANK = 4  # no limit on the rank is this low
+_NO_TENSORS = ("sequence", "optional", "map")  # these have no shape of their own
 
 
-def apply(layer: Layer, ctx: Context, inputs: Sequence[Tensor | None]) -> tuple[Tensor, ...]:
+class Prepared(Protocol):
+    """A rule with its validated parameters, as a `Layer` holds them."""
+
+    rule: Rule
+    params: Params
+    version: int | None
+    num_outputs: int | None
+
+
+def context_for(layer: Prepared, state: State, site: Site = SINGLE_LAYER) -> Context:
+    ctx = Context(state, site, layer.rule.channels_first)
+    ctx.num_outputs = layer.num_outputs
+    ctx.version = layer.version
+    return ctx
+
+
+def call_rule(layer: Prepared, ctx: Context, inputs: Sequence[Tensor | None]) -> tuple[Tensor, ...]:
     """A layer's outputs. Whatever its rule does, only our own errors come out."""
+    outputs = _outputs(layer, ctx, inputs)
+    # A rule can't have checked the sizes of a tensor whose rank it doesn't know, and no later rule can either.
+    for tensor in (*inputs, *outputs):
+        if tensor is not None and tensor.shape is None and tensor.dtype not in _NO_TENSORS:
+            ctx.incomplete()
+    return outputs
+
+
+def _outputs(layer: Prepared, ctx: Context, inputs: Sequence[Tensor | None]) -> tuple[Tensor, ...]:
     rule = layer.rule
-    ctx.num_outputs, ctx.version = layer.num_outputs, layer.version
-    ctx._channels_first = bool(rule.channels_first) or rule.domain == DEFAULT_DOMAIN
     try:
-        if len(inputs) not in rule._arity or not all(inputs):
+        if len(inputs) not in _arity(rule.inputs) or not all(inputs):
             inputs = _checked_inputs(rule, inputs)
         returned = rule.function(ctx, layer.params, *inputs)
         if type(returned) is Tensor:
@@ -42,13 +67,13 @@ def apply(layer: Layer, ctx: Context, inputs: Sequence[Tensor | None]) -> tuple[
     except UnknownRankError:
         pass
     except TooComplexError:
-        ctx._may_hide_conditions = True
+        ctx.incomplete()
         ctx.warn("too_complex", f"{rule.name}: the formulas grew too large, so the outputs are unknown")
     except ShapeInferError as error:
         error.message = f"{rule.name}: {error.message}"
         raise
     except UndecidedError as error:
-        raise NeedsConcreteError(f"{rule.name} (plugin {rule.plugin!r}) needs concrete sizes: {error}") from None
+        raise NeedsConcreteError(f"{rule.name} (plugin {rule.plugin!r}) needs concrete sizes: {error}") from error
     except MemoryError:
         raise
     except (Exception, SystemExit) as error:
@@ -56,23 +81,44 @@ def apply(layer: Layer, ctx: Context, inputs: Sequence[Tensor | None]) -> tuple[
     return (UNKNOWN,) * (rule.outputs if layer.num_outputs is None else layer.num_outputs)
 
 
+@lru_cache(1024)
+def _arity(slots: tuple[InputSlot, ...]) -> range:
+    """The numbers of inputs that a rule takes."""
+    required = max((index + 1 for index, slot in enumerate(slots) if not slot.optional), default=0)
+    if slots and slots[-1].variadic:
+        return range(required, sys.maxsize)
+    return range(required, len(slots) + 1)
+
+
 def _checked_inputs(rule: Rule, inputs: Sequence[Tensor | None]) -> Sequence[Tensor | None]:
+    """The inputs without the omitted ones at their end."""
     slots, count = rule.inputs, len(inputs)
-    low, high = rule._arity[0], rule._arity[-1]
+    arity = _arity(slots)
+    while count > arity.start and inputs[count - 1] is None:
+        count -= 1
+    if count not in arity:
+        raise _wrong_count(slots, count)
     # Where optional inputs come before the rest, or the rest holds a body's inputs, null may stand among them.
     takes_gaps = rule.kind == "control" or any(slot.optional and not slot.variadic for slot in slots)
-    while count > low and inputs[count - 1] is None:
-        count -= 1
-    if not low <= count <= high:
-        expected = f"at least {low}" if high > len(slots) else str(low) if low == high else f"{low} to {high}"
-        names = f" ({', '.join(slot.name for slot in slots)})" if slots else ""
-        message = f"wrong number of inputs: expected {expected}{names}, found {count}"
-        raise InvalidInputsError(message, expected=expected, found=count, field="inputs")
     for index in range(count):
         slot = slots[min(index, len(slots) - 1)]
-        if inputs[index] is None and (not slot.optional or (slot.variadic and not takes_gaps)):
+        may_be_omitted = takes_gaps if slot.variadic else slot.optional
+        if inputs[index] is None and not may_be_omitted:
             raise InvalidInputsError(f"input {index} ({slot.name}) is required: found null", field=f"inputs.{index}")
     return inputs[:count]
+
+
+def _wrong_count(slots: tuple[InputSlot, ...], count: int) -> InvalidInputsError:
+    least, most = _arity(slots)[0], _arity(slots)[-1]
+    if most > len(slots):
+        expected = f"at least {least}"
+    elif least == most:
+        expected = str(least)
+    else:
+        expected = f"{least} to {most}"
+    names = f" ({', '.join(slot.name for slot in slots)})" if slots else ""
+    message = f"wrong number of inputs: expected {expected}{names}, found {count}"
+    return InvalidInputsError(message, expected=expected, found=count, field="inputs")
 
 
 def _nonsense(rule: Rule, expected: str, found: object) -> PluginError:
@@ -86,12 +132,7 @@ def _checked_output(rule: Rule, ctx: Context, output: object) -> Tensor:
     shape, dtype, content, _ = output
     if dtype is not None and not is_dtype(dtype):
         raise _nonsense(rule, "a dtype such as 'float32'", dtype)
-    if type(shape) is tuple and len(shape) <= _USUAL_RANK:
-        for size in shape:
-            if (type(size) is not int or not 0 <= size < _LARGE) and not _is_settled(ctx, size):
-                output = output._replace(shape=_checked_shape(rule, ctx, shape))
-                break
-    elif shape is not None:
+    if shape is not None and not _is_settled(ctx, shape):
         output = output._replace(shape=_checked_shape(rule, ctx, shape))
     if content is None or isinstance(content, Stored | Span):
         return output
@@ -107,9 +148,17 @@ def _checked_shape(rule: Rule, ctx: Context, shape: object) -> tuple[Dim, ...]:
     return tuple([_checked_dim(rule, ctx, size) for size in shape])
 
 
-def _is_settled(ctx: Context, size: object) -> bool:
-    """Whether a size is a formula that needs no change."""
-    return type(size) is Expr and size.size <= _MAX_DIM_DEPTH and ctx._facts.simplify(size) is size
+def _is_settled(ctx: Context, shape: object) -> bool:
+    """Whether a shape needs no change, as most don't."""
+    if type(shape) is not tuple or len(shape) > get_limits().max_rank:
+        return False
+    for size in shape:
+        if type(size) is int:
+            if not 0 <= size < _LARGE:
+                return False
+        elif type(size) is not Expr or size.size > _MAX_DIM_DEPTH or ctx.simplify(size) is not size:
+            return False
+    return True
 
 
 def _checked_dim(rule: Rule, ctx: Context, dim: Any) -> Dim:

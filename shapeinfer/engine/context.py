@@ -2,59 +2,59 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any, cast, overload
+from collections.abc import Sequence
+from typing import cast, overload
 
-from shapeinfer.dims import Dim, Expr, Predicate, Truth
-from shapeinfer.engine.problem import Problem
+from shapeinfer.dims import Dim, Expr
+from shapeinfer.engine.records import Macs
+from shapeinfer.engine.site import SINGLE_LAYER, Site
+from shapeinfer.engine.state import State
 from shapeinfer.engine.tensor import Tensor, Value, as_dim
 from shapeinfer.errors import InvalidInputsError
 from shapeinfer.shapes import Shape, check_length, normalize_axis
-from shapeinfer.shapes.checker import Cause, Checker
+from shapeinfer.shapes.checker import Checker
+from shapeinfer.shapes.constraints import Cause
+
+_MAX_UNKNOWN_ELEMENTS = 1024
 
 
 class UnknownRankError(Exception):
     """Ends a rule that can say nothing, which leaves its outputs of unknown rank."""
 
 
-class Sources:
-    """What a graph can tell of an input that has no value. For a single layer, that is nothing."""
-
-    def is_computed(self, tensor: Tensor) -> bool:
-        """Whether it comes from the network's data, so that no request could supply it."""
-        return False
-
-    def follows_sizes(self, tensor: Tensor) -> bool:
-        """Whether it may have a value once the sizes are numbers."""
-        return False
-
-
 class Context(Checker):
-    """The first argument of every rule.
+    """The first argument of every rule. It is made for one call.
 
     `num_outputs` and `version` are the layer's, or None where the request doesn't give them.
     """
 
     num_outputs: int | None = None
     version: int | None = None
-    _captured: Mapping[str, Tensor] = {}
-    _expanded_layers = 0
-    _trust_declared = False
-    _sources = Sources()
-    _depends_on_place = False  # the current layer asked where an input came from
+    _lacks_computed_value = False  # the rule has asked for a value that the network computes from its data
 
-    def __init__(self) -> None:
-        self._conditions, self._symbols = [], {}
-        self._problems: list[Problem] = []
-        # Sizes within which the formulas are known to equal the runtime's float or 32-bit arithmetic.
-        self._reach: list[Predicate] = []
-        self._body_walks: dict[object, Any] = {}  # each body's latest
+    def __init__(
+        self, _state: State | None = None, _site: Site = SINGLE_LAYER, _channels_first: bool | None = None
+    ) -> None:
+        self._state = _state or State()
+        self._site = _site
+        super().__init__(self._state, _site.layer, _channels_first)
 
     def warn(self, code: str, message: str) -> None:
         """Report something that doesn't stop the inference."""
-        problem = Problem("warning", code, self._layer, message)
-        if problem not in self._problems[-8:]:
-            self._problems.append(problem)
+        self._state.warn(code, self._layer, message)
+
+    def count_macs(self, *factors: Dim | None) -> None:
+        """Add the product of these sizes to the layer's multiply-accumulates. None is a factor that isn't known.
+
+        The operations of `ops` count their own.
+        """
+        self._state.records.append(Macs(factors))
+
+    def fresh(self, cause: Cause = "data", min: Dim = 0, max: Dim | None = None) -> Dim:
+        """A new name for a size that has no formula. Symbolic bounds count with their own bounds."""
+        if cause == "missing_value" and self._lacks_computed_value:
+            cause = "data"
+        return super().fresh(cause, min, max)
 
     def dims(self, tensor: Tensor, rank: int | None = None, *, min_rank: int = 0, what: str = "the input") -> Shape:
         """A tensor's dims, of this `rank` if given.
@@ -64,7 +64,7 @@ class Context(Checker):
         """
         shape = tensor.shape
         if shape is None:
-            self._may_hide_conditions = True
+            self.incomplete()
             if rank is None:
                 raise UnknownRankError
             return tuple(self.fresh("unknown_rank") for _ in range(rank))
@@ -124,7 +124,8 @@ class Context(Checker):
         value = tensor.value
         if value is None or None in value:
             self.missing(tensor, what)
-            count = None if value is not None or tensor.shape is None else self.product(tensor.shape)
+        if value is None and tensor.shape is not None:
+            count = self.product(tensor.shape)
             if isinstance(count, int) and count <= _MAX_UNKNOWN_ELEMENTS:
                 return (None,) * count
         return value
@@ -172,7 +173,7 @@ class Context(Checker):
         if Expr in map(type, entries):
             entries = tuple(self.simplify(cast(Dim, entry)) for entry in entries)
             if Expr in map(type, entries):
-                self._may_hide_conditions = True
+                self.incomplete()
                 return None
         return cast(tuple[int, ...], entries)
 
@@ -199,25 +200,21 @@ class Context(Checker):
         return normalize_axis(axes[0], rank)
 
     def cause(self, tensor: Tensor) -> Cause:
-        """The cause to give a size that hangs on this input's unknown value."""
-        return "data" if self._sources.is_computed(tensor) else "missing_value"
+        """The cause to give a size that depends on this input's unknown value."""
+        return "data" if self._site.sources.is_computed(tensor) else "missing_value"
 
     def missing(self, tensor: Tensor, what: str) -> None:
         """Say that an input's value would have helped, unless the network computes it from its data."""
-        self._may_hide_conditions = True
-        self._values_are_data = self._sources.is_computed(tensor)
-        if not self._values_are_data:
+        self.incomplete()
+        self._lacks_computed_value = self._site.sources.is_computed(tensor)
+        if not self._lacks_computed_value:
             hint = "" if self._layer else '; give it as {"value": [...]}, or as @1,2 on the command line'
             self.warn("missing_value", f"the value of {what} isn't known, so some output sizes aren't either{hint}")
 
-    def _within_reach(self, truth: Truth) -> None:
-        if isinstance(truth, Predicate):
-            self._reach.append(truth)
-        elif not truth:
-            self._may_hide_conditions = True
 
-
-_MAX_UNKNOWN_ELEMENTS = 1024
+def site_of(ctx: Context) -> Site:
+    """Where a rule is called, for the core's own use."""
+    return ctx._site  # noqa: SLF001  (private so that rules don't see it)
 
 
 def _wrong_rank(shape: Shape, ranks: Sequence[int], min_rank: int, what: str) -> InvalidInputsError:

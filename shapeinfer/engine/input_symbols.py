@@ -13,10 +13,11 @@ from shapeinfer.dims.errors import DimLimitError, TooComplexError
 from shapeinfer.dims.parsing import is_name
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.input_spec import TensorSpec, Written, within_digits
+from shapeinfer.engine.state import state_of
 from shapeinfer.engine.tensor import Element, Tensor
 from shapeinfer.errors import InvalidInputsError, ShapeInferError, quote
 from shapeinfer.limits import get_limits
-from shapeinfer.shapes.checker import SymbolInfo
+from shapeinfer.shapes.constraints import SymbolInfo
 
 _RANGE = re.compile(r"(?:(?P<name>[^:]*[^:\s])\s*:\s*)?(?P<min>[0-9]*)\s*\.\.\s*(?P<max>[0-9]*)")
 _MAX_NAME = 80  # remembered expressions hold their names many times over
@@ -73,7 +74,7 @@ class _Namer:
             return known
         plain = is_name(spelling) and not spelling.startswith("_") and len(spelling) <= _MAX_NAME
         name = spelling if plain else self.unused(spelling)
-        self.ctx._symbols[name] = SymbolInfo(low, high, original=None if plain else spelling)
+        state_of(self.ctx).symbols[name] = SymbolInfo(low, high, original=None if plain else spelling)
         self.symbols[spelling] = symbol(name, low, high)
         return self.symbols[spelling]
 

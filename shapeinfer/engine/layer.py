@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import operator
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from shapeinfer.engine.call_rule import apply
-from shapeinfer.engine.compiled_shapes import Signature, Specializer, signature_of
+from shapeinfer.engine.call_rule import call_rule, context_for
+from shapeinfer.engine.compiled_shapes import ShapesCompiler
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.input_spec import TensorSpec, plain_tensor, tensor_spec
 from shapeinfer.engine.input_symbols import at_input, resolve_inputs
 from shapeinfer.engine.result import Result
 from shapeinfer.engine.rule import Rule
 from shapeinfer.engine.rule_table import RuleTable
+from shapeinfer.engine.state import State
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.engine.validation import validate_params
 from shapeinfer.errors import InvalidParamsError, InvalidRequestError, PluginError, ShapeInferError, quote
@@ -23,9 +23,6 @@ from shapeinfer.limits import get_limits
 from shapeinfer.shapes import Shape
 
 Shapes = tuple[Shape | None, ...]
-
-_CALLS_BEFORE_COMPILING = 32  # compiling costs about as much as this many plain calls
-_MAX_SIGNATURES = 8
 
 
 class Layer:
@@ -68,10 +65,10 @@ class Layer:
 
     def infer(self, *inputs: Any) -> Result:
         """The outputs, symbols, conditions and warnings for these inputs. None is an omitted input."""
-        ctx = Context()
+        ctx = context_for(self, State())
         for warning in self._warnings:
             ctx.warn("unknown_param", warning)
-        outputs = apply(self, ctx, _tensors(ctx, inputs))
+        outputs = call_rule(self, ctx, _tensors(ctx, inputs))
         if self.num_outputs is not None and len(outputs) != self.num_outputs:
             if len(outputs) < self.num_outputs:
                 message = f"{self.rule.name}: it has {len(outputs)} outputs, but num_outputs is {self.num_outputs}"
@@ -80,26 +77,27 @@ class Layer:
         return Result(ctx, outputs)
 
     def shapes(self, *inputs: Any) -> Shapes:
-        """Just the output shapes. This is the call for inner loops: a built-in type compiles itself for them."""
+        """Just the output shapes. This is the call for inner loops: a `quick` rule is compiled for them."""
         return self._compiled(*inputs) if self._compiled else self._plain_shapes(inputs)
 
     def _plain_shapes(self, inputs: tuple[Any, ...]) -> Shapes:
         shapes = self.infer(*inputs).shapes
-        # Only our own rules are known never to branch on how a size is written.
-        if self.rule.plugin == "builtin" and (signature := signature_of(inputs)) is not None:
-            calls, specializer = self._specializing
-            if signature in calls or len(calls) < _MAX_SIGNATURES:
-                calls[signature] += 1
-                if calls[signature] == _CALLS_BEFORE_COMPILING and (compiled := specializer.add(signature, inputs)):
-                    self._compiled = vars(self)["shapes"] = compiled
+        if self.rule.quick and (compiled := self._compiler.count(inputs)):
+            self._compiled = compiled  # for callers who kept the bound method
+            vars(self)["shapes"] = compiled  # for the others, who save a call that would double their time
         return shapes
 
     @cached_property
-    def _specializing(self) -> tuple[Counter[Signature], Specializer]:
-        return Counter(), Specializer(self.infer, self._plain_shapes)
+    def _compiler(self) -> ShapesCompiler:
+        return ShapesCompiler(self.infer, self._plain_shapes)
 
     def __repr__(self) -> str:
         return f"<Layer {self.rule.domain}/{self.rule.name} {self.params}>"
+
+
+def warnings_of(layer: Layer) -> Sequence[str]:
+    """What was wrong with a layer's parameters, for the core's own use."""
+    return layer._warnings  # noqa: SLF001  (private so that users don't see it)
 
 
 def whole_number(value: Any, name: str, least: int) -> int | None:

@@ -10,9 +10,10 @@ from shapeinfer.dims import Condition
 from shapeinfer.dims.conditions import essential
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.problem import Problem
+from shapeinfer.engine.state import State, state_of
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.shapes import Shape
-from shapeinfer.shapes.checker import SymbolInfo
+from shapeinfer.shapes.constraints import SymbolInfo
 
 _shape = attrgetter("shape")
 
@@ -20,35 +21,36 @@ _shape = attrgetter("shape")
 class Findings:
     """What layers and models both answer beside their shapes."""
 
-    def __init__(self, ctx: Context) -> None:
-        self._ctx = ctx
+    def __init__(self, state: State) -> None:
+        self._state = state
 
     @property
     def symbols(self) -> dict[str, SymbolInfo]:
-        return self._ctx._symbols
+        return self._state.symbols
 
     @cached_property
     def conditions(self) -> list[Condition]:
         """What the symbols must satisfy for the shapes to hold."""
-        return essential(self._ctx._conditions)
+        return essential(self._state.conditions)
 
     @property
     def problems(self) -> list[Problem]:
-        return self._ctx._problems
+        return self._state.problems
 
-    def _findings_json(self) -> dict[str, Any]:
-        return {
-            "symbols": {name: info.to_json() for name, info in self.symbols.items()},
-            "conditions": [condition.to_json() for condition in self.conditions],
-            "problems": [problem.to_json() for problem in self.problems],
-        }
+
+def findings_json(findings: Findings) -> dict[str, Any]:
+    return {
+        "symbols": {name: info.to_json() for name, info in findings.symbols.items()},
+        "conditions": [condition.to_json() for condition in findings.conditions],
+        "problems": [problem.to_json() for problem in findings.problems],
+    }
 
 
 class Result(Findings):
     """One layer's outputs."""
 
     def __init__(self, ctx: Context, outputs: tuple[Tensor, ...]) -> None:
-        self._ctx = ctx
+        super().__init__(state_of(ctx))
         self.outputs = outputs
 
     @property
@@ -56,7 +58,7 @@ class Result(Findings):
         return tuple(map(_shape, self.outputs))
 
     def to_json(self) -> dict[str, Any]:
-        return {"outputs": [output.to_json(value=True) for output in self.outputs], **self._findings_json()}
+        return {"outputs": [output.to_json(value=True) for output in self.outputs], **findings_json(self)}
 
     def __repr__(self) -> str:
         return f"Result(shapes={self.shapes}, conditions={[condition.expr for condition in self.conditions]})"

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import inspect
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from types import ModuleType
 from typing import Any, Generic, Literal, NamedTuple, TypeAlias, get_args
 
@@ -87,12 +86,6 @@ class Rule(Generic[_Arguments, _Outputs]):
     plugin: str = "unregistered"
     quick: bool = False
     channels_first: bool | None = None
-
-    @cached_property
-    def _arity(self) -> range:
-        """The numbers of inputs that it takes."""
-        required = max((index + 1 for index, slot in enumerate(self.inputs) if not slot.optional), default=0)
-        return range(required, sys.maxsize if self.inputs and self.inputs[-1].variadic else len(self.inputs) + 1)
 
     def __call__(self, *arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Outputs:
         return self.function(*arguments, **keywords)

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from shapeinfer.dims import Predicate, Truth, negate
 from shapeinfer.engine.context import Context
+from shapeinfer.engine.state import Mark, state_of
 from shapeinfer.errors import PluginError, ShapeInferError, TooLargeError
 
 _Answer = TypeVar("_Answer")
@@ -18,12 +19,15 @@ def conditionally(ctx: Context, when: Truth | None, infer: Callable[[], _Answer]
 
     What it needs is required only there. The answer is None where it can't run.
     """
-    when = when if when is None else ctx.reduce(when)
+    if when is not None:
+        when = ctx.reduce(when)
     if isinstance(when, bool):
         return infer() if when else None
-    facts, first = ctx._facts, len(ctx._conditions)
+
+    state = state_of(ctx)
+    mark = Mark(state)
     if isinstance(when, Predicate):
-        ctx._facts = facts.assume(when)
+        state.facts = state.facts.assume(when)
     answer, failure = None, None
     try:
         answer = infer()
@@ -32,10 +36,11 @@ def conditionally(ctx: Context, when: Truth | None, infer: Callable[[], _Answer]
     except ShapeInferError as error:
         failure = error
     finally:
-        needed, ctx._facts = ctx._conditions[first:], facts
-        del ctx._conditions[first:]
+        needed = mark.take_conditions()
+
     if when is None:
-        ctx._may_hide_conditions |= bool(needed or failure)
+        if needed or failure:
+            ctx.incomplete()
         if failure:
             ctx.warn(failure.code, f"a body that may or may not run would fail: {failure.message}")
     elif failure:
@@ -46,30 +51,10 @@ def conditionally(ctx: Context, when: Truth | None, infer: Callable[[], _Answer]
     return answer
 
 
-class Mark:
-    """A point in an inference that it can go back to."""
-
-    def __init__(self, ctx: Context) -> None:
-        self._ctx = ctx
-        self.facts, self.hiding = ctx._facts, ctx._may_hide_conditions
-        self.conditions, self.problems, self.names = len(ctx._conditions), len(ctx._problems), ctx._fresh_count
-
-    def new_names(self) -> set[str]:
-        return {f"_{number}" for number in range(self.names + 1, self._ctx._fresh_count + 1)}
-
-    def go_back(self) -> None:
-        """Forget the conditions, warnings and names that came since. A name is never given twice."""
-        ctx = self._ctx
-        ctx._facts, ctx._may_hide_conditions = self.facts, self.hiding
-        del ctx._conditions[self.conditions :], ctx._problems[self.problems :]
-        for name in self.new_names():
-            ctx._symbols.pop(name, None)
-
-
 @contextmanager
 def trial(ctx: Context) -> Iterator[Mark]:
     """Leave no trace of what is inferred inside."""
-    mark = Mark(ctx)
+    mark = Mark(state_of(ctx))
     try:
         yield mark
     finally:

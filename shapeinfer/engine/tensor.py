@@ -5,17 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from math import isfinite
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from shapeinfer.dims import Dim, Expr
+from shapeinfer.engine.real import Real
 from shapeinfer.shapes import Shape, normalize_axis
 
-if TYPE_CHECKING:
-    from shapeinfer.ops.reals import Real
-
 # A number or a formula; None where one element isn't known. Booleans are 0 and 1.
-Element: TypeAlias = "int | float | Expr | Real | None"
-Value: TypeAlias = "tuple[Element, ...]"
+Element: TypeAlias = int | float | Expr | Real | None
+Value: TypeAlias = tuple[Element, ...]
 
 
 class Stored:

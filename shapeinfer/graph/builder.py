@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 from shapeinfer.engine.input_spec import tensor_spec
-from shapeinfer.engine.layer import Layer
+from shapeinfer.engine.layer import Layer, warnings_of
 from shapeinfer.engine.problem import Problem
 from shapeinfer.engine.rule import DEFAULT_DOMAIN, Rule
 from shapeinfer.engine.rule_table import RuleTable
@@ -14,14 +14,14 @@ from shapeinfer.engine.tensor import Tensor
 from shapeinfer.errors import (
     ShapeInferError,
     TooLargeError,
-    UnknownDomainError,
-    UnknownTypeError,
     UnreadableModelError,
     quote,
     suggestion,
 )
-from shapeinfer.graph.graph import Graph, Node, Origin, bodies_of, parameter_bytes
+from shapeinfer.graph.graph import Graph, structure_of
+from shapeinfer.graph.layer_cache import LayerCache
 from shapeinfer.graph.order import in_order
+from shapeinfer.graph.structure import OMITTED, Declared, Node, Origin, Structure
 from shapeinfer.limits import get_limits
 
 
@@ -34,16 +34,14 @@ class GraphBuilder:
 
     def __init__(self, registry: RuleTable, *, nested: bool = False, exact_names: bool = False) -> None:
         self._exact_names = exact_names
-        self._registry = registry
         self._nested = nested
-        self._graph = Graph([], [], [], {}, {}, None, [None], {}, {}, {}, [], 0)
+        self._graph = Structure()
         self._reads: list[Sequence[str | None]] = []
         self._outputs: list[tuple[str, str]] = []
         self._aliases: dict[str, str] = {}
-        self._declared: dict[str, tuple[tuple[int | None, ...] | None, str | None]] = {}
-        self._bodies: set[Graph] = set()
-        self._prepared: dict[Hashable, Layer | ShapeInferError] = {}
-        self._unknown: dict[tuple[str, str, int | None], ShapeInferError] = {}
+        self._declared: dict[str, Declared] = {}
+        self._bodies: set[Structure] = set()
+        self._layers = LayerCache(registry)
 
     def add_input(
         self, name: str, declared: Any, *, tensor: str | None = None, type: str = "Input", detail: Hashable = None
@@ -55,7 +53,7 @@ class GraphBuilder:
             raise
         except ShapeInferError as error:
             raise UnreadableModelError(f"input {quote(name)}: {error.message}") from None
-        self._graph._inputs.append(Origin(name, type, self._define_origin(tensor or name), spec))
+        self._graph.inputs.append(Origin(name, type, self._define_origin(tensor or name), spec))
 
     def add_constant(
         self, name: str, value: Tensor, *, tensor: str | None = None, type: str = "Const", overridable: bool = False
@@ -67,10 +65,10 @@ class GraphBuilder:
             )
         get_limits().check("max_rank", value.rank or 0, "a constant's rank")
         slot = self._define_origin(tensor or name)
-        self._graph._initial[slot] = value
-        self._graph._constants.append(Origin(name, type, slot))
+        self._graph.initial[slot] = value
+        self._graph.constants.append(Origin(name, type, slot))
         if overridable:
-            self._graph._overridable[name] = slot
+            self._graph.overridable[name] = slot
 
     def add_layer(
         self,
@@ -91,25 +89,21 @@ class GraphBuilder:
         limits = get_limits()
         limits.check("max_layers", len(self._reads) + 1, "the number of layers")
         limits.check("max_tensors_per_layer", max(len(inputs), len(outputs or ())), "the number of a layer's tensors")
-        prepared = self._prepare(type, params, domain, version, None if outputs is None else len(outputs), from_file)
+        count = None if outputs is None else len(outputs)
+        layer = self._layers.layer(type, params, domain, version, count, from_file)
         label = type if isinstance(type, str) else type.name
-        if isinstance(prepared, Layer):
-            node = Node(name, label, prepared, None)
-            self._graph._problems += [Problem("warning", "unknown_param", name, text) for text in prepared._warnings]
-            bodies = bodies_of(prepared)
+        if isinstance(layer, Layer):
+            node = Node(name, label, layer, None)
+            for warning in warnings_of(layer):
+                self.warn("unknown_param", warning, name)
+            if bodies := _bodies_of(layer):
+                self._add_bodies(node, bodies)
         else:
-            node, bodies = Node(name, label, None, prepared), []
-        if bodies:
-            node.captures = tuple(dict.fromkeys(captured for body in bodies for captured in body._captures))
-            # A function's constants are stored once, however many layers call it.
-            self._graph._weight_bytes += sum(parameter_bytes(body) for body in set(bodies) - self._bodies)
-            self._bodies.update(bodies)
-            self._graph._depth = max(self._graph._depth, *[body._depth + 1 for body in bodies])
-            limits.check("max_nesting", self._graph._depth, "the depth of nested graphs")
+            node = Node(name, label, None, layer)
         node.open_ended = outputs is None
         if outputs is not None:
             self._define_outputs(node, outputs)
-        self._graph._nodes.append(node)
+        self._graph.nodes.append(node)
         self._reads.append(inputs)
 
     def add_output(self, tensor: str, name: str | None = None) -> None:
@@ -122,68 +116,50 @@ class GraphBuilder:
 
     def declare(self, tensor: str, shape: Sequence[int | None] | None, dtype: str | None = None) -> None:
         """What the file says of a layer's output; None for a size that it leaves open or only names."""
-        sizes = None if shape is None else tuple(None if size is None or size < 0 else size for size in shape)
-        get_limits().check("max_rank", len(sizes or ()), "a tensor's rank")
-        self._declared[tensor] = sizes, dtype
+        sizes = None
+        if shape is not None:
+            get_limits().check("max_rank", len(shape), "a tensor's rank")
+            sizes = tuple(None if size is None or size < 0 else size for size in shape)
+        self._declared[tensor] = Declared(sizes, dtype)
 
     def add_weight_bytes(self, count: int) -> None:
         """Count weights that a layer holds itself, and that are no constants, among the model's parameters."""
-        self._graph._weight_bytes += count
+        self._graph.weight_bytes += count
 
     def warn(self, code: str, message: str, layer: str | None = None) -> None:
         """Report something about the file with each inference."""
-        self._graph._problems.append(Problem("warning", code, layer, message))
+        self._graph.problems.append(Problem("warning", code, layer, message))
 
     def build(self) -> Graph:
         """The graph. Dangling edges and cycles are refused here."""
         graph = self._graph
         self._define_open_ended()
-        graph._aliases = {a: slot for a, name in self._aliases.items() if (slot := graph._find(name)) is not None}
-        for node, reads in zip(graph._nodes, self._reads, strict=True):
-            node.inputs = tuple([self._slot(name, node.name) if name else 0 for name in (*reads, *node.captures)])
-        if self._outputs:
-            graph._outputs = [(name, self._slot(tensor, None)) for name, tensor in self._outputs]
-        graph._declared = {graph._slots[name]: told for name, told in self._declared.items() if name in graph._slots}
-        graph._nodes = in_order(graph._nodes, len(graph._initial))
-        return graph
+        graph.aliases = {a: slot for a, name in self._aliases.items() if (slot := graph.find(name)) is not None}
+        for node, reads in zip(graph.nodes, self._reads, strict=True):
+            names = (*reads, *node.captures)
+            node.inputs = tuple([self._slot(name, node.name) if name else OMITTED for name in names])
+        graph.outputs = [(name, self._slot(tensor, None)) for name, tensor in self._outputs]
+        graph.declared = {graph.slots[name]: told for name, told in self._declared.items() if name in graph.slots}
+        graph.nodes = in_order(graph.nodes, len(graph.initial))
+        return Graph(graph)
 
-    def _prepare(
-        self,
-        type: str | Rule,
-        params: Mapping[str, Any],
-        domain: str,
-        version: int | None,
-        count: int | None,
-        file: bool,
-    ) -> Layer | ShapeInferError:
-        """Equal layers share one Layer, so that their parameters are validated, and their shapes inferred, once."""
-        if isinstance(type, str):
-            if unknown := self._unknown.get((type, domain, version)):
-                return unknown
-            try:
-                # A suggestion costs a millisecond, so a file with countless unknown types gets none.
-                if len(self._unknown) > _MAX_SUGGESTIONS and not self._registry.versions(type, domain):
-                    return UnknownTypeError(f"unknown type {quote(type)}")
-                type = self._registry.find(type, domain, version)
-            except (UnknownTypeError, UnknownDomainError) as error:
-                return self._unknown.setdefault((str(type), domain, version), error.with_traceback(None))
-        key = type, version, count, file, _frozen(params)
-        prepared = self._prepared.get(key)
-        if prepared is None:
-            try:
-                prepared = Layer(type, params, self._registry, version=version, num_outputs=count, from_file=file)
-            except TooLargeError:
-                raise
-            except ShapeInferError as error:
-                prepared = error.with_traceback(None)
-            self._prepared[key] = prepared
-        return prepared
+    def _add_bodies(self, node: Node, bodies: tuple[Structure, ...]) -> None:
+        graph = self._graph
+        node.bodies = bodies
+        node.captures = tuple(dict.fromkeys(name for body in bodies for name in body.captures))
+        for body in bodies:
+            # A function's constants are stored once, however many layers call it.
+            if body not in self._bodies:
+                self._bodies.add(body)
+                graph.weight_bytes += body.parameter_bytes()
+            graph.depth = max(graph.depth, body.depth + 1)
+        get_limits().check("max_nesting", graph.depth, "the depth of nested graphs")
 
     def _define(self, name: str | None) -> int:
         graph = self._graph
-        slot = len(graph._initial)
-        graph._initial.append(None)
-        if name and graph._slots.setdefault(name, slot) != slot:
+        slot = len(graph.initial)
+        graph.initial.append(None)
+        if name and graph.slots.setdefault(name, slot) != slot:
             raise UnreadableModelError(f"two tensors are named {quote(name)}", found=name)
         return slot
 
@@ -193,16 +169,18 @@ class GraphBuilder:
         return self._define(name)
 
     def _define_outputs(self, node: Node, names: Iterable[str | None]) -> None:
-        first = len(self._graph._initial)
+        first = len(self._graph.initial)
         for name in names:
             self._define(name)
-        node.outputs = slice(first, len(self._graph._initial))
+        node.outputs = slice(first, len(self._graph.initial))
 
     def _define_open_ended(self) -> None:
         """Give each layer without a list of outputs as many slots as others read."""
-        open_ended = [node for node in self._graph._nodes if node.open_ended]
+        open_ended = [node for node in self._graph.nodes if node.open_ended]
+        if not open_ended:
+            return
         counts = dict.fromkeys((node.name for node in open_ended), 1)
-        wanted = [*(name for reads in self._reads for name in reads), *(t for _, t in self._outputs)] if counts else []
+        wanted = [name for reads in self._reads for name in reads] + [tensor for _, tensor in self._outputs]
         for name in filter(None, wanted):
             layer, _, index = name.rpartition(":")
             if layer in counts and index.isascii() and index.isdigit() and len(index) < 10:
@@ -214,33 +192,23 @@ class GraphBuilder:
 
     def _slot(self, name: str, reader: str | None) -> int:
         graph = self._graph
-        slot = graph._slots.get(name)
+        slot = graph.slots.get(name)
         if not slot and not self._exact_names:
-            slot = graph._find(name) or graph._slots.get(name.removesuffix(":0"))
+            slot = graph.find(name) or graph.slots.get(name.removesuffix(":0"))
         if slot:
             return slot
         if self._nested:
-            graph._captures[name] = slot = self._define(name)
+            graph.captures[name] = slot = self._define(name)
             return slot
         who = "an output is" if reader is None else f"layer {quote(reader)} reads"
-        hint = suggestion(name, [known.removesuffix(":0") for known in list(graph._slots)[:5000]])
+        hint = suggestion(name, [known.removesuffix(":0") for known in list(graph.slots)[:5000]])
         raise UnreadableModelError(f"{who} {quote(name)}, which nothing produces{hint}", found=name)
 
 
-_MAX_SUGGESTIONS = 50
-
-
-def _frozen(value: Any, depth: int = 0) -> Hashable:
-    """A key that is equal only for equal parameters. 1, 1.0 and True differ."""
-    kind = type(value)
-    if kind is str or kind is int or value is None:
-        return value  # type: ignore[no-any-return]
-    if depth < 4 and kind is dict:
-        return kind, tuple([(key, _frozen(item, depth + 1)) for key, item in value.items()])
-    if depth < 4 and kind in (list, tuple):
-        return tuple([_frozen(item, depth + 1) for item in value])
-    try:
-        hash(value)
-    except TypeError:
-        return object()
-    return kind.__name__, value
+def _bodies_of(layer: Layer) -> tuple[Structure, ...]:
+    """The graphs among a layer's parameters, alone or in tuples."""
+    bodies = []
+    for value in vars(layer.params).values():
+        items = value if type(value) is tuple else (value,)
+        bodies += [structure_of(item) for item in items if type(item) is Graph]
+    return tuple(bodies)

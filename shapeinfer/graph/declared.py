@@ -1,77 +1,104 @@
-"""What a file says of its inner tensors, set against what we infer."""
+"""What a file declares of its inner tensors, set against what we infer."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from shapeinfer.dims import Dim, Expr, is_vague, names_in
-from shapeinfer.engine.context import Context
 from shapeinfer.engine.problem import Problem
-from shapeinfer.engine.scopes import Mark
+from shapeinfer.engine.state import Mark, State
 from shapeinfer.engine.tensor import Tensor
+from shapeinfer.graph.structure import Declared, Node
+from shapeinfer.shapes import Shape
+from shapeinfer.shapes.checker import Checker
 
-Declared = tuple[tuple[int | None, ...] | None, str | None]
+# The warnings of a layer whose outputs no rule can tell.
+_NO_ANSWER = ("unknown_type", "missing_value")
+_NOTHING_DECLARED = Declared()
 
 
-class Dispute(NamedTuple):
-    """An output that the file declares otherwise. A later layer's condition may still make the two equal."""
-
-    layer: str | None
+class _Difference(NamedTuple):
+    layer: str
     output: int
-    ours: tuple[Dim, ...]
+    ours: Shape
     theirs: tuple[int | None, ...]
 
 
-def warn_of(ctx: Context, disputes: Sequence[Dispute]) -> None:
-    for layer, output, ours, theirs in disputes:
-        if _differs(final := [ctx.simplify(size) for size in ours], theirs):
-            sizes = ", ".join("?" if size is None else str(size) for size in theirs)
-            message = f"output {output} is {final}, but the file declares [{sizes}]"
-            ctx._problems.append(Problem("warning", "declared_differs", layer, message))
+class Declarations:
+    """Uses the file's shapes where no rule can tell, and warns where they differ from a rule's."""
 
+    def __init__(self, by_slot: Mapping[int, Declared], state: State) -> None:
+        self.by_slot = by_slot
+        self._state = state
+        self._differences: list[_Difference] = []
 
-def reconcile(
-    ctx: Context,
-    inputs: Sequence[Tensor | None],
-    outputs: tuple[Tensor, ...],
-    declared: Sequence[Declared | None],
-    before: Mark,
-    disputes: list[Dispute],
-) -> tuple[Tensor, ...]:
-    """A layer's outputs, with the file's sizes where no rule can tell. A difference joins the `disputes`."""
-    new_names, first_problem = before.new_names(), before.problems
-    # What data decides differs from run to run, whatever the file says.
-    open_names = {name for name in new_names if name in ctx._symbols and ctx._symbols[name].cause == "missing_value"}
-    can_tell_nothing = any(p.code in ("unknown_type", "missing_value") for p in ctx._problems[first_problem:])
-    settled, stood_in = [], False
-    for index, (output, told) in enumerate(zip(outputs, declared, strict=True)):
-        shape, dtype = told or (None, None)
-        if output.dtype is None and dtype is not None and output.detail is None:
-            output = output._replace(dtype=dtype)
-        if shape is None or output.detail is not None:
-            pass
-        elif output.shape is None:
-            if can_tell_nothing:
-                # Fixed sizes behind dynamic inputs are mostly left over from the export, so only the rank counts.
-                if None not in shape and any(Expr in map(type, tensor.shape or ()) for tensor in inputs if tensor):
-                    shape = (None,) * len(shape)
-                output = output.with_shape(ctx.fresh("unknown_type") if size is None else size for size in shape)
-                stood_in = True
-        elif _differs(output.shape, shape):
-            disputes.append(Dispute(ctx._layer, index, output.shape, shape))
-        elif open_names:
-            pairs = zip(output.shape, shape, strict=True)
-            merged = tuple(size if size is not None and names_in(own) & open_names else own for own, size in pairs)
-            if merged != output.shape:
-                output, stood_in = output.with_shape(merged), True
-        settled.append(output)
-    if stood_in:
-        _say_so(ctx, first_problem)
-        used = {name for output in settled for size in output.shape or () for name in names_in(size)}
-        for name in () if len(ctx._conditions) > before.conditions else open_names - used:
-            del ctx._symbols[name]
-    return tuple(settled)
+    def reconcile(
+        self, layer: str, node: Node, inputs: Sequence[Tensor | None], outputs: tuple[Tensor, ...], mark: Mark
+    ) -> tuple[Tensor, ...]:
+        """A layer's outputs, with the declared sizes where ours are unknown. `mark` is from before the layer."""
+        symbols = self._state.symbols
+        # What data decides differs from run to run, whatever the file says, so those names are not among these.
+        open_names = {name for name in mark.new_names() if name in symbols and symbols[name].cause == "missing_value"}
+        reconciled = []
+        used_the_file = False
+        for index, (output, slot) in enumerate(zip(outputs, node.output_slots, strict=True)):
+            declared = self.by_slot.get(slot, _NOTHING_DECLARED)
+            if output.detail is None and output.dtype is None and declared.dtype is not None:
+                output = output._replace(dtype=declared.dtype)
+            shape = output.shape
+            if output.detail is None and declared.shape is not None:
+                if shape is None:
+                    shape = self._for_unknown_rank(layer, declared.shape, inputs, mark)
+                elif _differs(shape, declared.shape):
+                    self._differences.append(_Difference(layer, index, shape, declared.shape))
+                elif open_names:
+                    shape = _filled_in(shape, declared.shape, open_names)
+            if shape != output.shape:
+                output = output.with_shape(shape)
+                used_the_file = True
+            reconciled.append(output)
+        if used_the_file:
+            self._warn_of_use(layer, mark)
+            if not mark.new_conditions():
+                self._forget_unused(open_names, reconciled)
+        return tuple(reconciled)
+
+    def warn_of_differences(self) -> None:
+        """Called after the walk, since a later layer's condition may still make the two shapes equal."""
+        for layer, output, ours, theirs in self._differences:
+            final = [self._state.facts.simplify(size) for size in ours]
+            if _differs(final, theirs):
+                sizes = ", ".join("?" if size is None else str(size) for size in theirs)
+                message = f"output {output} is {final}, but the file declares [{sizes}]"
+                self._state.problems.append(Problem("warning", "declared_differs", layer, message))
+
+    def _for_unknown_rank(
+        self, layer: str, declared: Sequence[int | None], inputs: Sequence[Tensor | None], mark: Mark
+    ) -> Shape | None:
+        if not any(problem.code in _NO_ANSWER for problem in mark.new_problems()):
+            return None
+        # After dynamic inputs, a shape of fixed sizes alone is mostly left over from the export. Only its rank counts.
+        if None not in declared and any(Expr in map(type, tensor.shape or ()) for tensor in inputs if tensor):
+            declared = [None] * len(declared)
+        checker = Checker(self._state, layer)
+        return tuple(checker.fresh("unknown_type") if size is None else size for size in declared)
+
+    def _warn_of_use(self, layer: str, mark: Mark) -> None:
+        """Make one warning of why no rule could tell, and that the file's shape is used."""
+        problems = mark.take_problems()
+        cause = next((problem for problem in problems if problem.code in _NO_ANSWER), None)
+        self._state.problems += [problem for problem in problems if problem is not cause]
+        if cause is None:
+            code, why = "missing_value", "no rule can tell the output's sizes"
+        else:
+            code, why = cause.code, cause.message
+        self._state.warn(code, layer, f"{why} (the shape that the file declares stands in)")
+
+    def _forget_unused(self, names: set[str], outputs: Sequence[Tensor]) -> None:
+        used = {name for output in outputs for size in output.shape or () for name in names_in(size)}
+        for name in names - used:
+            del self._state.symbols[name]
 
 
 def _differs(ours: Sequence[Dim], theirs: Sequence[int | None]) -> bool:
@@ -80,10 +107,6 @@ def _differs(ours: Sequence[Dim], theirs: Sequence[int | None]) -> bool:
     return any(size is not None and own != size and not is_vague(own) for own, size in zip(ours, theirs, strict=True))
 
 
-def _say_so(ctx: Context, first_problem: int) -> None:
-    """One warning for the layer: why no rule could tell, and that the file's shape is used."""
-    own = ctx._problems[first_problem:]
-    cause = next((problem for problem in own if problem.code in ("unknown_type", "missing_value")), None)
-    ctx._problems[first_problem:] = [problem for problem in own if problem is not cause]
-    why = cause.message.partition(", so ")[0] if cause else "no rule can tell the output's sizes"
-    ctx.warn(cause.code if cause else "missing_value", f"{why}, so the shape that the file declares stands in")
+def _filled_in(ours: Shape, theirs: Sequence[int | None], open_names: set[str]) -> Shape:
+    pairs = zip(ours, theirs, strict=True)
+    return tuple(size if size is not None and names_in(own) & open_names else own for own, size in pairs)

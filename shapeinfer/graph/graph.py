@@ -1,70 +1,37 @@
-"""A network, ready to be walked: layers in order, and a numbered slot for every tensor."""
+"""A network as readers and rules hold it, and how it is inferred as a layer's body."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 
 from shapeinfer.dims import Truth
-from shapeinfer.engine.context import Context
-from shapeinfer.engine.input_spec import TensorSpec
-from shapeinfer.engine.layer import Layer
-from shapeinfer.engine.problem import Problem
-from shapeinfer.engine.tensor import Tensor
-from shapeinfer.errors import InvalidRequestError, ShapeInferError, quote, suggestion
-from shapeinfer.shapes import byte_size
+from shapeinfer.engine.context import Context, site_of
+from shapeinfer.engine.scopes import conditionally
+from shapeinfer.engine.state import Mark, State, state_of
+from shapeinfer.engine.tensor import UNKNOWN, Tensor
+from shapeinfer.errors import InvalidInputsError, ShapeInferError, quote
+from shapeinfer.graph.structure import Structure
+from shapeinfer.graph.walk import Walk
+from shapeinfer.limits import get_limits
+
+_MAX_ERRORS_SHOWN = 3
+_RECENT_PROBLEMS = 200
 
 
-@dataclass(slots=True, eq=False)
-class Node:
-    """A layer in its place. `layer` is None where its type is unknown or its parameters are wrong: see `fault`."""
-
-    name: str
-    type: str
-    layer: Layer | None
-    fault: ShapeInferError | None
-    inputs: tuple[int, ...] = ()  # slot 0 is an omitted input; the last are the `captures`
-    captures: tuple[str, ...] = ()
-    outputs: slice = field(default_factory=lambda: slice(0, 0))
-    open_ended: bool = False  # it has as many outputs as its rule gives
-
-
-@dataclass(slots=True, eq=False)
-class Origin:
-    """A tensor that no layer computes: an input, or a constant."""
-
-    name: str
-    type: str
-    slot: int
-    spec: TensorSpec | None = None
-
-
-@dataclass(eq=False, repr=False)
 class Graph:
     """Made by `GraphBuilder`. A rule with a body holds one among its parameters, and calls `run`."""
 
-    _nodes: list[Node]
-    _inputs: list[Origin]
-    _constants: list[Origin]
-    _overridable: dict[str, int]
-    _captures: dict[str, int]
-    _outputs: list[tuple[str, int]] | None  # None: whatever no layer reads
-    _initial: list[Tensor | None]
-    _slots: dict[str, int]
-    _aliases: dict[str, int]
-    _declared: dict[int, tuple[tuple[int | None, ...] | None, str | None]]
-    _problems: list[Problem]
-    _depth: int
-    _weight_bytes: int = 0  # beside its own constants: in bodies, or held by layers
+    def __init__(self, _structure: Structure) -> None:
+        self._structure = _structure
 
     @property
     def input_names(self) -> tuple[str, ...]:
-        return tuple(origin.name for origin in self._inputs)
+        return self._structure.input_names
 
     @property
     def output_names(self) -> tuple[str, ...]:
         """The outputs that were named when the graph was built."""
-        return tuple(name for name, _ in self._outputs or ())
+        return tuple(name for name, _ in self._structure.outputs)
 
     def run(self, ctx: Context, inputs: Sequence[Tensor | None], when: Truth | None = True) -> list[Tensor] | None:
         """The outputs of this graph as the body of the layer that `ctx` is at.
@@ -72,37 +39,51 @@ class Graph:
         `when` says at which sizes the body runs: its conditions hold only there. None means that data decides.
         The answer is None where the body can't run; with `when=True` that is an error instead.
         """
-        from shapeinfer.graph.bodies import run_body
-
-        return run_body(self, ctx, inputs, when)
-
-    def _find(self, name: str) -> int | None:
-        """A name that a file gives a tensor wins over the short form of `NAME:0`."""
-        for table, key in ((self._slots, name), (self._aliases, name), (self._slots, f"{name}:0")):
-            if key in table:
-                return table[key]
-        return None
+        return conditionally(ctx, when, lambda: _run_body(self._structure, ctx, inputs))
 
     def __repr__(self) -> str:
-        return f"<Graph of {len(self._nodes)} layers>"
+        return f"<Graph of {len(self._structure.nodes)} layers>"
 
 
-def bodies_of(layer: Layer) -> list[Graph]:
-    """The graphs among a layer's parameters."""
-    values = vars(layer.params).values()
-    return [item for value in values for item in (value if type(value) is tuple else (value,)) if type(item) is Graph]
+def structure_of(graph: Graph) -> Structure:
+    """A graph's insides, for the core's own use."""
+    return graph._structure  # noqa: SLF001  (private so that plugins don't see it)
 
 
-def parameter_bytes(graph: Graph) -> int:
-    constants = filter(None, (graph._initial[origin.slot] for origin in graph._constants))
-    sizes = (byte_size(tensor.shape, tensor.dtype) for tensor in constants)
-    return graph._weight_bytes + sum(size for size in sizes if isinstance(size, int))
+def _run_body(body: Structure, ctx: Context, inputs: Sequence[Tensor | None]) -> list[Tensor]:
+    if len(inputs) != len(body.inputs):
+        message = f"the body has the wrong number of inputs: expected {len(inputs)}, found {len(body.inputs)}"
+        raise InvalidInputsError(message, expected=len(inputs), found=len(body.inputs))
+    state, site = state_of(ctx), site_of(ctx)
+    state.expanded_layers += len(body.nodes) + 1
+    get_limits().check("max_expanded_layers", state.expanded_layers, "the number of layers inferred inside bodies")
+
+    slots = list(body.initial)
+    for origin, tensor in zip(body.inputs, inputs, strict=True):
+        slots[origin.slot] = tensor
+    for name, slot in body.captures.items():
+        slots[slot] = site.captured.get(name, UNKNOWN)
+
+    mark = Mark(state)
+    walk = Walk(body, state, slots, prefix=f"{site.layer or 'body'}/")
+    state.body_walks[body] = walk
+    walk.run()
+    _keep_new_warnings(state, mark)
+    if walk.errors:
+        raise _as_one_error(walk)
+    return [slots[slot] or UNKNOWN for _, slot in body.outputs]
 
 
-class UnknownTensorError(InvalidRequestError, KeyError):
-    """Also a KeyError, since results are looked into like mappings."""
+def _keep_new_warnings(state: State, mark: Mark) -> None:
+    """A loop walks its body many times, but each warning counts once. The errors go to the layer around the body."""
+    warnings = dict.fromkeys(problem for problem in mark.take_problems() if problem.severity != "error")
+    if warnings:
+        earlier = set(state.problems[-_RECENT_PROBLEMS:])
+        state.problems += [problem for problem in warnings if problem not in earlier]
 
 
-def unknown_tensor(name: str, known: Mapping[str, object]) -> UnknownTensorError:
-    nearby = list(known)[:20_000]
-    return UnknownTensorError(f"the model has no tensor {quote(name)}{suggestion(str(name), nearby)}", found=name)
+def _as_one_error(walk: Walk) -> ShapeInferError:
+    shown = walk.errors[:_MAX_ERRORS_SHOWN]
+    message = "; ".join(f"in layer {quote(node.name)} of its body, {error.message}" for node, error in shown)
+    _, first = shown[0]
+    return type(first)(message, expected=first.expected, found=first.found)

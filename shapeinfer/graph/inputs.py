@@ -9,20 +9,22 @@ from shapeinfer.dims import Dim, Expr, substitute
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.input_spec import TensorSpec, tensor_spec
 from shapeinfer.engine.input_symbols import at_input, resolve_inputs
+from shapeinfer.engine.state import State
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.errors import InvalidInputsError, ShapeInferError, quote, suggestion
-from shapeinfer.graph.graph import Graph
+from shapeinfer.graph.structure import Structure
 from shapeinfer.graph.walk import Walk
 
 _MAX_NAMES_SHOWN = 20
 
 
-def input_specs(graph: Graph, inputs: Any) -> dict[str, TensorSpec]:
+def input_specs(graph: Structure, inputs: Any) -> dict[str, TensorSpec]:
     """Each input as declared or as given. A lone tensor, or the name "", means a model's only input."""
-    specs = {origin.name: origin.spec for origin in graph._inputs if origin.spec}
+    specs = {origin.name: origin.spec for origin in graph.inputs if origin.spec}
     if inputs is None:
         return specs
-    if not isinstance(inputs, Mapping) or ("shape" in inputs and "shape" not in specs and not graph._find("shape")):
+    has_tensor_called_shape = "shape" in specs or graph.find("shape")
+    if not isinstance(inputs, Mapping) or ("shape" in inputs and not has_tensor_called_shape):
         inputs = {"": inputs}
     given: set[str] = set()
     for written, tensor in inputs.items():
@@ -34,27 +36,27 @@ def input_specs(graph: Graph, inputs: Any) -> dict[str, TensorSpec]:
             spec = tensor_spec({"shape": None} if tensor is None else tensor)
         except ShapeInferError as error:
             raise at_input(error, name) from None
-        declared = specs.get(name) or graph._initial[graph._overridable[name]]
-        specs[name] = (
-            spec if declared is None else spec._replace(dtype=spec.dtype or declared.dtype, detail=declared.detail)
-        )
+        declared = specs.get(name) or graph.initial[graph.overridable[name]]
+        if declared is not None:
+            spec = spec._replace(dtype=spec.dtype or declared.dtype, detail=declared.detail)
+        specs[name] = spec
     return specs
 
 
-def _input_name(graph: Graph, written: Any) -> str:
+def _input_name(graph: Structure, written: Any) -> str:
     names = graph.input_names
-    if written in names or written in graph._overridable:
+    if written in names or written in graph.overridable:
         return str(written)
     if written == "" and len(names) == 1:
         return names[0]
-    slot = graph._find(written) or graph._find(written.removesuffix(":0")) if isinstance(written, str) else None
-    for origin in graph._inputs:
+    slot = graph.find(written) or graph.find(written.removesuffix(":0")) if isinstance(written, str) else None
+    for origin in graph.inputs:
         if origin.slot == slot:
             return origin.name
     listed = ", ".join(map(quote, names[:_MAX_NAMES_SHOWN])) + (", ..." if len(names) > _MAX_NAMES_SHOWN else "")
     problem = "say which input is meant" if written == "" else f"the model has no input {quote(written)}"
     message = f"{problem}: its inputs are {listed or 'none'}{suggestion(str(written), names)}"
-    if any(written in origin.spec.written() for origin in graph._inputs if origin.spec and isinstance(written, str)):
+    if any(written in origin.spec.written() for origin in graph.inputs if origin.spec and isinstance(written, str)):
         message += f". {quote(written)} is one of their sizes: give an input's whole shape"
     raise InvalidInputsError(message, expected=names, found=written, field="inputs")
 
@@ -70,18 +72,24 @@ def spec_at(tensor: Tensor, sizes: Mapping[str, Dim]) -> TensorSpec:
     return TensorSpec(at(tensor.shape), tensor.dtype, at(tensor.value), detail=tensor.detail)
 
 
-def walk_graph(graph: Graph, specs: Mapping[str, TensorSpec]) -> Walk:
-    ctx = Context()
-    ctx._problems += graph._problems
-    slot_of = {origin.name: origin.slot for origin in graph._inputs} | graph._overridable
-    slots = list(graph._initial)
-    given = dict(zip(specs, resolve_inputs(ctx, specs, {name: name for name in specs}), strict=True))
-    for name, tensor in given.items():
-        slots[slot_of[name]] = tensor
-    ctx._trust_declared = len(specs) == len(graph._inputs) and all(
-        o.spec and o.spec[:4] == specs[o.name][:4] for o in graph._inputs
-    )
-    walk = Walk(graph, ctx, slots)
-    walk.given = given
+def walk_graph(graph: Structure, specs: Mapping[str, TensorSpec]) -> Walk:
+    state = State()
+    state.problems += graph.problems
+    state.inputs_as_declared = _are_as_declared(graph, specs)
+    tensors = resolve_inputs(Context(state), specs, {name: name for name in specs})
+    walk = Walk(graph, state, list(graph.initial))
+    walk.given = dict(zip(specs, tensors, strict=True))
+    slot_of = {origin.name: origin.slot for origin in graph.inputs} | graph.overridable
+    for name, tensor in walk.given.items():
+        walk.slots[slot_of[name]] = tensor
     walk.run()
     return walk
+
+
+def _are_as_declared(graph: Structure, specs: Mapping[str, TensorSpec]) -> bool:
+    def description(spec: TensorSpec) -> tuple[object, ...]:
+        return spec.shape, spec.dtype, spec.value, spec.items
+
+    if len(specs) != len(graph.inputs):
+        return False  # the request replaces a constant
+    return all(origin.spec and description(origin.spec) == description(specs[origin.name]) for origin in graph.inputs)

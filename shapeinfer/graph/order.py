@@ -5,7 +5,7 @@ from __future__ import annotations
 from heapq import heappop, heappush
 
 from shapeinfer.errors import UnreadableModelError, quote
-from shapeinfer.graph.graph import Node
+from shapeinfer.graph.structure import Node
 
 _NO_LAYER = -1
 _MAX_NAMED = 8
@@ -15,7 +15,7 @@ def producers(nodes: list[Node], slot_count: int) -> list[int]:
     """For each slot, the index of the layer that fills it, or -1."""
     found = [_NO_LAYER] * slot_count
     for index, node in enumerate(nodes):
-        found[node.outputs] = [index] * (node.outputs.stop - node.outputs.start)
+        found[node.outputs] = [index] * len(node.output_slots)
     return found
 
 

@@ -6,30 +6,34 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from shapeinfer.engine.context import Sources
+from shapeinfer.engine.site import Sources
 from shapeinfer.engine.tensor import Span, Tensor
-from shapeinfer.graph.graph import Graph, Node
 from shapeinfer.graph.order import producers
+from shapeinfer.graph.structure import Node, Structure
 from shapeinfer.ops.values import listed
 
 
 class Provenance(Sources):
-    """Answers for the inputs of `node`, the layer that a walk is at."""
+    """Answers for the inputs of the layer that a walk is at."""
 
-    node: Node | None = None
-
-    def __init__(self, graph: Graph, slots: list[Any], askable: set[int]) -> None:
+    def __init__(self, graph: Structure, slots: list[Any], askable: set[int]) -> None:
         self._graph, self._slots = graph, slots
         self._askable = askable  # the inputs that a request could give a value
+        self._inputs: tuple[int, ...] = ()
+        self.was_followed = False  # then the layer's answer depends on more than its input tensors
         self._from_data: dict[int, bool] = {}
         self._from_outside: dict[int, bool] = {}
 
+    def move_to(self, node: Node) -> None:
+        self._inputs = node.inputs
+        self.was_followed = False
+
     @cached_property
     def _made_by(self) -> list[int]:
-        return producers(self._graph._nodes, len(self._slots))
+        return producers(self._graph.nodes, len(self._slots))
 
     def _slots_of(self, tensor: Tensor) -> list[int]:
-        return [slot for slot in (self.node.inputs if self.node else ()) if self._slots[slot] is tensor]
+        return [slot for slot in self._inputs if self._slots[slot] is tensor]
 
     def is_computed(self, tensor: Tensor) -> bool:
         slots = self._slots_of(tensor)
@@ -38,7 +42,7 @@ class Provenance(Sources):
 
         def is_settled(slot: int) -> bool:
             content = self._slots[slot].content
-            return self._graph._initial[slot] is not None or (type(content) is tuple and None not in content)
+            return self._graph.initial[slot] is not None or (type(content) is tuple and None not in content)
 
         return not slots or self._reaches_a_source(slots[0], is_settled, self._from_data)
 
@@ -47,6 +51,7 @@ class Provenance(Sources):
             value = listed(self._slots[slot])
             return isinstance(self._slots[slot].content, Span) or (value is not None and None not in value)
 
+        self.was_followed = True
         slots = self._slots_of(tensor)
         return bool(slots) and not self._reaches_a_source(slots[0], is_settled, self._from_outside)
 
@@ -58,7 +63,7 @@ class Provenance(Sources):
             if not slot or slot in seen or known.get(slot) is False or is_settled(slot):
                 continue
             seen.add(slot)
-            reads = self._graph._nodes[self._made_by[slot]].inputs if self._made_by[slot] >= 0 else ()
+            reads = self._graph.nodes[self._made_by[slot]].inputs if self._made_by[slot] >= 0 else ()
             if not reads or known.get(slot):
                 known[start] = True
                 return True

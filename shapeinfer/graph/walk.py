@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from shapeinfer.engine.call_rule import apply
-from shapeinfer.engine.context import Context
+from shapeinfer.engine.call_rule import call_rule, context_for
 from shapeinfer.engine.problem import Problem
-from shapeinfer.engine.scopes import Mark
+from shapeinfer.engine.records import Record
+from shapeinfer.engine.site import Site
+from shapeinfer.engine.state import Mark, State
 from shapeinfer.engine.tensor import UNKNOWN, Tensor
 from shapeinfer.errors import (
     InvalidInputsError,
@@ -18,126 +19,157 @@ from shapeinfer.errors import (
     UnknownDomainError,
     UnknownTypeError,
 )
-from shapeinfer.graph.declared import Dispute, reconcile, warn_of
-from shapeinfer.graph.graph import Graph, Node
+from shapeinfer.graph.declared import Declarations
 from shapeinfer.graph.provenance import Provenance
+from shapeinfer.graph.structure import Node, Structure
 
 # What a failed layer leaves. Its readers are skipped, so that one fault is one problem.
 FAILED = Tensor(None, detail="failed")
 _MAX_SHAPES_SHOWN = 6
+# Layers of these kinds may give other sizes for the very same inputs.
 _MAY_BE_RANDOM = ("control", "generate", "state", "other")
 
 
+class _Answer(NamedTuple):
+    outputs: tuple[Tensor, ...]
+    records: tuple[Record, ...] = ()
+
+
 class Walk:
-    """Fills `slots`, which starts with the graph's inputs and constants.
+    """Fills `slots`, which starts with the graph's inputs and constants. `prefix` names the layer around a body."""
 
-    Unless an input was changed, declared shapes are compared with ours, and stand in for unknown ones.
-    """
-
-    def __init__(self, graph: Graph, ctx: Context, slots: list[Any], *, prefix: str = "") -> None:
-        self.graph, self.ctx, self.slots = graph, ctx, slots
-        self.declared = graph._declared if ctx._trust_declared else {}
+    def __init__(self, graph: Structure, state: State, slots: list[Any], *, prefix: str = "") -> None:
+        self.graph = graph
+        self.state = state
+        self.slots = slots
         self.prefix = prefix
-        self.errors: list[tuple[Node, ShapeInferError]] = []
-        self.open_ended: dict[Node, tuple[Tensor, ...]] = {}
+        self.input_slots = {origin.slot for origin in graph.inputs}
         self.given: dict[str, Tensor] = {}  # a whole model's inputs, and the constants that a request replaced
-        self._known: dict[tuple[Any, ...], tuple[Tensor, ...]] = {}
-        # The same layer on the very same tensors gives the same sizes, even where data decides them.
-        self._repeated: dict[tuple[Any, ...], tuple[Tensor, ...]] = {}
-        self._disputes: list[Dispute] = []
-        self.input_slots = {origin.slot for origin in graph._inputs}
+        self.errors: list[tuple[Node, ShapeInferError]] = []
+        self.records: dict[Node, tuple[Record, ...]] = {}
+        self.open_ended: dict[Node, tuple[Tensor, ...]] = {}  # all their outputs, read or not
+        # Real networks repeat themselves, so most layers have been seen with equal inputs.
+        self._by_tensors: dict[tuple[Any, ...], _Answer] = {}
+        # An answer with new names holds only for the very same tensors, since one name is one size.
+        self._by_slots: dict[tuple[Any, ...], _Answer] = {}
+        self._declarations = Declarations(graph.declared if state.inputs_as_declared else {}, state)
         self._provenance = Provenance(graph, slots, set() if prefix else self.input_slots)
 
     def run(self) -> None:
-        ctx, slots, known, declared = self.ctx, self.slots, self._known, self.declared
+        slots, known, declared = self.slots, self._by_tensors, self._declarations.by_slot
         fetch = slots.__getitem__
-        ctx._sources = self._provenance
-        for node in self.graph._nodes:
-            # Real networks repeat themselves, so most layers have been seen with the same inputs.
+        for node in self.graph.nodes:
             key = (node.layer, *map(fetch, node.inputs))
-            outputs = known.get(key)
-            if outputs is None or (declared and node.outputs.start in declared):
-                outputs = self._infer(node, key, outputs)
-            if node.open_ended:
-                if len(outputs) < node.outputs.stop - node.outputs.start > 1:
-                    # An equal layer's result, of which the model used fewer outputs.
-                    outputs = self._infer(node, key, None, again=True)
-                outputs = self._fit_open_ended(node, outputs)
-            slots[node.outputs] = outputs
-        warn_of(ctx, self._disputes)
+            answer = known.get(key)
+            if answer is None or node.open_ended or (declared and node.outputs.start in declared):
+                answer = self._visit(node, key)
+            slots[node.outputs], records = answer
+            if records:
+                self.records[node] = records
+        self._declarations.warn_of_differences()
 
-    def _infer(
-        self, node: Node, key: tuple[Any, ...], outputs: tuple[Tensor, ...] | None, *, again: bool = False
-    ) -> tuple[Tensor, ...]:
-        ctx, inputs = self.ctx, key[1:]
-        count: int = node.outputs.stop - node.outputs.start
-        ctx._layer, self._provenance.node = self.prefix + node.name, node
-        mark = Mark(ctx)
-        if outputs is None and not again:
-            outputs = self._repeated.get((node.layer, node.inputs))
-        if outputs is None:
-            if node.layer is not None and FAILED in inputs:
-                return (FAILED,) * count
-            try:
-                outputs = self._apply(node, inputs, count)
-            except TooLargeError:
-                raise
-            except ShapeInferError as error:
-                # A failed layer leaves no facts behind.
-                mark.go_back()
-                outputs = (self._report(node, inputs, error),) * count
-                if FAILED in outputs or FAILED in inputs:
-                    return (FAILED,) * count
-            else:
-                # One name is one size, so a result with new names can't serve another layer.
-                quiet = len(ctx._problems) == mark.problems
-                if quiet and ctx._fresh_count == mark.names and not ctx._depends_on_place:
-                    self._known[key] = outputs
-                elif quiet and node.layer and node.layer.rule.kind not in _MAY_BE_RANDOM:
-                    self._repeated[node.layer, node.inputs] = outputs
-        if self.declared and not node.open_ended:
-            told = [self.declared.get(slot) for slot in range(node.outputs.start, node.outputs.stop)]
-            outputs = reconcile(ctx, inputs, outputs, told, mark, self._disputes)
-        return outputs
+    def tensor(self, slot: int) -> Tensor:
+        """A tensor as answers give it. Inputs stay as they were written."""
+        tensor: Tensor = self.slots[slot]
+        return tensor if slot in self.input_slots else self.simplified(tensor)
 
-    def _apply(self, node: Node, inputs: tuple[Any, ...], count: int) -> tuple[Tensor, ...]:
+    def simplified(self, tensor: Tensor) -> Tensor:
+        """A tensor in the light of all conditions: `16*(H//16)` is `H` once a later layer needs `H % 16 == 0`."""
+        if tensor is FAILED:
+            return UNKNOWN
+        if not self.state.conditions or not tensor.shape:
+            return tensor
+        shape = tuple(map(self.state.facts.simplify, tensor.shape))
+        return tensor if shape == tensor.shape else tensor._replace(shape=shape)
+
+    def _visit(self, node: Node, key: tuple[Any, ...]) -> _Answer:
+        """A layer's answer, with exactly one output for each of its slots."""
+        inputs = key[1:]
+        count = len(node.output_slots)
+        mark = Mark(self.state)
+        answer = self._by_tensors.get(key) or self._by_slots.get((node.layer, node.inputs))
+        # A remembered answer with too few outputs is inferred again, which reports that.
+        if answer is None or not _has_enough(node, answer.outputs):
+            answer = self._infer(node, key, mark)
+        outputs = answer.outputs
+        if node.open_ended:
+            self.open_ended[node] = outputs
+            outputs = outputs[:count] or (UNKNOWN,)
+        elif self._declarations.by_slot and FAILED not in outputs:
+            outputs = self._declarations.reconcile(self.prefix + node.name, node, inputs, outputs, mark)
+        return answer if outputs is answer.outputs else _Answer(outputs, answer.records)
+
+    def _infer(self, node: Node, key: tuple[Any, ...], mark: Mark) -> _Answer:
+        inputs = key[1:]
+        count = len(node.output_slots)
+        if node.layer is not None and FAILED in inputs:
+            return _Answer((FAILED,) * count)
+        try:
+            answer = _Answer(self._call(node, inputs), mark.take_records())
+        except TooLargeError:
+            raise
+        except ShapeInferError as error:
+            mark.go_back()  # a failed layer leaves no facts behind
+            output = self._report(node, inputs, error)
+            return _Answer((FAILED if FAILED in inputs else output,) * count)
+        # A layer with a warning is inferred each time, so that each gets its own.
+        if node.layer is not None and not mark.new_problems():
+            if not mark.new_names() and not self._provenance.was_followed:
+                self._by_tensors[key] = answer
+            elif node.layer.rule.kind not in _MAY_BE_RANDOM:
+                self._by_slots[node.layer, node.inputs] = answer
+        return answer
+
+    def _call(self, node: Node, inputs: tuple[Any, ...]) -> tuple[Tensor, ...]:
         if node.layer is None:
-            assert node.fault is not None
             fault = node.fault
+            assert fault is not None
+            # A copy, since equal layers share their fault and the report adds to it.
             raise type(fault)(fault.message, expected=fault.expected, found=fault.found)
+        captured = {}
         if node.captures:
             own = len(inputs) - len(node.captures)
-            self.ctx._captured = dict(zip(node.captures, inputs[own:], strict=True))
-            inputs = inputs[:own]
-        self.ctx._values_are_data = self.ctx._depends_on_place = False
-        outputs = apply(node.layer, self.ctx, inputs)
-        if len(outputs) == count or (node.open_ended and (len(outputs) > count or count == 1)):
-            return outputs
-        if len(outputs) > count:
-            return outputs[:count]
+            inputs, captured = inputs[:own], dict(zip(node.captures, inputs[own:], strict=True))
+        self._provenance.move_to(node)
+        site = Site(self.prefix + node.name, self._provenance, captured)
+        outputs = call_rule(node.layer, context_for(node.layer, self.state, site), inputs)
+
+        count = len(node.output_slots)
+        if _has_enough(node, outputs):
+            return outputs if node.open_ended else outputs[:count]
         if outputs and all(output is UNKNOWN for output in outputs):
             return (UNKNOWN,) * count
         message = f"{node.type}: it gives {len(outputs)} outputs, but the model uses {count}"
         raise InvalidInputsError(message, expected=len(outputs), found=count)
 
-    def _fit_open_ended(self, node: Node, outputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
-        self.open_ended[node] = outputs
-        return outputs[: node.outputs.stop - node.outputs.start] or (UNKNOWN,)
-
     def _report(self, node: Node, inputs: Sequence[Tensor | None], error: ShapeInferError) -> Tensor:
-        """Record why a layer has no outputs, and give what stands for them."""
-        ctx = self.ctx
-        ctx._may_hide_conditions = True
-        if isinstance(error, UnknownTypeError | UnknownDomainError | NeedsConcreteError):
-            code = error.code if isinstance(error, NeedsConcreteError) else UnknownTypeError.code
-            ctx.warn(code, error.message)
+        """Record why a layer has no outputs, and give the tensor that takes their place."""
+        name = self.prefix + node.name
+        self.state.complete = False
+        if isinstance(error, UnknownTypeError | UnknownDomainError):
+            self.state.warn(UnknownTypeError.code, name, error.message)
             return UNKNOWN
-        shapes = ["null" if t is None else "?" if t.shape is None else str(list(t.shape)) for t in inputs]
-        shapes = shapes[: len(shapes) - len(node.captures)]
-        if shapes and node.layer is not None:
-            more = ", ..." if len(shapes) > _MAX_SHAPES_SHOWN else ""
-            error.message += f" (inputs: {', '.join(shapes[:_MAX_SHAPES_SHOWN])}{more})"
-        error.layer = ctx._layer
+        if isinstance(error, NeedsConcreteError):
+            self.state.warn(error.code, name, error.message)
+            return UNKNOWN
+        own = inputs[: len(inputs) - len(node.captures)]
+        if own and node.layer is not None:
+            shown = ", ".join(map(_shape_text, own[:_MAX_SHAPES_SHOWN]))
+            more = ", ..." if len(own) > _MAX_SHAPES_SHOWN else ""
+            error.message += f" (inputs: {shown}{more})"
+        error.layer = name
         self.errors.append((node, error))
-        ctx._problems.append(Problem("error", error.code, ctx._layer, error.message))
+        self.state.problems.append(Problem("error", error.code, name, error.message))
         return FAILED
+
+
+def _has_enough(node: Node, outputs: Sequence[Tensor]) -> bool:
+    """An open-ended layer has one slot even where nothing reads it, so its rule may give no output at all."""
+    count = len(node.output_slots)
+    return len(outputs) >= count or (node.open_ended and count == 1)
+
+
+def _shape_text(tensor: Tensor | None) -> str:
+    if tensor is None:
+        return "null"
+    return "?" if tensor.shape is None else str(list(tensor.shape))

@@ -25,7 +25,7 @@ def join(ctx: Context, first: Tensor, second: Tensor, test: Truth | None = None)
         return second if test is False else first
     dtype = first.dtype if first.dtype == second.dtype else None
     if first.shape is None or second.shape is None or len(first.shape) != len(second.shape):
-        ctx._may_hide_conditions = True
+        ctx.incomplete()
         return Tensor(None, dtype)
     shape = tuple(join_dims(ctx, a, b, test) for a, b in zip(first.shape, second.shape, strict=True))
     if first.shape != second.shape or not (left := values.listed(first)) or not (right := values.listed(second)):

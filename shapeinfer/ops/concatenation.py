@@ -52,7 +52,7 @@ def split(ctx: Context, x: Tensor, axis: int, sizes: Sequence[Dim]) -> list[Tens
     for size in sizes:
         ctx.require(size >= 0, "a part's size can't be negative", found=size)
     if len({size for size in sizes if isinstance(size, Expr)}) > _MAX_ADDED:
-        ctx._may_hide_conditions = True
+        ctx.incomplete()
         return [x.with_shape((*x.shape[:axis], size, *x.shape[axis + 1 :])) for size in sizes]
     ctx.merge(x.shape[axis], sum(sizes), f"the parts must add up to the {ctx.describe_axis(axis, len(x.shape))}")
     parts = []

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from shapeinfer import dtypes, shapes
 from shapeinfer.dims import Dim
 from shapeinfer.engine.context import Context
+from shapeinfer.engine.real import Real
 from shapeinfer.engine.tensor import Element, Span, Tensor, as_dim
 from shapeinfer.ops import reals, scalars, values
-from shapeinfer.ops.reals import Real
 
 
 def shape_of(ctx: Context, x: Tensor, dtype: str | None = "int64") -> Tensor:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import cast
 
 from shapeinfer.dims import Dim, Expr, any_of, eq
-from shapeinfer.engine.context import Context
+from shapeinfer.engine.context import Context, site_of
 from shapeinfer.engine.tensor import Element, Tensor, as_dim
 from shapeinfer.ops import values
 from shapeinfer.shapes import normalize_axis
@@ -48,7 +48,7 @@ def gather_nd(ctx: Context, x: Tensor, indices: Tensor, batch_dims: int = 0) -> 
         depth <= room, "an index tuple is longer than the data has axes", expected=f"at most {room}", found=depth
     )
     if isinstance(depth := ctx.simplify(depth), Expr):
-        ctx._may_hide_conditions = True
+        ctx.incomplete()
         return x.with_shape(None)
     return x.with_shape((*batch, *indices.shape[batch_dims:-1], *x.shape[batch_dims + depth :]))
 
@@ -83,9 +83,8 @@ def check_indices(ctx: Context, indices: Tensor, size: Dim) -> None:
     elif (value := values.listed(indices)) and all(isinstance(element, int | Expr) for element in value):
         for position in dict.fromkeys(cast(Sequence[Dim], value)):
             require_indices(ctx, position, position, size)
-    elif Expr in map(type, indices.shape or ()) or value:
-        ctx._depends_on_place = True
-        ctx._may_hide_conditions |= ctx._sources.follows_sizes(indices)
+    elif (value or Expr in map(type, indices.shape or ())) and site_of(ctx).sources.follows_sizes(indices):
+        ctx.incomplete()
 
 
 def gather(ctx: Context, x: Tensor, indices: Tensor, axis: int, *, batch_dims: int = 0, check: bool = True) -> Tensor:

@@ -10,7 +10,8 @@ from shapeinfer.dims.logic import Comparison
 from shapeinfer.dims.polynomial import split
 from shapeinfer.dims.rewriting import Rewriter
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.scopes import Mark, conditionally, trial
+from shapeinfer.engine.scopes import conditionally, trial
+from shapeinfer.engine.state import Mark, state_of
 from shapeinfer.engine.tensor import Tensor, as_dim
 from shapeinfer.limits import get_limits
 from shapeinfer.ops import values
@@ -48,10 +49,10 @@ def iterate(
     limit = None if limit is None else ctx.maximum(limit, 0)
     runs = ctx.reduce(True if limit is None else limit >= 1)
     when = False if runs is False else None if starts is None else ctx.reduce(runs & starts)
-    mark = Mark(ctx)
+    mark = Mark(state_of(ctx))
     looped = _by_induction(ctx, body, carried, limit, when)
-    vague = any(t.shape is None for t in looped.carried) or mark.new_names() & ctx._symbols.keys()
-    if when is True and (vague or ctx._may_hide_conditions > mark.hiding):
+    vague = any(t.shape is None for t in looped.carried) or mark.new_names() & state_of(ctx).symbols.keys()
+    if when is True and (vague or mark.became_incomplete()):
         with trial(ctx):
             can_unroll = _unrolled(ctx, body, carried, limit) is not None
         if can_unroll:
@@ -147,7 +148,7 @@ def _any_iteration(
 ) -> tuple[list[_Course], list[Tensor], Dim]:
     """Infer the body for every iteration at once, given that the first one runs."""
     # What the first iteration needs is needed for certain, so its conditions stay.
-    before = Mark(ctx)
+    before = Mark(state_of(ctx))
     second = body(0, carried).carried
     courses = [_Course(a, b, before.new_names()) for a, b in zip(carried, second, strict=True)]
     _drop_local_conditions(ctx, before)
@@ -155,14 +156,16 @@ def _any_iteration(
         with trial(ctx) as mark:
             number = ctx.fresh("data", 0, None if limit is None else limit - 1)
             if limit is not None:
-                ctx._facts = ctx._facts.assume(ctx.reduce(number < limit))
+                state = state_of(ctx)
+                state.facts = state.facts.assume(ctx.reduce(number < limit))
             turn = body(number, [course.at(ctx, number) for course in courses])
             weakened = [course.weaken(ctx, number + 1, t) for course, t in zip(courses, turn.carried, strict=True)]
-            local, needed, hiding = mark.new_names(), ctx._conditions[mark.conditions :], ctx._may_hide_conditions
+            local, needed, incomplete = mark.new_names(), mark.new_conditions(), mark.became_incomplete()
         if not any(weakened):
             break
     trips = _trips(ctx, number, turn.proceed, limit, local)
-    ctx._may_hide_conditions |= hiding or bool(needed)
+    if incomplete or needed:
+        ctx.incomplete()
     for condition in needed:
         last = Rewriter(dict.fromkeys(names_in(number), trips - 1)).truth(condition.predicate)
         if not names_in(last) & local:
@@ -177,9 +180,9 @@ def _any_iteration(
 def _drop_local_conditions(ctx: Context, mark: Mark) -> None:
     """Names from inside one iteration mean nothing outside it."""
     if local := mark.new_names():
-        needed, problems = ctx._conditions[mark.conditions :], ctx._problems[mark.problems :]
+        needed, problems = mark.new_conditions(), mark.new_problems()
         mark.go_back()
-        ctx._problems += problems
+        state_of(ctx).problems += problems
         for condition in needed:
             if not names_in(condition.predicate) & local:
                 ctx.require(condition.predicate, condition.reason)

@@ -31,7 +31,7 @@ def slice_port(
         )
         raise InvalidParamsError(message)
     if x.shape is None:
-        ctx._may_hide_conditions = True
+        ctx.incomplete()
         return x.without_value(), ctx.fresh("unknown_rank")
     axis = normalize_axis(axis, len(x.shape))
     size = x.shape[axis]

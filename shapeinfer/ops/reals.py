@@ -5,8 +5,6 @@ from __future__ import annotations
 import operator
 from array import array
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from enum import IntEnum
 from fractions import Fraction
 from functools import lru_cache
 from itertools import repeat
@@ -15,9 +13,10 @@ from typing import Any, Literal, TypeAlias
 
 from shapeinfer.dims import Dim, Expr, ceil_div, if_else
 from shapeinfer.engine.context import Context
+from shapeinfer.engine.real import Accuracy, Real, Step
+from shapeinfer.engine.state import state_of
 
 Rounding: TypeAlias = Literal["floor", "ceil", "truncate", "round"]
-Step: TypeAlias = tuple[str, float, str]  # an operation, its constant operand, and the array code of its precision
 
 CHECKED_UP_TO = 1 << 16
 _EXACT_INTEGERS = {"float32": 1 << 23, "float64": 1 << 52}
@@ -33,41 +32,23 @@ _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
 ROUNDINGS: dict[str, Callable[[float], int]] = {"floor": floor, "ceil": ceil, "truncate": trunc, "round": round}
 
 
-class _Accuracy(IntEnum):
-    EXACT = 0
-    ROUNDED_ONCE = 1  # a quotient of exact numbers, which never rounds across a whole number
-    ROUNDED = 2
-
-
-@dataclass(frozen=True, slots=True)
-class Real:
-    """A float near `numerator/denominator`. Where it comes of one size and constants, `steps` can replay it."""
-
-    numerator: Dim
-    denominator: Dim
-    accuracy: _Accuracy
-    size: Expr | None = None
-    steps: tuple[Step, ...] = ()
-    nonnegative: bool = False
-
-
 def opaque(nonnegative: bool) -> Real:
     """A float that follows from the sizes, but by no formula of ours."""
-    return Real(0, 1, _Accuracy.ROUNDED, nonnegative=nonnegative)
+    return Real(0, 1, Accuracy.ROUNDED, nonnegative=nonnegative)
 
 
 def as_real(ctx: Context, value: float | Dim | Real) -> Real:
     if isinstance(value, Real):
         return value
     if isinstance(value, Expr):
-        return Real(value, 1, _Accuracy.EXACT, value, nonnegative=bool(ctx.decide(value >= 0)))
+        return Real(value, 1, Accuracy.EXACT, value, nonnegative=bool(ctx.decide(value >= 0)))
     if not isfinite(value):
         return opaque(value > 0)
     exact = Fraction(value)
     if exact.denominator == 1 or max(abs(exact.numerator), exact.denominator // 8) <= _SHORT_CONSTANT:
-        return Real(exact.numerator, exact.denominator, _Accuracy.EXACT, nonnegative=value >= 0)
+        return Real(exact.numerator, exact.denominator, Accuracy.EXACT, nonnegative=value >= 0)
     meant = exact.limit_denominator(1000)
-    return Real(meant.numerator, meant.denominator, _Accuracy.ROUNDED, nonnegative=value >= 0)
+    return Real(meant.numerator, meant.denominator, Accuracy.ROUNDED, nonnegative=value >= 0)
 
 
 def combine(ctx: Context, name: str, left: float | Dim | Real, right: float | Dim | Real, dtype: str) -> Dim | Real:
@@ -79,58 +60,60 @@ def combine(ctx: Context, name: str, left: float | Dim | Real, right: float | Di
     if dtype not in _EXACT_INTEGERS or (name == "divide" and not ctx.decide(b.numerator >= 1)):
         return opaque(nonnegative)
     cross, other = a.numerator * b.denominator, b.numerator * a.denominator
-    numerator, denominator = {
-        "multiply": lambda: (a.numerator * b.numerator, a.denominator * b.denominator),
-        "divide": lambda: (cross, other),
-    }.get(name, lambda: (_OPERATIONS[name](cross, other), a.denominator * b.denominator))()
+    if name == "multiply":
+        numerator, denominator = a.numerator * b.numerator, a.denominator * b.denominator
+    elif name == "divide":
+        numerator, denominator = cross, other
+    else:
+        numerator, denominator = _OPERATIONS[name](cross, other), a.denominator * b.denominator
     if isinstance(numerator, Expr) and isinstance(denominator, int):
         shared = gcd(denominator, numerator.const, *[k for _, k in numerator.terms])
         numerator, denominator = numerator // shared, denominator // shared
-    accuracy = _Accuracy.ROUNDED
-    if a.accuracy == b.accuracy == _Accuracy.EXACT:
+    accuracy = Accuracy.ROUNDED
+    if a.accuracy == b.accuracy == Accuracy.EXACT:
         parts = (a.numerator, b.numerator, numerator, denominator)
         if all(_fits(ctx, part, _EXACT_INTEGERS[dtype]) for part in parts):
             dyadic = isinstance(denominator, int) and denominator.bit_count() == 1
-            accuracy = _Accuracy.EXACT if dyadic or denominator == 1 else _Accuracy.ROUNDED_ONCE
+            accuracy = Accuracy.EXACT if dyadic or denominator == 1 else Accuracy.ROUNDED_ONCE
             if denominator == 1:
                 return numerator
     size, steps = None, tuple[Step, ...]()
     if isinstance(left, int | float) and name in ("add", "multiply"):
         a, right = b, left
     if a.size is not None and isinstance(right, int | float) and len(a.steps) < _MAX_STEPS:
-        size, steps = a.size, (*a.steps, (name, right, _ARRAY_CODES[dtype]))
+        size, steps = a.size, (*a.steps, Step(name, right, _ARRAY_CODES[dtype]))
     return Real(numerator, denominator, accuracy, size, steps, nonnegative)
 
 
 def _fits(ctx: Context, number: Dim, limit: int) -> bool:
-    """Whether a float holds the number exactly, at sizes within reach."""
+    """Whether a float holds the number exactly, at the sizes where our formulas claim to be exact."""
     if isinstance(number, int):
         return abs(number) <= limit
     if max(abs(number.const) // CHECKED_UP_TO, *[abs(k) for _, k in number.terms]) > limit // CHECKED_UP_TO * 8:
         return False
-    ctx._within_reach(number <= limit)
-    ctx._within_reach(number >= -limit)
+    state_of(ctx).exact_only_while(number <= limit)
+    state_of(ctx).exact_only_while(number >= -limit)
     return True
 
 
 def narrowed(real: Real, dtype: str) -> Real:
     """The float in another float dtype."""
-    if real.accuracy == _Accuracy.EXACT or dtype == "float64":
+    if real.accuracy == Accuracy.EXACT or dtype == "float64":
         return real
-    if dtype == "float32" and real.size is not None and all(code == "f" for *_, code in real.steps):
+    if dtype == "float32" and real.size is not None and all(step.array_code == "f" for step in real.steps):
         return real
     return opaque(real.nonnegative)
 
 
 def rounded(ctx: Context, real: Real, rounding: Rounding) -> Dim | None:
     """The whole number that a float rounds to. `round` takes halves to the even neighbour."""
-    if real.accuracy == _Accuracy.EXACT or (real.accuracy == _Accuracy.ROUNDED_ONCE and rounding != "round"):
+    if real.accuracy == Accuracy.EXACT or (real.accuracy == Accuracy.ROUNDED_ONCE and rounding != "round"):
         return _by_formula(ctx, real.numerator, real.denominator, rounding)
     if real.size is not None and ctx.decide(real.size >= 0) and (line := _verified(real.steps, rounding)):
-        ctx._within_reach(real.size <= CHECKED_UP_TO)
+        state_of(ctx).exact_only_while(real.size <= CHECKED_UP_TO)
         slope, offset, denominator = line
         return _by_formula(ctx, slope * real.size + offset, denominator, rounding)
-    ctx._may_hide_conditions = True
+    ctx.incomplete()
     return ctx.fresh("rounding") if real.nonnegative else None
 
 

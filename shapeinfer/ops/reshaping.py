@@ -8,6 +8,8 @@ from math import prod
 from shapeinfer import shapes
 from shapeinfer.dims import Dim, eq
 from shapeinfer.engine.context import Context
+from shapeinfer.engine.records import ReshapeTarget
+from shapeinfer.engine.state import state_of
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.shapes import normalize_axes
 
@@ -20,8 +22,14 @@ def view(x: Tensor, shape: Sequence[Dim] | None) -> Tensor:
 
 
 def reshape(ctx: Context, x: Tensor, target: Sequence[Dim | None] | None, *, zero_copies: bool) -> Tensor:
-    """See `shapes.reshape`. A target that isn't known at all gives an unknown rank."""
-    return view(x, None if target is None else shapes.reshape(ctx, x.shape, target, zero_copies=zero_copies))
+    """Give a tensor the shape that a model states; see `shapes.reshape`. An unknown target gives an unknown rank.
+
+    The target is recorded, so that `explain` can tell where it fixes a size. For a shape of the rule's own, use `view`.
+    """
+    if target is None:
+        return view(x, None)
+    state_of(ctx).records.append(ReshapeTarget(x.shape, tuple(target), zero_copies))
+    return view(x, shapes.reshape(ctx, x.shape, target, zero_copies=zero_copies))
 
 
 def squeeze(ctx: Context, x: Tensor, axes: Sequence[int] | None) -> Tensor:
@@ -31,7 +39,7 @@ def squeeze(ctx: Context, x: Tensor, axes: Sequence[int] | None) -> Tensor:
     if axes is None:
         ones = [ctx.decide(eq(size, 1)) for size in x.shape]
         if None in ones:
-            ctx._may_hide_conditions = True
+            ctx.incomplete()
             return x.with_shape(None)
         axes = [axis for axis, is_one in enumerate(ones) if is_one]
     axes = normalize_axes(axes, len(x.shape), repeats=True)

@@ -11,9 +11,11 @@ from shapeinfer import dtypes
 from shapeinfer.dims import Dim, Expr, Truth, ceil_div, eq, if_else, ne
 from shapeinfer.dims.errors import TooComplexError
 from shapeinfer.engine.context import Context
+from shapeinfer.engine.real import Real
+from shapeinfer.engine.state import state_of
 from shapeinfer.engine.tensor import Element, as_dim
 from shapeinfer.ops import reals
-from shapeinfer.ops.reals import Real, Rounding
+from shapeinfer.ops.reals import Rounding
 
 # `divide` and `fmod` go towards 0 on integers, as in C. `floor_divide` and `mod` are Python's.
 Operation: TypeAlias = Literal[
@@ -104,7 +106,9 @@ def _test(ctx: Context, name: str, operands: tuple[Any, ...]) -> Element:
     if all(isinstance(operand, int | float) for operand in operands):
         if name in ("equal", "not_equal"):
             return int((operands[0] == operands[1]) == (name == "equal"))
-        return int(bool(TESTS[name](*(operands if name[0] in "lg" else [int(bool(x)) for x in operands]))))
+        if name in ("and", "or", "xor", "not"):
+            operands = tuple(int(bool(operand)) for operand in operands)
+        return int(bool(TESTS[name](*operands)))
     dims = [as_dim(operand) for operand in operands]
     return None if None in dims else if_else(ctx.reduce(TESTS[name](*dims)), 1, 0)
 
@@ -156,8 +160,8 @@ def wrapped(ctx: Context, number: Dim | None, dtype: str | None) -> Dim | None:
     if high < (1 << 31) - 1 or never_fits or (low == 0 and not ctx.decide(number >= 0)):
         return (number - low) % (high - low + 1) + low
     if high < 1 << 32:
-        ctx._within_reach(number <= high)
-        ctx._within_reach(number >= low)
+        state_of(ctx).exact_only_while(number <= high)
+        state_of(ctx).exact_only_while(number >= low)
     return number
 
 
@@ -179,7 +183,7 @@ def convert(ctx: Context, element: Element, dtype: str | None) -> Element:
     if dtype not in ("float32", "float64"):
         return reals.opaque(reals.as_real(ctx, element).nonnegative)
     if isinstance(element, Expr) and dtype == "float32":
-        ctx._within_reach(element <= 1 << 24)
+        state_of(ctx).exact_only_while(element <= 1 << 24)
     return reals.narrowed(element, dtype) if isinstance(element, Real) else element
 
 

@@ -9,7 +9,7 @@ from shapeinfer.ops import values
 from shapeinfer.ops.creation import counted
 from shapeinfer.ops.reshaping import view
 from shapeinfer.shapes import normalize_axis
-from shapeinfer.shapes.checker import Cause
+from shapeinfer.shapes.constraints import Cause
 
 
 def top_k(

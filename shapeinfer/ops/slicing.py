@@ -16,7 +16,7 @@ from shapeinfer.limits import get_limits
 from shapeinfer.ops import values
 from shapeinfer.ops.indexing import require_indices
 from shapeinfer.ops.reshaping import view
-from shapeinfer.shapes.checker import Cause
+from shapeinfer.shapes.constraints import Cause
 
 
 class Cut(NamedTuple):

@@ -55,7 +55,7 @@ class Registry(RuleTable):
 
     def _with(self, candidates: Iterable[Candidate]) -> Registry:
         registry = copy(self)
-        registry._load(candidates)
+        registry._load(candidates)  # noqa: SLF001  (our own copy, which nobody has seen yet)
         return registry
 
     def _load(self, candidates: Iterable[Candidate]) -> None:

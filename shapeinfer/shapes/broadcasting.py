@@ -31,7 +31,7 @@ def _pair(ctx: Checker, left: Shape, right: Shape) -> Shape:
 
 
 def _unlike(ctx: Checker, a: Dim, b: Dim) -> Dim | None:
-    if not ctx._record(eq(a, b) | eq(a, 1) | eq(b, 1), f"sizes {a} and {b} must be equal, or one of them 1"):
+    if not ctx.try_require(eq(a, b) | eq(a, 1) | eq(b, 1), f"sizes {a} and {b} must be equal, or one of them 1"):
         return None
     if isinstance(a, int) or isinstance(b, int):
         return a if isinstance(a, int) else b
@@ -49,7 +49,9 @@ def _unlike(ctx: Checker, a: Dim, b: Dim) -> Dim | None:
 def broadcast_to(ctx: Checker, shape: Sequence[Dim], target: Sequence[Dim], what: str = "the input") -> None:
     """Require a shape to broadcast to a target, which itself stays as it is."""
     fits = len(shape) <= len(target) and all(
-        size == wanted or size == 1 or ctx._record(eq(size, wanted) | eq(size, 1), f"{what} must broadcast to {wanted}")
+        size == wanted
+        or size == 1
+        or ctx.try_require(eq(size, wanted) | eq(size, 1), f"{what} must broadcast to {wanted}")
         for size, wanted in zip(reversed(shape), reversed(target), strict=False)
     )
     if not fits:

@@ -3,72 +3,59 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from math import prod
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 from shapeinfer.dims import Condition, Dim, Expr, Predicate, Truth, eq, is_vague, maximum, minimum, ne, symbol
 from shapeinfer.dims.errors import TooComplexError
 from shapeinfer.dims.expr import size_of
-from shapeinfer.dims.facts import NO_FACTS
 from shapeinfer.dims.logic import members_of
 from shapeinfer.errors import ShapeMismatchError
+from shapeinfer.shapes.constraints import Cause, Constraints, SymbolInfo
 
 Shape: TypeAlias = tuple[Dim, ...]
-Cause: TypeAlias = Literal["data", "unknown_type", "unknown_rank", "missing_value", "rounding", "too_complex"]
 
-_CHANNELS_FIRST = {4: ("batch", "channels", "height", "width"), 5: ("batch", "channels", "depth", "height", "width")}
-
-
-@dataclass(frozen=True, slots=True)
-class SymbolInfo:
-    """A name's bounds. `layer` and `cause` say why a `_` name has no formula; `original` is a file's spelling."""
-
-    min: int
-    max: int | None
-    layer: str | None = None
-    cause: Cause | None = None
-    original: str | None = None
-
-    def to_json(self) -> dict[str, object]:
-        answer: dict[str, object] = {"min": self.min, "max": self.max}
-        if self.cause:
-            answer |= {"layer": self.layer, "cause": self.cause}
-        return answer if self.original is None else answer | {"original": self.original}
+_SPATIAL_AXES = {4: ("height", "width"), 5: ("depth", "height", "width")}  # by an image's rank
 
 
 class Checker:
-    """The conditions and symbols of one inference."""
+    """The part of a rule's context that works on bare dims. What it requires goes into `constraints`."""
 
-    # Defaults stand here, since every inference starts with a new instance.
-    _facts = NO_FACTS
-    _fresh_count = 0
-    _layer: str | None = None
-    _channels_first = False
-    _may_hide_conditions = False
-    _values_are_data = False  # the network computes the values that the current layer lacks
-
-    def __init__(self) -> None:
-        self._conditions: list[Condition] = []
-        self._symbols: dict[str, SymbolInfo] = {}
+    def __init__(self, constraints: Constraints, layer: str | None = None, channels_first: bool | None = None) -> None:
+        self._constraints = constraints
+        self._layer = layer
+        self._channels_first = channels_first
 
     def require(self, condition: Truth, reason: str, *, expected: object = None, found: object = None) -> None:
         """Pass, fail with the sizes, or record a condition. `reason` reads like "the kernel must fit the height"."""
-        if condition is not True and not self._record(condition, reason):
-            details = [f"{word} {_text(x)}" for word, x in (("expected", expected), ("found", found)) if x is not None]
-            if not details and isinstance(condition, Predicate):
-                details = [f"{condition} can't hold together with what earlier layers need"]
-            message = f"{reason}: {', '.join(details)}" if details else reason
-            raise ShapeMismatchError(message, expected=expected, found=found)
+        if condition is True or self.try_require(condition, reason):
+            return
+        details = []
+        if expected is not None:
+            details.append(f"expected {_text(expected)}")
+        if found is not None:
+            details.append(f"found {_text(found)}")
+        if not details and isinstance(condition, Predicate):
+            details.append(f"{condition} can't hold together with what earlier layers need")
+        message = f"{reason}: {', '.join(details)}" if details else reason
+        raise ShapeMismatchError(message, expected=expected, found=found)
 
-    def _record(self, condition: Truth, reason: str) -> bool:
-        """False where the condition can't hold."""
-        remaining = self._facts.reduce(condition) if isinstance(condition, Predicate) else bool(condition)
+    def try_require(self, condition: Truth, reason: str) -> bool:
+        """`require`, but where the condition can't hold it gives False, so that the caller can word the error."""
+        remaining = self.reduce(condition) if isinstance(condition, Predicate) else bool(condition)
         if isinstance(remaining, bool):
             return remaining
-        self._conditions += [Condition(member, self._layer, reason) for member in members_of(remaining, True)]
-        self._facts = self._facts.assume(remaining)
+        constraints = self._constraints
+        constraints.conditions += [Condition(member, self._layer, reason) for member in members_of(remaining, True)]
+        constraints.facts = constraints.facts.assume(remaining)
         return True
+
+    def incomplete(self) -> None:
+        """Say that a check could not be made, so that some sizes may fail although they meet every condition.
+
+        An unknown rank, a missing value and an `unknown_type` warning say so by themselves.
+        """
+        self._constraints.complete = False
 
     def decide(self, condition: Truth) -> bool | None:
         """True or False, or None where it depends on the sizes."""
@@ -77,15 +64,15 @@ class Checker:
 
     def reduce(self, condition: Truth) -> Truth:
         """What remains open of a statement, given the conditions so far."""
-        return self._facts.reduce(condition)
+        return self._constraints.facts.reduce(condition)
 
     def simplify(self, dim: Dim) -> Dim:
         """An equal dim that makes use of the conditions so far."""
-        return self._facts.simplify(dim)
+        return self._constraints.facts.simplify(dim)
 
     def bounds(self, dim: Dim) -> tuple[int | None, int | None]:
         """The least and the most that a dim can be; None where there is no end."""
-        return (dim, dim) if isinstance(dim, int) else self._facts.bounds(dim)
+        return (dim, dim) if isinstance(dim, int) else self._constraints.facts.bounds(dim)
 
     def merge(self, first: Dim, second: Dim, reason: str) -> Dim:
         """Require two sizes to be equal, and give the plainer one."""
@@ -107,7 +94,7 @@ class Checker:
             return size // divisor
         self.require(ne(divisor, 0), f"the {what} can't be divided by 0")
         size, divisor = self.simplify(size), self.simplify(divisor)
-        if isinstance(divisor, Expr) and (quotient := self._facts.divide(size, divisor)) is not None:
+        if isinstance(divisor, Expr) and (quotient := self._constraints.facts.divide(size, divisor)) is not None:
             return quotient
         self.require(eq(size % divisor, 0), f"the {what} must be a multiple of {divisor}", found=size)
         return size // divisor
@@ -129,21 +116,30 @@ class Checker:
 
     def fresh(self, cause: Cause = "data", min: Dim = 0, max: Dim | None = None) -> Dim:
         """A new name for a size that has no formula. Symbolic bounds count with their own bounds."""
-        low = self.bounds(min)[0] or 0
+        low = self.bounds(min)[0]
+        if low is None or low < 0:
+            low = 0
         high = None if max is None else self.bounds(max)[1]
-        low = low if low > 0 else 0
         if high is not None and high <= low:
             return low
-        cause = "data" if cause == "missing_value" and self._values_are_data else cause
-        self._fresh_count += 1
-        name = f"_{self._fresh_count}"
-        self._symbols[name] = SymbolInfo(low, high, self._layer, cause)
+        if cause != "data":
+            self.incomplete()
+        self._constraints.fresh_count += 1
+        name = f"_{self._constraints.fresh_count}"
+        self._constraints.symbols[name] = SymbolInfo(low, high, self._layer, cause)
         return symbol(name, low, high)
 
     def describe_axis(self, axis: int, rank: int) -> str:
-        """ "height" where the dialect is channels-first, else "size of axis 2"."""
-        names = _CHANNELS_FIRST.get(rank) if self._channels_first else None
-        return names[axis] if names else f"size of axis {axis}"
+        """What to call an axis in a message: "height" where the dialect has a layout, else "size of axis 2"."""
+        return self.axis_name(axis, rank) or f"size of axis {axis}"
+
+    def axis_name(self, axis: int, rank: int) -> str | None:
+        """An image's axis by its name, such as "height". None where the dialect has no layout for this rank."""
+        spatial = _SPATIAL_AXES.get(rank)
+        if spatial is None or self._channels_first is None:
+            return None
+        names = ("batch", "channels", *spatial) if self._channels_first else ("batch", *spatial, "channels")
+        return names[axis]
 
 
 def plainer(first: Dim, second: Dim) -> Dim:

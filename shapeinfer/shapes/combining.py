@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from shapeinfer.dims import Dim, Truth, eq, if_else
 from shapeinfer.errors import ShapeMismatchError
 from shapeinfer.shapes.broadcasting import broadcast
-from shapeinfer.shapes.checker import Cause, Checker, Shape, plainer
+from shapeinfer.shapes.checker import Checker, Shape, plainer
+from shapeinfer.shapes.constraints import Cause
 
 
 def concatenate(ctx: Checker, shapes: Sequence[Sequence[Dim]], axis: int) -> Shape:
@@ -23,8 +24,9 @@ def concatenate(ctx: Checker, shapes: Sequence[Sequence[Dim]], axis: int) -> Sha
                 result[axis] += size
             elif size != result[other]:
                 what = ctx.describe_axis(other, rank)
-                if not ctx._record(eq(result[other], size), f"inputs 0 and {index} must agree on the {what}"):
-                    found = f"size {size} on axis {other}" if " " in what else f"{what} {size}"
+                if not ctx.try_require(eq(result[other], size), f"inputs 0 and {index} must agree on the {what}"):
+                    name = ctx.axis_name(other, rank)
+                    found = f"{name} {size}" if name else f"size {size} on axis {other}"
                     message = f"input {index} has {found}, but input 0 has {result[other]}"
                     raise ShapeMismatchError(message, expected=result[other], found=size)
                 result[other] = plainer(result[other], size)

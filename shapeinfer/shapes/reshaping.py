@@ -57,7 +57,7 @@ def _entry(ctx: Checker, shape: Sequence[Dim] | None, axis: int, size: Dim | Non
     if size == -1:
         return size
     if isinstance(size, Expr) and size not in (shape or ()) and not ctx.decide(size >= 0):
-        ctx._may_hide_conditions = True  # where it isn't the -1, it must fit the element count
+        ctx.incomplete()  # where it isn't the -1, it must fit the element count
         return None
     is_zero = ctx.reduce(eq(size, 0)) if zero_copies else False
     if is_zero is False:

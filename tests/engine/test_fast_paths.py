@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import shapeinfer
-from shapeinfer.engine import compiled_shapes as specializing
+from shapeinfer.engine import compiled_shapes
 
-RULES = [rule for rule in shapeinfer.builtin_registry().rules() if rule.example]
+REGISTRY = shapeinfer.default_registry()
+RULES = [rule for newest in REGISTRY.rules() for rule in REGISTRY.versions(newest.name, newest.domain) if rule.quick]
 ODD_SIZES = [0, 1, 1, 2, 3, 5, 8, 17, 64, -1, -2, True, 2.0, 2.5, "N", None, np.int64(4), 2**30 - 1, 2**30, 2**70]
 
 
@@ -21,31 +22,54 @@ def outcome(call):
         return error.to_json()
 
 
+def example_inputs(rule):
+    """The example's inputs, with a bare shape for each that has no value. Only bare shapes vary in compiled code."""
+    return [
+        given["shape"] if isinstance(given, dict) and "shape" in given and "value" not in given else given
+        for given in rule.example["inputs"]
+    ]
+
+
 def warmed(rule):
     example = rule.example
-    layer = shapeinfer.layer(rule.name, example.get("params"), num_outputs=example.get("num_outputs"))
+    layer = shapeinfer.Layer(
+        rule, example.get("params", {}), REGISTRY, version=rule.since, num_outputs=example.get("num_outputs")
+    )
     for _ in range(40):
-        layer.shapes(*example["inputs"])
+        outcome(lambda: layer.shapes(*example_inputs(rule)))
     return layer
 
 
-@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: f"{rule.domain}/{rule.name}-{rule.since}")
 def test_a_compiled_layer_is_the_plain_one(rule):
     layer, rng = warmed(rule), random.Random(0)
-    for _ in range(150):
+    sizes = sorted({size for given in example_inputs(rule) if isinstance(given, list) for size in given}, key=str)
+    for _ in range(100):
         # Equal sizes change together, so that many of the requests are valid.
-        new = {size: rng.choice(ODD_SIZES) for size in range(400) if rng.random() < 0.3}
+        choices = rng.choice([ODD_SIZES, range(1, 9)])
+        new = {size: rng.choice(choices) for size in sizes if rng.random() < 0.3}
         inputs = [
             [new.get(size, size) if rng.random() < 0.9 else 1 for size in given] if isinstance(given, list) else given
-            for given in rule.example["inputs"]
+            for given in example_inputs(rule)
         ]
         inputs = rng.choice([inputs] * 8 + [inputs[:-1], [*inputs, (1,)]])
         assert outcome(lambda: layer.shapes(*inputs)) == outcome(lambda: layer.infer(*inputs).shapes), inputs  # noqa: B023
 
 
-def test_the_usual_types_do_compile():
-    compiled = {rule.name for rule in RULES if warmed(rule)._compiled}
-    assert {"Convolution", "Pooling", "Reshape", "FakeQuantize", "Concat", "Eltwise"} <= compiled
+@pytest.mark.parametrize(
+    "type",
+    [
+        *["ie/Convolution", "ie/Pooling", "ie/Reshape", "ie/FakeQuantize", "ie/Concat", "ie/Eltwise"],
+        *["onnx/Conv", "onnx/MaxPool", "onnx/MatMul", "openvino/Convolution", "xla/convolution", "xla/dot_general"],
+    ],
+)
+def test_the_usual_types_answer_without_their_rule(type, monkeypatch):
+    domain, name = type.split("/")
+    rule = REGISTRY.find(name, domain)
+    layer = warmed(rule)
+    expected = layer.infer(*example_inputs(rule)).shapes
+    monkeypatch.setattr(shapeinfer.Layer, "infer", None)
+    assert layer.shapes(*example_inputs(rule)) == expected
 
 
 def test_a_compiled_layer_notices_another_constant():
@@ -56,8 +80,8 @@ def test_a_compiled_layer_notices_another_constant():
 
 
 def test_generated_code_holds_no_text_from_the_request(monkeypatch):
-    sources, define = [], specializing.define
-    monkeypatch.setattr(specializing, "define", lambda *args: sources.append("\n".join(args[1])) or define(*args))
+    sources, define = [], compiled_shapes.define
+    monkeypatch.setattr(compiled_shapes, "define", lambda *args: sources.append("\n".join(args[1])) or define(*args))
     reshape = shapeinfer.layer("Reshape")
     for _ in range(40):
         reshape.shapes((2, 3), {"dtype": "int32", "value": [-1]})

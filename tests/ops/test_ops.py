@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from shapeinfer import Context, ShapeInferError, Span, Tensor, ops, shapes
 from shapeinfer.dims import evaluate, holds, names_in, symbol
+from shapeinfer.engine.state import state_of
 from shapeinfer.ops import slicing
 
 P = symbol("P", 0)
@@ -106,7 +107,7 @@ def test_broadcasting_two_names_is_right_at_0_and_1():
     (size,) = shapes.broadcast(ctx, (P,), (symbol("Q", 0),))
     for p in range(4):
         for q in range(4):
-            fits = all(holds(condition.predicate, {"P": p, "Q": q}) for condition in ctx._conditions)
+            fits = all(holds(condition.predicate, {"P": p, "Q": q}) for condition in state_of(ctx).conditions)
             assert fits == (p == q or 1 in (p, q))
             assert not fits or (evaluate(size, {"P": p, "Q": q}),) == np.broadcast_shapes(p, q)
 
@@ -124,7 +125,7 @@ def test_a_computed_0_in_a_target_copies():
 def test_positions_must_fit_their_table():
     ctx = Context()
     ops.gather(ctx, Tensor((512, 8)), Tensor((symbol("S"),), "int64", Span(0, symbol("S") - 1)), 0)
-    assert [condition.expr for condition in ctx._conditions] == ["S <= 512"]
+    assert [condition.expr for condition in state_of(ctx).conditions] == ["S <= 512"]
 
 
 @pytest.mark.parametrize(
@@ -144,7 +145,7 @@ def test_strided_positions_must_fit_their_table():
     ctx, count = Context(), symbol("S")
     rows = ops.elementwise(ctx, "multiply", Tensor((count, 1), "int64", Span(0, count - 1)), tensor(4))
     ops.gather(ctx, Tensor((40,)), ops.elementwise(ctx, "add", rows, tensor([0, 1, 2, 3, 4])), 0)
-    assert [condition.expr for condition in ctx._conditions] == ["S <= 9"]  # 4*(S - 1) + 4 < 40
+    assert [condition.expr for condition in state_of(ctx).conditions] == ["S <= 9"]  # 4*(S - 1) + 4 < 40
 
 
 def loop(change, start, limit, proceed=lambda number: True):

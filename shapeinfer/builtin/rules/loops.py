@@ -42,7 +42,7 @@ def tensor_iterator(ctx: Context, params: IteratorParams, *inputs: Tensor | None
     for edge in params.back_edges:
         first, later = fed[edge.to].shape, named[edge.tensor].shape
         if first is None or later is None:
-            ctx._may_hide_conditions = True
+            ctx.incomplete()
         else:
             ctx.merge_shapes(first, later, f"the back edge from {quote(edge.tensor)} must keep its input's shape")
     return [

@@ -1,0 +1,25 @@
+"""What operations note about a layer for the analyses, which never read a type's name or its parameters."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, TypeAlias
+
+from shapeinfer.dims import Dim
+from shapeinfer.shapes import Shape
+
+
+class ReshapeTarget(NamedTuple):
+    """A reshape of `shape` to a target that the model states. None is an unknown rank, or an unknown entry."""
+
+    shape: Shape | None
+    target: tuple[Dim | None, ...]
+    zero_copies: bool
+
+
+class Macs(NamedTuple):
+    """Multiply-accumulates, as factors that are multiplied only when someone asks. None is one that isn't known."""
+
+    factors: tuple[Dim | None, ...]
+
+
+Record: TypeAlias = ReshapeTarget | Macs
