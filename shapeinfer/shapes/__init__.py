@@ -5,10 +5,10 @@ from shapeinfer.shapes.broadcasting import broadcast, broadcast_to
 from shapeinfer.shapes.checker import Shape
 from shapeinfer.shapes.combining import concatenate, join_dims, matrix_product
 from shapeinfer.shapes.convolution import check_groups, spatial_names, window_counts
-from shapeinfer.shapes.detection import merge_axes, prior_count, yolo_regions
+from shapeinfer.shapes.detection import prior_count, yolo_regions
 from shapeinfer.shapes.einsum import einsum
 from shapeinfer.shapes.layouts import byte_size
-from shapeinfer.shapes.reshaping import reshape
+from shapeinfer.shapes.reshaping import merge_axes, reshape
 from shapeinfer.shapes.slicing import range_length, slice_range
 from shapeinfer.shapes.windows import dilated, same_padding, transposed_window_size, window_count
 

@@ -7,8 +7,7 @@ from itertools import pairwise
 
 from shapeinfer.dims import Dim
 from shapeinfer.errors import InvalidParamsError
-from shapeinfer.shapes.axes import normalize_axis
-from shapeinfer.shapes.checker import Checker, Shape
+from shapeinfer.shapes.checker import Shape
 
 _SAME_RATIO = 1e-6
 
@@ -40,15 +39,6 @@ def prior_count(
     else:
         count = ratios + min_sizes - 1
     return count + max_sizes + (fixed_ratios or ratios) * sum(density * density - 1 for density in densities)
-
-
-def merge_axes(ctx: Checker, shape: Sequence[Dim], axis: int, end_axis: int) -> Shape:
-    """The shape with the axes from `axis` to `end_axis`, both included, made one."""
-    first, last = normalize_axis(axis, len(shape)), normalize_axis(end_axis, len(shape), "end_axis")
-    if first > last:
-        message = f"end_axis can't come before axis: expected at least {first}, found {last}"
-        raise InvalidParamsError(message, expected=f"at least {first}", found=last, field="params.end_axis")
-    return (*shape[:first], ctx.product(shape[first : last + 1]), *shape[last + 1 :])
 
 
 def yolo_regions(shape: Sequence[Dim], *, anchors: int, classes: int, coords: int) -> Shape:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from shapeinfer.dims import Dim, Expr, Predicate, all_of, eq, if_else, ne
 from shapeinfer.dims.atoms import Quotient
 from shapeinfer.dims.polynomial import factorize
-from shapeinfer.errors import InvalidInputsError
+from shapeinfer.errors import InvalidInputsError, InvalidParamsError
+from shapeinfer.shapes.axes import normalize_axis
 from shapeinfer.shapes.checker import Checker, Shape
 
 
@@ -108,3 +109,12 @@ def _factor_pairs(ctx: Checker, own: list[Dim], given: list[Dim]) -> list[tuple[
     distinct = len({b for _, b in pairs}) == len(pairs)
     one_sided = any(all(ctx.decide((sign * (a - b) >= 0) & (a >= 1) & (b >= 0)) for a, b in pairs) for sign in (1, -1))
     return pairs if distinct and own_scale == given_scale != 0 and one_sided else []
+
+
+def merge_axes(ctx: Checker, shape: Sequence[Dim], axis: int, end_axis: int) -> Shape:
+    """The shape with the axes from `axis` to `end_axis`, both included, made one."""
+    first, last = normalize_axis(axis, len(shape)), normalize_axis(end_axis, len(shape), "end_axis")
+    if first > last:
+        message = f"end_axis can't come before axis: expected at least {first}, found {last}"
+        raise InvalidParamsError(message, expected=f"at least {first}", found=last, field="params.end_axis")
+    return (*shape[:first], ctx.product(shape[first : last + 1]), *shape[last + 1 :])
