@@ -7,6 +7,7 @@ from shapeinfer.shapes.combining import concatenate, join_dims, matrix_product
 from shapeinfer.shapes.convolution import check_groups, spatial_names, window_counts
 from shapeinfer.shapes.detection import prior_count, yolo_regions
 from shapeinfer.shapes.einsum import einsum
+from shapeinfer.shapes.emptiness import is_empty
 from shapeinfer.shapes.layouts import byte_size
 from shapeinfer.shapes.reshaping import merge_axes, reshape
 from shapeinfer.shapes.slicing import range_length, slice_range
@@ -23,6 +24,7 @@ __all__ = [
     "concatenate",
     "dilated",
     "einsum",
+    "is_empty",
     "join_dims",
     "matrix_product",
     "merge_axes",

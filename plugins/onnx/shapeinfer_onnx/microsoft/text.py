@@ -5,8 +5,8 @@ from __future__ import annotations
 from shapeinfer import Context, Params, Tensor
 from shapeinfer.dialect import example, typed
 from shapeinfer.params import Flag
+from shapeinfer.shapes import is_empty
 from shapeinfer_onnx.dialects import microsoft
-from shapeinfer_onnx.standard.empty_tensors import is_empty
 
 
 class HashParams(Params):

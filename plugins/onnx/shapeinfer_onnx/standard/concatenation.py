@@ -6,10 +6,9 @@ from shapeinfer import Context, InvalidParamsError, NeedsConcreteError, Params, 
 from shapeinfer.dialect import constant, example
 from shapeinfer.dims import Dim, all_of, ceil_div, eq, if_else
 from shapeinfer.params import Count, Int, Sizes
-from shapeinfer.shapes import Shape, normalize_axis
+from shapeinfer.shapes import Shape, is_empty, normalize_axis
 from shapeinfer_onnx.attribute_types import FirstAxisParams, vector
 from shapeinfer_onnx.dialects import onnx
-from shapeinfer_onnx.standard.empty_tensors import is_empty
 
 
 class ConcatParams(Params):

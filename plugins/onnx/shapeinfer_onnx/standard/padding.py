@@ -7,10 +7,9 @@ from shapeinfer import Context, Element, Params, Tensor, ops
 from shapeinfer.dialect import constant, example
 from shapeinfer.dims import Dim
 from shapeinfer.params import Ints, invalid_param
-from shapeinfer.shapes import check_length, normalize_axes
+from shapeinfer.shapes import check_length, is_empty, normalize_axes
 from shapeinfer_onnx.attribute_types import vector
 from shapeinfer_onnx.dialects import onnx
-from shapeinfer_onnx.standard.empty_tensors import is_empty
 
 
 class PadParams(Params):

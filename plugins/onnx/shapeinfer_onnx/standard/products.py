@@ -3,9 +3,8 @@
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example, typed
 from shapeinfer.params import Flag
-from shapeinfer.shapes import Shape, broadcast_to, einsum, matrix_product
+from shapeinfer.shapes import Shape, broadcast_to, einsum, is_empty, matrix_product
 from shapeinfer_onnx.dialects import onnx
-from shapeinfer_onnx.standard.empty_tensors import is_empty
 
 
 def _product(ctx: Context, a: Tensor, b: Tensor) -> Shape | None:

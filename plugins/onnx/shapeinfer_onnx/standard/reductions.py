@@ -6,9 +6,8 @@ from itertools import accumulate, pairwise
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import constant, example
 from shapeinfer.params import Flag, Int, Ints
-from shapeinfer.shapes import join_dims, normalize_axis
+from shapeinfer.shapes import is_empty, join_dims, normalize_axis
 from shapeinfer_onnx.dialects import onnx
-from shapeinfer_onnx.standard.empty_tensors import is_empty
 
 
 class ReduceByAttributeParams(Params):

@@ -7,9 +7,8 @@ from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import constant, example
 from shapeinfer.dims import Dim, if_else, negate
 from shapeinfer.params import Flag, Int, Ints
-from shapeinfer.shapes import Shape, normalize_axis
+from shapeinfer.shapes import Shape, is_empty, normalize_axis
 from shapeinfer_onnx.dialects import onnx
-from shapeinfer_onnx.standard.empty_tensors import is_empty
 
 
 class ReshapeParams(Params):
