@@ -2,7 +2,7 @@
 
 import pytest
 
-from shapeinfer import Params, rule
+from shapeinfer import NeedsConcreteError, Params, rule
 from shapeinfer.params import Count, Int
 from shapeinfer.testing import check_bad_input, check_rule
 
@@ -85,6 +85,16 @@ def strides(ctx, params, x):
 def test_a_rule_that_trusts_its_input_is_caught(careless):
     with pytest.raises(AssertionError):
         check_bad_input(careless)
+
+
+def test_a_rule_may_ask_for_concrete_sizes_in_any_words():
+    def asks(ctx, params, x):
+        if not all(isinstance(size, int) for size in ctx.dims(x)):
+            raise NeedsConcreteError("it needs concrete sizes: give numbers")
+        return x
+
+    assert check_rule(declared(asks)).shapes == ((2, 8),)
+    check_bad_input(declared(asks))
 
 
 def test_a_checked_parameter_is_enough():
