@@ -5,27 +5,38 @@ from pathlib import Path
 
 import pytest
 
-from shapeinfer import PluginError, ShapeInferError, UnknownTypeError, builtin_registry
+from shapeinfer import ShapeInferError, ShapeMismatchError, builtin_registry
 from shapeinfer.dims import evaluate, holds
 from shapeinfer.testing import check_bad_input, check_rule
 
 REGISTRY = builtin_registry()
+FOLDER = Path(__file__).with_name("cases")
+REFUSALS = json.loads((FOLDER / "refusals.json").read_text())
+CODES = {id: code for code, ids in REFUSALS.items() for id in ids}
 CASES = {}
-for path in sorted(Path(__file__).with_name("cases").glob("*.jsonl")):
+for path in sorted(FOLDER.glob("*.jsonl")):
     for case in map(json.loads, path.read_text().splitlines()):
         CASES.setdefault(REGISTRY.find(case["request"]["type"]).name, []).append(case)
 
 each_type = pytest.mark.parametrize("name", sorted(CASES))
 
 
-def answer(infer, request, inputs):
-    """The result, or None where the request is refused."""
+def expected(case):
+    """The engine's shapes, or the code for the fault that it refused."""
+    return CODES[case["id"]] if case["expect"].get("error") else case["expect"]["shapes"]
+
+
+def answer(infer, case, inputs, sizes):
+    """Our shapes at these sizes of the inputs' names, or the code of our refusal."""
+    request = case["request"]
     try:
-        return infer(request["type"], inputs, request["params"], num_outputs=request.get("num_outputs"))
-    except (PluginError, UnknownTypeError):
-        raise
-    except ShapeInferError:
-        return None
+        result = infer(request["type"], inputs, request["params"], num_outputs=request.get("num_outputs"))
+    except ShapeInferError as error:
+        return error.code
+    if not all(holds(condition.predicate, sizes) for condition in result.conditions):
+        return ShapeMismatchError.code
+    assert not result.problems, case["id"]
+    return [[evaluate(dim, sizes) for dim in shape] for shape in result.shapes]
 
 
 def with_names(inputs):
@@ -38,28 +49,26 @@ def with_names(inputs):
     return named, sizes
 
 
-def test_every_case_is_loaded():
-    assert sum(map(len, CASES.values())) == 967
+def test_every_type_has_cases():
+    """CASES has found a rule for each of the engine's types. Two have no recorded cases, and are tested elsewhere."""
+    assert {rule.name for rule in REGISTRY.rules("ie")} - CASES.keys() == {"SparseFillEmptyRows", "TensorIterator"}
+
+
+def test_only_refused_cases_have_a_code():
+    assert CODES.keys() == {case["id"] for cases in CASES.values() for case in cases if case["expect"].get("error")}
 
 
 @each_type
 def test_concrete(infer, name):
     for case in CASES[name]:
-        result = answer(infer, case["request"], case["request"]["inputs"])
-        found = None if result is None else [list(shape) for shape in result.shapes]
-        assert found == case["expect"].get("shapes"), case["id"]
-        assert result is None or not result.problems, case["id"]
+        assert answer(infer, case, case["request"]["inputs"], {}) == expected(case), case["id"]
 
 
 @each_type
 def test_symbolic(infer, name):
     for case in CASES[name]:
         inputs, sizes = with_names(case["request"]["inputs"])
-        result = answer(infer, case["request"], inputs)
-        found = None
-        if result is not None and all(holds(condition.predicate, sizes) for condition in result.conditions):
-            found = [[evaluate(dim, sizes) for dim in shape] for shape in result.shapes]
-        assert found == case["expect"].get("shapes"), case["id"]
+        assert answer(infer, case, inputs, sizes) == expected(case), case["id"]
 
 
 @each_type
