@@ -3,15 +3,14 @@
 import lzma
 import os
 import random
-from pathlib import Path
 
 import pytest
 
 import shapeinfer
+from harness import shared_cases
 from shapeinfer.dims import evaluate, holds
 
-CASES = Path(__file__).resolve().parents[3] / "shared" / "cases"
-MODELS = sorted(path for pattern in ("onnx*/*.onnx", "ir-*/*.xml.xz") for path in CASES.glob(pattern))
+MODELS = [*shared_cases("ir-*/*.xml.xz"), *shared_cases("onnx*/*.onnx")]
 TRIES = int(os.environ.get("MODEL_TRIES", "6"))
 
 
@@ -43,7 +42,7 @@ def exact(tensors):
     return {name: t[:2] for name, t in tensors.items() if t.shape and all(isinstance(size, int) for size in t.shape)}
 
 
-@pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}/{path.name.partition('.')[0]}")
+@pytest.mark.parametrize("path", MODELS)
 def test_program_inference_and_rule_agree(path):
     model, rng = load(path), random.Random(path.name)
     program = model.compile(with_names(model.infer().inputs))

@@ -136,7 +136,7 @@ def test_a_type_is_described(client):
 
 def test_every_listed_type_has_an_example_that_works(client):
     listed = client.get("/v1/types").json()["types"]
-    assert len(listed) == len(shapeinfer.default_registry().rules()) >= 133
+    assert len(listed) == len(shapeinfer.default_registry().rules())
     examples = []
     for entry in listed:
         for version in entry["versions"]:

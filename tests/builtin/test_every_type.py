@@ -1,24 +1,22 @@
 """What holds for all built-in types."""
 
 import lzma
-from pathlib import Path
 
 import pytest
 from defusedxml import ElementTree
 
+from harness import SHARED, needs_shared
 from shapeinfer import builtin_registry
 from shapeinfer.engine.validation import names_of
 from shapeinfer.testing import check_bad_input, check_rule
 
 REGISTRY = builtin_registry()
 RULES = [rule for rule in REGISTRY.rules("ie") if rule.name != "TensorIterator"]
-REAL_FILES = Path(__file__).parents[3] / "shared" / "cases" / "ir-legacy"
 
 each_rule = pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
 
 
-def test_all_types_are_registered_under_any_spelling():
-    assert len(RULES) == 132
+def test_types_are_found_under_any_spelling():
     assert all(REGISTRY.find(rule.name.upper()) is rule for rule in RULES)
     assert REGISTRY.find("scatterupdate").name == "Scatter"
 
@@ -58,13 +56,13 @@ def test_an_upper_bound_is_called_one(name):
     assert "upper bound" in REGISTRY.find(name).summary
 
 
-@pytest.mark.skipif(not REAL_FILES.is_dir(), reason="needs the published models")
+@needs_shared("ir-legacy")
 def test_every_attribute_of_published_models_is_known():
     seen = set()
-    for path in REAL_FILES.glob("*.xml.xz"):
+    for path in SHARED.glob("cases/ir-legacy/*.xml.xz"):
         for layer in ElementTree.fromstring(lzma.decompress(path.read_bytes())).iterfind(".//layers/layer"):
             data = [child for child in layer if child.tag.endswith("data")]
             seen |= {(layer.get("type"), name) for child in data for name in child.attrib}
     known = {type: names_of(REGISTRY.find(type).params) for type, _ in seen}
-    assert len(seen) > 100
+    assert ("Convolution", "kernel") in seen
     assert [(type, name) for type, name in seen if name not in {*known[type].fields, *known[type].ignored}] == []

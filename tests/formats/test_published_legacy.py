@@ -3,30 +3,26 @@
 import lzma
 import re
 from functools import cache
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
 import shapeinfer
+from harness import shared_cases
 from shapeinfer.dims import evaluate, holds, names_in
 
-CASES = Path(__file__).parents[3] / "shared/cases/ir-legacy"
-SKIP = pytest.param(None, marks=pytest.mark.skip(reason="the published models aren't at hand"))
-pytestmark = pytest.mark.parametrize(
-    "name", sorted(p.name.removesuffix(".xml.xz") for p in CASES.glob("*.xml.xz")) or [SKIP]
-)
+pytestmark = pytest.mark.parametrize("path", shared_cases("ir-legacy/*.xml.xz"))
 
 
-def files(name):
-    weights = CASES / f"{name}.bin.xz"
-    xml = lzma.decompress((CASES / f"{name}.xml.xz").read_bytes())
+def files(path):
+    weights = path.with_name(path.name.replace(".xml", ".bin"))
+    xml = lzma.decompress(path.read_bytes())
     return xml, lzma.decompress(weights.read_bytes()) if weights.exists() else None
 
 
 @cache
-def model_of(name):
-    return shapeinfer.load(*files(name), registry=shapeinfer.builtin_registry())
+def model_of(path):
+    return shapeinfer.load(*files(path), registry=shapeinfer.builtin_registry())
 
 
 def declared(xml):
@@ -45,17 +41,17 @@ def varied(model):
     return name, lambda n, h, w: (n, *middle, h, w), sizes
 
 
-def test_the_declared_shapes_come_back_without_noise(name):
-    xml, weights = files(name)
-    model = model_of(name)
+def test_the_declared_shapes_come_back_without_noise(path):
+    xml, weights = files(path)
+    model = model_of(path)
     result = model.infer()
     assert {tensor: found.shape for tensor, found in result.tensors.items()} == declared(xml)
     assert {problem.code for problem in result.problems} <= (set() if weights else {"missing_weights", "missing_value"})
     assert model.annotate(result) == xml
 
 
-def test_formulas_agree_with_concrete_inference(name):
-    model = model_of(name)
+def test_formulas_agree_with_concrete_inference(path):
+    model = model_of(path)
     input, shape, sizes = varied(model)
     symbolic = model.infer({input: shape("N", "H", "W")})
     assert symbolic.ok
@@ -74,9 +70,9 @@ def test_formulas_agree_with_concrete_inference(name):
                     assert any(problem.code == "missing_weights" for problem in symbolic.problems), (tensor, size)
 
 
-def test_a_reshaped_file_reads_back_the_same(name):
-    xml, weights = files(name)
-    model = model_of(name)
+def test_a_reshaped_file_reads_back_the_same(path):
+    xml, weights = files(path)
+    model = model_of(path)
     input, shape, sizes = varied(model)
     results = [model.infer({input: shape(*size)}) for size in sizes[:3]]
     result = [each for each in results if each.ok and not each.symbols][-1]

@@ -22,6 +22,28 @@ from shapeinfer.cli.app import app
 ROOT = Path(__file__).resolve().parents[2]
 COMMAND = Path(sys.executable).with_name("shapeinfer")
 PLUGINS = sorted(path.parent for path in ROOT.glob("plugins/*/pyproject.toml"))
+# Published models, and other cases that are too large for the repository or aren't ours to copy.
+SHARED = ROOT.parent / "shared"
+
+
+def needs_shared(what):
+    """A mark that skips a test in a plain clone, and says what it lacks."""
+    return pytest.mark.skipif(not SHARED.is_dir(), reason=f"needs ../shared/cases/{what}")
+
+
+def shared_cases(pattern, max_bytes=sys.maxsize):
+    """The files that match in ../shared/cases, as a test's parameters. A plain clone gets one that is skipped."""
+    if not SHARED.is_dir():
+        return [pytest.param(None, id=pattern, marks=needs_shared(pattern))]
+    paths = [path for path in sorted((SHARED / "cases").glob(pattern)) if path.stat().st_size <= max_bytes]
+    assert paths, f"../shared/cases has no {pattern}"
+    return [pytest.param(path, id=f"{path.parent.name}/{path.name.partition('.')[0]}") for path in paths]
+
+
+def every_rule(domain=None):
+    """The installed rules, older versions of a type included."""
+    registry = shapeinfer.default_registry()
+    return [rule for newest in registry.rules(domain) for rule in registry.versions(newest.name, newest.domain)]
 
 
 def program(*names):

@@ -2,11 +2,11 @@
 
 import onnx.defs
 
-from shapeinfer_onnx import dialects
+from harness import every_rule
 
-_LISTED = [rule for rule in dialects.onnx.rules if onnx.defs.has(rule.name, rule.since)]
-_UNLISTED = [rule for rule in dialects.onnx.rules if rule not in _LISTED]
+_LISTED = [rule for rule in every_rule("onnx") if onnx.defs.has(rule.name, rule.since)]
+_UNLISTED = [rule for rule in every_rule("onnx") if rule not in _LISTED]
 
 # Control flow and sequences have their tests in models/.
 STANDARD_RULES = [rule for rule in _LISTED if rule.kind not in ("control", "sequence")]
-ONNXRUNTIME_RULES = [*dialects.microsoft.rules, *dialects.nchwc.rules, *_UNLISTED]
+ONNXRUNTIME_RULES = [*every_rule("com.microsoft"), *every_rule("com.microsoft.nchwc"), *_UNLISTED]

@@ -6,8 +6,8 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 import shapeinfer
+from harness import every_rule
 from shapeinfer.testing import check_bad_input, check_rule
-from shapeinfer_onnx import dialects
 
 from .real_runs.single_node import Case, assert_fits_runs, f32, f64, i32, i64, run, text
 
@@ -142,7 +142,7 @@ def test_fits_real_runs(case):
     assert_fits_runs(case)
 
 
-@pytest.mark.parametrize("rule", dialects.ml.rules, ids=lambda rule: rule.name)
+@pytest.mark.parametrize("rule", every_rule("ai.onnx.ml"), ids=lambda rule: rule.name)
 def test_rule_is_consistent_and_refuses_cleanly(rule):
     assert not check_rule(rule, tries=25).problems
     check_bad_input(rule, tries=80)

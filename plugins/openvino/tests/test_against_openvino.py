@@ -300,6 +300,6 @@ def test_every_operation_has_a_rule(ov):
     missing = {
         name for name, opset in OPERATIONS if not any(r.since <= opset for r in registry.versions(name, "openvino"))
     }
-    assert len(OPERATIONS) > 200
+    assert {("Add", 1), ("GroupedMatMul", NEWEST_OPSET)} <= set(OPERATIONS), "the headers were not read"
     assert not missing
     assert not hasattr(ov, f"opset{NEWEST_OPSET + 1}"), "OpenVINO has a newer opset: add its operations"

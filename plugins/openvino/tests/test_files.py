@@ -5,15 +5,15 @@ import json
 import lzma
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 import shapeinfer
+from harness import SHARED, needs_shared
 from shapeinfer import InvalidRequestError, UnreadableModelError
 from shapeinfer.dialect import constant, typed
 
-REAL = Path(__file__).parents[4] / "shared" / "cases" / "ir-modern"
+REAL = SHARED / "cases" / "ir-modern"
 
 
 @pytest.fixture
@@ -165,7 +165,7 @@ def test_reading_needs_neither_openvino_nor_numpy(on_disk):
     assert not {"openvino", "numpy"} & set(loaded.stdout.split())
 
 
-@pytest.mark.skipif(not REAL.exists(), reason="the real models are absent")
+@needs_shared("ir-modern")
 @pytest.mark.parametrize("name", ["scripted_loop", "lstm_seq2seq", "llama_kv_dynamo", "face-detection-adas-0001-int8"])
 def test_real_model_at_another_size(core, name):
     xml, weights = (lzma.decompress((REAL / f"{name}.{suffix}.xz").read_bytes()) for suffix in ("xml", "bin"))

@@ -2,13 +2,11 @@
 
 import pytest
 
-from shapeinfer import default_registry
+from harness import every_rule
 from shapeinfer.testing import check_bad_input, check_rule
 
-RULES = default_registry().rules("openvino")
 
-
-@pytest.mark.parametrize("rule", RULES, ids=lambda rule: f"{rule.name}-{rule.since}")
+@pytest.mark.parametrize("rule", every_rule("openvino"), ids=lambda rule: f"{rule.name}-{rule.since}")
 def test_rule(rule):
     answer = check_rule(rule, tries=20)
     assert rule.summary.endswith(".")

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 import shapeinfer
+from harness import every_rule
 from shapeinfer.testing import check_bad_input, check_rule
-from shapeinfer_xla import shapeinfer_rules
 
 # Each answer is what JAX 0.10.2 gave.
 JAX_CASES = [json.loads(line) for line in Path(__file__).with_name("jax-cases.jsonl").read_text().splitlines()]
@@ -25,7 +25,7 @@ def test_agrees_with_jax(case):
         assert check_rule(rule, case["request"], tries=8).shapes == tuple(map(tuple, case["expect"]["shapes"]))
 
 
-@pytest.mark.parametrize("rule", shapeinfer_rules(), ids=lambda rule: rule.name)
+@pytest.mark.parametrize("rule", every_rule("xla"), ids=lambda rule: rule.name)
 def test_formulas_and_bad_input(rule):
     check_rule(rule)
     check_bad_input(rule)

@@ -8,9 +8,10 @@ import pytest
 from onnx import numpy_helper
 
 import shapeinfer
+from harness import shared_cases
 
 from .engine import load, proto, run
-from .test_recorded import EDGES, EXPORTS
+from .test_recorded import EDGES
 
 
 def annotated(model, inputs=None):
@@ -44,9 +45,7 @@ def test_edge_cases_run_as_before(path):
             onnx.checker.check_model(fixed, full_check=True)
 
 
-@pytest.mark.parametrize(
-    "path", [path for path in EXPORTS if path.stat().st_size < 400_000], ids=lambda path: path.stem
-)
+@pytest.mark.parametrize("path", shared_cases("onnx/*.onnx", max_bytes=400_000))
 def test_real_exports_read_back_the_same(path):
     model = shapeinfer.load(path)
     result = model.infer()

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import shapeinfer
+from harness import every_rule
 from shapeinfer import testing
-from shapeinfer_onnx import dialects
 
 from .engine import assert_agrees, load, proto, run, written
 
@@ -29,7 +29,7 @@ def loop(inputs, carried, outputs, nodes):
     return f"Loop({inputs}) <body = body (int64 i, bool on{names}) => ({', '.join(outputs.split())}) {{ {nodes} }}>"
 
 
-CONTROL_RULES = [rule for rule in dialects.onnx.rules if rule.kind in ("control", "sequence")]
+CONTROL_RULES = [rule for rule in every_rule("onnx") if rule.kind in ("control", "sequence")]
 BY_DATA = "total = ReduceSum<keepdims=0>(x) test = Greater(total, nil)"
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 import shapeinfer
+from harness import shared_cases
 
 from .engine import admits, assert_fits, sizes_at
 
 EDGES = sorted(Path(__file__).with_name("edges").glob("*.onnxtxt"))
-EXPORTS = sorted((Path(__file__).parents[5] / "shared/cases/onnx").glob("*.onnx"))
 
 
 def check(path, truth, *, has_formulas=True):
@@ -41,7 +41,7 @@ def test_edge_case(path):
     check(path, json.loads(path.with_suffix(".json").read_text()))
 
 
-@pytest.mark.parametrize("path", EXPORTS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", shared_cases("onnx/*.onnx"))
 def test_real_export(path):
     truth = json.loads(gzip.decompress(path.with_suffix(".truth.json.gz").read_bytes()))
     # Faster R-CNN resizes by a float32 ratio of its sizes, which no integer formula follows.
