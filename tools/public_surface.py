@@ -53,8 +53,10 @@ def _python() -> Iterator[str]:
             if isinstance(value, type) and _is_ours(value) and value not in described:
                 described.add(value)
                 yield from _class(label, value)
+            elif inspect.isroutine(value):
+                yield f"{label}{signature(value)}"
             else:
-                yield label + (_signature(value) if inspect.isroutine(value) else "")
+                yield label
 
 
 def _is_ours(kind: type) -> bool:
@@ -62,16 +64,22 @@ def _is_ours(kind: type) -> bool:
 
 
 def _class(label: str, kind: type[Any]) -> Iterator[str]:
-    ours = [base for base in kind.__mro__ if _is_ours(base)]
     if issubclass(kind, shapeinfer.ShapeInferError) and kind is not shapeinfer.ShapeInferError:
         yield f"{label} with code {kind.code}"
         return
-    yield label + (_signature(kind.__init__) if any("__init__" in vars(base) for base in ours) else "")
-    names = {name for base in ours for name in (*vars(base), *inspect.get_annotations(base), *_assigned(base))}
-    for name in names - {"model_config"}:
-        if not name.startswith("_") or name in _PROTOCOLS:
-            member = getattr(kind, name, None)
-            yield f"{label}.{name}" + (_signature(member) if inspect.isfunction(member) else "")
+    has_constructor = any("__init__" in vars(base) for base in kind.__mro__ if _is_ours(base))
+    yield f"{label}{signature(kind.__init__)}" if has_constructor else label
+    for name in members(kind):
+        member = getattr(kind, name, None)
+        yield f"{label}.{name}{signature(member)}" if inspect.isfunction(member) else f"{label}.{name}"
+
+
+def members(kind: type) -> set[str]:
+    """The public methods and attributes that our own code gives a class and its instances."""
+    names: set[str] = set()
+    for base in filter(_is_ours, kind.__mro__):
+        names.update(vars(base), inspect.get_annotations(base), _assigned(base))
+    return {name for name in names - {"model_config"} if not name.startswith("_") or name in _PROTOCOLS}
 
 
 def _assigned(kind: type) -> list[str]:
@@ -81,25 +89,33 @@ def _assigned(kind: type) -> list[str]:
     return [step.argval for step in dis.get_instructions(init) if step.opname == "STORE_ATTR"]
 
 
-def _signature(function: Any) -> str:
+class _Unprintable:
+    """A default whose text would differ between runs, such as a function."""
+
+    def __repr__(self) -> str:
+        return "..."
+
+
+def signature(function: Any) -> inspect.Signature:
     """Names, order and defaults. Annotations may be reworded without breaking a caller."""
     parameters = [
-        parameter.replace(annotation=parameter.empty, default=_stable(parameter.default))
+        parameter.replace(annotation=parameter.empty, default=_printable(parameter.default))
         for parameter in inspect.signature(function).parameters.values()
         if parameter.name != "self" and not parameter.name.startswith("_")
     ]
-    return str(inspect.Signature(parameters))
+    return inspect.Signature(parameters)
 
 
-def _stable(default: Any) -> Any:
-    plain = default is inspect.Parameter.empty or isinstance(default, str | int | float | tuple | None)
-    return default if plain else ...
+def _printable(default: Any) -> Any:
+    if default is inspect.Parameter.empty or isinstance(default, str | int | float | tuple | None):
+        return default
+    return _Unprintable()
 
 
 def _hooks() -> Iterator[str]:
     for name, function in vars(hooks).items():
         if hasattr(function, f"{hooks.PROJECT}_spec"):
-            yield f"hook {name}{_signature(function)}"
+            yield f"hook {name}{signature(function)}"
 
 
 def _routes() -> Iterator[str]:

@@ -95,12 +95,64 @@ def test_the_service_and_the_plugins_use_public_names_only(client, private_names
         "from shapeinfer.graph import builder",
         "from shapeinfer import ops\nops.scalars",
         "import shapeinfer as s\ns.graph.builder",
-        "ctx._conditions",
-        "getattr(ctx, '_conditions')",
+        "ctx._state",
+        "getattr(ctx, '_state')",
     ],
 )
 def test_that_check_sees_each_way_in(source, private_names):
     assert list(trespasses(source, private_names))
+
+
+def used_of_the_core(source):
+    """The dotted name of all that a built-in module takes from the rest of shapeinfer, `ops.pad` included."""
+    tree = ast.parse(source)
+    imported = {}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            imported |= {alias.asname or alias.name: alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            imported |= {alias.asname or alias.name: f"{node.module}.{alias.name}" for alias in node.names}
+    core = {name: dotted for name, dotted in imported.items() if re.match(r"shapeinfer\.(?!builtin\b)", dotted)}
+    yield from core.values()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute) and core.get(ast.unparse(node.value)) in public_surface.MODULES:
+            yield f"{core[ast.unparse(node.value)]}.{node.attr}"
+
+
+def private_objects(source):
+    """Built-in modules load before the top package has its names, so they import from where an object is defined."""
+    modules = list(map(import_module, public_surface.MODULES))
+    public = [*modules, *(getattr(module, name) for module in modules for name in module.__all__)]
+    found = set()
+    for dotted in used_of_the_core(source):
+        module, _, name = dotted.rpartition(".")
+        used = sys.modules[dotted] if dotted in public_surface.MODULES else getattr(import_module(module), name)
+        if not any(used is each for each in public):
+            found.add(dotted)
+    return found
+
+
+def test_the_built_in_types_use_only_what_a_plugin_can():
+    paths = sorted(ROOT.glob("shapeinfer/builtin/**/*.py"))
+    found = {dotted for path in paths for dotted in private_objects(path.read_text("utf-8"))}
+    assert found == {
+        "shapeinfer.formats.json_graph",  # it belongs to no dialect, and is registered with the built-in types
+        "shapeinfer.dtypes.round_float",  # rounds a folded value to its dtype
+    }
+
+
+@pytest.mark.parametrize(
+    ("source", "private"),
+    [
+        ("from shapeinfer.engine.tensor import Tensor", set()),
+        ("from shapeinfer import ops\nops.pad", set()),
+        ("from shapeinfer.engine.validation import names_of", {"shapeinfer.engine.validation.names_of"}),
+        ("import shapeinfer.engine", {"shapeinfer.engine"}),
+        ("from shapeinfer import dims\ndims.prover", {"shapeinfer.dims.prover"}),
+    ],
+)
+def test_that_check_tells_objects_by_identity(source, private):
+    assert private_objects(source) == private
 
 
 def normalized(requirement):
