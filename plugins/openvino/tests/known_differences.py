@@ -176,10 +176,10 @@ def block_or_margin_on_the_batch(params, data, block, begin, end):
     return (block.value[0], begin.value[0], end.value[0]) != (1, 0, 0)
 
 
-@strict("CumSum", example([2, 6], constant(2)), "invalid_params")
-def cumulative_sum_along_no_axis(params, data, axis):
-    """The axis is out of range."""
-    return not -len(data.shape) <= axis.value[0] < len(data.shape)
+@strict("CumSum LRN", example([2, 6], constant(2)), "invalid_params")
+def axis_out_of_range(params, data, axes):
+    """OpenVINO doesn't look at an axis that leaves the shape as it is."""
+    return any(not -len(data.shape) <= axis < len(data.shape) for axis in axes.value)
 
 
 @strict("Gather", example([2, 5, 6], ints(2, 3), constant(1), batch_dims=-3))
@@ -250,6 +250,12 @@ def spectrum_that_is_not_complex(params, data, *others):
 def more_unknown_scales_than_axes(params, data, scales, axes=None, *others):
     """No value of the scales can work."""
     return scales.value is None and axes is not None and scales.shape[0] > axes.shape[0]
+
+
+@strict("Interpolate", example([3, 9], constant([-1]), constant([1]), shape_calculation_mode="sizes"))
+def interpolation_to_a_negative_size(params, data, sizes, *others):
+    """No tensor has a negative size."""
+    return params.get("shape_calculation_mode", "sizes") == "sizes" and holds_below(0, sizes)
 
 
 @strict("GroupedMatMul", example([10, 8], [4, 16, 8], typed("int32", 3)))
