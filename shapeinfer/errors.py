@@ -1,8 +1,9 @@
-"""Every error that a caller can meet, each with the stable code that HTTP answers use too."""
+"""The errors of a request, each with the stable code that HTTP answers use too, and the means to word them."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping
+from http import HTTPStatus
 from typing import Any, ClassVar
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "UnknownTypeError",
     "UnreadableModelError",
     "check_keys",
+    "problem_details",
     "quote",
     "shorten",
     "suggestion",
@@ -30,6 +32,7 @@ class ShapeInferError(Exception):
     """The base of our errors. `field` points at the part of a request that is at fault, such as `params.kernel`."""
 
     code: ClassVar[str] = "invalid_request"
+    http_status: ClassVar[int] = 422
 
     def __init__(
         self,
@@ -42,8 +45,8 @@ class ShapeInferError(Exception):
     ) -> None:
         super().__init__(message)
         self.message = message
-        self.expected = _plain(expected)
-        self.found = _plain(found)
+        self.expected = _json_value(expected)
+        self.found = _json_value(found)
         self.layer = layer
         self.field = field
 
@@ -93,18 +96,30 @@ class UnknownFormatError(ShapeInferError):
 
 class TooLargeError(ShapeInferError):
     code = "too_large"
+    http_status = 413
 
 
 class PluginError(ShapeInferError):
     code = "plugin_error"
+    http_status = 500
 
 
-def _plain(value: object) -> object:
+# Python's own names for these differ between its versions.
+_TITLES = {413: "Content Too Large", 422: "Unprocessable Content"}
+
+
+def problem_details(status: int, error: Mapping[str, object]) -> dict[str, object]:
+    """An error's JSON as an RFC 9457 problem, which is how HTTP and `--json` give it."""
+    title = _TITLES.get(status) or HTTPStatus(status).phrase
+    return {"type": "about:blank", "title": title, "status": status, **error}
+
+
+def _json_value(value: object) -> object:
     """The value as JSON can hold it."""
     if value is None or (isinstance(value, int) and value.bit_length() <= 1024):
         return value
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value[:64]]
+        return [_json_value(item) for item in value[:64]]
     return shorten(value if isinstance(value, str) else quote(value), 400)
 
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 from shapeinfer.errors import TooLargeError
@@ -27,16 +30,26 @@ class Limits:
             message = f"{what} is {found}, past the limit of {limit} (setting SHAPEINFER_{name.upper()})"
             raise TooLargeError(message, expected=f"at most {limit}", found=found)
 
+    @contextmanager
+    def in_force(self) -> Iterator[None]:
+        """Apply these limits within a `with` block, to the current thread or asyncio task only."""
+        token = _in_force.set(self)
+        try:
+            yield
+        finally:
+            _in_force.reset(token)
 
-_current = Limits()
+
+_default = Limits()
+_in_force: ContextVar[Limits] = ContextVar("shapeinfer.limits")
 
 
 def get_limits() -> Limits:
-    """The limits in force in this process."""
-    return _current
+    """The limits of the innermost `Limits.in_force` block, or else the process's default."""
+    return _in_force.get(_default)
 
 
 def set_limits(limits: Limits) -> None:
-    """Put other limits in force, for the whole process."""
-    global _current
-    _current = limits
+    """Change the process's default, which applies outside every `Limits.in_force` block."""
+    global _default
+    _default = limits

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import gc
 import json
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -49,21 +47,9 @@ def load(model: File | Mapping[str, Any], weights: File | None = None, *, regist
             failure = failure or error  # one broken plugin must not hide the other formats
             continue
         if detected:
-            with guarded(format, "reader"), _without_collector():
+            with guarded(format, "reader"):
                 return Model(returned(Graph, format.read(source, registry)), format, source)
     raise failure or unknown_format(source, registry)
-
-
-@contextmanager
-def _without_collector() -> Iterator[None]:
-    """A reader makes many objects and hardly any garbage. Looking for it would take a third of the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _as_json(value: Any) -> Any:
@@ -89,5 +75,10 @@ def _blob(file: File) -> Blob:
 
 
 def _weights_beside(path: Path) -> Path | None:
-    names = [stem + suffix for stem in (path.stem, path.name) for suffix in (".bin", ".BIN", ".Bin")]
-    return next((beside for name in names if os.path.isfile(beside := path.parent / name) and beside != path), None)
+    """`model.bin` or `model.xml.bin`, for `model.xml`."""
+    for stem in (path.stem, path.name):
+        for suffix in (".bin", ".BIN", ".Bin"):
+            beside = path.parent / (stem + suffix)
+            if beside != path and os.path.isfile(beside):
+                return beside
+    return None

@@ -18,7 +18,7 @@ import typer
 import shapeinfer
 import shapeinfer_api
 from shapeinfer.cli.app import app
-from shapeinfer.cli.serving import serve_app
+from shapeinfer.cli.server import serve_app
 from shapeinfer.registry import hooks
 
 LISTING = Path(__file__).resolve().parents[1] / "tests" / "install" / "public_surface.txt"
@@ -33,6 +33,7 @@ MODULES = (
     "shapeinfer.graph",
     "shapeinfer.ops",
     "shapeinfer.params",
+    "shapeinfer.registry",
     "shapeinfer.reports",
     "shapeinfer.shapes",
     "shapeinfer.testing",

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import shapeinfer
 from shapeinfer import Registry, Rule
-from shapeinfer.cli.describing import inputs_text, params_text
-from shapeinfer.cli.spelling import layer_command
-from shapeinfer_api.catalog import type_details
+from shapeinfer.cli.arguments import layer_command
+from shapeinfer.cli.type_descriptions import inputs_text, params_text
+from shapeinfer.registry import type_details
 
 ROOT = Path(__file__).resolve().parents[1]
 FOLDER = ROOT / "docs" / "types"

@@ -17,7 +17,7 @@ __all__ = ["Settings", "create_app", "serve"]
 
 
 def create_app(settings: Settings | None = None, registry: Registry | None = None) -> FastAPI:
-    """The ASGI application. It puts the settings' limits in force for the whole process.
+    """The ASGI application. The settings' limits apply to its requests, and to nothing else in the process.
 
     Without a `registry`, it has the built-in types and the installed plugins that the settings allow.
     """

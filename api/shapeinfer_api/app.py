@@ -20,11 +20,10 @@ from shapeinfer_api.openapi import complete_document
 from shapeinfer_api.page import add_page
 from shapeinfer_api.routes import add_routes
 from shapeinfer_api.service import Service
-from shapeinfer_api.settings import Settings, limits_of, names_in
+from shapeinfer_api.settings import Settings
 
 
 def build_app(settings: Settings, registry: Registry | None) -> FastAPI:
-    shapeinfer.set_limits(limits_of(settings))
     service = Service(settings, registry)
     for plugin in service.registry.plugins:
         if plugin.error:
@@ -45,7 +44,8 @@ def build_app(settings: Settings, registry: Registry | None) -> FastAPI:
     add_page(app)
     complete_document(app, has_token=settings.token is not None)
     app.add_middleware(Gateway, service=service)
-    if origins := [origin.rstrip("/") for origin in names_in(settings.cors_origins)]:
+    origins = [origin.rstrip("/") for origin in settings.cors_origins.replace(",", " ").split()]
+    if origins:
         # Outside the gateway, since a preflight carries no token and a page must be able to read errors.
         app.add_middleware(
             CORSMiddleware,

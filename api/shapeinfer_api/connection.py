@@ -18,20 +18,20 @@ from shapeinfer_api.settings import Settings
 
 
 class Connection(HttpToolsProtocol):
-    def __init__(self, *, settings: Settings, **uvicorns: Any) -> None:
-        super().__init__(**uvicorns)
+    def __init__(self, *, settings: Settings, **options: Any) -> None:
+        super().__init__(**options)
         self._settings = settings
-        self._header_bytes = 0  # all that came since the parser last handed something on
-        self._has_sent = False  # since the last look
-        self._unread_bytes = 0  # at the last look
+        self._header_bytes = 0  # received since the parser last gave whole headers or a part of a body
+        self._has_sent = False  # whether the client sent anything since the last check
+        self._unread_bytes = 0  # of our answer, that the client had yet to read at the last check
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         # One timer for the connection, since one for each request would cost as much as its inference.
-        self._next_look = self.loop.call_later(self._settings.read_timeout, self._look)
+        self._next_check = self.loop.call_later(self._settings.read_timeout, self._check_progress)
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._next_look.cancel()
+        self._next_check.cancel()
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
@@ -51,10 +51,10 @@ class Connection(HttpToolsProtocol):
             self._refuse_headers()
 
     def on_headers_complete(self) -> None:
-        came, self._header_bytes = self._header_bytes, 0
+        received, self._header_bytes = self._header_bytes, 0
         limit = self._settings.max_header_bytes
-        # What came may include the start of the body, so it is only a reason to count.
-        if came > limit and len(self._head(self.headers)) > limit:
+        # The bytes received may include the start of the body, so measure the headers themselves before refusing.
+        if received > limit and len(self._head(self.headers)) > limit:
             self._refuse_headers()
             raise ConnectionAbortedError  # stops the parser
         if not self.parser.should_upgrade():
@@ -87,20 +87,21 @@ class Connection(HttpToolsProtocol):
         self.parser = httptools.HttpRequestParser(self)
         return head + rest
 
-    def _look(self) -> None:
-        """End the connection if the client has been holding it up since the last look."""
+    def _check_progress(self) -> None:
+        """End the connection if the client has been holding it up since the last check."""
         seconds = self._settings.read_timeout
-        self._next_look = self.loop.call_later(seconds, self._look)
+        self._next_check = self.loop.call_later(seconds, self._check_progress)
         unread = self.transport.get_write_buffer_size()
-        owes_request = self.timeout_keep_alive_task is None and (
-            self.cycle is None or self.cycle.response_complete or self.cycle.more_body
-        )
+        is_idle = self.timeout_keep_alive_task is not None  # between requests, which uvicorn times itself
+        awaits_bytes = self.cycle is None or self.cycle.response_complete or self.cycle.more_body
+        owes_request = awaits_bytes and not is_idle
         if unread and unread == self._unread_bytes:
             self.transport.abort()
         elif owes_request and not (unread or self._has_sent or self.flow.read_paused):
             detail = f"the request paused for over {seconds:g} s {setting('read_timeout')}"
             self._refuse(Failure("request_timeout", detail), 408)
-        self._unread_bytes, self._has_sent = unread, self.flow.read_paused
+        self._unread_bytes = unread
+        self._has_sent = self.flow.read_paused  # while we don't read, the silence isn't the client's fault
 
     def _refuse_headers(self) -> None:
         what = "the size in bytes of the address and headers"

@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import traceback
 from collections.abc import Mapping
-from http import HTTPStatus
 from typing import Any
 
-from shapeinfer import PluginError, ShapeInferError
+from shapeinfer import PluginError, ShapeInferError, TooLargeError
+from shapeinfer.errors import problem_details
 from shapeinfer_api.settings import PREFIX
 
 MEDIA_TYPE = "application/problem+json"
-# Any other code is the request's own fault: 422.
+# Any other code has the status of ShapeInferError.
 _STATUS = {
     "unauthorized": 401,
     "not_found": 404,
     "method_not_allowed": 405,
     "request_timeout": 408,
-    "too_large": 413,
+    "too_large": TooLargeError.http_status,
     "unsupported_media_type": 415,
     "internal_error": 500,
-    "plugin_error": 500,
+    "plugin_error": PluginError.http_status,
     "busy": 503,
     "deadline": 503,
     "not_ready": 503,
@@ -32,8 +32,6 @@ _HEADERS = {
     "busy": {"retry-after": "1"},
     "worker_lost": {"retry-after": "1"},
 }
-# Python's own names for these differ between its versions.
-_TITLES = {413: "Content Too Large", 422: "Unprocessable Content"}
 
 
 class Failure(Exception):
@@ -42,14 +40,12 @@ class Failure(Exception):
     def __init__(self, code: str, detail: str, **fields: Any) -> None:
         super().__init__(code, detail)
         self.code, self.detail, self.fields = code, detail, fields
-        self.status = _STATUS.get(code, 422)
+        self.status = _STATUS.get(code, ShapeInferError.http_status)
         self.headers: Mapping[str, str] = _HEADERS.get(code, {})
         self.trace: list[str] = []  # for the log, where the fault is ours or a plugin's
 
     def to_json(self) -> dict[str, Any]:
-        title = _TITLES.get(self.status) or HTTPStatus(self.status).phrase
-        head = {"type": "about:blank", "title": title, "status": self.status, "code": self.code, "detail": self.detail}
-        return head | self.fields
+        return problem_details(self.status, {"code": self.code, "detail": self.detail, **self.fields})
 
 
 def failure_of(error: BaseException) -> Failure:
@@ -58,6 +54,7 @@ def failure_of(error: BaseException) -> Failure:
     if isinstance(error, ShapeInferError):
         fields: dict[str, Any] = error.to_json()
         failure = Failure(**fields)
+        failure.status = error.http_status
         if isinstance(error, PluginError):
             failure.trace = trace_of(error.__cause__ or error)
         return failure

@@ -17,7 +17,7 @@ from shapeinfer.errors import quote
 from shapeinfer.graph import Blob
 from shapeinfer_api.failures import Failure, failure_of, too_large
 from shapeinfer_api.schemas import BatchRequest, LayerRequest, LayoutRequest
-from shapeinfer_api.settings import Settings, names_in
+from shapeinfer_api.settings import Settings
 from shapeinfer_api.wire import check_object, decode, encode
 
 _FILE_NAME = re.compile(rb"[^\x00-\x1f]{1,500}\.(onnx|xml|json)")
@@ -52,8 +52,7 @@ class ModelRequest:
 
 
 def installed_registry(settings: Settings) -> Registry:
-    allow = None if settings.plugins is None else names_in(settings.plugins)
-    return shapeinfer.builtin_registry().with_installed_plugins(allow=allow, block=names_in(settings.block_plugins))
+    return shapeinfer.builtin_registry().with_installed_plugins(allow=settings.plugins, block=settings.block_plugins)
 
 
 def infer_layer(engine: Engine, body: bytes) -> bytes:

@@ -31,8 +31,9 @@ class RequestLog:
         extra = f',"code":"{code}"' if code else ""
         if trace:
             extra += f',"trace":{json.dumps(trace)}'
+        level = "error" if status >= 500 else "info"
         line = (
-            f'{{"time":"{_timestamp(time.time())}","level":"{"error" if status >= 500 else "info"}","event":"request",'
+            f'{{"time":"{_timestamp(time.time())}","level":"{level}","event":"request",'
             f'"request_id":"{request_id}","method":"{method}","route":"{route}","status":{status},'
             f'"ms":{seconds * 1000:.3f}{extra}}}\n'
         )

@@ -35,8 +35,9 @@ class Metrics:
         if series is None:
             series = self._requests.labels(route, status, code), self._seconds.labels(route)
             self._series[route, status, code] = series
-        series[0].inc()
-        series[1].observe(seconds)
+        requests, durations = series
+        requests.inc()
+        durations.observe(seconds)
 
     def render(self) -> bytes:
         """The figures of all server processes together."""
@@ -50,7 +51,7 @@ class Metrics:
 
 
 def _forget_dead_gauges(folder: Path) -> None:
-    """What a dead process counted still counts, but it has no requests in its pool any more."""
+    """Drop the gauges of dead processes, which have no requests in a pool any more. Their counters stay."""
     if os.name != "posix":
         return
     for file in folder.glob("gauge_livesum_*.db"):

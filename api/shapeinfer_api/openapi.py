@@ -36,7 +36,7 @@ def _json(described: type, samples: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def answers(described: type | str, *errors: int) -> dict[int | str, dict[str, Any]]:
-    """An operation's responses. The good one is JSON of a schema, or else has this media type."""
+    """An operation's responses. `described` is the schema of its JSON answer, or the media type of another answer."""
     content = {described: {}} if isinstance(described, str) else {"application/json": _schema(described)}
     return {200: {"description": "The answer.", "content": content}, **{status: _error(status) for status in errors}}
 
@@ -90,6 +90,8 @@ def _components() -> dict[str, Any]:
 def _ask_for_token(document: dict[str, Any]) -> None:
     document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     for path, operations in document["paths"].items():
-        for operation in operations.values() if path.startswith(PROTECTED) else ():
+        if not path.startswith(PROTECTED):
+            continue
+        for operation in operations.values():
             operation["security"] = [{"token": []}]
             operation["responses"]["401"] = _error(401)

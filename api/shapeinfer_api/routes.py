@@ -10,7 +10,8 @@ from typing import Annotated, Any
 from fastapi import FastAPI, Path, Query, Request, Response
 
 from shapeinfer import UnknownDomainError, UnknownTypeError
-from shapeinfer_api import catalog, examples, jobs, metrics, schemas
+from shapeinfer.registry import plugin_list, type_details, type_list
+from shapeinfer_api import examples, jobs, metrics, schemas
 from shapeinfer_api.failures import Failure, failure_of
 from shapeinfer_api.openapi import WORK_ERRORS, answers, json_request, model_request, query
 from shapeinfer_api.service import AnnotatedFile, Service
@@ -95,7 +96,7 @@ def _add_catalog_routes(app: FastAPI, service: Service) -> None:
     @app.get("/v1/types", tags=["types"], response_class=Response, responses=answers(schemas.TypeList, 422))
     async def list_types(domain: Annotated[str | None, Query(description="Only this domain's.")] = None) -> Response:
         """Every layer type, by domain and name."""
-        return _json(encode(catalog.type_list(registry, domain)))
+        return _json(encode(type_list(registry, domain)))
 
     described = answers(schemas.TypeDetails, 404, 422)
 
@@ -112,12 +113,12 @@ def _add_catalog_routes(app: FastAPI, service: Service) -> None:
             failure = failure_of(error)
             failure.status = 404  # here the type is the resource itself
             raise failure from None
-        return _json(encode(catalog.type_details(registry, rule)))
+        return _json(encode(type_details(registry, rule)))
 
     @app.get("/v1/plugins", tags=["types"], response_class=Response, responses=answers(schemas.PluginList))
     async def list_plugins() -> Response:
         """The installed plugins: what each added, or why it didn't load."""
-        return _json(encode(catalog.plugin_list(registry)))
+        return _json(encode(plugin_list(registry)))
 
 
 def _add_operation_routes(app: FastAPI, service: Service) -> None:

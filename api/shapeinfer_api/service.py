@@ -19,16 +19,18 @@ from shapeinfer_api.jobs import Engine, Job, ModelRequest
 from shapeinfer_api.logs import RequestLog
 from shapeinfer_api.metrics import Metrics
 from shapeinfer_api.pool import Pool
-from shapeinfer_api.settings import Settings
+from shapeinfer_api.settings import Settings, limits_of
 from shapeinfer_api.uploads import Spool, Upload
 from shapeinfer_api.watchdog import Watchdog
 
 # Larger bodies go straight to the pool. Without a watchdog, size is all that tells a cheap request from a costly one.
 _WATCHED_BYTES = 16_384
 _UNWATCHED_BYTES = 1024
-# The core's caches count entries, not bytes. Very long names would swell them, and only a pool worker is ever replaced.
+# A body with a very long word goes to the pool too. The library's caches count entries, not bytes, so long names
+# swell them, and only a pool worker can be replaced when it has grown. To find such a word quickly, every letter
+# becomes an "a". So does the backslash, since JSON may escape any letter.
 _LONG_WORD = b"a" * 100
-_WORDS_AS_A = re.sub(rb"[\w\\]", b"a", bytes(range(256)))  # with the backslash, since JSON may escape any letter
+_WORDS_AS_A = re.sub(rb"[\w\\]", b"a", bytes(range(256)))
 _DOWNLOAD_CHUNK_BYTES = 1 << 18
 _FLAGS = {"true": True, "1": True, "yes": True, "": True, "false": False, "0": False, "no": False}
 
@@ -42,6 +44,7 @@ class Service:
         self.metrics = Metrics()
         self.log = RequestLog()
         self._engine = Engine(settings, self.registry)
+        self._limits = limits_of(settings)
         self._pool = Pool(settings, self.registry, self.metrics, custom_registry=registry is not None)
         self._spool = Spool(settings)
         self._watchdog = Watchdog()
@@ -59,7 +62,8 @@ class Service:
         body = await wire.json_body(scope, receive, self.settings)
         is_small = len(body) <= (_WATCHED_BYTES if self._watchdog.active else _UNWATCHED_BYTES)
         if is_small and _LONG_WORD not in body.translate(_WORDS_AS_A):
-            answer = self._watchdog.attempt(job, self._engine, body)
+            with self._limits.in_force():
+                answer = self._watchdog.attempt(job, self._engine, body)
             if answer is not None:
                 return answer
         return await self._pool.run(job, body, receive)
@@ -89,7 +93,8 @@ class Service:
         query = parse_qs(scope["query_string"].decode(errors="replace"), keep_blank_values=True)
         wire.check_names(query, ("inputs", *options), "query parameter")
         layers, summary = _flag(query, "layers"), _flag(query, "summary")
-        self._pool.check_room()  # before the upload, which would be in vain; but a slow upload holds no place
+        # Refuse before the upload, which would be in vain. No place is held meanwhile, since an upload may be slow.
+        self._pool.check_room()
         with self._spool.upload(("inputs", "tensor") if "tensor" in options else ("inputs",)) as upload:
             await self._spool.fill(upload, scope, receive)
             if "model" not in upload.files:
@@ -131,7 +136,9 @@ def _flag(query: dict[str, list[str]], name: str) -> bool:
 
 def _text(query: dict[str, list[str]], upload: Upload, name: str) -> bytes:
     """A field that may come in the form or in the query."""
-    given = [text for text in (*map(str.encode, query.get(name, ())), bytes(upload.texts.get(name, b""))) if text]
+    in_query = [text.encode() for text in query.get(name, ())]
+    in_form = bytes(upload.texts.get(name, b""))
+    given = [text for text in (*in_query, in_form) if text]
     if len(given) > 1:
         raise Failure("invalid_request", f"the field {name!r} is given twice", field=name)
     return given[0] if given else b""

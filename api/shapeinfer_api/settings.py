@@ -71,9 +71,5 @@ class Settings(BaseSettings):
 
 
 def limits_of(settings: Settings) -> Limits:
-    return Limits(**settings.model_dump(include={field.name for field in fields(Limits)}))
-
-
-def names_in(text: str) -> list[str]:
-    """The entries of a setting that is a list."""
-    return text.replace(",", " ").split()
+    """Each of the library's limits is the setting of the same name."""
+    return Limits(**{limit.name: getattr(settings, limit.name) for limit in fields(Limits)})

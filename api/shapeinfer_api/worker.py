@@ -13,7 +13,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from shapeinfer import Registry, set_limits
+from shapeinfer import Registry
 from shapeinfer_api.failures import Failure, failure_of, too_large
 from shapeinfer_api.jobs import Engine, Job, installed_registry
 from shapeinfer_api.settings import Settings, limits_of
@@ -33,12 +33,11 @@ def work(pipe: Connection, settings: Settings, registry: Registry | None) -> Non
     _leave_signals_to_server()
     _drop_sockets(keep=pipe.fileno())
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads would each reserve address space
-    set_limits(limits_of(settings))
     engine = Engine(settings, registry or installed_registry(settings))
     at_start = _address_space()
     if at_start and settings.max_worker_bytes:
         _cap_address_space(at_start + settings.max_worker_bytes)
-    with suppress(EOFError, OSError):
+    with limits_of(settings).in_force(), suppress(EOFError, OSError):
         while True:
             job, given = pipe.recv()
             # The server ends a job at its deadline. This ends it where the server itself was killed.
@@ -71,7 +70,10 @@ def _leave_signals_to_server() -> None:
 
 
 def _drop_sockets(keep: int) -> None:
-    """A fork holds the server's port and connections open. Their numbers stay taken, since objects still own them."""
+    """Let go of the server's port and connections, which a fork would hold open.
+
+    Each descriptor is pointed at the null device, not closed, since a socket object still owns its number.
+    """
     if not os.path.isdir("/dev/fd"):
         return
     with open(os.devnull) as nothing:

@@ -71,12 +71,10 @@ def prepared(repeats: int) -> list[Row]:
 
 
 def one_shot(repeats: int) -> list[Row]:
-    """The sizes never repeat. In the row that counts, neither do the parameters, so every call validates."""
+    """Neither the sizes nor the parameters ever repeat."""
 
-    def ours(new_params: bool) -> Run:
-        calls = [
-            ([(n, 3, h, w)], _CONVOLUTION | {"output": 1 + new_params * next(_serial)}) for n, h, w in _sizes(ONE_SHOTS)
-        ]
+    def ours() -> Run:
+        calls = [([(n, 3, h, w)], _CONVOLUTION | {"output": 1 + next(_serial)}) for n, h, w in _sizes(ONE_SHOTS)]
         return lambda: [shapeinfer.infer("Convolution", inputs, params).shapes for inputs, params in calls]
 
     def peer() -> Run:
@@ -88,8 +86,5 @@ def one_shot(repeats: int) -> list[Row]:
         ]
         return lambda: [onnx.shape_inference.infer_node_outputs(schema, node, types)["y"] is None for types in calls]
 
-    same, new, theirs = (t / ONE_SHOTS for t in best_of(repeats, partial(ours, False), partial(ours, True), peer))
-    return [
-        Row("One-shot `infer`: Convolution, the same parameters", same, "onnx", theirs),
-        Row("**One-shot `infer`: Convolution, new parameters each call**", new, "onnx", theirs, 2),
-    ]
+    our_time, their_time = (total / ONE_SHOTS for total in best_of(repeats, ours, peer))
+    return [Row("**One-shot `infer`: Convolution**", our_time, "onnx", their_time, 2)]

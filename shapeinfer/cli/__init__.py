@@ -14,7 +14,7 @@ def main() -> None:
 def _run() -> None:
     # Imported here, so that Ctrl-C is quiet while they load.
     from shapeinfer.cli.app import app
-    from shapeinfer.cli.running import WRONG_CALL
+    from shapeinfer.cli.exit_status import WRONG_CALL
     from shapeinfer.cli.terminal import complain, prepare_streams
 
     prepare_streams()

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from shapeinfer import __version__
-from shapeinfer.cli import catalog, models, scaffold, serving, single
-from shapeinfer.cli.running import NumbersCommand, new_app
+from shapeinfer.cli import catalog, layers, models, scaffold, server
+from shapeinfer.cli.options import NumbersCommand, new_app
 from shapeinfer.cli.terminal import write
 
 
@@ -33,11 +33,11 @@ plugins = new_app(callback=catalog.plugins, invoke_without_command=True)
 plugins.command()(scaffold.new)
 
 app = new_app(callback=_root, no_args_is_help=True)
-app.command(cls=NumbersCommand)(single.layer)
+app.command(cls=NumbersCommand)(layers.layer)
 app.command()(models.model)
 app.command()(models.sizes)
 app.command()(models.explain)
-app.command(cls=NumbersCommand)(single.layout)
+app.command(cls=NumbersCommand)(layers.layout)
 app.command()(catalog.types)
-app.command(context_settings=serving.PASS_THROUGH, add_help_option=False)(serving.serve)
+app.command(context_settings=server.PASS_THROUGH, add_help_option=False)(server.serve)
 app.add_typer(plugins, name="plugins")

@@ -7,11 +7,15 @@ from typing import Annotated
 import typer
 
 from shapeinfer import PluginInfo, Registry, Rule, UnknownTypeError, default_registry
-from shapeinfer.cli.describing import inputs_text, params_text
-from shapeinfer.cli.running import FAULTY, Json, reported, set_up
-from shapeinfer.cli.spelling import layer_command
+from shapeinfer.cli.arguments import layer_command
+from shapeinfer.cli.exit_status import FAULTY, reported
+from shapeinfer.cli.options import Json
+from shapeinfer.cli.settings import set_up
 from shapeinfer.cli.terminal import plain, section, severity_label, styled, table, write, write_json, write_sections
+from shapeinfer.cli.type_descriptions import inputs_text, params_text
+from shapeinfer.engine.rule import DEFAULT_DOMAIN
 from shapeinfer.errors import quote, suggestion
+from shapeinfer.registry import plugin_list, type_details, type_list
 
 
 def types(
@@ -30,8 +34,6 @@ def types(
 
 
 def _list_types(registry: Registry, domain: str | None, as_json: bool) -> None:
-    from shapeinfer_api.catalog import type_list
-
     answer = type_list(registry, domain)
     if as_json:
         write_json(answer)
@@ -46,7 +48,8 @@ def _find(registry: Registry, name: str, domain: str | None, version: int | None
     if domain is None and rest:
         domain, name = prefix, rest
     if domain is None:
-        domain = next((known for known in ("ie", *registry.domains) if registry.versions(name, known)), None)
+        candidates = (DEFAULT_DOMAIN, *registry.domains)
+        domain = next((known for known in candidates if registry.versions(name, known)), None)
     if domain is None:
         hint = suggestion(name, [rule.name for rule in registry.rules()])
         raise UnknownTypeError(f"no domain has a type {quote(name)}{hint}", found=name, field="type")
@@ -54,8 +57,6 @@ def _find(registry: Registry, name: str, domain: str | None, version: int | None
 
 
 def _describe_type(registry: Registry, rule: Rule, as_json: bool) -> None:
-    from shapeinfer_api.catalog import type_details
-
     details = type_details(registry, rule)
     if as_json:
         write_json(details)
@@ -90,8 +91,6 @@ def plugins(
     found = default_registry().plugins
     errors = [f"{severity_label('error')}: {plain(plugin.error)}" for plugin in found if plugin.error]
     if as_json:
-        from shapeinfer_api.catalog import plugin_list
-
         write_json(plugin_list(default_registry()))
     else:
         header = ("plugin", "version", "status", "types", "domains", "formats")

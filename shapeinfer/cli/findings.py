@@ -18,7 +18,8 @@ _CAUSES = {
 
 
 def list_text(items: Iterable[Any]) -> str:
-    return f"[{', '.join([list_text(item) if isinstance(item, list | tuple) else str(item) for item in items])}]"
+    texts = [list_text(item) if isinstance(item, list | tuple) else str(item) for item in items]
+    return f"[{', '.join(texts)}]"
 
 
 def shape_text(shape: Iterable[Any] | None) -> str:
@@ -42,13 +43,17 @@ def problem_section(problems: Iterable[Mapping[str, Any]]) -> list[str]:
 
 
 def _symbol_rows(symbols: Mapping[str, Any]) -> list[tuple[str, str, str]]:
-    """The names that have more to them than being a size of at least 1."""
+    """A row for each name that has a cause, another name in the file, or other bounds than 1 and up."""
     rows = []
     for name, info in symbols.items():
         low, high, cause = info["min"], info["max"], info.get("cause")
-        note = f"is {info['original']!r} in the file" if "original" in info else ""
+        note = ""
         if cause:
-            note = _CAUSES.get(cause, cause) + (f" ({info['layer']})" if info["layer"] else "")
+            note = _CAUSES.get(cause, cause)
+            if info["layer"]:
+                note += f" ({info['layer']})"
+        elif "original" in info:
+            note = f"is {info['original']!r} in the file"
         if note or (low, high) != (1, None):
             rows.append((name, f"at least {low}" if high is None else f"{low} to {high}", note))
     return rows

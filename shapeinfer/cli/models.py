@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import Annotated, Any, TypeAlias, TypeGuard
 
@@ -10,9 +13,11 @@ import typer
 
 import shapeinfer
 from shapeinfer import Model, ModelResult, Tensor
+from shapeinfer.cli.arguments import parse_inputs
+from shapeinfer.cli.exit_status import finish, reported
 from shapeinfer.cli.findings import finding_sections, problem_section, shape_text
-from shapeinfer.cli.running import Json, Strict, finish, reported, set_up
-from shapeinfer.cli.spelling import parse_inputs
+from shapeinfer.cli.options import Json, Strict
+from shapeinfer.cli.settings import set_up
 from shapeinfer.cli.terminal import complain, plain, plain_lines, progress, section, table, write_json, write_sections
 from shapeinfer.shapes import Shape, byte_size
 
@@ -123,8 +128,21 @@ def explain(
 def _load(file: str, weights: str | None) -> Model:
     set_up()
     source = sys.stdin.buffer.read() if file == "-" else file
-    with progress(f"reading {file}"):
+    with progress(f"reading {file}"), _collector_paused():
         return shapeinfer.load(source, weights)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A reader makes many objects and hardly any garbage, and on a huge model the search for it is slow.
+
+    The command owns its process, so it may do what the library must not.
+    """
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def _print(answer: Any, as_json: bool) -> None:
@@ -132,8 +150,8 @@ def _print(answer: Any, as_json: bool) -> None:
         write_json(answer.to_json())
     else:
         text = str(answer)
-        untold = [problem.to_json() for problem in answer.problems if problem.message not in text]
-        write_sections(plain_lines(text), problem_section(untold))
+        remaining = [problem.to_json() for problem in answer.problems if problem.message not in text]
+        write_sections(plain_lines(text), problem_section(remaining))
 
 
 def _answer(result: ModelResult, patterns: list[str] | None, *, summary: bool, layers: bool) -> dict[str, Any]:
@@ -148,11 +166,13 @@ def _answer(result: ModelResult, patterns: list[str] | None, *, summary: bool, l
 def _sections(result: ModelResult, patterns: list[str] | None, constants: bool) -> list[list[str]]:
     outputs = [(name, shape_text(tensor.shape), tensor.dtype or "") for name, tensor in result.outputs.items()]
     listed = result.tensors if patterns is None else result.select(patterns)
-    nothing = [plain(f"no tensor matches {' or '.join(patterns)}")] if patterns and any(patterns) else []
+    tensors = _tensor_table(result, listed, constants or patterns is not None)
+    if not tensors and patterns and any(patterns):
+        tensors = [plain(f"no tensor matches {' or '.join(patterns)}")]
     # With a failed layer or a symbolic input, the totals would count only a part of the model.
     countable = result.ok and all(_is_concrete(tensor.shape) for tensor in result.inputs.values())
     return [
-        _tensor_table(result, listed, constants or patterns is not None) or nothing,
+        tensors,
         section("outputs", table(outputs)),
         section("memory", plain_lines(str(result.summary())) if countable else []),
         *finding_sections(result.to_json(tensors=[])),
@@ -170,14 +190,20 @@ def _tensor_table(result: ModelResult, listed: dict[str, Tensor], constants: boo
         size = byte_size(shape, dtype) if _is_concrete(shape) else None
         return shape_text(shape), dtype or "", "" if size is None else f"{size:,}"
 
-    rows = [
-        (layer.name, layer.type, *cells(*listed[name][:2]), "" if name in (layer.name, f"{layer.name}:0") else name)
-        for layer in result.layers
-        if constants or layer.kind != "constant"
-        for name in layer.outputs
-        if name in listed
-    ]
-    header = ("layer", "type", "shape", "dtype", "bytes", "tensor")
+    rows = []
+    for layer in result.layers:
+        if layer.kind == "constant" and not constants:
+            continue
+        for name in layer.outputs:
+            if name in listed:
+                tensor = listed[name]
+                own_name = "" if name in (layer.name, f"{layer.name}:0") else name
+                rows.append((layer.name, layer.type, *cells(tensor.shape, tensor.dtype), own_name))
+    return _without_empty_columns(rows, ("layer", "type", "shape", "dtype", "bytes", "tensor"))
+
+
+def _without_empty_columns(rows: Sequence[Sequence[str]], header: Sequence[str]) -> list[str]:
     used = [index for index in range(len(header)) if any(row[index] for row in rows)]
-    right = [used.index(4)] if 4 in used else []
-    return table([[row[index] for index in used] for row in rows], [header[index] for index in used], right=right)
+    titles = [header[index] for index in used]
+    right = [titles.index("bytes")] if "bytes" in titles else []
+    return table([[row[index] for index in used] for row in rows], titles, right=right)

@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 from importlib.resources import files
+from itertools import chain
 from pathlib import Path
 from string import Template
 from typing import Annotated
@@ -13,7 +14,7 @@ from typing import Annotated
 import typer
 
 from shapeinfer import default_registry
-from shapeinfer.cli.running import reported
+from shapeinfer.cli.exit_status import reported
 from shapeinfer.cli.terminal import plain, write
 from shapeinfer.engine.rule import DEFAULT_DOMAIN
 from shapeinfer.errors import InvalidRequestError, quote
@@ -23,13 +24,16 @@ _FILES = {
     "pyproject.toml": "pyproject.toml.in",
     "README.md": "README.md.in",
     "$module/__init__.py": "plugin.py.in",
-    "tests/test_$domain.py": "test.py.in",
+    "tests/test_$identifier.py": "test.py.in",
 }
-_RESERVED = {"api", "builtin", DEFAULT_DOMAIN, *OUR_PLUGINS}
+# Our own packages and domains, and ONNX's other name for its default domain.
+_RESERVED = {"api", "builtin", "ai.onnx", DEFAULT_DOMAIN, *OUR_PLUGINS, *chain.from_iterable(OUR_PLUGINS.values())}
 
 
 def new(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="The plugin's name, and its types' domain.")],
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help="The plugin's name and domain, such as acme or com.acme.")
+    ],
     directory: Annotated[
         str | None, typer.Option(metavar="PATH", help="Where to write it; shapeinfer-NAME unless given.")
     ] = None,
@@ -37,10 +41,12 @@ def new(
     """Write an installable plugin with one working type and its test."""
     with reported(as_json=False):
         domain = _domain(name)
+        identifier = _identifier(domain)
         words = {
             "domain": domain,
-            "module": f"shapeinfer_{domain}",
-            "project": f"shapeinfer-{domain}".replace("_", "-"),
+            "identifier": identifier,
+            "module": f"shapeinfer_{identifier}",
+            "project": f"shapeinfer-{identifier}".replace("_", "-"),
         }
         folder = Path(directory or words["project"]).expanduser()
         _write(folder, words)
@@ -56,12 +62,18 @@ def new(
 
 def _domain(name: str) -> str:
     domain = name.lower().replace("-", "_").removeprefix("shapeinfer_")
-    if not re.fullmatch(r"[a-z][a-z0-9]*(_[a-z0-9]+)*", domain) or len(domain) > 64:
-        expected = "a name of up to 64 letters, digits and dashes that begins with a letter"
+    if not re.fullmatch(r"[a-z][a-z0-9]*([._][a-z0-9]+)*", domain) or len(domain) > 64:
+        expected = "a name of up to 64 letters, digits, dashes and dots that begins with a letter"
         raise InvalidRequestError(f"expected {expected}, found {quote(name)}", expected=expected, found=name)
-    if domain in _RESERVED or any(plugin.name == domain for plugin in default_registry().plugins):
+    taken = {*_RESERVED, *(plugin.name for plugin in default_registry().plugins)}
+    # `com.acme` and `com_acme` would be the same module.
+    if _identifier(domain) in map(_identifier, taken):
         raise InvalidRequestError(f"the name {domain!r} is taken; choose another", found=name)
     return domain
+
+
+def _identifier(domain: str) -> str:
+    return domain.replace(".", "_")
 
 
 def _write(folder: Path, words: dict[str, str]) -> None:

@@ -1,4 +1,4 @@
-"""Writing to a terminal or a pipe. Whatever comes from a file or an argument is written as text, never as a code."""
+"""Writing to a terminal or a pipe. Whatever comes from a file or an argument has its control characters escaped."""
 
 from __future__ import annotations
 
@@ -64,7 +64,12 @@ def write(lines: Iterable[str], *, error: bool = False) -> None:
 
 def write_sections(*sections: Sequence[str]) -> None:
     """Write the sections that aren't empty, with a blank line between them."""
-    write([line for section in sections if section for line in ("", *section)][1:])
+    lines: list[str] = []
+    for section in sections:
+        if lines and section:
+            lines.append("")
+        lines += section
+    write(lines)
 
 
 def write_json(answer: object) -> None:
@@ -90,16 +95,23 @@ def table(rows: Sequence[Sequence[str]], header: Sequence[str] = (), *, right: C
     """
     if not rows:
         return []
-    columns = []
-    for index, column in enumerate(zip(*([header] if header else []), *rows, strict=True)):
-        cells = [plain(cell) for cell in column]
-        widths = [len(cell) if cell.isascii() else _cell_width(cell) for cell in cells]
-        usual = max(sorted(widths)[len(widths) * 9 // 10], _ROOMY_COLUMN)
-        width = max(own for own in widths if own <= usual)
-        gaps = [" " * (width - own) for own in widths]
-        columns.append([gap + cell if index in right else cell + gap for cell, gap in zip(cells, gaps, strict=True)])
+    if header:
+        rows = [header, *rows]
+    columns = [_padded(column, right=index in right) for index, column in enumerate(zip(*rows, strict=True))]
     lines = ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
-    return [styled(lines[0]), *lines[1:]] if header else lines
+    if header:
+        lines[0] = styled(lines[0])
+    return lines
+
+
+def _padded(column: Sequence[str], *, right: bool) -> list[str]:
+    """The cells of a column at one width. The longest tenth may stick out, so that they don't widen every row."""
+    cells = [plain(cell) for cell in column]
+    widths = [len(cell) if cell.isascii() else _cell_width(cell) for cell in cells]
+    usual = max(sorted(widths)[len(widths) * 9 // 10], _ROOMY_COLUMN)
+    width = max(own for own in widths if own <= usual)
+    gaps = [" " * (width - own) for own in widths]
+    return [gap + cell if right else cell + gap for cell, gap in zip(cells, gaps, strict=True)]
 
 
 def _cell_width(text: str) -> int:

@@ -45,24 +45,34 @@ class Candidate(NamedTuple):
 
 
 class Offer(NamedTuple):
+    """What a plugin's hooks returned, and the names of those hooks."""
+
     rules: list[Rule]
     formats: list[Format]
     hooks: tuple[str, ...]
 
 
 def installed(allow: Collection[str] | None, block: Collection[str] | None) -> Iterator[Candidate]:
-    """The entry points, by name. None takes a list from SHAPEINFER_PLUGINS or SHAPEINFER_BLOCK_PLUGINS."""
-    allow = _setting("SHAPEINFER_PLUGINS") if allow is None else allow
-    block = (_setting("SHAPEINFER_BLOCK_PLUGINS") or ()) if block is None else block
+    """The entry points, by name.
+
+    `allow` and `block` are names, or text with commas between them. None takes the text from SHAPEINFER_PLUGINS or
+    SHAPEINFER_BLOCK_PLUGINS.
+    """
+    allowed = _names(allow, "SHAPEINFER_PLUGINS")
+    blocked = _names(block, "SHAPEINFER_BLOCK_PLUGINS") or ()
     points = sorted(entry_points(group=hooks.PROJECT), key=lambda point: (point.name, point.value))
     for point in points:
-        wanted = (allow is None or point.name in allow) and point.name not in block
-        yield Candidate(point.name, point.dist.version if point.dist else None, point.load if wanted else None)
+        version = point.dist.version if point.dist else None
+        wanted = (allowed is None or point.name in allowed) and point.name not in blocked
+        yield Candidate(point.name, version, point.load if wanted else None)
 
 
-def _setting(variable: str) -> list[str] | None:
-    text = os.environ.get(variable)
-    return None if text is None else text.replace(",", " ").split()
+def _names(given: Collection[str] | None, variable: str) -> Collection[str] | None:
+    if given is None:
+        given = os.environ.get(variable)
+    if isinstance(given, str):
+        return given.replace(",", " ").split()
+    return given
 
 
 def offer_of(name: str, plugin: object) -> Offer:
@@ -87,7 +97,9 @@ def offer_of(name: str, plugin: object) -> Offer:
 def _collect(hook: pluggy.HookCaller, kind: type[_Item], plugin: str) -> list[_Item]:
     items = []
     for answer in hook():
-        for item in [answer] if isinstance(answer, kind | str) else answer:
+        # A lone item needs no list. Text is wrapped too, so that the error quotes all of it.
+        offered = [answer] if isinstance(answer, kind | str) else answer
+        for item in offered:
             if not isinstance(item, kind):
                 raise PluginError(f"{hook.name} must return a list of {kind.__name__}; found {quote(item)} in it")
             items.append(replace(item, plugin=plugin))

@@ -12,12 +12,9 @@ from shapeinfer_api import Settings, create_app
 
 @pytest.fixture(autouse=True)
 def plain_settings(monkeypatch):
-    """No variable changes a test's settings, and no app's limits outlast its test."""
+    """No variable changes a test's settings."""
     for name in [name for name in os.environ if name.startswith("SHAPEINFER_")]:
         monkeypatch.delenv(name)
-    limits = shapeinfer.get_limits()
-    yield
-    shapeinfer.set_limits(limits)
 
 
 @pytest.fixture

@@ -188,3 +188,21 @@ def test_the_size_of_an_answer(client, client_with):
     assert client_with(max_answer_bytes=size).post(MODEL, json=graph_of("ReLU")).status_code == 200
     response = client_with(max_answer_bytes=size - 1).post(MODEL, json=graph_of("ReLU"))
     assert "SHAPEINFER_MAX_ANSWER_BYTES" in refusal(response, 413, "too_large")["detail"]
+
+
+def test_two_applications_in_one_process_keep_their_own_limits(client_with):
+    narrow, wide = client_with(max_rank=3), client_with(max_rank=100)
+    # A layer is answered on the event loop, and a model in the pool.
+    for route, request in ((LAYER, lambda n: relu(*[1] * n)), (MODEL, lambda n: graph_of("ReLU", shape=[1] * n))):
+        for client, limit in ((narrow, 3), (wide, 100), (narrow, 3)):
+            assert client.post(route, json=request(limit)).status_code == 200
+            refused = refusal(client.post(route, json=request(limit + 1)), 413, "too_large")
+            assert refused["expected"] == f"at most {limit}"
+    assert shapeinfer.get_limits() == DEFAULTS
+
+
+def test_an_application_ignores_the_limits_of_its_host(client_with):
+    with shapeinfer.Limits(max_rank=1).in_force():
+        client = client_with()
+        assert client.post(LAYER, json=relu(1, 3)).status_code == 200
+        assert client.post(MODEL, json=graph_of("ReLU", shape=[1, 3])).status_code == 200

@@ -43,8 +43,8 @@ def test_an_empty_token_is_an_error_and_a_token_is_never_shown():
     assert "sesame" not in repr(Settings(token="sesame"))
 
 
-def test_settings_and_the_catalog_load_no_web_framework():
-    code = "import sys, shapeinfer_api.catalog; print({'fastapi', 'uvicorn'} & set(sys.modules))"
+def test_the_settings_load_no_web_framework():
+    code = "import sys, shapeinfer_api; print({'fastapi', 'uvicorn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
@@ -130,7 +130,7 @@ def test_the_log_is_json_and_holds_no_content(start):
 
 
 def test_our_own_fault_is_a_problem_without_its_message(client_with, monkeypatch, capsys):
-    monkeypatch.setattr("shapeinfer_api.catalog.plugin_list", lambda registry: {}["secret"])
+    monkeypatch.setattr("shapeinfer_api.routes.plugin_list", lambda registry: {}["secret"])
     response = client_with().get("/v1/plugins")
     refusal(response, 500, "internal_error")
     logged = capsys.readouterr().err

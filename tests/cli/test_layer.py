@@ -7,7 +7,7 @@ import pytest
 
 import shapeinfer
 from harness import cli
-from shapeinfer.cli.spelling import layer_command, parse_params, parse_tensor
+from shapeinfer.cli.arguments import layer_command, parse_params, parse_tensor
 
 CONVOLUTION = ("-p", "kernel=7,7", "-p", "strides=2", "-p", "output=64")
 

@@ -95,7 +95,7 @@ def test_lists_of_ints_are_read_as_any_other_spelling(shapes):
     assert plain == outcome(lambda: shapeinfer.infer("Eltwise", [{"shape": shape} for shape in shapes]).to_json())
 
 
-def test_remembered_parameters_tell_equal_values_of_other_types_apart():
+def test_parameters_tell_equal_values_of_other_types_apart():
     def shapes(tiles):
         return outcome(lambda: shapeinfer.infer("Tile", [[2]], {"axis": 0, "tiles": tiles}).shapes)
 

@@ -191,6 +191,14 @@ def test_the_pinned_versions_cover_the_dependencies_and_agree():
 
 
 HEAVY = {"fastapi", "starlette", "uvicorn", "numpy", "onnx", "openvino", "rich"}
+NOT_SERVING = {*HEAVY, "shapeinfer_api"}
+JSON_ERROR = """from shapeinfer.cli import main
+sys.argv[1:] = ["layer", "Nothing", "--json"]
+try:
+    main()
+except SystemExit as ending:
+    assert ending.code == 1
+"""
 
 
 @pytest.mark.parametrize(
@@ -199,7 +207,8 @@ HEAVY = {"fastapi", "starlette", "uvicorn", "numpy", "onnx", "openvino", "rich"}
         ("import shapeinfer", {*HEAVY, "typer"}),
         ("import shapeinfer; shapeinfer.infer('Relu', [(1, 2)], domain='onnx')", {*HEAVY, "typer"}),
         ("from shapeinfer.cli import main; sys.argv[1:] = ['layer', 'ReLU', '1,2']; main()", HEAVY),
-        ("from shapeinfer.cli import main; sys.argv[1:] = ['types', 'ReLU', '--json']; main()", HEAVY),
+        ("from shapeinfer.cli import main; sys.argv[1:] = ['types', 'ReLU', '--json']; main()", NOT_SERVING),
+        (JSON_ERROR, NOT_SERVING),
         ("from shapeinfer.cli import main; sys.argv[1:] = ['--help']; main()", HEAVY),
     ],
 )

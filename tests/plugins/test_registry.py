@@ -164,3 +164,12 @@ def test_a_clash_of_formats_takes_the_plugins_rules_with_it():
     registry = registry_with(acme=plugin([giving(7, "Op", domain="acme")], [width_format(name="json")]))
     assert "'builtin'" in errors(registry)["acme"]
     assert "acme" not in registry.domains
+
+
+def test_plugins_may_be_named_in_text_as_their_variables_name_them():
+    def loaded(**choice):
+        plugins = shapeinfer.builtin_registry().with_installed_plugins(**choice).plugins
+        return {plugin.name for plugin in plugins if plugin.status == "loaded"} - {"builtin"}
+
+    assert loaded(allow="xla, onnx-like", block="") == {"xla"}
+    assert loaded(allow="xla,onnx", block="onnx") == {"xla"}

@@ -29,7 +29,8 @@ def parse_tensor(text: str) -> dict[str, Any] | None:
     shape, has_value, value = text.partition("@")
     tensor: dict[str, Any] = {"value": _parse_value(value)} if has_value else {}
     if dtype := _DTYPE_SUFFIX.search(shape):
-        shape, tensor["dtype"] = shape[: dtype.start()], dtype[1]
+        tensor["dtype"] = dtype[1]
+        shape = shape[: dtype.start()]
     if shape.strip():
         tensor["shape"] = None if shape.strip("[]() ") == _UNKNOWN_RANK else shape
     elif not has_value:
@@ -42,10 +43,14 @@ def parse_tensor(text: str) -> dict[str, Any] | None:
 def _parse_value(text: str) -> list[Any]:
     """Numbers and expressions between commas, in brackets or not."""
     text = text.strip()
-    if text[:1] + text[-1:] == "[]" or re.fullmatch(r"\([^()]*\)", text):
-        text = text[1:-1]
+    in_square_brackets = text.startswith("[") and text.endswith("]")
+    if in_square_brackets or re.fullmatch(r"\([^()]*\)", text):
+        text = text[1:-1].strip()
+    if not text:
+        return []
     items: list[str] = []
-    for piece in text.strip().removesuffix(",").split(",") if text.strip() else ():
+    for piece in text.removesuffix(",").split(","):
+        # The comma of `min(H, 8)` parts no items.
         if items and items[-1].count("(") > items[-1].count(")"):
             items[-1] += f",{piece}"
         else:
@@ -95,39 +100,45 @@ def _json_or_text(text: str) -> Any:
 
 def layer_command(request: Mapping[str, Any]) -> str:
     """The shell command that asks what a request to /v1/infer asks."""
-    words = ["shapeinfer", "layer", request["type"], *map(_spell_tensor, request.get("inputs", ()))]
+    words = ["shapeinfer", "layer", request["type"], *map(_tensor_argument, request.get("inputs", ()))]
     for name, value in (request.get("params") or {}).items():
-        words += ["-p", f"{name}={_spell_param(value)}"]
+        words += ["-p", f"{name}={_param_argument(value)}"]
     for name, default in (("domain", "ie"), ("version", None), ("num_outputs", None)):
         if request.get(name, default) != default:
             words += [f"--{name.replace('_', '-')}", str(request[name])]
     return shlex.join(words)
 
 
-def _spell_param(value: Any) -> str:
+def _param_argument(value: Any) -> str:
     if isinstance(value, list | tuple) and len(value) > 1 and all(type(item) is int for item in value):
         return ",".join(map(str, value))
     return value if isinstance(value, str) and _json_or_text(value) == value else _compact(value)
 
 
-def _spell_tensor(tensor: Any) -> str:
+def _tensor_argument(tensor: Any) -> str:
     if tensor is None:
         return _OMITTED[0]
     if not isinstance(tensor, Mapping):
-        return _spell_shape(tensor)
+        return _shape_argument(tensor)
     if not tensor.keys() <= {"shape", "dtype", "value"}:
         return _compact(tensor)
     value = tensor.get("value")
     if value is not None and not isinstance(value, list | tuple):
-        tensor, value = {"shape": [], **tensor}, [value]
-    shape = _spell_shape(tensor["shape"]) if "shape" in tensor else ""
-    dtype = f":{tensor['dtype']}" if tensor.get("dtype") else ""
-    return shape + dtype + ("" if value is None else f"@{','.join(map(_spell_param, value))}")
+        tensor = {"shape": [], **tensor}
+        value = [value]
+    text = _shape_argument(tensor["shape"]) if "shape" in tensor else ""
+    if tensor.get("dtype"):
+        text += f":{tensor['dtype']}"
+    if value is not None:
+        text += "@" + ",".join(map(_param_argument, value))
+    return text
 
 
-def _spell_shape(shape: Any) -> str:
-    if shape is None or isinstance(shape, str):
-        return _UNKNOWN_RANK if shape is None else shape
+def _shape_argument(shape: Any) -> str:
+    if shape is None:
+        return _UNKNOWN_RANK
+    if isinstance(shape, str):
+        return shape
     return ",".join("?" if dim is None else str(dim) for dim in shape) or "[]"
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from shapeinfer import Rule
 
 _BOUNDS = {"minimum": ">=", "exclusiveMinimum": ">", "maximum": "<=", "exclusiveMaximum": "<"}
-_NO_REAL_BOUND = 2**31 - 1
+_NO_REAL_BOUND = 2**31 - 1  # a bound this far out only says what an integer type can hold
 
 
 class ParamText(NamedTuple):
@@ -20,21 +20,28 @@ class ParamText(NamedTuple):
 
 def inputs_text(rule: Rule) -> str:
     """Such as `x, weights, [bias], [more...]`."""
-    names = [(slot.name + "..." * slot.variadic, slot.optional) for slot in rule.inputs]
-    return ", ".join(f"[{name}]" if optional else name for name, optional in names) or "none"
+    texts = []
+    for slot in rule.inputs:
+        name = f"{slot.name}..." if slot.variadic else slot.name
+        texts.append(f"[{name}]" if slot.optional else name)
+    return ", ".join(texts) or "none"
 
 
 def params_text(schema: dict[str, Any]) -> list[ParamText]:
     """A row for each property of the parameters' JSON Schema."""
     rows = []
     for name, field in schema.get("properties", {}).items():
-        default = "" if field.get("default") is None else json.dumps(field["default"])
-        default = "required" if name in schema.get("required", ()) else default
+        default = ""
+        if name in schema.get("required", ()):
+            default = "required"
+        elif field.get("default") is not None:
+            default = json.dumps(field["default"])
         rows.append(ParamText(name, _takes(field, schema.get("$defs", {})), default, field.get("description", "")))
     return rows
 
 
 def _takes(field: dict[str, Any], definitions: dict[str, Any]) -> str:
+    """The values that a JSON Schema allows, in words."""
     field = definitions.get(field.get("$ref", "").rpartition("/")[2], field)
     if "anyOf" in field:
         options = [_takes(option, definitions) for option in field["anyOf"] if option.get("type") != "null"]
@@ -45,5 +52,6 @@ def _takes(field: dict[str, Any], definitions: dict[str, Any]) -> str:
         return " or ".join(json.dumps(option) for option in field.get("enum", [field.get("const")]))
     if field.get("type") == "array":
         return f"list of {_takes(field['items'], definitions)}" if field.get("items") else "list"
-    bounds = [f"{sign} {field[key]}" for key, sign in _BOUNDS.items() if abs(field.get(key, 1e99)) < _NO_REAL_BOUND]
+    given = {sign: field[key] for key, sign in _BOUNDS.items() if key in field}
+    bounds = [f"{sign} {bound}" for sign, bound in given.items() if abs(bound) < _NO_REAL_BOUND]
     return f"{field.get('type', 'any')} {' and '.join(bounds)}".strip()

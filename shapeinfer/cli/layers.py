@@ -7,9 +7,11 @@ from typing import Annotated, Any
 import typer
 
 import shapeinfer
+from shapeinfer.cli.arguments import parse_params, parse_tensor
+from shapeinfer.cli.exit_status import FAULTY, finish, reported
 from shapeinfer.cli.findings import finding_sections, list_text, shape_text
-from shapeinfer.cli.running import FAULTY, Json, Strict, finish, reported, set_up
-from shapeinfer.cli.spelling import parse_params, parse_tensor
+from shapeinfer.cli.options import Json, Strict
+from shapeinfer.cli.settings import set_up
 from shapeinfer.cli.terminal import table, write_json, write_sections
 
 
@@ -55,8 +57,10 @@ def layer(
 
 
 def _output_row(output: dict[str, Any]) -> tuple[str, str]:
-    value = [f"= {list_text(output['value'])}"] if "value" in output else []
-    return shape_text(output["shape"]), " ".join(filter(None, [output["dtype"], *value]))
+    contents = output["dtype"] or ""
+    if "value" in output:
+        contents += f" = {list_text(output['value'])}"
+    return shape_text(output["shape"]), contents.lstrip()
 
 
 def layout(

@@ -1,14 +1,15 @@
-"""The registry's types, described for people and for forms."""
+"""A registry's types and plugins as JSON, for the command line, the service and its forms."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from pydantic import AliasChoices
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
-from shapeinfer import Params, PluginError, Registry, Rule
-from shapeinfer.errors import quote
+from shapeinfer.engine.rule import Rule
+from shapeinfer.engine.validation import names_of
+from shapeinfer.errors import PluginError, quote
+from shapeinfer.registry.registry import Registry
 
 
 class _LenientSchema(GenerateJsonSchema):
@@ -21,16 +22,18 @@ class _LenientSchema(GenerateJsonSchema):
 
 
 def type_list(registry: Registry, domain: str | None = None) -> dict[str, Any]:
+    """The answer of `GET /v1/types`: a short entry for each type, or for each of one domain."""
     if domain is not None and domain not in registry.domains:
         registry.find("", domain)  # raises, with the domains that there are
-    return {"types": [type_entry(registry, rule) for rule in registry.rules(domain)]}
+    return {"types": [_type_entry(registry, rule) for rule in registry.rules(domain)]}
 
 
 def plugin_list(registry: Registry) -> dict[str, Any]:
+    """The answer of `GET /v1/plugins`: what each plugin added, or why it didn't load."""
     return {"plugins": [plugin.to_json() for plugin in registry.plugins]}
 
 
-def type_entry(registry: Registry, rule: Rule) -> dict[str, Any]:
+def _type_entry(registry: Registry, rule: Rule) -> dict[str, Any]:
     """A type's line in the list."""
     return {
         "domain": rule.domain,
@@ -44,12 +47,12 @@ def type_entry(registry: Registry, rule: Rule) -> dict[str, Any]:
 
 
 def type_details(registry: Registry, rule: Rule) -> dict[str, Any]:
-    """All that a caller needs to use one version of a type."""
-    return type_entry(registry, rule) | {
+    """The answer of `GET /v1/types/{domain}/{name}`: all that a caller needs to use one version of a type."""
+    return _type_entry(registry, rule) | {
         "since": rule.since,
         "inputs": [slot._asdict() for slot in rule.inputs],
         "params": _params_schema(rule),
-        "ignored": _ignored(rule.params),
+        "ignored": sorted(names_of(rule.params).ignored),
         "example": _example(registry, rule),
     }
 
@@ -60,15 +63,6 @@ def _params_schema(rule: Rule) -> dict[str, Any]:
     except Exception as error:
         message = f"{rule.name}: the parameter model of plugin {rule.plugin!r} raised {quote(error)}"
         raise PluginError(message) from error
-
-
-def _ignored(params: type[Params]) -> list[str]:
-    names = {name for base in params.__mro__ for name in vars(base).get("ignored", ())}
-    for name, field in params.model_fields.items():
-        alias = field.validation_alias
-        spellings = alias.choices if isinstance(alias, AliasChoices) else [alias]
-        names -= {name, *(spelling for spelling in spellings if isinstance(spelling, str))}
-    return sorted(names)
 
 
 def _example(registry: Registry, rule: Rule) -> dict[str, Any] | None:

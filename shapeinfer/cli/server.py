@@ -8,7 +8,9 @@ from typing import Annotated, Any, get_args
 import typer
 from pydantic.fields import FieldInfo
 
-from shapeinfer.cli.running import flag_of, new_app, read_settings, reported
+from shapeinfer.cli.exit_status import reported
+from shapeinfer.cli.options import new_app
+from shapeinfer.cli.settings import flag_of, read_settings
 
 PASS_THROUGH = {"allow_extra_args": True, "ignore_unknown_options": True}
 
@@ -44,9 +46,11 @@ def _parameter(name: str, field: FieldInfo) -> Parameter:
     kinds = {field.annotation, *get_args(field.annotation)}
     default = field.get_default(call_default_factory=True)
     shown = "" if default in (None, "") else f"  [default: {default}]"
-    declaration, metavar = flag_of(name), "N" if kinds & {int, float} else "TEXT"
+    metavar = "N" if kinds & {int, float} else "TEXT"
+    declaration = flag_of(name)
     kind: Any = str | None
     if bool in kinds:
-        declaration, kind = f"{declaration}/{flag_of(f'no_{name}')}", bool | None
+        declaration += "/" + flag_of(f"no_{name}")
+        kind = bool | None
     option = typer.Option(declaration, metavar=metavar, help=f"{field.description or ''}{shown}", show_default=False)
     return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option])
