@@ -84,8 +84,7 @@ class Context(Checker):
         """Require this shape, and give the plainer size of each pair. An omitted input and an unknown rank pass."""
         if tensor is None or tensor.shape is None or tensor.shape == shape:
             return tuple(shape)
-        dims = self.dims(tensor, len(shape), what=what)
-        return self.merge_shapes(shape, dims, f"{what} must have the shape {list(shape)}")
+        return self.merge_shapes(shape, tensor.shape, f"{what} must have the shape {list(shape)}")
 
     def match(self, **inputs: tuple[Tensor | None, str]) -> dict[str, Dim]:
         """Require inputs to fit patterns, as in `boxes=(boxes, "batch count 4")`, and give the size of each word.

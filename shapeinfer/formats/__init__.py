@@ -1,11 +1,20 @@
 """What the readers of file formats share.
 
-`body_parameter` lets a rule take a graph as its body. `protobuf_fields` and `without_weights` step through a protobuf
+`Body` and `body_parameter` let a rule take a graph. `protobuf_fields` and `without_weights` step through a protobuf
 file of any size. `confined_file` and `is_confined` keep the paths that a model names inside its folder.
 """
 
+from shapeinfer.formats.body import Body
 from shapeinfer.formats.confinement import confined_file, is_confined
 from shapeinfer.formats.json_graph import body_parameter
 from shapeinfer.formats.protobuf import ProtobufField, protobuf_fields, without_weights
 
-__all__ = ["ProtobufField", "body_parameter", "confined_file", "is_confined", "protobuf_fields", "without_weights"]
+__all__ = [
+    "Body",
+    "ProtobufField",
+    "body_parameter",
+    "confined_file",
+    "is_confined",
+    "protobuf_fields",
+    "without_weights",
+]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import overload
 
 from shapeinfer.dims import Truth
 from shapeinfer.engine.context import Context, site_of
@@ -32,6 +33,11 @@ class Graph:
     def output_names(self) -> tuple[str, ...]:
         """The outputs that were named when the graph was built."""
         return tuple(name for name, _ in self._structure.outputs)
+
+    @overload
+    def run(self, ctx: Context, inputs: Sequence[Tensor | None]) -> list[Tensor]: ...
+    @overload
+    def run(self, ctx: Context, inputs: Sequence[Tensor | None], when: Truth | None) -> list[Tensor] | None: ...
 
     def run(self, ctx: Context, inputs: Sequence[Tensor | None], when: Truth | None = True) -> list[Tensor] | None:
         """The outputs of this graph as the body of the layer that `ctx` is at.

@@ -1,40 +1,20 @@
-"""Loops, for any dialect's Loop, Scan and TensorIterator."""
+"""Loops, for any dialect's Loop, While, Scan and TensorIterator."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeAlias
 
-from shapeinfer.dims import Dim, Expr, Truth, eq, if_else, names_in
-from shapeinfer.dims.logic import Comparison
-from shapeinfer.dims.polynomial import split
-from shapeinfer.dims.rewriting import Rewriter
+from shapeinfer.dims import Dim, Expr, Truth
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.scopes import conditionally, trial
 from shapeinfer.engine.state import Mark, state_of
-from shapeinfer.engine.tensor import Tensor, as_dim
+from shapeinfer.engine.tensor import Tensor
 from shapeinfer.limits import get_limits
-from shapeinfer.ops import values
 from shapeinfer.ops.branches import join
-
-
-class Turn(NamedTuple):
-    """What one iteration gives: the next one's inputs, its own outputs, and whether to go on (None: data decides)."""
-
-    carried: Sequence[Tensor]
-    outputs: Sequence[Tensor] = ()
-    proceed: Truth | None = True
-
-
-class Looped(NamedTuple):
-    """A loop's end: the carried tensors, what any one iteration puts out (None where none runs), and how many ran."""
-
-    carried: Sequence[Tensor]
-    outputs: Sequence[Tensor] | None
-    trips: Dim
-
-
-Body: TypeAlias = Callable[[Dim, Sequence[Tensor]], Turn]
+from shapeinfer.ops.containers import SequenceInfo, look_alike, sequence
+from shapeinfer.ops.induction import Body, Looped, Turn, by_induction
+from shapeinfer.ops.reshaping import unsqueeze
+from shapeinfer.shapes import normalize_axis
 
 
 def iterate(
@@ -42,33 +22,53 @@ def iterate(
 ) -> Looped:
     """Infer a loop of at most `limit` iterations (None: no limit), which runs at all where `starts` holds.
 
-    `body` takes the iteration's number and the carried tensors; it calls `Graph.run` without `when`. Carried sizes and
-    values that stay, grow evenly or settle after one iteration get formulas. Otherwise a short loop is unrolled.
-    A `detail` that changes is lost, so carry a sequence as plain tensors: its length and its element.
+    `body` takes the iteration's number and the carried tensors, calls `Graph.run` without `when`, and gives a `Turn`.
+    Carried sizes and values that stay, grow evenly or settle after one iteration get formulas, and so does the length
+    of a sequence that `sequence` made. Otherwise a short loop is unrolled. Any other `detail` is lost where it changes.
     """
-    limit = None if limit is None else ctx.maximum(limit, 0)
-    runs = ctx.reduce(True if limit is None else limit >= 1)
-    when = False if runs is False else None if starts is None else ctx.reduce(runs & starts)
-    mark = Mark(state_of(ctx))
-    looped = _by_induction(ctx, body, carried, limit, when)
-    vague = any(t.shape is None for t in looped.carried) or mark.new_names() & state_of(ctx).symbols.keys()
-    if when is True and (vague or mark.became_incomplete()):
-        with trial(ctx):
-            can_unroll = _unrolled(ctx, body, carried, limit) is not None
-        if can_unroll:
-            mark.go_back()
-            if unrolled := _unrolled(ctx, body, carried, limit):
-                return unrolled
-            # The trial leant on the induction's conditions, and `looped` holds only with them.
-            mark.go_back()
-            return _by_induction(ctx, body, carried, limit, when)
-    return looped
+    if limit is not None:
+        limit = ctx.maximum(limit, 0)
+    may_run = True if limit is None else ctx.reduce(limit >= 1)
+    when: Truth | None
+    if may_run is False:
+        when = False
+    elif starts is None:
+        when = None
+    else:
+        when = ctx.reduce(may_run & starts)
+    sequences = _CarriedSequences(ctx, body, carried)
+    looped = _infer_loop(ctx, sequences.turn, sequences.with_lengths(carried), limit, when)
+    return looped._replace(carried=sequences.without_lengths(looped.carried))
+
+
+def _infer_loop(ctx: Context, body: Body, carried: Sequence[Tensor], limit: Dim | None, when: Truth | None) -> Looped:
+    """By induction where that gives formulas, else one iteration after the other where that is possible."""
+    state = state_of(ctx)
+    mark = Mark(state)
+    looped = by_induction(ctx, body, carried, limit, when)
+    has_new_names = bool(mark.new_names() & state.symbols.keys())
+    has_unknown_rank = any(tensor.shape is None for tensor in looped.carried)
+    if when is not True or not (has_new_names or has_unknown_rank or mark.became_incomplete()):
+        return looped
+    with trial(ctx):
+        can_unroll = _unrolled(ctx, body, carried, limit) is not None
+    if not can_unroll:
+        return looped
+    mark.go_back()
+    if unrolled := _unrolled(ctx, body, carried, limit):
+        return unrolled
+    # Unrolling could tell when to stop only from the induction's conditions, which going back has just removed.
+    # `looped` needs them too, so the induction is done again.
+    mark.go_back()
+    return by_induction(ctx, body, carried, limit, when)
 
 
 def _unrolled(ctx: Context, body: Body, carried: Sequence[Tensor], limit: Dim | None) -> Looped | None:
-    most = get_limits().max_loop_iterations
+    """None where the number of iterations is too large, or no plain number."""
+    if isinstance(limit, Expr):
+        return None
     outputs: Sequence[Tensor] | None = None
-    for number in range(0 if isinstance(limit, Expr) else most):
+    for number in range(get_limits().max_loop_iterations):
         turn = body(number, carried)
         carried = turn.carried
         own = [tensor.without_value() for tensor in turn.outputs]
@@ -81,124 +81,94 @@ def _unrolled(ctx: Context, body: Body, carried: Sequence[Tensor], limit: Dim | 
     return None
 
 
-_EVEN, _SETTLED, _VARYING = range(3)
+class _CarriedSequences:
+    """Lets the induction, which follows plain tensors, follow sequences.
+
+    Each sequence also travels as a vector of its length. Once its own contents are lost, it is that many elements of
+    a pattern, which widens until every iteration keeps to it.
+    """
+
+    def __init__(self, ctx: Context, body: Body, initial: Sequence[Tensor]) -> None:
+        self._ctx = ctx
+        self._body = body
+        self._count = len(initial)
+        self._patterns = {
+            index: tensor.detail.common()
+            for index, tensor in enumerate(initial)
+            if isinstance(tensor.detail, SequenceInfo)
+        }
+
+    def with_lengths(self, carried: Sequence[Tensor]) -> list[Tensor]:
+        lengths = [SequenceInfo.of(carried[index], "a carried sequence").length for index in self._patterns]
+        return [*carried, *[Tensor(None if length is None else (length,)) for length in lengths]]
+
+    def without_lengths(self, tensors: Sequence[Tensor]) -> list[Tensor]:
+        carried, vectors = list(tensors[: self._count]), tensors[self._count :]
+        for (index, pattern), vector in zip(self._patterns.items(), vectors, strict=True):
+            if carried[index].detail is None:
+                carried[index] = sequence([pattern.with_length(vector.shape[0] if vector.shape else None)])
+        return carried
+
+    def turn(self, number: Dim, tensors: Sequence[Tensor]) -> Turn:
+        def run() -> Turn:
+            return self._body(number, self.without_lengths(tensors))
+
+        if any(tensors[index].detail is None for index in self._patterns):
+            # What the body needs of a pattern that is still too narrow must not be required.
+            while (turn := conditionally(self._ctx, None, run)) and self._widen(turn.carried):
+                pass
+        turn = run()
+        self._widen(turn.carried)
+        return turn._replace(carried=self.with_lengths(turn.carried))
+
+    def _widen(self, carried: Sequence[Tensor]) -> bool:
+        """Whether a pattern had to change to cover an iteration's results."""
+        changed = False
+        for index, pattern in self._patterns.items():
+            found = SequenceInfo.of(carried[index], "a carried sequence").common()
+            if found.length == 0:
+                continue
+            widened = found if pattern.length == 0 else pattern.covering(found)
+            self._patterns[index] = widened.with_length(1)
+            changed |= not look_alike(widened, pattern)
+        return changed
 
 
-class _Course:
-    """A guess at how one carried tensor changes, from its first two states. It weakens until it holds."""
+def scan(
+    ctx: Context,
+    body: Callable[[Sequence[Tensor]], Sequence[Tensor]],
+    states: Sequence[Tensor],
+    scanned: Sequence[Tensor],
+    input_axes: Sequence[int],
+    output_axes: Sequence[int],
+) -> list[Tensor]:
+    """Run a body on each slice of the `scanned` tensors. Give its final states, then its stacked outputs.
 
-    def __init__(self, first: Tensor, second: Tensor, local: set[str]) -> None:
-        self.first = first
-        self.dtype = first.dtype if first.dtype == second.dtype else None
-        self.detail = first.detail if first.detail == second.detail else None
-        self.rank = first.rank if first.rank == second.rank else None
-        self.has_value = self.rank is not None and first.shape == second.shape and bool(values.listed(first))
-        self.start, self.next = self._parts(first), self._parts(second)
-        self.kinds = [
-            _VARYING if a is None or b is None or names_in(b) & local else _EVEN
-            for a, b in zip(self.start, self.next, strict=True)
-        ]
+    `body` takes the states and then the slices. It gives the next states, which keep their shapes, and then one output
+    for each of `output_axes`. The tensors are cut along `input_axes`, on which they have one length of at least 1.
+    """
+    length = None
+    slices = []
+    for x, axis in zip(scanned, input_axes, strict=True):
+        if x.shape is None:
+            slices.append(x.without_value())
+            continue
+        sizes = list(x.shape)
+        own = sizes.pop(normalize_axis(axis, len(sizes), "a scan input's axis"))
+        length = own if length is None else ctx.merge(length, own, "the scan inputs must have one length")
+        slices.append(x.with_shape(sizes))
+    if length is None:
+        length = ctx.fresh("unknown_rank")
+    ctx.require(length >= 1, "the scan inputs can't be empty", found=length)
 
-    def _parts(self, tensor: Tensor) -> list[Dim | None]:
-        """The sizes, then the elements."""
-        if self.rank is None:
-            return []
-        count = len(values.listed(self.first) or ()) if self.has_value else 0
-        value = values.listed(tensor) if count and tensor.shape == self.first.shape else None
-        return [*(tensor.shape or ()), *(map(as_dim, value) if value else [None] * count)]
-
-    def _part(self, index: int, number: Dim) -> Dim | None:
-        a, b, kind = self.start[index], self.next[index], self.kinds[index]
-        if a is None or b is None or kind == _VARYING:
-            return None
-        return a + number * (b - a) if kind == _EVEN else if_else(eq(number, 0), a, b)
-
-    def at(self, ctx: Context, number: Dim) -> Tensor:
-        if self.rank is None:
-            return Tensor(None, self.dtype, detail=self.detail)
-        parts = [self._part(index, number) for index in range(len(self.kinds))]
-        shape = tuple(ctx.fresh("data") if size is None else size for size in parts[: self.rank])
-        keeps_value = self.has_value and shape == self.first.shape
-        return Tensor(shape, self.dtype, tuple(parts[self.rank :]) if keeps_value else None, self.detail)
-
-    def weaken(self, ctx: Context, number: Dim, tensor: Tensor) -> bool:
-        """Whether the guess had to give way, for the tensor that enters iteration `number`."""
-        before = self.dtype, self.detail, self.rank, list(self.kinds)
-        self.dtype = self.dtype if tensor.dtype == self.dtype else None
-        self.detail = self.detail if tensor.detail == self.detail else None
-        self.rank = self.rank if tensor.rank == self.rank else None
-        for index, found in enumerate(self._parts(tensor)):
-            guessed = self._part(index, number)
-            if guessed is not None and (found is None or not ctx.decide(eq(guessed, found))):
-                self.kinds[index] += 1
-        return before != (self.dtype, self.detail, self.rank, self.kinds)
-
-
-def _by_induction(ctx: Context, body: Body, carried: Sequence[Tensor], limit: Dim | None, when: Truth | None) -> Looped:
-    found = conditionally(ctx, when, lambda: _any_iteration(ctx, body, carried, limit))
-    if found is None:
-        return Looped(carried, None, 0)
-    courses, outputs, trips = found
-    trips = ctx.fresh("data", 0, trips) if when is None else ctx.simplify(if_else(when, trips, 0))
-    return Looped([course.at(ctx, trips) for course in courses], outputs, trips)
-
-
-def _any_iteration(
-    ctx: Context, body: Body, carried: Sequence[Tensor], limit: Dim | None
-) -> tuple[list[_Course], list[Tensor], Dim]:
-    """Infer the body for every iteration at once, given that the first one runs."""
-    # What the first iteration needs is needed for certain, so its conditions stay.
-    before = Mark(state_of(ctx))
-    second = body(0, carried).carried
-    courses = [_Course(a, b, before.new_names()) for a, b in zip(carried, second, strict=True)]
-    _drop_local_conditions(ctx, before)
-    while True:
-        with trial(ctx) as mark:
-            number = ctx.fresh("data", 0, None if limit is None else limit - 1)
-            if limit is not None:
-                state = state_of(ctx)
-                state.facts = state.facts.assume(ctx.reduce(number < limit))
-            turn = body(number, [course.at(ctx, number) for course in courses])
-            weakened = [course.weaken(ctx, number + 1, t) for course, t in zip(courses, turn.carried, strict=True)]
-            local, needed, incomplete = mark.new_names(), mark.new_conditions(), mark.became_incomplete()
-        if not any(weakened):
-            break
-    trips = _trips(ctx, number, turn.proceed, limit, local)
-    if incomplete or needed:
-        ctx.incomplete()
-    for condition in needed:
-        last = Rewriter(dict.fromkeys(names_in(number), trips - 1)).truth(condition.predicate)
-        if not names_in(last) & local:
-            ctx.require(last, f"in the last iteration, {condition.reason}")
-    outputs = [
-        t.with_shape(t.shape and [ctx.fresh("data") if names_in(size) & local else size for size in t.shape])
-        for t in turn.outputs
-    ]
-    return courses, outputs, trips
-
-
-def _drop_local_conditions(ctx: Context, mark: Mark) -> None:
-    """Names from inside one iteration mean nothing outside it."""
-    if local := mark.new_names():
-        needed, problems = mark.new_conditions(), mark.new_problems()
-        mark.go_back()
-        state_of(ctx).problems += problems
-        for condition in needed:
-            if not names_in(condition.predicate) & local:
-                ctx.require(condition.predicate, condition.reason)
-
-
-def _trips(ctx: Context, number: Dim, proceed: Truth | None, limit: Dim | None, local: set[str]) -> Dim:
-    """How many iterations run, given that the first one does."""
-    ends = [] if limit is None else [limit]
-    if proceed is not None and not names_in(proceed) & local:
-        if proceed is False or limit is not None:
-            return if_else(proceed, ends[0] if ends else 1, 1)
-    elif isinstance(proceed, Comparison) and isinstance(number, Expr) and number.atom and proceed.op in ("<=", ">="):
-        # It goes on while `slope*number <= room`.
-        sign = 1 if proceed.op == "<=" else -1
-        slope, rest = split(proceed.base, number.atom)
-        room = sign * (proceed.bound - rest)
-        if isinstance(slope, int) and sign * slope > 0 and not names_in(room) & local:
-            return ctx.minimum(ctx.maximum(room // (sign * slope) + 2, 1), *ends)
-    return ctx.fresh("data", 1, limit)
+    # Every iteration has the same shapes, so one pass is enough.
+    results = body([*[state.without_value() for state in states], *slices])
+    outputs = []
+    for before, after in zip(states, results, strict=False):
+        shape = before.shape if after.shape is None else after.shape
+        if before.shape is not None and after.shape is not None:
+            shape = ctx.merge_shapes(before.shape, after.shape, "a state must keep its shape")
+        outputs.append(Tensor(shape, before.dtype or after.dtype))
+    for output, axis in zip(results[len(states) :], output_axes, strict=True):
+        outputs.append(unsqueeze(ctx, output, [axis]).with_size(axis, length))
+    return outputs

@@ -31,11 +31,10 @@ def slice_port(
         )
         raise InvalidParamsError(message)
     if x.shape is None:
-        ctx.incomplete()
         return x.without_value(), ctx.fresh("unknown_rank")
     axis = normalize_axis(axis, len(x.shape))
     size = x.shape[axis]
-    part = x.with_shape((*x.shape[:axis], part_size, *x.shape[axis + 1 :]))
+    part = x.with_size(axis, part_size)
     step = part_size if inclusive else abs(stride)
     if {start, end} == {0, -1}:
         return part, size // step
@@ -52,4 +51,4 @@ def join_port(part: Tensor, axis: int, iterations: Dim) -> Tensor:
     if part.shape is None:
         return part.without_value()
     axis = normalize_axis(axis, len(part.shape))
-    return part.with_shape((*part.shape[:axis], part.shape[axis] * iterations, *part.shape[axis + 1 :]))
+    return part.with_size(axis, part.shape[axis] * iterations)

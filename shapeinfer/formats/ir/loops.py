@@ -2,35 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Annotated, Any
+from typing import Any
 
 from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
-    GetPydanticSchema,
     ValidationInfo,
-    WithJsonSchema,
     field_validator,
     model_validator,
 )
 
-from shapeinfer.errors import InvalidParamsError, check_keys, quote, suggestion
+from shapeinfer.dims import Dim
+from shapeinfer.engine.context import Context
+from shapeinfer.engine.tensor import Tensor
+from shapeinfer.errors import InvalidInputsError, InvalidParamsError, check_keys, quote, suggestion
+from shapeinfer.formats.body import Body
 from shapeinfer.formats.json_graph import body_parameter
 from shapeinfer.graph.graph import Graph
+from shapeinfer.ops import slice_port
 from shapeinfer.params import Count, Int, Params, Size
-
-_BODY_SCHEMA = {
-    "type": "object",
-    "description": "A JSON graph whose inputs are a list of names.",
-    "properties": {
-        "inputs": {"type": "array", "items": {"type": "string"}},
-        "layers": {"type": "array", "items": {"type": "object"}},
-    },
-    "required": ["layers"],
-}
 
 
 class _Entry(BaseModel):
@@ -84,11 +77,11 @@ class IteratorParams(Params):
     output_map: tuple[OutputPort, ...]
     back_edges: tuple[BackEdge, ...] = ()
     # It comes last, since its outputs are the tensors that the entries above name.
-    body: Annotated[Graph, GetPydanticSchema(lambda _, handler: handler(Any)), WithJsonSchema(_BODY_SCHEMA)]
+    body: Body
 
     slips = {"port_map": "input_map"}
 
-    @field_validator("body")
+    @field_validator("body", mode="before")
     @classmethod
     def _read_body(cls, body: Any, info: ValidationInfo) -> Graph:
         outputs = [entry.tensor for name in ("output_map", "back_edges") for entry in info.data.get(name, ())]
@@ -109,3 +102,39 @@ class IteratorParams(Params):
         if unfed := [name for name in names if name not in fed]:
             raise ValueError(f"input_map: nothing feeds the body's input {quote(unfed[0])}")
         return self
+
+    def feed(
+        self, ctx: Context, inputs: Sequence[Tensor | None], *, inclusive: bool = False, shortest: bool = False
+    ) -> tuple[dict[str, Tensor], Dim | None]:
+        """The body's inputs in the first iteration, by name, and the number of parts that the inputs are cut into.
+
+        That number is None where no input is cut. Those that are must agree on it, unless the `shortest` decides.
+        For `inclusive`, see `ops.slice_port`.
+        """
+        fed: dict[str, Tensor] = {}
+        parts: Dim | None = None
+        for port in self.input_map:
+            x = inputs[port.input] if port.input < len(inputs) else None
+            if x is None:
+                message = f"input {port.input} feeds the body's {quote(port.to)}, but it isn't given"
+                raise InvalidInputsError(message, field="inputs")
+            if port.axis is None:
+                fed[port.to] = x
+                continue
+            fed[port.to], count = slice_port(
+                ctx,
+                x,
+                port.axis,
+                start=port.start,
+                end=port.end,
+                stride=port.stride,
+                part_size=port.part_size,
+                inclusive=inclusive,
+            )
+            if parts is None:
+                parts = count
+            elif shortest:
+                parts = ctx.minimum(parts, count)
+            else:
+                parts = ctx.merge(parts, count, "the iterated inputs must give the same number of iterations")
+        return fed, parts

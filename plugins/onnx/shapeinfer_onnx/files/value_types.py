@@ -10,9 +10,9 @@ import onnx
 
 from shapeinfer import Tensor, get_limits
 from shapeinfer.dims import Dim, Expr
+from shapeinfer.ops import OptionalInfo, Run, SequenceInfo
 from shapeinfer_onnx.element_types import DTYPE_NUMBERS, DTYPES
 from shapeinfer_onnx.files.serialization import name_of
-from shapeinfer_onnx.standard.containers import Items, Maybe, Run, items_of, maybe_of
 
 _CONTAINERS = {"sequence_type": "sequence", "optional_type": "optional", "map_type": "map"}
 # A name such as "0" or "1..8" leaves the size as open as any other, though a request would mean more by it.
@@ -53,12 +53,12 @@ def pattern_of(proto: onnx.TypeProto) -> Run:
     return Run(None, *sizes_of(proto), detail=detail_of(proto))
 
 
-def detail_of(proto: onnx.TypeProto) -> Items | Maybe | None:
+def detail_of(proto: onnx.TypeProto) -> SequenceInfo | OptionalInfo | None:
     """What a type says of the contents of a sequence or an optional."""
     if proto.HasField("sequence_type"):
-        return Items((pattern_of(proto.sequence_type.elem_type),))
+        return SequenceInfo((pattern_of(proto.sequence_type.elem_type),))
     if proto.HasField("optional_type"):
-        return Maybe(None, pattern_of(proto.optional_type.elem_type))
+        return OptionalInfo(None, pattern_of(proto.optional_type.elem_type))
     return None
 
 
@@ -71,7 +71,9 @@ def _written(value: Run, spell: Callable[[Dim], str]) -> onnx.TypeProto | None:
     if value.dtype in ("sequence", "optional"):
         container = Tensor(None, value.dtype, None, value.detail)
         is_sequence = value.dtype == "sequence"
-        inner = _written(items_of(container).common() if is_sequence else maybe_of(container).element, spell)
+        inner = _written(
+            SequenceInfo.of(container).common() if is_sequence else OptionalInfo.of(container).element, spell
+        )
         make = onnx.helper.make_sequence_type_proto if is_sequence else onnx.helper.make_optional_type_proto
         return None if inner is None else make(inner)
     if value.dtype not in DTYPE_NUMBERS:

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from pydantic import AliasChoices, Field
 
-from shapeinfer import Context, InvalidParamsError, Params, Tensor
+from shapeinfer import Context, InvalidParamsError, Params, Tensor, ops
 from shapeinfer.dialect import example
 from shapeinfer.dims import Dim, eq
 from shapeinfer.params import Count, Size, Sizes
 from shapeinfer_onnx.attribute_types import Items
 from shapeinfer_onnx.dialects import ml
 from shapeinfer_onnx.ml.samples import samples
-from shapeinfer_onnx.standard import containers
 
 _KERNEL = ("kernel_params", "kernel_type", "post_transform", "rho")
 _NODES = (
@@ -174,4 +173,4 @@ def zip_map(ctx: Context, params: LabelParams, X: Tensor) -> Tensor:
     """A sequence with a map from the labels to the scores for each sample."""
     rows, scores = samples(ctx, X)
     ctx.merge(params.classes(), scores, "each label must have a score")
-    return Tensor(None, "sequence", None, containers.Items((containers.Run(rows, None, "map"),), "map"))
+    return ops.sequence([ops.Run(rows, None, "map")])

@@ -6,10 +6,9 @@ from pydantic import model_validator
 
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example, typed
-from shapeinfer.dims import negate
+from shapeinfer.formats import Body
 from shapeinfer_onnx.dialects import onnx
-from shapeinfer_onnx.standard.bodies import Body, graph, run
-from shapeinfer_onnx.standard.containers import join
+from shapeinfer_onnx.standard.bodies import graph
 
 
 class IfParams(Params):
@@ -35,12 +34,9 @@ _EXAMPLE = example(
 @onnx.rule("If", since=1, kind="control", example=_EXAMPLE, quick=False)
 def if_(ctx: Context, params: IfParams, cond: Tensor, *inputs: Tensor | None) -> list[Tensor]:
     """Run one of two graphs. In a request, further inputs feed the inputs that the branches name."""
-    test = ops.truth_of(ctx, cond)
-    if isinstance(test, bool):
-        return run(ctx, params.then_branch if test else params.else_branch, inputs)
-    first = params.then_branch.run(ctx, inputs, test)
-    second = params.else_branch.run(ctx, inputs, None if test is None else negate(test))
-    if first is None or second is None:
-        # Where neither can run, running one raises its error.
-        return first or second or run(ctx, params.then_branch, inputs)
-    return [join(ctx, a, b, test) for a, b in zip(first, second, strict=True)]
+    return ops.branch(
+        ctx,
+        ops.truth_of(ctx, cond),
+        lambda: params.then_branch.run(ctx, inputs),
+        lambda: params.else_branch.run(ctx, inputs),
+    )

@@ -12,10 +12,11 @@ from pydantic.json_schema import SkipJsonSchema
 from shapeinfer import Context, InvalidInputsError, Params, Tensor, ops
 from shapeinfer.dialect import constant, example
 from shapeinfer.dims import Dim, if_else, is_vague
+from shapeinfer.formats import Body
 from shapeinfer.graph import Graph
+from shapeinfer.ops import SequenceInfo
 from shapeinfer_onnx.dialects import onnx
-from shapeinfer_onnx.standard.bodies import Body, Signature, Sizes, graph, run
-from shapeinfer_onnx.standard.containers import Run, items_of, sequence
+from shapeinfer_onnx.standard.bodies import Signature, Sizes, graph
 
 # Exporters write the largest int64 for a `while` loop.
 _ENDLESS = 1 << 62
@@ -39,12 +40,40 @@ def loop(
     _check_counts(params.body, initial)
     limit = None if count is None else _limit(ctx, count)
     starts = True if cond is None else ops.truth_of(ctx, cond)
-    turns = _Turns(ctx, params, initial)
-    looped = ops.iterate(ctx, turns.turn, turns.packed(initial), limit, starts)
-    outputs = turns.untried() if looped.outputs is None else looped.outputs
-    declared = params.signature.outputs[1 + len(initial) :]
+    carried = [_with_runs(tensor) for tensor in initial]
+    end = 1 + len(carried)  # the body gives its condition, then the carried values, then the outputs to stack
+
+    def turn(number: Dim, carried: Sequence[Tensor]) -> ops.Turn:
+        results = params.body.run(ctx, _body_inputs(params, number, carried))
+        return ops.Turn(results[1:end], results[end:], ops.truth_of(ctx, results[0]))
+
+    looped = ops.iterate(ctx, turn, carried, limit, starts)
+    outputs = _outputs_without_iteration(ctx, params, carried) if looped.outputs is None else looped.outputs
+    declared = params.signature.outputs[end:]
     stacked = [_stacked(ctx, one, looped.trips, sizes, bool(declared)) for one, sizes in zip_longest(outputs, declared)]
-    return [*turns.unpacked(looped.carried), *stacked]
+    return [*looped.carried, *stacked]
+
+
+def _with_runs(tensor: Tensor) -> Tensor:
+    """A sequence from a request has only a list of items, which `ops.iterate` doesn't follow."""
+    return tensor._replace(detail=SequenceInfo.of(tensor)) if tensor.dtype == "sequence" else tensor
+
+
+def _body_inputs(params: LoopParams, number: Dim | None, carried: Sequence[Tensor]) -> list[Tensor]:
+    # The counter and the condition are scalars, unless the body declares vectors.
+    counter_sizes, flag_sizes, *_ = (*params.signature.inputs, None, None)
+    counter = Tensor((1,) if counter_sizes else (), "int64", None if number is None else (number,))
+    flag = Tensor((1,) if flag_sizes else (), "bool", (1,))
+    return [counter, flag, *carried]
+
+
+def _outputs_without_iteration(ctx: Context, params: LoopParams, carried: Sequence[Tensor]) -> list[Tensor]:
+    """What an iteration would give to stack, for a loop that never runs."""
+    count = len(params.body.output_names) - 1 - len(carried)
+    if not count:
+        return []
+    results = params.body.run(ctx, _body_inputs(params, None, carried), None)
+    return [Tensor(None)] * count if results is None else results[-count:]
 
 
 def _check_counts(body: Graph, initial: Sequence[Tensor | None]) -> None:
@@ -71,70 +100,19 @@ def _stacked(ctx: Context, one: Tensor, trips: Dim, declared: Sizes, from_file: 
     if one.shape is None:
         return one.with_shape(None)
     ran = ctx.reduce(trips >= 1)
-    fixed = declared if declared is not None and len(declared) == one.rank else (None,) * len(one.shape)
+    if declared is None or len(declared) != len(one.shape):
+        declared = (None,) * len(one.shape)
     sizes = []
-    for size, told in zip(one.shape, fixed, strict=True):
-        if told is None and ran is not True and is_vague(trips):
-            size = ctx.fresh("data", 0, size)
-        elif told is None and not isinstance(size, int):
-            size = if_else(ran, size, 0)
-        elif told is None and ran is not True and from_file:
+    for size, declared_size in zip(one.shape, declared, strict=True):
+        if declared_size is not None or ran is True:
+            sizes.append(size)
+        elif is_vague(trips):
+            sizes.append(ctx.fresh("data", 0, size))
+        elif not isinstance(size, int):
+            sizes.append(if_else(ran, size, 0))
+        elif from_file:
             # onnxruntime's own inference may or may not find it.
-            size = if_else(ran, size, ctx.fresh("missing_value", 0, size))
-        sizes.append(size)
+            sizes.append(if_else(ran, size, ctx.fresh("missing_value", 0, size)))
+        else:
+            sizes.append(size)
     return one.with_shape((trips, *sizes))
-
-
-class _Turns:
-    """A Loop's body as `ops.iterate` wants it.
-
-    That follows plain tensors, so each carried sequence also travels as a vector of its length. Once its own
-    contents are lost, it is that many elements of a pattern, which widens until every iteration keeps to it.
-    """
-
-    def __init__(self, ctx: Context, params: LoopParams, initial: Sequence[Tensor]) -> None:
-        self.ctx, self.body, self.initial = ctx, params.body, initial
-        self.patterns = {i: items_of(t).common() for i, t in enumerate(initial) if t.dtype == "sequence"}
-        # The counter and the condition are scalars, unless the body declares vectors.
-        self.counter, self.flag = [(1,) if sizes else () for sizes in (*params.signature.inputs, None, None)[:2]]
-
-    def packed(self, carried: Sequence[Tensor]) -> list[Tensor]:
-        lengths = [items_of(carried[index], "a carried sequence").length for index in self.patterns]
-        return [*carried, *[Tensor(None if length is None else (length,)) for length in lengths]]
-
-    def unpacked(self, packed: Sequence[Tensor]) -> list[Tensor]:
-        carried = list(packed[: len(self.initial)])
-        for (index, pattern), counted in zip(self.patterns.items(), packed[len(carried) :], strict=True):
-            if carried[index].detail is None:
-                carried[index] = sequence([pattern._replace(length=counted.shape[0] if counted.shape else None)])
-        return carried
-
-    def turn(self, number: Dim, packed: Sequence[Tensor]) -> ops.Turn:
-        lost = any(packed[index].detail is None for index in self.patterns)
-        while lost and self._widen(self.body.run(self.ctx, self._inputs(number, packed), None)):
-            pass
-        results = run(self.ctx, self.body, self._inputs(number, packed))
-        self._widen(results)
-        end = 1 + len(self.initial)
-        return ops.Turn(self.packed(results[1:end]), results[end:], ops.truth_of(self.ctx, results[0]))
-
-    def untried(self) -> list[Tensor]:
-        """What an iteration would put out, for a loop that never runs."""
-        end, count = 1 + len(self.initial), len(self.body.output_names)
-        results = self.body.run(self.ctx, self._inputs(None, self.packed(self.initial)), None) if end < count else None
-        return [Tensor(None)] * (count - end) if results is None else results[end:]
-
-    def _inputs(self, number: Dim | None, packed: Sequence[Tensor]) -> list[Tensor]:
-        counter = Tensor(self.counter, "int64", None if number is None else (number,))
-        return [counter, Tensor(self.flag, "bool", (1,)), *self.unpacked(packed)]
-
-    def _widen(self, results: Sequence[Tensor] | None) -> bool:
-        """Whether a pattern had to change to cover an iteration's results."""
-        changed = False
-        for index, pattern in self.patterns.items() if results else ():
-            assert results is not None
-            found: Run = items_of(results[1 + index], "a carried sequence").common()
-            if found.length != 0:
-                self.patterns[index] = (found if pattern.length == 0 else pattern.covering(found))._replace(length=1)
-                changed |= self.patterns[index][1:] != pattern[1:]
-        return changed

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
-from shapeinfer import Context, InvalidInputsError, InvalidParamsError, Params, Tensor, get_limits, shapes
+from shapeinfer import Context, InvalidInputsError, InvalidParamsError, Params, Tensor, get_limits, ops, shapes
 from shapeinfer.dialect import example
 from shapeinfer.dims import Dim, is_vague
+from shapeinfer.formats import Body
 from shapeinfer.graph import Graph
+from shapeinfer.ops import Run, SequenceInfo
 from shapeinfer.params import Count, Ints
 from shapeinfer_onnx.dialects import onnx
-from shapeinfer_onnx.standard.bodies import Body, graph, run
-from shapeinfer_onnx.standard.containers import Items, Run, items_of, sequence
+from shapeinfer_onnx.standard.bodies import graph
 from shapeinfer_onnx.standard.sequences import TWO_ITEMS
 
 
@@ -47,7 +48,7 @@ def scan(ctx: Context, params: ScanParams, *initial_state_and_scan_inputs: Any) 
     input_axes = shapes.per_axis(params.scan_input_axes, len(scanned), "scan_input_axes", 0)
     count = len(params.body.output_names) - len(states)
     output_axes = shapes.per_axis(params.scan_output_axes, count, "scan_output_axes", 0)
-    return _scan(ctx, params.body, states, list(zip(scanned, input_axes, strict=True)), output_axes)
+    return ops.scan(ctx, partial(params.body.run, ctx), states, scanned, input_axes, output_axes)
 
 
 @onnx.rule(
@@ -69,7 +70,7 @@ def batched_scan(
     entries = [x.with_shape(x.shape and x.shape[1:]) for x in initial_state_and_scan_inputs]
     states, scanned = _states_and_scanned(params.body, entries, params.num_scan_inputs)
     axes = [0] * (len(params.body.output_names) - len(states))
-    outputs = _scan(ctx, params.body, states, [(x, 0) for x in scanned], axes)
+    outputs = ops.scan(ctx, partial(params.body.run, ctx), states, scanned, [0] * len(scanned), axes)
     return [x.with_shape(None if x.shape is None else (batch, *x.shape)) for x in outputs]
 
 
@@ -90,36 +91,6 @@ def _agreed(ctx: Context, sizes: Sequence[Dim], reason: str) -> Dim:
     return reduce(lambda a, b: ctx.merge(a, b, reason), sizes) if sizes else ctx.fresh("unknown_rank")
 
 
-def _scan(
-    ctx: Context, body: Graph, states: Sequence[Tensor], scanned: Sequence[tuple[Tensor, int]], axes: Sequence[int]
-) -> list[Tensor]:
-    lengths, slices = [], []
-    for x, axis in scanned:
-        shape = x.shape
-        if shape is not None:
-            axis = shapes.normalize_axis(axis, len(shape), "a scan input's axis")
-            lengths.append(shape[axis])
-            shape = shape[:axis] + shape[axis + 1 :]
-        slices.append(x.with_shape(shape))
-    length = _agreed(ctx, lengths, "the scan inputs must have one length")
-    ctx.require(length >= 1, "the scan inputs can't be empty", found=length)
-    # Every iteration has the same shapes, so one pass is enough.
-    results = run(ctx, body, [*[state.without_value() for state in states], *slices])
-    outputs = []
-    for before, after in zip(states, results, strict=False):
-        shape = after.shape if before.shape is None else before.shape
-        if before.shape is not None and after.shape is not None:
-            shape = ctx.merge_shapes(before.shape, after.shape, "a state must keep its shape")
-        outputs.append(Tensor(shape, before.dtype or after.dtype))
-    for one, axis in zip(results[len(states) :], axes, strict=True):
-        shape = one.shape
-        if shape is not None:
-            axis = shapes.normalize_axis(axis, len(shape) + 1, "a scan output's axis")
-            shape = (*shape[:axis], length, *shape[axis:])
-        outputs.append(one.with_shape(shape))
-    return outputs
-
-
 @onnx.rule(
     "SequenceMap",
     since=17,
@@ -132,7 +103,7 @@ def sequence_map(ctx: Context, params: MapParams, input_sequence: Tensor, *addit
     if None in additional_inputs:
         raise InvalidInputsError("an additional input is required: found null", field="inputs")
     inputs = [input_sequence, *additional_inputs]
-    mapped = {i: items_of(x) for i, x in enumerate(inputs) if i == 0 or x.dtype == "sequence"}
+    mapped = {i: SequenceInfo.of(x) for i, x in enumerate(inputs) if i == 0 or x.dtype == "sequence"}
     lengths = [length for items in mapped.values() if (length := items.length) is not None]
     total = _agreed(ctx, lengths, "the sequences must have one length") if lengths else None
     outputs: list[list[Run]] = [[] for _ in params.body.output_names]
@@ -144,11 +115,11 @@ def sequence_map(ctx: Context, params: MapParams, input_sequence: Tensor, *addit
         if length != 1 and is_vague(*sizes):
             results = list(map(Run.covering, results, _mapped(ctx, params.body, inputs, by_input, length)))
         for output, result in zip(outputs, results, strict=False):
-            output.append(result._replace(length=length))
-    return [sequence(runs) for runs in outputs]
+            output.append(result.with_length(length))
+    return [ops.sequence(runs) for runs in outputs]
 
 
-def _aligned(sequences: Sequence[Items], total: Dim | None) -> list[tuple[Dim | None, Sequence[Run]]]:
+def _aligned(sequences: Sequence[SequenceInfo], total: Dim | None) -> list[tuple[Dim | None, Sequence[Run]]]:
     """Stretches in which no sequence changes its pattern: each one's length, and the patterns."""
     if len({tuple(run.length for run in items.runs) for items in sequences}) == 1:
         stretches = list(zip(*[items.runs for items in sequences], strict=True))

@@ -2,30 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any
+from collections.abc import Sequence
+from typing import Any
 
-from pydantic import AfterValidator, GetPydanticSchema, ValidationInfo, WithJsonSchema, model_validator
+from pydantic import ValidationInfo, field_validator, model_validator
 
-from shapeinfer import Context, Params, Tensor, ops
+from shapeinfer import Context, InvalidInputsError, Params, Tensor, ops
 from shapeinfer.dialect import example, typed
-from shapeinfer.dims import is_vague, negate
-from shapeinfer.formats import body_parameter
+from shapeinfer.dims import Truth, is_vague
+from shapeinfer.formats import Body, body_parameter
 from shapeinfer.graph import Graph
 from shapeinfer.params import Sizes
 from shapeinfer_openvino.dialect import openvino
-from shapeinfer_openvino.rules.bodies import body_input, example_layer
-
-
-def _read_body(body: Any, info: ValidationInfo) -> Graph:
-    return body_parameter(body, info, info.data.get(str(info.field_name).replace("body", "outputs"), ()))
-
-
-_Body = Annotated[
-    Graph,
-    GetPydanticSchema(lambda _, handler: handler(Any)),  # or pydantic would take it apart as a dataclass
-    AfterValidator(_read_body),
-    WithJsonSchema({"type": "object", "description": "A JSON graph whose inputs are a list of names."}),
-]
+from shapeinfer_openvino.rules.bodies import example_layer
 
 
 class Branches(Params):
@@ -35,8 +24,14 @@ class Branches(Params):
     then_outputs: tuple[str, ...]
     else_inputs: Sizes = ()
     else_outputs: tuple[str, ...]
-    then_body: _Body
-    else_body: _Body
+    then_body: Body
+    else_body: Body
+
+    @field_validator("then_body", "else_body", mode="before")
+    @classmethod
+    def _read_body(cls, body: Any, info: ValidationInfo) -> Graph:
+        outputs = "then_outputs" if info.field_name == "then_body" else "else_outputs"
+        return body_parameter(body, info, info.data.get(outputs, ()))
 
     @model_validator(mode="after")
     def _check_outputs(self) -> Branches:
@@ -59,20 +54,27 @@ _IF: dict[str, Any] = {
 @openvino.rule("If", since=8, kind="control", example=example(typed("bool"), [2, 8], **_IF), quick=False)
 def if_(ctx: Context, params: Branches, condition: Tensor, *inputs: Tensor | None) -> list[Tensor]:
     """The outputs of one of two nested networks."""
-    test, given = ops.truth_of(ctx, condition), (condition, *inputs)
-    then = params.then_body.run(ctx, [body_input(given, index) for index in params.then_inputs], test)
-    otherwise = params.else_body.run(
-        ctx, [body_input(given, index) for index in params.else_inputs], None if test is None else negate(test)
+    then_inputs = _picked((condition, *inputs), params.then_inputs)
+    else_inputs = _picked((condition, *inputs), params.else_inputs)
+    return ops.branch(
+        ctx,
+        ops.truth_of(ctx, condition),
+        lambda: params.then_body.run(ctx, then_inputs),
+        lambda: params.else_body.run(ctx, else_inputs),
+        join=_join,
     )
-    if then is None or otherwise is None:
-        ctx.require(then is not None or otherwise is not None, "neither branch can run")
-        return then or otherwise or []
-    pairs = list(zip(then, otherwise, strict=True))
-    if test is None or is_vague(test):
-        # Where data decides, OpenVINO makes a vector of a scalar and a vector.
-        pairs = [(_as_vector(a), _as_vector(b)) if {a.rank, b.rank} == {0, 1} else (a, b) for a, b in pairs]
-    return [ops.join(ctx, a, b, test) for a, b in pairs]
 
 
-def _as_vector(x: Tensor) -> Tensor:
-    return ops.view(x, x.shape or (1,))
+def _picked(inputs: Sequence[Tensor | None], indices: Sequence[int]) -> list[Tensor | None]:
+    for index in indices:
+        if index >= len(inputs) or inputs[index] is None:
+            raise InvalidInputsError(f"input {index} feeds a body, but it isn't given", field="inputs")
+    return [inputs[index] for index in indices]
+
+
+def _join(ctx: Context, first: Tensor, second: Tensor, test: Truth | None) -> Tensor:
+    """Where data decides, OpenVINO makes a vector of a scalar and a vector."""
+    if {first.rank, second.rank} == {0, 1} and (test is None or is_vague(test)):
+        first = ops.view(first, first.shape or (1,))
+        second = ops.view(second, second.shape or (1,))
+    return ops.join(ctx, first, second, test)

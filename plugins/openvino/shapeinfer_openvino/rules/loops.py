@@ -13,7 +13,7 @@ from shapeinfer.dims import Dim, Truth, names_in
 from shapeinfer.formats.ir import IteratorParams
 from shapeinfer.params import Flag, Size
 from shapeinfer_openvino.dialect import openvino
-from shapeinfer_openvino.rules.bodies import body_input, example_layer
+from shapeinfer_openvino.rules.bodies import example_layer
 
 
 class Iterating(IteratorParams):
@@ -39,68 +39,59 @@ class Looping(IteratorParams):
         return given
 
 
-def _feed(ctx: Context, params: IteratorParams, inputs: Sequence[Tensor | None]) -> tuple[dict[str, Tensor], list[Dim]]:
-    """The body's inputs in the first iteration, and the number of parts of each that is cut."""
-    fed, counts = {}, []
-    for port in params.input_map:
-        fed[port.to] = x = body_input(inputs, port.input)
-        if port.axis is not None:
-            fed[port.to], count = ops.slice_port(
-                ctx,
-                x,
-                port.axis,
-                start=port.start,
-                end=port.end,
-                stride=port.stride,
-                part_size=port.part_size,
-                inclusive=True,
-            )
-            counts.append(count)
-    return fed, counts
-
-
 def _repeat(
     ctx: Context, params: Iterating | Looping, fed: Mapping[str, Tensor], limit: Dim | None, starts: Truth | None
 ) -> list[Tensor]:
-    counter = params.current_iteration if isinstance(params, Looping) else None
+    """The outputs of a loop whose body gets `fed` in its first iteration."""
     condition = params.execution_condition if isinstance(params, Looping) else None
-    ports, edges = params.output_map[: -1 if condition else None], params.back_edges
+    ports = params.output_map[:-1] if condition else params.output_map
+    edges = params.back_edges
 
-    def run(number: Dim, carried: Sequence[Tensor], when: Truth | None = True) -> dict[str, Tensor] | None:
-        now = {**fed, **{edge.to: tensor for edge, tensor in zip(edges, carried, strict=True)}}
-        if counter and isinstance(params, Looping):
-            now[counter] = Tensor((1,) * params.iteration_is_vector, now[counter].dtype, (number,))
-        results = params.body.run(ctx, [now[name] for name in params.body.input_names], when)
-        return None if results is None else dict(zip(params.body.output_names, results, strict=True))
+    def body_inputs(number: Dim, carried: Sequence[Tensor]) -> list[Tensor]:
+        inputs = dict(fed)
+        for edge, tensor in zip(edges, carried, strict=True):
+            inputs[edge.to] = tensor
+        if isinstance(params, Looping) and (counter := params.current_iteration):
+            shape = (1,) if params.iteration_is_vector else ()
+            inputs[counter] = Tensor(shape, inputs[counter].dtype, (number,))
+        return [inputs[name] for name in params.body.input_names]
 
     def turn(number: Dim, carried: Sequence[Tensor]) -> ops.Turn:
-        named = run(number, carried) or {}
+        results = params.body.run(ctx, body_inputs(number, carried))
+        named = dict(zip(params.body.output_names, results, strict=True))
         proceed = ops.truth_of(ctx, named[condition]) if condition else True
         return ops.Turn([named[edge.tensor] for edge in edges], [named[port.tensor] for port in ports], proceed)
 
     initial = [fed[edge.to] for edge in edges]
     looped = ops.iterate(ctx, turn, initial, limit, starts)
     parts = looped.outputs
-    if parts is None:  # an empty output still has the other sizes of its parts
-        named = run(0, initial, None) or {}
+    if parts is None:
+        # No iteration runs, but an empty output still has the other sizes of its parts.
+        results = params.body.run(ctx, body_inputs(0, initial), None)
+        named = dict(zip(params.body.output_names, results or (), strict=False))
         parts = [named.get(port.tensor, Tensor(None)).without_value() for port in ports]
+
     last = {edge.tensor: tensor for edge, tensor in zip(edges, looped.carried, strict=True)}
-    known = {name for tensor in fed.values() for size in tensor.shape or () for name in names_in(size)}
-    return [
-        last.get(port.tensor, part) if port.axis is None else _joined(ctx, part, port.axis, looped.trips, known)
-        for port, part in zip(ports, parts, strict=True)
-    ]
+    outer_names = {name for tensor in fed.values() for size in tensor.shape or () for name in names_in(size)}
+    outputs = []
+    for port, part in zip(ports, parts, strict=True):
+        if port.axis is None:
+            outputs.append(last.get(port.tensor, part))
+        else:
+            outputs.append(_joined(ctx, part, port.axis, looped.trips, outer_names))
+    return outputs
 
 
-def _joined(ctx: Context, part: Tensor, axis: int, trips: Dim, known: set[str]) -> Tensor:
+def _joined(ctx: Context, part: Tensor, axis: int, trips: Dim, outer_names: set[str]) -> Tensor:
     if part.shape is None:
         return part
-    shape = list(part.shape or (1,))
-    axis = shapes.normalize_axis(axis, len(shape))
-    if any(name[0] == "_" for name in names_in(shape[axis]) - known):
-        # Parts that differ in length add up to no multiple of one.
-        shape[axis], trips = ctx.fresh("data", 0, shape[axis] * trips), 1
-    return ops.join_port(part.with_shape(shape), axis, trips)
+    shape = part.shape or (1,)  # scalars are joined into a vector
+    part = part.with_shape(shape)
+    size = shape[shapes.normalize_axis(axis, len(shape))]
+    if any(name.startswith("_") for name in names_in(size) - outer_names):
+        # Each iteration's data decides the size of its part, so their sum is no multiple of one.
+        return part.with_size(axis, ctx.fresh("data", 0, size * trips))
+    return ops.join_port(part, axis, trips)
 
 
 _STEP: dict[str, Any] = {
@@ -114,11 +105,8 @@ _STEP: dict[str, Any] = {
 @openvino.rule("TensorIterator", since=1, kind="control", example=example([2, 10, 8], [2, 1, 8], **_STEP), quick=False)
 def tensor_iterator(ctx: Context, params: Iterating, *inputs: Tensor | None) -> list[Tensor]:
     """Run a nested network once for each part of its iterated inputs."""
-    fed, counts = _feed(ctx, params, inputs)
-    iterations = counts[0] if counts else params.iterations
-    for count in counts[1:]:
-        iterations = ctx.merge(iterations, count, "the iterated inputs must give the same number of iterations")
-    return _repeat(ctx, params, fed, iterations, True)
+    fed, parts = params.feed(ctx, inputs, inclusive=True)
+    return _repeat(ctx, params, fed, params.iterations if parts is None else parts, True)
 
 
 _GROWTH: dict[str, Any] = {
@@ -139,11 +127,15 @@ _GROWTH: dict[str, Any] = {
 )
 def loop(ctx: Context, params: Looping, trip_count: Tensor, condition: Tensor, *inputs: Tensor | None) -> list[Tensor]:
     """Run a nested network while a condition holds, up to a trip count; -1 is no limit."""
-    fed, counts = _feed(ctx, params, (trip_count, condition, *inputs))
-    limit, starts = ctx.scalar(trip_count, "the trip count"), ops.truth_of(ctx, condition)
+    fed, parts = params.feed(ctx, (trip_count, condition, *inputs), inclusive=True, shortest=True)
+    limit = ctx.scalar(trip_count, "the trip count")
+    starts = ops.truth_of(ctx, condition)
     endless = None if limit is None else ctx.decide(limit < 0)
     if endless:
-        limit = ctx.minimum(*counts) if counts else None
+        limit = parts
     elif endless is None:
-        limit, starts = None, False if starts is False else None
+        # The trip count may be anything, and 0 too.
+        limit = None
+        if starts is not False:
+            starts = None
     return _repeat(ctx, params, fed, limit, starts)
