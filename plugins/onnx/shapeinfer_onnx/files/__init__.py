@@ -1,4 +1,4 @@
-"""ONNX model files. Only this module, `detection` and `wire` may be imported before a file is read."""
+"""ONNX model files. Only this module and `detection` load at start-up: the others import onnx, which is slow."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A model with our shapes as its declarations."""
+"""Writing a model again, with the inferred shapes as its declarations."""
 
 from __future__ import annotations
 
@@ -34,7 +34,8 @@ def annotate(source: Source, result: ModelResult, destination: Path | None) -> b
     at_zero = result.allowing_zero()
     disputed = disputed_sizes(lambda: parse(source.data, weights=False), result, at_zero)
     declare(model, result, at_zero, branches=disputed is None)
-    write_as_text(model.graph, disputed or set())
+    if disputed:
+        write_as_text(model.graph, disputed)
     if destination is None:
         return serialize(model, "binary")
     encoding = _ENCODINGS.get(destination.suffix.lower(), "binary")
@@ -53,11 +54,17 @@ def _refuse_sparse(model: onnx.ModelProto) -> None:
 def _refuse_overrides(graph: onnx.GraphProto, result: ModelResult, folder: Path | None) -> None:
     """The file would keep an input's default beside shapes that don't hold for it."""
     inputs = {value.name for value in graph.input}
-    for name, proto in {proto.name: proto for proto in graph.initializer if proto.name in inputs}.items():
-        default, used = constant(proto, folder), result[name_of(name)]
-        if default[:2] != used[:2] or (used.value is not None and _comparable(used) != _comparable(default)):
+    defaults = {proto.name: proto for proto in graph.initializer if proto.name in inputs}
+    for name, proto in defaults.items():
+        if not _is_default(result[name_of(name)], constant(proto, folder)):
             message = f"input {name_of(name)[:100]!r} has a default in the file that these shapes don't hold for"
             raise InvalidRequestError(f"{message}: annotate without replacing it", field="inputs")
+
+
+def _is_default(used: Tensor, default: Tensor) -> bool:
+    if used.shape != default.shape or used.dtype != default.dtype:
+        return False
+    return used.value is None or _comparable(used) == _comparable(default)
 
 
 def _comparable(tensor: Tensor) -> list[object]:

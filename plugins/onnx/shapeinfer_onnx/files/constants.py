@@ -16,13 +16,15 @@ from shapeinfer_onnx.files import external_data
 # Scales, regions and bounds are this short. Longer float tensors are weights; without values, equal layers
 # have equal inputs and are inferred once.
 _MAX_FLOATS = 32
-_FIELDS = {
+_DATA_FIELDS = {
     "float32": "float_data", "float64": "double_data", "int64": "int64_data",
     "uint32": "uint64_data", "uint64": "uint64_data",
     **dict.fromkeys(("bool", "int8", "int16", "int32", "uint8", "uint16", "float16", "bfloat16"), "int32_data"),
 }  # fmt: skip
 _QUANTIZED = frozenset(("int8", "uint8"))
 _EXTERNAL = onnx.TensorProto.EXTERNAL
+# A Constant node's attributes that hold one plain value, with its dtype and Python type. Each has a plural for a list.
+_PLAIN_ATTRIBUTES = {"value_int": ("int64", int), "value_float": ("float32", float), "value_string": ("string", str)}
 
 
 def constant(proto: onnx.TensorProto, folder: Path | None) -> Tensor:
@@ -30,19 +32,20 @@ def constant(proto: onnx.TensorProto, folder: Path | None) -> Tensor:
     shape = _shape(proto.dims[:])
     dtype = DTYPES.get(proto.data_type)
     count = prod(shape)
-    if dtype is None or dtype not in _FIELDS:
+    if dtype is None or dtype not in _DATA_FIELDS:
         return Tensor(shape, dtype)
     limits = get_limits()
-    is_weight = dtypes.is_float(dtype) or dtype in _QUANTIZED
-    # A Split's sizes are the longest list that a rule reads.
-    if count > (_MAX_FLOATS if is_weight else max(limits.max_tensors_per_layer, limits.max_value_size)):
+    if dtypes.is_float(dtype) or dtype in _QUANTIZED:
+        longest = _MAX_FLOATS
+    else:
+        longest = max(limits.max_tensors_per_layer, limits.max_value_size)  # a Split has a size for each output
+    if count > longest:
         return Tensor(shape, dtype)
     if proto.data_location == _EXTERNAL and count:
         if folder is None:
             return Tensor(shape, dtype)
-        return Tensor(
-            shape, dtype, Stored(partial(_external_value, folder, external_data.entries_of(proto), dtype, count))
-        )
+        read = partial(_external_value, folder, external_data.entries_of(proto), dtype, count)
+        return Tensor(shape, dtype, Stored(read))
     if count > limits.max_value_size:
         data = proto.SerializeToString()  # a copy, so that the parsed model can be freed
         return Tensor(shape, dtype, Stored(lambda: _value(onnx.TensorProto.FromString(data), dtype, count)))
@@ -50,7 +53,7 @@ def constant(proto: onnx.TensorProto, folder: Path | None) -> Tensor:
 
 
 def _shape(dims: list[int]) -> tuple[int, ...]:
-    if len(dims) > 4:
+    if len(dims) > 4:  # spares most constants the call
         get_limits().check("max_rank", len(dims), "a constant's rank")
     if dims and min(dims) < 0:
         raise UnreadableModelError(f"a constant's sizes must be 0 or more: found {dims}", found=dims)
@@ -61,12 +64,14 @@ def _value(proto: onnx.TensorProto, dtype: str, count: int) -> tuple[Element, ..
     """None where the elements don't fit the shape, as in a model whose weights were stripped."""
     if raw := proto.raw_data:
         return dtypes.decode(raw, dtype) if len(raw) * 8 == count * (dtypes.bits(dtype) or 0) else None
-    numbers = getattr(proto, _FIELDS[dtype])
+    numbers = getattr(proto, _DATA_FIELDS[dtype])
     if len(numbers) != count:
         return None
-    if dtype in ("float16", "bfloat16"):
+    if dtype in ("float16", "bfloat16"):  # stored as their bit patterns
         return dtypes.decode(b"".join((bits & 0xFFFF).to_bytes(2, "little") for bits in numbers), dtype)
-    return tuple(int(number != 0) for number in numbers) if dtype == "bool" else tuple(numbers)
+    if dtype == "bool":
+        return tuple(int(number != 0) for number in numbers)
+    return tuple(numbers)
 
 
 def _external_value(folder: Path, entries: dict[str, str], dtype: str, count: int) -> tuple[Element, ...] | None:
@@ -83,7 +88,8 @@ def sparse_constant(proto: onnx.SparseTensorProto, folder: Path | None) -> Tenso
     if prod(shape) > (_MAX_FLOATS if is_float else get_limits().max_value_size):
         return dense
     indices = constant(proto.indices, folder)
-    elements, positions = values.value, indices.value
+    elements = values.value
+    positions = indices.value
     # An element's place is one flat index, or one index for each axis.
     sizes = shape if indices.rank == 2 else (prod(shape),)
     if elements is None or positions is None or len(positions) != len(elements) * len(sizes):
@@ -103,11 +109,13 @@ def constant_node(name: str, value: object) -> Tensor | None:
     """What a Constant node with this one attribute gives. None where the attribute is not one of its own."""
     if isinstance(value, Tensor):
         return value if name in ("value", "sparse_value") else None
-    dtype, kind = _LISTED.get(name.removesuffix("s"), (None, object))
-    elements = value if isinstance(value, tuple) else (value,)
-    if dtype is None or name.endswith("s") != isinstance(value, tuple) or not all(type(e) is kind for e in elements):
+    singular = name.removesuffix("s")
+    is_list = name != singular
+    if singular not in _PLAIN_ATTRIBUTES or is_list != isinstance(value, tuple):
         return None
-    return Tensor((len(elements),) if name.endswith("s") else (), dtype, None if kind is str else elements)
-
-
-_LISTED = {"value_int": ("int64", int), "value_float": ("float32", float), "value_string": ("string", str)}
+    dtype, python_type = _PLAIN_ATTRIBUTES[singular]
+    elements = value if isinstance(value, tuple) else (value,)
+    if not all(type(element) is python_type for element in elements):
+        return None
+    shape = (len(elements),) if is_list else ()
+    return Tensor(shape, dtype, None if dtype == "string" else elements)

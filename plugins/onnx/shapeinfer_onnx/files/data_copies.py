@@ -11,25 +11,23 @@ from pathlib import Path
 import onnx
 
 from shapeinfer import InvalidRequestError
+from shapeinfer.formats import confined_file, is_confined
 from shapeinfer.graph import write_whole
-from shapeinfer_onnx.files import external_data
 from shapeinfer_onnx.files.traversal import tensors_in
 
 
 def bring_external_data(model: onnx.ModelProto, folder: Path | None, destination: Path) -> None:
     """Copy the data files from the model's `folder` to beside `destination`, renaming those whose name is taken."""
-    entries = defaultdict(list)
-    for tensor in tensors_in(model):
-        for entry in tensor.external_data if tensor.data_location == onnx.TensorProto.EXTERNAL else ():
-            if entry.key == "location" and external_data.is_confined(entry.value):
-                entries[entry.value].append(entry)
+    entries = _location_entries(model)
     target = Path(os.path.realpath(destination.parent))
     for location in entries:
         if any(_is_same(home / location, destination) for home in (folder, target) if home):
             raise InvalidRequestError(f"can't write {destination}: the model keeps its external data there")
-    if folder is None or _is_same(folder, target) or not os.path.isdir(target) or os.path.isdir(destination):
+    if folder is None or _is_same(folder, target):
         return
-    originals = {location: external_data.locate(folder, location) for location in entries}
+    if not os.path.isdir(target) or os.path.isdir(destination):
+        return  # writing the model is going to fail, so leave no copies behind
+    originals = {location: confined_file(folder, location) for location in entries}
     for location, original in originals.items():
         if original is None and os.path.isfile(folder / location):
             message = f"the external data {location[:100]!r} links out of the model's folder, so it isn't copied"
@@ -39,6 +37,18 @@ def bring_external_data(model: onnx.ModelProto, folder: Path | None, destination
             name = _copy(original, target, location, destination)
             for entry in entries[location]:
                 entry.value = name
+
+
+def _location_entries(model: onnx.ModelProto) -> dict[str, list[onnx.StringStringEntryProto]]:
+    """The entries that name each data file. A path that leaves the model's folder is left as it is."""
+    entries = defaultdict(list)
+    for tensor in tensors_in(model):
+        if tensor.data_location != onnx.TensorProto.EXTERNAL:
+            continue
+        for entry in tensor.external_data:
+            if entry.key == "location" and is_confined(entry.value):
+                entries[entry.value].append(entry)
+    return entries
 
 
 def _is_same(first: Path, second: Path) -> bool:

@@ -2,24 +2,35 @@
 
 from __future__ import annotations
 
-import codecs
+import json
 import re
 from itertools import islice
 from typing import Literal, TypeAlias
 
+from shapeinfer import UnreadableModelError
+from shapeinfer.formats import protobuf_fields
 from shapeinfer.graph import Blob
-from shapeinfer_onnx.files import wire
 
 Encoding: TypeAlias = Literal["binary", "onnxtxt", "textproto", "json"]
 
 _HEAD = 1 << 16
+_MAX_FIELDS_BEFORE_GRAPH = 1000
+
+# The wire type of each of ModelProto's fields, by its number.
+_VARINT, _DELIMITED = 0, 2
+_WIRE_TYPES = {1: _VARINT, 5: _VARINT} | dict.fromkeys((2, 3, 4, 6, 7, 8, 14, 20, 25, 26), _DELIMITED)
 _GRAPH = 7
-_MODEL_FIELDS = {1: wire.VARINT, 5: wire.VARINT} | dict.fromkeys((2, 3, 4, 6, 7, 8, 14, 20, 25, 26), wire.DELIMITED)
-_KEYS = "ir_version|opset_import|producer_name|producer_version|model_version|domain|doc_string|metadata_props"
-_BLANK = r"(?:\s|#[^\n]*+)*+"
+_NEVER_FIRST = (4, 5, 6)  # domain, model_version and doc_string, whose tags are the characters ", ( and 2
+_CONTROL_TAGS = (b"\x08", b"\x12")  # those of ir_version and producer_name
+
+_BLANK = r"(?:\s|#[^\n]*+)*+"  # spaces and comments
+_HEADER_KEY = "ir_version|opset_import|producer_name|producer_version|model_version|domain|doc_string|metadata_props"
+_ONNXTXT_HEADER = rf'<{_BLANK}(?:{_HEADER_KEY})(?:\s*:\s|:[\d["])'  # <ir_version: 8, but no XML such as <domain:name
+_ONNXTXT_GRAPH = r'(?:\w++|"[^"]*+")\s*+\([^{]*?=>'  # name (inputs) =>
+_TEXTPROTO_FIELD = r"ir_version\s*:|producer_name\s*:|(?:opset_import|graph\s*:?\s*{\s*node)\s*:?\s*{"
 _OPENINGS: dict[Encoding, str] = {
-    "onnxtxt": rf'{_BLANK}(?:<{_BLANK}(?:{_KEYS})\s*:\s|<{_BLANK}(?:{_KEYS}):[\d["]|(?:\w++|"[^"]*+")\s*+\([^{{]*?=>)',
-    "textproto": rf"{_BLANK}(?:ir_version\s*:|producer_name\s*:|(?:opset_import|graph\s*:?\s*{{\s*node)\s*:?\s*{{)",
+    "onnxtxt": rf"{_BLANK}(?:{_ONNXTXT_HEADER}|{_ONNXTXT_GRAPH})",
+    "textproto": rf"{_BLANK}(?:{_TEXTPROTO_FIELD})",
     "json": r'\s*+{(?s:.*?)"(?:irVersion|ir_version|opsetImport|opset_import|opType)"\s*:',
 }
 
@@ -29,30 +40,24 @@ def encoding_of(data: Blob) -> Encoding | None:
     if _is_binary(data):
         return "binary"
     head = data.read(0, _HEAD)
-    text = head.decode(charset_of(head), "replace")
-    return next((encoding for encoding, opening in _OPENINGS.items() if re.match(opening, text)), None)
-
-
-def charset_of(head: bytes) -> str:
-    """Windows tools write UTF-16, and byte order marks."""
-    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if head[:4].count(0) == 2:
-        return "utf-16-le" if head[0] else "utf-16-be"
-    return "utf-8-sig"
+    text = head.decode(json.detect_encoding(head), "replace")
+    for encoding, opening in _OPENINGS.items():
+        if re.match(opening, text):
+            return encoding
+    return None
 
 
 def _is_binary(data: Blob) -> bool:
     """Whether a model's own fields lead up to a graph. One that is cut short counts, so that the reader can say so."""
     try:
-        for index, field in enumerate(islice(wire.fields(data, 0, len(data)), 1000)):
-            if _MODEL_FIELDS.get(field.number) != field.kind or (index == 0 and field.number in (4, 5, 6)):
+        for field in islice(protobuf_fields(data), _MAX_FIELDS_BEFORE_GRAPH):
+            if _WIRE_TYPES.get(field.number) != field.wire_type:
+                return False
+            if field.start == 0 and field.number in _NEVER_FIRST:
                 return False
             if field.number == _GRAPH:
-                # Text can spell such a field by chance, but it doesn't start with a control character.
-                return data.read(0, 1) in b"\x08\x12" or field.end <= len(data)
-    except wire.WireError:
+                # Text can look like a graph that is cut short, but it doesn't start with a control character.
+                return field.end <= len(data) or data.read(0, 1) in _CONTROL_TAGS
+    except UnreadableModelError:
         pass
     return False

@@ -1,12 +1,12 @@
 """Sizes that are right, and that onnx's own inference would refuse as numbers.
 
-It differs from what runs on some pooling sizes, and it checks branches that can't be taken. Both onnx's full check and
-onnxruntime's loader go by it. It takes any size as text, such as the dim_param "6".
+That inference gets some pooling sizes wrong, and checks branches that can't be taken. onnx's full check and
+onnxruntime's loader both rely on it. It accepts any size that is written as text, such as the dim_param "6".
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import TypeAlias
 
 import onnx
@@ -16,48 +16,55 @@ from shapeinfer_onnx.files.declarations import declare
 from shapeinfer_onnx.files.serialization import ONNX_ERRORS
 from shapeinfer_onnx.files.traversal import bodies
 
-Place: TypeAlias = tuple[str, int]  # a tensor and an axis
+TensorAxis: TypeAlias = tuple[str, int]  # a tensor's name, and one of its axes
 
 _MAX_SHARED_BYTES = 1024
 
 
 def disputed_sizes(
     original: Callable[[], onnx.ModelProto], result: ModelResult, at_zero: ModelResult
-) -> set[Place] | None:
-    """The sizes to write as text. None where onnx accepts all as numbers, or nothing satisfies it."""
+) -> set[TensorAxis] | None:
+    """The sizes to write as text. None where onnx accepts all as numbers, or nothing satisfies it.
+
+    `original` parses the model anew, since each trial changes it.
+    """
     model = original()
     declare(model, result, at_zero, branches=True)
     if _inferred_by_onnx(model) is not None:
         return None
-    # First the inputs keep their numbers, then only those that they had.
-    for keeps_inputs in (True, False):
+    # Let onnx infer from the inputs' numbers alone, to see where it differs. If it refuses those too,
+    # leave it only the numbers that the file had.
+    for only_old_numbers in (False, True):
         model = original()
-        fixed_before = _numbers(model.graph)
+        old = _numbers(model.graph)
         declare(model, result, at_zero, branches=False)
         ours = _numbers(model.graph)
         inputs = {value.name for value in model.graph.input}
-        kept = {p for p in ours if p[0] in inputs and (keeps_inputs or fixed_before.get(p) == ours[p])}
+        kept = {(name, axis) for name, axis in ours if name in inputs}
+        if only_old_numbers:
+            kept = {axis for axis in kept if old.get(axis) == ours[axis]}
         write_as_text(model.graph, ours.keys() - kept)
         if (graph := _inferred_by_onnx(model)) is not None:
             theirs = _numbers(graph)
-            return {place for place, size in ours.items() if theirs.get(place) != size}
+            return {axis for axis, size in ours.items() if theirs.get(axis) != size}
     return None
 
 
-def write_as_text(graph: onnx.GraphProto, places: set[Place]) -> None:
-    for place, dim in _fixed_dims(graph) if places else ():
-        if place in places:
+def write_as_text(graph: onnx.GraphProto, axes: set[TensorAxis]) -> None:
+    for axis, dim in _fixed_dims(graph):
+        if axis in axes:
             dim.dim_param = str(dim.dim_value)
 
 
-def _numbers(graph: onnx.GraphProto) -> dict[Place, int]:
-    return {place: dim.dim_value for place, dim in _fixed_dims(graph)}
+def _numbers(graph: onnx.GraphProto) -> dict[TensorAxis, int]:
+    return {axis: dim.dim_value for axis, dim in _fixed_dims(graph)}
 
 
-def _fixed_dims(graph: onnx.GraphProto) -> list[tuple[Place, onnx.TensorShapeProto.Dimension]]:
-    values = (*graph.input, *graph.value_info, *graph.output)
-    places = [((v.name, axis), dim) for v in values for axis, dim in enumerate(v.type.tensor_type.shape.dim)]
-    return [(place, dim) for place, dim in places if dim.HasField("dim_value")]
+def _fixed_dims(graph: onnx.GraphProto) -> Iterator[tuple[TensorAxis, onnx.TensorShapeProto.Dimension]]:
+    for value in (*graph.input, *graph.value_info, *graph.output):
+        for axis, dim in enumerate(value.type.tensor_type.shape.dim):
+            if dim.HasField("dim_value"):
+                yield (value.name, axis), dim
 
 
 def _inferred_by_onnx(model: onnx.ModelProto) -> onnx.GraphProto | None:
@@ -79,10 +86,13 @@ def _share_constants(graph: onnx.GraphProto, outer: Mapping[str, onnx.TensorProt
     for node in graph.node:
         if node.op_type == "Constant" and node.output and node.attribute and node.attribute[0].HasField("t"):
             own[node.output[0]] = node.attribute[0].t
-    for name in {name for node in graph.node for name in node.input if name in outer} - defined - own.keys():
+    read_from_outer = {name for node in graph.node for name in node.input if name in outer}
+    for name in read_from_outer - defined - own.keys():
         if isinstance(name, str) and outer[name].ByteSize() <= _MAX_SHARED_BYTES:
             graph.initializer.append(outer[name])
             graph.initializer[-1].name = name
-    visible = {name: tensor for name, tensor in outer.items() if name not in defined} | own if inner else {}
+    if not inner:
+        return
+    visible = {name: tensor for name, tensor in outer.items() if name not in defined} | own
     for body in inner:
         _share_constants(body, visible)

@@ -19,12 +19,12 @@ _SAMPLES = (0, 1, 2, 64)
 _MAX_SAMPLED_NAMES = 4
 
 
-class Emptiness:
-    """Corrects a result's tensors by `at_zero`, which is its `allowing_zero`."""
+class EmptyInputs:
+    """Corrects a result's tensors by `at_zero`: the same model, inferred with names that may be 0."""
 
     def __init__(self, at_zero: ModelResult) -> None:
         self._at_zero = at_zero
-        self._size = cache(self._chosen)
+        self._size = cache(self._choose_size)
 
     def corrected(self, name: str, tensor: Tensor) -> Tensor:
         other = self._at_zero.tensors.get(name)
@@ -34,20 +34,24 @@ class Emptiness:
             return tensor.with_shape(None)
         return tensor._replace(shape=cast(Shape, tuple(map(self._size, tensor.shape, other.shape))))
 
-    def _chosen(self, own: Dim, general: Dim) -> Dim | None:
-        names = names_in(own) | names_in(general)
-        if str(own) == str(general):
-            return own
-        if is_vague(own, general):  # the two results number these apart
-            return None if isinstance(own, int) else own
+    def _choose_size(self, usual: Dim, general: Dim) -> Dim | None:
+        """The size to declare: `usual` holds for names from 1, and `general` from 0. None leaves it open."""
+        if str(usual) == str(general):
+            return usual
+        if is_vague(usual, general):
+            # Each result invents its own names for sizes that have no formula, so these can't be compared.
+            return None if isinstance(usual, int) else usual
+        # Mostly the general formula is a longer way to write the same size. Then the shorter one is kept.
+        names = names_in(usual) | names_in(general)
         if len(names) > _MAX_SAMPLED_NAMES:
             return general
-        # Mostly the general formula is the same size, spelt at length.
-        needed = [c.predicate for c in self._at_zero.conditions if names_in(c.predicate) <= names]
+        conditions = [each.predicate for each in self._at_zero.conditions if names_in(each.predicate) <= names]
         for sample in product(_SAMPLES, repeat=len(names)):
+            if 0 not in sample:
+                continue
             sizes = dict(zip(names, sample, strict=True))
             with suppress(ZeroDivisionError):
-                runs = 0 in sample and all(holds(predicate, sizes) for predicate in needed)
-                if runs and evaluate(general, sizes) != evaluate(own, sizes):
+                model_runs = all(holds(condition, sizes) for condition in conditions)
+                if model_runs and evaluate(general, sizes) != evaluate(usual, sizes):
                     return general
-        return own
+        return usual

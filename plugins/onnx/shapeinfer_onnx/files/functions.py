@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import onnx
 
 from shapeinfer import Context, InvalidInputsError, Params, Rule, Tensor, UnreadableModelError, get_limits, rule
 from shapeinfer.graph import Graph
 from shapeinfer_onnx.files.operators import domain_of
+from shapeinfer_onnx.files.scope import Attributes, FunctionReader, Scope
 from shapeinfer_onnx.files.serialization import name_of
-
-if TYPE_CHECKING:
-    from shapeinfer_onnx.files.reader import Scope
 
 
 class CallParams(Params):
@@ -26,7 +24,8 @@ def run_function(ctx: Context, body: Graph, inputs: Sequence[Tensor | None]) -> 
     if len(inputs) > count:
         message = f"wrong number of inputs: expected at most {count}, found {len(inputs)}"
         raise InvalidInputsError(message, expected=count, found=len(inputs))
-    return body.run(ctx, [*inputs, *[None] * (count - len(inputs))]) or []
+    omitted = [None] * (count - len(inputs))
+    return body.run(ctx, [*inputs, *omitted]) or []
 
 
 def _call(ctx: Context, params: CallParams, *inputs: Tensor | None) -> list[Tensor]:
@@ -34,43 +33,62 @@ def _call(ctx: Context, params: CallParams, *inputs: Tensor | None) -> list[Tens
     return run_function(ctx, params.body, inputs)
 
 
+class _Identity(NamedTuple):
+    domain: str
+    name: str
+    overload: str
+
+
+class _Instance(NamedTuple):
+    """A function with one set of attributes."""
+
+    rule: Rule
+    body: Graph
+    node_count: int  # with the calls in it expanded
+
+
 class Functions:
-    def __init__(
-        self, protos: Iterable[onnx.FunctionProto], build: Callable[[onnx.FunctionProto, dict[str, Any], Scope], Graph]
-    ) -> None:
-        self._protos = {(domain_of(name_of(f.domain)), name_of(f.name), name_of(f.overload)): f for f in protos}
-        self._build = build
-        self._built: dict[object, tuple[Rule, Graph, int]] = {}
-        self._open: list[tuple[str, str, str]] = []
+    """A model's functions. Each is read when it is first called, once for each set of attributes."""
+
+    def __init__(self, protos: Iterable[onnx.FunctionProto], read: FunctionReader) -> None:
+        self._protos = {
+            _Identity(domain_of(name_of(proto.domain)), name_of(proto.name), name_of(proto.overload)): proto
+            for proto in protos
+        }
+        self._read = read
+        self._instances: dict[object, _Instance] = {}
+        self._being_read: list[_Identity] = []
         self._expanded = 0
 
     def count(self, nodes: int) -> None:
-        """Keep count of the nodes that the model would have with each call spelled out."""
+        """Keep count of the nodes that the model would have if each call were replaced by its body."""
         self._expanded += nodes
         get_limits().check("max_expanded_layers", self._expanded, "the number of layers with functions expanded")
 
     def call(
-        self, domain: str, name: str, overload: str, attributes: dict[str, Any], scope: Scope
+        self, domain: str, name: str, overload: str, attributes: Attributes, scope: Scope
     ) -> tuple[Rule, dict[str, Any]] | None:
         """The rule and parameters for a node, if it calls one of the functions."""
-        identity = domain, name, overload
+        identity = _Identity(domain, name, overload)
         if identity not in self._protos:
             return None
-        if identity in self._open:
-            chain = " calls ".join(
-                repr(own[:60]) for _, own, _ in [*self._open[self._open.index(identity) :], identity]
-            )
+        if identity in self._being_read:
+            cycle = [*self._being_read[self._being_read.index(identity) :], identity]
+            chain = " calls ".join(repr(function.name[:60]) for function in cycle)
             raise UnreadableModelError(f"functions can't be recursive: {chain}", found=name)
         # Equal numbers of different types are different attributes.
-        key = identity, tuple((own, value, type(value)) for own, value in sorted(attributes.items()))
-        if key in self._built:
-            self.count(self._built[key][2])
+        key = identity, tuple((attribute, value, type(value)) for attribute, value in sorted(attributes.items()))
+        if key in self._instances:
+            self.count(self._instances[key].node_count)
         else:
-            before = self._expanded
-            self._open.append(identity)
-            body = self._build(self._protos[identity], attributes, scope)
-            self._open.pop()
-            caller = rule(name or "function", domain=domain, kind="control")(_call)
-            self._built[key] = caller, body, self._expanded - before
-        caller, body, _ = self._built[key]
-        return caller, {"body": body}
+            self._instances[key] = self._instantiate(identity, attributes, scope)
+        instance = self._instances[key]
+        return instance.rule, {"body": instance.body}
+
+    def _instantiate(self, identity: _Identity, attributes: Attributes, scope: Scope) -> _Instance:
+        count_before = self._expanded
+        self._being_read.append(identity)
+        body = self._read(self._protos[identity], attributes, scope)
+        self._being_read.pop()
+        caller = rule(identity.name or "function", domain=identity.domain, kind="control")(_call)
+        return _Instance(caller, body, self._expanded - count_before)

@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import onnx
 from onnx import AttributeProto
 
-from shapeinfer import Registry, Rule, Tensor, UnreadableModelError, get_limits
+from shapeinfer import Registry, Tensor, UnreadableModelError, get_limits
 from shapeinfer.graph import Graph, GraphBuilder, Source
 from shapeinfer_onnx.files import value_types
 from shapeinfer_onnx.files.constants import constant, constant_node, sparse_constant
+from shapeinfer_onnx.files.fallback import Fallbacks
 from shapeinfer_onnx.files.functions import Functions
 from shapeinfer_onnx.files.operators import Operators, domain_of
+from shapeinfer_onnx.files.scope import Attributes, Scope
 from shapeinfer_onnx.files.serialization import name_of, parse
-from shapeinfer_onnx.standard.bodies import Signature
+from shapeinfer_onnx.standard.bodies import Signature, Sizes
 
-Attributes: TypeAlias = dict[str, Any]
-
+# The field that holds an attribute of each type.
 _FIELDS = {
     AttributeProto.FLOAT: "f", AttributeProto.INT: "i", AttributeProto.STRING: "s", AttributeProto.TENSOR: "t",
     AttributeProto.GRAPH: "g", AttributeProto.SPARSE_TENSOR: "sparse_tensor", AttributeProto.TYPE_PROTO: "tp",
@@ -28,6 +28,7 @@ _FIELDS = {
     AttributeProto.TENSORS: "tensors", AttributeProto.GRAPHS: "graphs",
     AttributeProto.SPARSE_TENSORS: "sparse_tensors", AttributeProto.TYPE_PROTOS: "type_protos",
 }  # fmt: skip
+_LISTS_TO_CONVERT = ("strings", "tensors", "graphs", "sparse_tensors", "type_protos")
 
 
 def read(source: Source, registry: Registry) -> Graph:
@@ -36,32 +37,27 @@ def read(source: Source, registry: Registry) -> Graph:
     return reader.graph(model.graph, Scope(Operators(registry, model.opset_import)))
 
 
-@dataclass(frozen=True)
-class Scope:
-    """What nodes are read against: the opsets, and inside a function the attributes that it was called with."""
-
-    operators: Operators
-    arguments: Mapping[str, Any] = field(default_factory=dict)
-    depth: int = 0
-
-    def inner(self) -> Scope:
-        get_limits().check("max_nesting", self.depth + 1, "the depth of nested graphs and functions")
-        return Scope(self.operators, self.arguments, self.depth + 1)
+def _read_standard_function(proto: onnx.FunctionProto, attributes: Attributes, caller: Scope) -> Graph:
+    """One of onnx's own functions, which sees neither the model's functions nor its files."""
+    return Reader(caller.operators.registry, None).function(proto, attributes, caller)
 
 
 class Reader:
     """Builds one model's graphs: the main one, and the bodies of its nodes and functions."""
 
     def __init__(self, registry: Registry, folder: Path | None, functions: Iterable[onnx.FunctionProto] = ()) -> None:
-        self._registry, self._folder = registry, folder
+        self._registry = registry
+        self._folder = folder
         self._functions = Functions(functions, self.function)
+        self._fallbacks = Fallbacks(_read_standard_function)
         self._constants: dict[bytes, Tensor | None] = {}
         self._node_count = 0
 
     def graph(self, proto: onnx.GraphProto, scope: Scope) -> Graph:
         builder = GraphBuilder(self._registry, nested=scope.depth > 0, exact_names=True)
         constants = {name_of(tensor.name): constant(tensor, self._folder) for tensor in proto.initializer}
-        constants |= {name_of(t.values.name): sparse_constant(t, self._folder) for t in proto.sparse_initializer}
+        for sparse in proto.sparse_initializer:
+            constants[name_of(sparse.values.name)] = sparse_constant(sparse, self._folder)
         inputs = {name_of(value.name): value.type for value in proto.input}
         for name, type in inputs.items():
             if name not in constants:
@@ -93,51 +89,60 @@ class Reader:
         return builder.build()
 
     def _declare(self, builder: GraphBuilder, values: Iterable[onnx.ValueInfoProto]) -> None:
-        known: dict[bytes, tuple[tuple[int | None, ...] | None, str | None]] = {}
+        # Thousands of values share a few types, so each type is taken apart once.
+        known: dict[bytes, tuple[Sizes, str | None]] = {}
         for value in values:
             key = value.type.SerializeToString()
-            shape, dtype = known.get(key) or known.setdefault(key, value_types.sizes_of(value.type))
-            if key:
-                builder.declare(name_of(value.name), shape, dtype)
+            if not key:
+                continue
+            if key not in known:
+                known[key] = value_types.sizes_of(value.type)
+            shape, dtype = known[key]
+            builder.declare(name_of(value.name), shape, dtype)
 
     def _add_nodes(self, builder: GraphBuilder, nodes: Sequence[onnx.NodeProto], scope: Scope) -> None:
         self._node_count += len(nodes)
         get_limits().check("max_layers", self._node_count, "the number of layers")
         self._functions.count(len(nodes))
         for node, name in zip(nodes, layer_names(nodes), strict=True):
-            type, domain, inputs, outputs = node.op_type, node.domain, node.input[:], node.output[:]
-            try:
-                "".join([type, domain, *inputs, *outputs])
-            except TypeError:
-                type, domain = name_of(type), name_of(domain)
-                inputs, outputs = list(map(name_of, inputs)), list(map(name_of, outputs))
-            domain = domain_of(domain)
-            is_constant = type == "Constant" and domain == "onnx" and len(outputs) == 1 and outputs[0] and not inputs
-            if is_constant and (value := self._constant(node, scope)) is not None:
-                builder.add_constant(name, value, tensor=outputs[0], type=type)
-                continue
-            params = self._attributes(node.attribute, scope)
-            if type == "Loop" and domain == "onnx":
-                params["signature"] = _signature(node)
-            version, known = scope.operators.find(domain, type)
-            rule: Rule | None = known
-            if not (known and scope.operators.is_standard(domain)):
-                if call := self._functions.call(domain, type, name_of(node.overload), params, scope):
-                    rule, params = call
-                elif known is None and (fallback := scope.operators.fallback(domain, type, node, params, scope)):
-                    rule, params = fallback, {}
-            builder.add_layer(name, rule or type, params, inputs, outputs, domain=domain, version=version)
+            self._add_node(builder, node, name, scope)
+
+    def _add_node(self, builder: GraphBuilder, node: onnx.NodeProto, name: str, scope: Scope) -> None:
+        type = name_of(node.op_type)
+        domain = domain_of(name_of(node.domain))
+        inputs = _names(node.input)
+        outputs = _names(node.output)
+        is_constant = type == "Constant" and domain == "onnx" and not inputs and len(outputs) == 1 and outputs[0]
+        if is_constant and (value := self._constant(node, scope)) is not None:
+            builder.add_constant(name, value, tensor=outputs[0], type=type)
+            return
+        params = self._attributes(node.attribute, scope)
+        if type == "Loop" and domain == "onnx":
+            params["signature"] = _signature(node)
+        version, rule = scope.operators.find(domain, type)
+        if rule is None or not scope.operators.is_standard(domain):
+            if call := self._functions.call(domain, type, name_of(node.overload), params, scope):
+                rule, params = call
+            elif rule is None and (fallback := self._fallbacks.find(domain, type, node, params, scope)):
+                rule, params = fallback, {}
+        builder.add_layer(name, rule or type, params, inputs, outputs, domain=domain, version=version)
 
     def _constant(self, node: onnx.NodeProto, scope: Scope) -> Tensor | None:
-        """Exporters write the same few constants thousands of times."""
+        """A Constant node's tensor. Exporters write the same few thousands of times, so each is read once."""
         attributes = node.attribute
-        key = attributes[0].SerializeToString() if len(attributes) == 1 and not scope.arguments else None
-        if key is None or (value := self._constants.get(key)) is None:
-            given = list(self._attributes(attributes, scope).items())
-            value = constant_node(*given[0]) if len(given) == 1 else None
-            if key is not None:
-                self._constants[key] = value
-        return value
+        if len(attributes) != 1 or scope.arguments:  # in a function, the value may differ with each call
+            return self._read_constant(attributes, scope)
+        key = attributes[0].SerializeToString()
+        if key not in self._constants:
+            self._constants[key] = self._read_constant(attributes, scope)
+        return self._constants[key]
+
+    def _read_constant(self, protos: Iterable[AttributeProto], scope: Scope) -> Tensor | None:
+        attributes = self._attributes(protos, scope)
+        if len(attributes) != 1:
+            return None
+        name, value = attributes.popitem()
+        return constant_node(name, value)
 
     def _attributes(self, protos: Iterable[AttributeProto], scope: Scope) -> Attributes:
         attributes = {}
@@ -159,7 +164,7 @@ class Reader:
             return value
         if kind in ("ints", "floats"):
             return tuple(value[:])
-        if kind != "s" and kind.endswith("s"):
+        if kind in _LISTS_TO_CONVERT:
             return tuple([self._converted(item, scope) for item in value])
         return self._converted(value, scope)
 
@@ -174,26 +179,40 @@ class Reader:
             except UnreadableModelError as error:
                 error.message = f"in graph {name_of(value.name)[:60]!r}, {error.message}"
                 raise
-        return value_types.pattern_of(value) if isinstance(value, onnx.TypeProto) else name_of(value)
+        if isinstance(value, onnx.TypeProto):
+            return value_types.pattern_of(value)
+        return name_of(value)
+
+
+def _names(field: Sequence[str]) -> list[str]:
+    # A slice copies a repeated field several times faster than a loop over it.
+    return [name if type(name) is str else name_of(name) for name in field[:]]
 
 
 def _signature(loop: onnx.NodeProto) -> Signature:
     body = next((proto.g for proto in loop.attribute if proto.name == "body"), onnx.GraphProto())
-    return Signature(*[tuple(value_types.sizes_of(v.type)[0] for v in values) for values in (body.input, body.output)])
+    return Signature(inputs=_declared_sizes(body.input), outputs=_declared_sizes(body.output))
+
+
+def _declared_sizes(values: Iterable[onnx.ValueInfoProto]) -> tuple[Sizes, ...]:
+    declared = [value_types.sizes_of(value.type) for value in values]
+    return tuple(sizes for sizes, _ in declared)
 
 
 def layer_names(nodes: Sequence[onnx.NodeProto]) -> list[str]:
     """A different name for each node. One without a name goes by its first output's."""
-    names = [node.name for node in nodes]
-    taken = set(names)
-    if len(taken) == len(names) and "" not in taken and bytes not in map(type, taken):
-        return names
-    seen = set()
-    for index, node in enumerate(nodes):
-        name = name_of(names[index] or next(filter(None, node.output), node.op_type))
-        if name in seen or (not names[index] and name in taken):
-            while name in seen or name in taken:
+    written = [name_of(node.name) for node in nodes]
+    reserved = set(written)
+    if len(reserved) == len(written) and "" not in reserved:
+        return written
+    names = []
+    used = set()
+    for index, name in enumerate(written):
+        if not name or name in used:
+            node = nodes[index]
+            name = name or name_of(next(filter(None, node.output), node.op_type))
+            while name in used or name in reserved:
                 name = f"{name}_{index}"
-        seen.add(name)
-        names[index] = name
+        used.add(name)
+        names.append(name)
     return names

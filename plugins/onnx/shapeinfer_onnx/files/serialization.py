@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from typing import Any
 
@@ -9,19 +10,30 @@ import onnx
 from google.protobuf.message import DecodeError
 
 from shapeinfer import UnreadableModelError
+from shapeinfer.formats import without_weights
 from shapeinfer.graph import Blob
-from shapeinfer_onnx.files import wire
-from shapeinfer_onnx.files.detection import Encoding, charset_of, encoding_of
+from shapeinfer_onnx.files.detection import Encoding, encoding_of
 
 PROTOBUF_LIMIT = (1 << 31) - 1
-# What onnx's C++ raises for a model that it can't make sense of, or gives back too deeply nested.
+# What onnx raises for a model that its C++ can't make sense of, or that is too deeply nested to come back from there.
 ONNX_ERRORS = (
     onnx.shape_inference.InferenceError, onnx.checker.ValidationError, DecodeError,
     ValueError, RuntimeError, IndexError, OverflowError, MemoryError,
 )  # fmt: skip
-_QUICKER_WHOLE = 1 << 23  # up to here, reading the weights costs less than stepping over them
+_MAX_READ_WHOLE = 1 << 23  # up to this many bytes, reading the weights costs less than stepping over them
 _MAX_BRACKETS = 200  # onnx's text parser recurses on the C stack
-_TOKENS = re.compile(r'"(?:[^"\\]|\\.)*+"?|#[^\n]*|[][(){}]', re.DOTALL)
+_STRING_COMMENT_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|#[^\n]*|[][(){}]', re.DOTALL)
+
+# The fields of onnx.proto that lead to tensors, by number, and those of a tensor that hold its elements.
+_MESSAGES: dict[str, dict[int, str | None]] = {
+    "model": {7: "graph", 25: "function"},
+    "function": {7: "node"},
+    "graph": {1: "node", 5: "tensor", 15: "sparse"},
+    "node": {5: "attribute"},
+    "attribute": {5: "tensor", 6: "graph", 22: "sparse"},
+    "sparse": {1: "tensor", 2: "tensor"},
+    "tensor": dict.fromkeys((4, 5, 6, 7, 9, 10, 11), None),
+}
 
 
 def parse(data: Blob, *, weights: bool) -> onnx.ModelProto:
@@ -30,11 +42,11 @@ def parse(data: Blob, *, weights: bool) -> onnx.ModelProto:
     try:
         if encoding != "binary":
             model = _from_text(data.read(), encoding)
-        elif weights or len(data) <= _QUICKER_WHOLE:
+        elif weights or len(data) <= _MAX_READ_WHOLE:
             model = onnx.ModelProto.FromString(data.read())
         else:
-            model = onnx.ModelProto.FromString(wire.without_weights(data))
-    except (DecodeError, wire.WireError):
+            model = onnx.ModelProto.FromString(without_weights(data, _MESSAGES, "model"))
+    except DecodeError:
         message = "the ONNX model can't be decoded: the file is cut short, damaged or nested too deeply"
         raise UnreadableModelError(message) from None
     if not model.HasField("graph"):
@@ -46,30 +58,40 @@ def _from_text(data: bytes, encoding: Encoding) -> onnx.ModelProto:
     from google.protobuf import json_format, text_format
 
     try:
-        text = data.decode(charset_of(data))
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         message = f"the ONNX text is not valid {error.encoding} at byte {error.start}; save it as UTF-8"
         raise UnreadableModelError(message) from None
-    text = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.removesuffix("\x1a")  # the end-of-file mark that DOS tools append
     try:
         if encoding == "onnxtxt":
             _check_brackets(text)
             return onnx.parser.parse_model(text)
-        model = onnx.ModelProto()
-        (json_format if encoding == "json" else text_format).Parse(text, model)
-        return model
+        if encoding == "json":
+            return json_format.Parse(text, onnx.ModelProto())
+        return text_format.Parse(text, onnx.ModelProto())
     except (onnx.parser.ParseError, json_format.Error, text_format.Error, TypeError, *ONNX_ERRORS) as error:
-        detail = error.args[0] if error.args and isinstance(error.args[0], bytes) else str(error)
-        lines = name_of(detail).splitlines()
-        reason = " ".join("".join(filter(str.isprintable, line[:150])).strip() for line in lines[:4])
-        raise UnreadableModelError(f"the ONNX text ({encoding}) can't be parsed: {reason}") from None
+        raise UnreadableModelError(f"the ONNX text ({encoding}) can't be parsed: {_one_line(error)}") from None
+
+
+def _one_line(error: Exception) -> str:
+    """A parser's message, short and printable. It quotes the file, and onnx's parser gives it as bytes."""
+    message = str(error)
+    if error.args and isinstance(error.args[0], bytes):
+        message = name_of(error.args[0])
+    lines = ["".join(filter(str.isprintable, line[:150])) for line in message.splitlines()[:4]]
+    return " ".join(line.strip() for line in lines)
 
 
 def _check_brackets(text: str) -> None:
     depth = 0
-    for match in _TOKENS.finditer(text):
-        token = match[0][0]
-        depth = max(depth + (token in "([{") - (token in ")]}"), 0)
+    for match in _STRING_COMMENT_OR_BRACKET.finditer(text):
+        token = match[0]
+        if token in ("(", "[", "{"):
+            depth += 1
+        elif token in (")", "]", "}"):
+            depth = max(depth - 1, 0)
         if depth > _MAX_BRACKETS:
             raise UnreadableModelError("the model is nested too deeply")
 

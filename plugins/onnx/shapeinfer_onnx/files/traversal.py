@@ -22,17 +22,24 @@ def nodes_in(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
             yield from nodes_in(body.node)
 
 
-def _holders(model: onnx.ModelProto) -> tuple[list[onnx.GraphProto], list[onnx.AttributeProto]]:
-    """Every graph and every attribute."""
-    graphs = [model.graph, *[g for info in model.training_info for g in (info.initialization, info.algorithm)]]
-    nodes = [node for own in [g.node for g in graphs] + [f.node for f in model.functions] for node in nodes_in(own)]
+def _graphs_and_attributes(model: onnx.ModelProto) -> tuple[list[onnx.GraphProto], list[onnx.AttributeProto]]:
+    """Everything that can hold a tensor."""
+    graphs = [model.graph]
+    for training in model.training_info:
+        graphs += [training.initialization, training.algorithm]
+    nodes: list[onnx.NodeProto] = []
+    for graph in graphs:
+        nodes += nodes_in(graph.node)
+    for function in model.functions:
+        nodes += nodes_in(function.node)
     graphs += [body for node in nodes for body in bodies(node)]
-    attributes = [a for node in nodes for a in node.attribute] + [a for f in model.functions for a in f.attribute_proto]
+    attributes = [attribute for node in nodes for attribute in node.attribute]
+    attributes += [default for function in model.functions for default in function.attribute_proto]
     return graphs, attributes
 
 
 def sparse_tensors_in(model: onnx.ModelProto) -> list[onnx.SparseTensorProto]:
-    graphs, attributes = _holders(model)
+    graphs, attributes = _graphs_and_attributes(model)
     found = [tensor for graph in graphs for tensor in graph.sparse_initializer]
     found += [attribute.sparse_tensor for attribute in attributes if attribute.HasField("sparse_tensor")]
     return found + [tensor for attribute in attributes for tensor in attribute.sparse_tensors]
@@ -40,7 +47,7 @@ def sparse_tensors_in(model: onnx.ModelProto) -> list[onnx.SparseTensorProto]:
 
 def tensors_in(model: onnx.ModelProto) -> Iterator[onnx.TensorProto]:
     """The initializers and tensor attributes, wherever they are."""
-    graphs, attributes = _holders(model)
+    graphs, attributes = _graphs_and_attributes(model)
     for graph in graphs:
         yield from graph.initializer
     for attribute in attributes:

@@ -15,7 +15,7 @@ from shapeinfer_onnx.element_types import DTYPE_NUMBERS, DTYPES
 from shapeinfer_onnx.files.serialization import name_of
 
 _CONTAINERS = {"sequence_type": "sequence", "optional_type": "optional", "map_type": "map"}
-# A name such as "0" or "1..8" leaves the size as open as any other, though a request would mean more by it.
+# In a file, a dim_param such as "0" or "1..8" is a name like any other. In a request it would be a number or a range.
 _READS_AS_SIZE = re.compile(r"(?!-1$)-?[0-9.]+|[0-9]*\s*\.\.\s*[0-9]*")
 
 
@@ -30,8 +30,14 @@ def sizes_of(proto: onnx.TypeProto) -> tuple[tuple[int | None, ...] | None, str 
         return None, DTYPES.get(part.elem_type) or _CONTAINERS.get(proto.WhichOneof("value") or "")
     dims = part.shape.dim
     get_limits().check("max_rank", len(dims), "a tensor's rank")
-    sizes = [size if (size := dim.dim_value) > 0 or (size == 0 and dim.HasField("dim_value")) else None for dim in dims]
-    return tuple(sizes), DTYPES.get(part.elem_type)
+    return tuple([_fixed_size(dim) for dim in dims]), DTYPES.get(part.elem_type)
+
+
+def _fixed_size(dim: onnx.TensorShapeProto.Dimension) -> int | None:
+    size = dim.dim_value  # also 0 where it isn't set
+    if size > 0 or (size == 0 and dim.HasField("dim_value")):
+        return size
+    return None
 
 
 def input_spec(proto: onnx.TypeProto) -> dict[str, Any]:
@@ -39,18 +45,24 @@ def input_spec(proto: onnx.TypeProto) -> dict[str, Any]:
     if proto.optional_type.elem_type.HasField("tensor_type"):
         return input_spec(proto.optional_type.elem_type) | {"dtype": "optional"}
     sizes, dtype = sizes_of(proto)
-    pairs = zip(sizes or (), tensor_part(proto).shape.dim, strict=False)
-    shape = [_name(name_of(dim.dim_param).strip()) if size is None else size for size, dim in pairs]
-    return {"shape": None if sizes is None else shape, "dtype": dtype}
+    if sizes is None:
+        return {"shape": None, "dtype": dtype}
+    return {"shape": [_as_in_request(dim) for dim in tensor_part(proto).shape.dim], "dtype": dtype}
 
 
-def _name(text: str) -> str | None:
-    return f"{text}:1.." if _READS_AS_SIZE.fullmatch(text) else text or None
+def _as_in_request(dim: onnx.TensorShapeProto.Dimension) -> int | str | None:
+    if (size := _fixed_size(dim)) is not None:
+        return size
+    name = name_of(dim.dim_param).strip()
+    if _READS_AS_SIZE.fullmatch(name):
+        return f"{name}:1.."  # with a range after it, it is read as a name
+    return name or None
 
 
 def pattern_of(proto: onnx.TypeProto) -> Run:
     """Any number of values of a type. What isn't a fixed size may differ from one to the next."""
-    return Run(None, *sizes_of(proto), detail=detail_of(proto))
+    sizes, dtype = sizes_of(proto)
+    return Run(None, sizes, dtype, detail=detail_of(proto))
 
 
 def detail_of(proto: onnx.TypeProto) -> SequenceInfo | OptionalInfo | None:
@@ -62,21 +74,27 @@ def detail_of(proto: onnx.TypeProto) -> SequenceInfo | OptionalInfo | None:
     return None
 
 
-def type_proto(tensor: Tensor, spell: Callable[[Dim], str] = str) -> onnx.TypeProto | None:
-    """The type of a value of ours, or None where not even its dtype is known."""
-    return _written(Run.of(tensor), spell)
+def type_proto(tensor: Tensor, write_dim: Callable[[Dim], str] = str) -> onnx.TypeProto | None:
+    """The type of a value of ours, or None where not even its dtype is known. `write_dim` gives a formula's text."""
+    return _written(Run.of(tensor), write_dim)
 
 
-def _written(value: Run, spell: Callable[[Dim], str]) -> onnx.TypeProto | None:
-    if value.dtype in ("sequence", "optional"):
-        container = Tensor(None, value.dtype, None, value.detail)
-        is_sequence = value.dtype == "sequence"
-        inner = _written(
-            SequenceInfo.of(container).common() if is_sequence else OptionalInfo.of(container).element, spell
-        )
-        make = onnx.helper.make_sequence_type_proto if is_sequence else onnx.helper.make_optional_type_proto
-        return None if inner is None else make(inner)
+def _written(value: Run, write_dim: Callable[[Dim], str]) -> onnx.TypeProto | None:
+    if value.dtype == "sequence":
+        item = _written(SequenceInfo.of(Tensor(None, value.dtype, None, value.detail)).common(), write_dim)
+        return None if item is None else onnx.helper.make_sequence_type_proto(item)
+    if value.dtype == "optional":
+        element = _written(OptionalInfo.of(Tensor(None, value.dtype, None, value.detail)).element, write_dim)
+        return None if element is None else onnx.helper.make_optional_type_proto(element)
     if value.dtype not in DTYPE_NUMBERS:
         return None
-    sizes = [spell(d) if isinstance(d, Expr) else d if d is None or d < 1 << 63 else None for d in value.shape or ()]
-    return onnx.helper.make_tensor_type_proto(DTYPE_NUMBERS[value.dtype], None if value.shape is None else sizes)
+    sizes = None if value.shape is None else [_written_size(size, write_dim) for size in value.shape]
+    return onnx.helper.make_tensor_type_proto(DTYPE_NUMBERS[value.dtype], sizes)
+
+
+def _written_size(size: Dim | None, write_dim: Callable[[Dim], str]) -> int | str | None:
+    if isinstance(size, Expr):
+        return write_dim(size)
+    if size is None or size >= 1 << 63:  # a file holds an int64
+        return None
+    return size

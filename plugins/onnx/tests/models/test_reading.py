@@ -36,7 +36,7 @@ def as_text(encoding):
 
 
 @pytest.mark.parametrize("encoding", ["onnxtxt", "textproto", "json"])
-@pytest.mark.parametrize("charset", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("charset", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "utf-32-le"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_text_encodings(encoding, charset, newline):
     model = shapeinfer.load(f"\n{as_text(encoding)}".replace("\n", newline).encode(charset))
@@ -316,7 +316,7 @@ def test_a_newer_version_goes_through_onnx(rules_of_opset_12):
     data = proto("g (float[N,3] x) => (y) { y = Transpose(x) }", opset=21).SerializeToString()
     result = shapeinfer.load(data, registry=rules_of_opset_12).infer()
     assert written(result["y"]) == [3, "N"]
-    assert "onnx's own inference stands in" in result.problems[0].message
+    assert "onnx's own inference is used" in result.problems[0].message
 
 
 def test_an_opset_from_the_future_is_a_warning():

@@ -1,0 +1,31 @@
+"""What a node is read against."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import onnx
+
+from shapeinfer import get_limits
+from shapeinfer.graph import Graph
+from shapeinfer_onnx.files.operators import Operators
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The opsets in force, inside a function the attributes that it was called with, and the depth of nesting."""
+
+    operators: Operators
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    depth: int = 0
+
+    def inner(self) -> Scope:
+        get_limits().check("max_nesting", self.depth + 1, "the depth of nested graphs and functions")
+        return Scope(self.operators, self.arguments, self.depth + 1)
+
+
+Attributes: TypeAlias = dict[str, Any]
+# Builds a function's body, given a call's attributes and the caller's scope.
+FunctionReader: TypeAlias = Callable[[onnx.FunctionProto, Attributes, Scope], Graph]
