@@ -9,10 +9,12 @@ from shapeinfer.errors import InvalidInputsError, quote, suggestion
 
 __all__ = ["bits", "decode", "is_float", "is_integer", "normalize"]
 
+_SIGNED_WIDTHS = (2, 4, 8, 16, 32, 64)
+_UNSIGNED_WIDTHS = (1, 2, 3, 4, 6, 8, 16, 32, 64)
 _BITS: dict[str, int | None] = {
     "bool": 8,
-    **{f"int{n}": n for n in (2, 4, 8, 16, 32, 64)},
-    **{f"uint{n}": n for n in (1, 2, 3, 4, 6, 8, 16, 32, 64)},
+    **{f"int{n}": n for n in _SIGNED_WIDTHS},
+    **{f"uint{n}": n for n in _UNSIGNED_WIDTHS},
     **{f"float{n}": n for n in (16, 32, 64)},
     "bfloat16": 16,
     **{f"float8_{kind}": 8 for kind in ("e4m3fn", "e4m3fnuz", "e5m2", "e5m2fnuz", "e8m0fnu")},
@@ -25,9 +27,11 @@ _BITS: dict[str, int | None] = {
     # These have no fixed size, and the last three are no tensors.
     **dict.fromkeys(("string", "sequence", "map", "optional")),
 }
+# Each spelling, to our name.
 _NAMES = {
     **{name: name for name in _BITS},
-    **{f"{name[0]}{size}": name for name, size in _BITS.items() if name in (f"int{size}", f"uint{size}")},
+    **{f"i{n}": f"int{n}" for n in _SIGNED_WIDTHS},
+    **{f"u{n}": f"uint{n}" for n in _UNSIGNED_WIDTHS},
     **{f"{prefix}{n}": f"float{n}" for prefix in ("f", "fp") for n in (16, 32, 64)},
     **{name.replace("_", ""): name for name in _BITS},
     "float": "float32",
@@ -63,9 +67,8 @@ _STRUCT_CODES = {
     "uint64": "Q",
 }
 _INTEGER_RANGES = {
-    name: (0, (1 << size) - 1) if name[0] == "u" else (-(1 << size - 1), (1 << size - 1) - 1)
-    for name, size in _BITS.items()
-    if "int" in name and size
+    **{f"int{n}": (-(2 ** (n - 1)), 2 ** (n - 1) - 1) for n in _SIGNED_WIDTHS},
+    **{f"uint{n}": (0, 2**n - 1) for n in _UNSIGNED_WIDTHS},
 }
 _FLOATS = frozenset(name for name in _BITS if "float" in name or name == "nf4")
 
@@ -103,6 +106,7 @@ def integer_range(dtype: str | None) -> tuple[int, int] | None:
 def decode(data: bytes, dtype: str | None) -> tuple[int | float, ...] | None:
     """The numbers in little-endian bytes. None for a dtype that never holds sizes, or a length that doesn't fit."""
     if dtype == "bfloat16" and not len(data) % 2:
+        # A bfloat16 is the upper half of a float32.
         return decode(b"".join(b"\0\0" + data[i : i + 2] for i in range(0, len(data), 2)), "float32")
     code = _STRUCT_CODES.get(dtype or "")
     if code is None or len(data) % struct.calcsize(code):

@@ -39,14 +39,20 @@ class Layout:
         """The shape, and an index whose names mean what they do in the shape."""
         specs = {"dim": self._spec}
         if index is not None:
-            spec = tensor_spec({"value": index if isinstance(index, str) or hasattr(index, "__len__") else [index]})
-            # A name that is new here is a position, which may be 0.
-            named = {str(dim).partition(":")[0].strip() for dim in self._spec.shape or ()}
-            is_new = [isinstance(e, str) and e.isidentifier() and e not in named for e in spec.value or ()]
-            entries = tuple(f"{e}:0.." if new else e for e, new in zip(spec.value or (), is_new, strict=True))
-            specs["index"] = TensorSpec((len(entries),), None, entries)
+            specs["index"] = self._index_spec(index)
         shape, *rest = resolve_inputs(ctx, specs, {"dim": "shape", "index": "index"})
         return [ctx.dims(shape), *(_whole(ctx.entries(tensor, "the index")) for tensor in rest)]
+
+    def _index_spec(self, index: Any) -> TensorSpec:
+        if not isinstance(index, str) and not hasattr(index, "__len__"):
+            index = [index]
+        in_shape = {str(dim).partition(":")[0].strip() for dim in self._spec.shape or ()}
+        entries = []
+        for entry in tensor_spec({"value": index}).value or ():
+            # A name that the shape doesn't have is a position, which unlike a size may be 0.
+            is_new_name = isinstance(entry, str) and entry.isidentifier() and entry not in in_shape
+            entries.append(f"{entry}:0.." if is_new_name else entry)
+        return TensorSpec((len(entries),), None, tuple(entries))
 
     @cached_property
     def elements(self) -> Dim:
@@ -66,6 +72,7 @@ class Layout:
 
     def offset(self, index: Sequence[Dim | str] | str) -> Dim:
         """How many elements come before the one at this index."""
+        # A quick path for plain numbers within a concrete shape.
         if type(index) is tuple and len(index) == len(self.shape):
             pairs = zip(index, self.shape, strict=True)
             if all(type(at) is int and type(size) is int and 0 <= at < size for at, size in pairs):
@@ -91,10 +98,10 @@ class Layout:
         margins = _numbers(0 if border is None else border, "border", 0)
         if len(margins) not in (1, 4):
             raise InvalidParamsError(f"border: expected 1 or 4 numbers, found {len(margins)}", field="border")
+        if len(margins) == 1:
+            margins *= 4
         with _within_budget():
-            return layouts.execution_window(
-                self.shape, self.minor_to_major, _numbers(steps, "steps", 1), (margins * 4)[:4]
-            )
+            return layouts.execution_window(self.shape, self.minor_to_major, _numbers(steps, "steps", 1), margins)
 
     def to_json(self, index: Any = None, steps: Any = None, border: Any = None) -> dict[str, Any]:
         """The HTTP answer, with an `offset` for an index and a `window` for steps or a border."""
@@ -108,7 +115,7 @@ class Layout:
             answer["window"] = self.window(() if steps is None else steps, border)
         findings = findings_json(Findings(state_of(ctx)))
         del findings["problems"]
-        return {name: _plain(value) for name, value in answer.items()} | findings
+        return {name: _json_value(value) for name, value in answer.items()} | findings
 
     def __repr__(self) -> str:
         return f"Layout(shape={self.shape}, dtype={self.dtype!r}, minor_to_major={self.minor_to_major})"
@@ -142,14 +149,10 @@ def _whole(entries: Sequence[Dim | None] | None) -> Shape:
     return known
 
 
-def _plain(value: Any) -> Any:
-    return (
-        [_plain(item) for item in value]
-        if isinstance(value, tuple)
-        else str(value)
-        if isinstance(value, Expr)
-        else value
-    )
+def _json_value(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return [_json_value(item) for item in value]
+    return str(value) if isinstance(value, Expr) else value
 
 
 @contextmanager

@@ -37,8 +37,9 @@ __all__ = [
 class Params(BaseModel):
     """The parameters that decide a type's output shapes. Subclass it with one field for each.
 
-    `ignored` names those that the type knows and doesn't need; subclasses add to their bases'.
-    `slips` maps a name that people write by mistake to the field that they mean.
+    `ignored` lists parameters that the type accepts and doesn't need; a subclass adds to its bases' lists.
+    `slips` maps a wrong name that people often write, such as another framework's, to the field that they mean.
+    A request with such a name is refused with "did you mean ...?". In a model file it is only a warning.
     """
 
     model_config = ConfigDict(frozen=True, defer_build=True, populate_by_name=True, arbitrary_types_allowed=True)
@@ -48,12 +49,19 @@ class Params(BaseModel):
 
     @classmethod
     def misplaced(cls, given: Collection[str]) -> Mapping[str, str]:
-        """Known names that have no effect beside the others given, each with the name that would. They are slips."""
+        """Of the names given, those that have no effect beside the others, each with the name to write instead.
+
+        `stride-x` has none beside `kernel`, which goes with `strides`. Such a name is reported like one of `slips`.
+        """
         return {}
 
     @classmethod
-    def _needless(cls, given: Collection[str]) -> Collection[str]:
-        """Names that the others given make needless. A ValueError says what these names lack."""
+    def needless(cls, given: Collection[str]) -> Collection[str]:
+        """Names to drop unvalidated, because others among those given take their place.
+
+        Raise a ValueError where the names given are not enough. This and `misplaced` may depend on nothing but the
+        names, since their answers are cached.
+        """
         return ()
 
 
@@ -86,7 +94,9 @@ def _flag(value: Any) -> Any:
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, str) and re.fullmatch(r"\s*-?[0-9]{1,20}\s*", value):
         value = int(value)
-    return value != 0 if isinstance(value, int) else value.strip() if isinstance(value, str) else value
+    if isinstance(value, int):
+        return value != 0
+    return value.strip() if isinstance(value, str) else value
 
 
 def split_list(value: Any) -> Any:
@@ -106,7 +116,7 @@ def lowercase(value: Any) -> Any:
 
 
 def _numbers(value: Any) -> Any:
-    """One call for a whole list: a validator on each entry would take most of a layer's time."""
+    """`_number` for each entry of a list. As a validator of the entries, it would take most of a layer's time."""
     if type(value) is not list and type(value) is not tuple:
         value = split_list(value)
         if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
@@ -119,6 +129,7 @@ def _numbers(value: Any) -> Any:
 
 
 def _per_axis(value: Any) -> Any:
+    """Like `_numbers`, but a lone number, `3` or `"3"`, stays a number, where `[3]` stays a list."""
     if type(value) is int:
         return value
     items = _numbers(value)
@@ -157,8 +168,8 @@ def _number_first(schema: dict[str, Any]) -> None:
     schema.get("anyOf", []).sort(key=lambda option: option.get("type") == "array")
 
 
-# Lists are tried first, which is quicker; descriptions read better the other way round.
+# Validation tries the list first, which is quicker. The JSON Schema names the number first, which reads better.
 _LIST_FIRST = Field(union_mode="left_to_right", json_schema_extra=_number_first)
-# One number stands for every axis; `shapes.per_axis` spells it out.
+# A list with an entry for each axis, or one number for all of them. `shapes.per_axis` makes a list of either.
 SizesPerAxis: TypeAlias = Annotated[tuple[_Size, ...] | _Size, _LIST_FIRST, BeforeValidator(_per_axis)]
 CountsPerAxis: TypeAlias = Annotated[tuple[_Count, ...] | _Count, _LIST_FIRST, BeforeValidator(_per_axis)]

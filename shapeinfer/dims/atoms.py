@@ -83,7 +83,8 @@ class Extremum(Atom):
         self.key = f"extremum({self.sign},{','.join(map(key_of, self.operands))})"
 
     def evaluate(self, sizes: Mapping[str, int]) -> int:
-        return (max if self.sign > 0 else min)([evaluate(operand, sizes) for operand in self.operands])
+        values = [evaluate(operand, sizes) for operand in self.operands]
+        return max(values) if self.sign > 0 else min(values)
 
 
 class Choice(Atom):

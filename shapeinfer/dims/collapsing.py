@@ -27,9 +27,11 @@ def collapse(expr: Expr) -> Dim:
 
 
 def _as_one_extremum(expr: Expr) -> Dim:
-    for (atom, *others), k in expr.terms if len(expr.terms) == 2 else ():
+    if len(expr.terms) != 2:
+        return expr
+    for (atom, *others), k in expr.terms:
         if isinstance(atom, Extremum) and not others:
-            # The other term goes in only where it cancels, so that nothing is written twice.
+            # Move the other term into the operands only where it cancels there, so that nothing is written twice.
             operands = [expr + k * (operand - from_atom(atom)) for operand in atom.operands]
             if sum(map(size_of, operands)) <= sum(map(size_of, atom.operands)):
                 return (maximum if k * atom.sign > 0 else minimum)(*operands)
@@ -46,7 +48,8 @@ def _as_one_quotient(expr: Dim) -> Dim:
     values = [evaluate(expr, {symbol.name: size}) for size in range(period + 1)]
     shared = gcd(values[-1] - values[0], period)
     a, c = (values[-1] - values[0]) // shared, period // shared
-    # Both rise alike with each period, so they are equal if `(a*size + b)//c` fits all through one.
+    # The expression and `(a*size + b)//c` rise by the same in each period. So they are equal everywhere if one `b`
+    # makes them equal throughout the first.
     offsets = [c * value - a * size for size, value in enumerate(values)]
     if max(offsets) - min(offsets) >= c:
         return expr
@@ -56,8 +59,10 @@ def _as_one_quotient(expr: Dim) -> Dim:
 
 def _period(dim: Dim) -> int | None:
     """A step over which the dim always rises by the same, if it is made of sums and constant quotients alone."""
+    if isinstance(dim, int):
+        return 1
     period = 1
-    for (atom, *others), _ in dim.terms if isinstance(dim, Expr) else ():
+    for (atom, *others), _ in dim.terms:
         if others or not isinstance(atom, Symbol | Quotient):
             return None
         if isinstance(atom, Quotient):

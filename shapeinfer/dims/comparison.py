@@ -43,7 +43,8 @@ def is_nonnegative(dim: Dim, prover: Prover) -> Truth:
     if low >= 0 or high < 0:
         return low >= 0
     scale, base = primitive(dim)
-    sign, const = (1 if scale > 0 else -1), dim.const // abs(scale)
+    sign = 1 if scale > 0 else -1
+    const = dim.const // abs(scale)
     if abs(scale) > 1:
         return is_nonnegative(sign * base + const, prover)
     simpler = _product_nonnegative(dim, prover) if len(dim.terms[0][0]) > 1 else None
@@ -59,7 +60,7 @@ def _product_nonnegative(expr: Expr, prover: Prover) -> Truth | None:
     for product, wanted in ((expr, True), (-expr - 1, False)):
         scale, factors = factorize(product)
         open_factors = [factor for factor in factors if prover.lower(factor) < 1]
-        if len(open_factors) == 1 < len(factors):
+        if len(open_factors) == 1 and len(factors) > 1:  # positive factors don't change the sign
             nonnegative = is_nonnegative(scale * open_factors[0], prover)
             return nonnegative if wanted else negate(nonnegative)
     # A product of sizes is at least 1 where each is, and at most 0 where one is.
@@ -87,7 +88,9 @@ def _unwrap_nonnegative(expr: Expr, prover: Prover) -> Truth | None:
     if isinstance(atom, Quotient) and isinstance(atom.denominator, int) and abs(k) == 1:
         c = atom.denominator
         if isinstance(rest, int) or rest.depth == 1:
-            return is_nonnegative(k * atom.numerator + c * rest + (c - 1 if k < 0 else 0), prover)
+            # x//c + r >= 0 is x + c*r >= 0, and -(x//c) + r >= 0 is -x + c*r + c - 1 >= 0
+            rounding = c - 1 if k < 0 else 0
+            return is_nonnegative(k * atom.numerator + c * rest + rounding, prover)
     if isinstance(atom, Extremum):
         cases = [is_nonnegative(k * operand + rest, prover) for operand in atom.operands]
         return _if_simple((any_of if k * atom.sign > 0 else all_of)(cases))
@@ -139,9 +142,9 @@ def _by_branches(choice: Choice, test: Callable[[Dim], Truth]) -> Truth | None:
     if then is otherwise:
         return then
     if isinstance(then, bool):
-        return choice.test | otherwise if then else negate(choice.test) & otherwise
+        return (choice.test | otherwise) if then else (negate(choice.test) & otherwise)
     if isinstance(otherwise, bool):
-        return negate(choice.test) | then if otherwise else choice.test & then
+        return (negate(choice.test) | then) if otherwise else (choice.test & then)
     return None
 
 

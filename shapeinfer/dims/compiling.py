@@ -22,8 +22,14 @@ class Emitter:
     def dim(self, dim: Dim) -> str:
         if isinstance(dim, int):
             return f"{dim:d}"
-        terms = ["*".join([f"{k:d}"] * (k != 1) + [self._atom(atom) for atom in monomial]) for monomial, k in dim.terms]
-        terms += [f"{dim.const:d}"] * bool(dim.const)
+        terms = []
+        for monomial, coefficient in dim.terms:
+            factors = [self._atom(atom) for atom in monomial]
+            if coefficient != 1:
+                factors.insert(0, f"{coefficient:d}")
+            terms.append("*".join(factors))
+        if dim.const:
+            terms.append(f"{dim.const:d}")
         return terms[0] if dim.atom else f"({'+'.join(terms)})"
 
     def shape(self, dims: Iterable[Dim]) -> str:
@@ -31,7 +37,8 @@ class Emitter:
 
     def truth(self, predicate: Predicate) -> str:
         if isinstance(predicate, Junction):
-            return f"({(' and ' if predicate.is_and else ' or ').join(map(self.truth, predicate.members))})"
+            word = " and " if predicate.is_and else " or "
+            return f"({word.join(map(self.truth, predicate.members))})"
         assert isinstance(predicate, Comparison)
         return f"{self.dim(predicate.base)}{predicate.op}{predicate.bound:d}"
 
@@ -41,16 +48,16 @@ class Emitter:
         if atom not in self._atoms:
             source = self._source(atom)
             if divides_by_symbol(atom):
-                return source  # it must stay behind its guard
+                # In a variable, it would be computed before the condition that keeps its divisor from 0.
+                return source
             self._atoms[atom] = f"t{len(self._atoms)}"
             self.lines.append(f"{self._atoms[atom]}={source}")
         return self._atoms[atom]
 
     def _source(self, atom: Atom) -> str:
         if isinstance(atom, Division):
-            return (
-                f"({self.dim(atom.numerator)}{'//' if isinstance(atom, Quotient) else '%'}{self.dim(atom.denominator)})"
-            )
+            operator = "//" if isinstance(atom, Quotient) else "%"
+            return f"({self.dim(atom.numerator)}{operator}{self.dim(atom.denominator)})"
         if isinstance(atom, Extremum):
             return f"{'max' if atom.sign > 0 else 'min'}({','.join(map(self.dim, atom.operands))})"
         assert isinstance(atom, Choice)

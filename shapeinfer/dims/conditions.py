@@ -14,6 +14,7 @@ from shapeinfer.dims.facts import Facts
 from shapeinfer.dims.interned import Interned
 from shapeinfer.dims.logic import Comparison, Junction, Predicate, Truth, all_of, members_of
 from shapeinfer.dims.polynomial import atoms_of
+from shapeinfer.dims.sizeset import Stretch
 from shapeinfer.dims.solving import solve
 
 _SOLVER_BUDGET = 4096
@@ -67,7 +68,9 @@ def divides_by_symbol(node: Interned | int) -> bool:
 
 def divisors_in(dim: Dim) -> Iterator[Expr]:
     """The symbolic divisors that evaluating a dim always meets, innermost first."""
-    for atom in atoms_of(dim) if isinstance(dim, Expr) else ():
+    if isinstance(dim, int):
+        return
+    for atom in atoms_of(dim):
         if isinstance(atom, Division):
             yield from (*divisors_in(atom.numerator), *divisors_in(atom.denominator))
             if isinstance(atom.denominator, Expr):
@@ -84,7 +87,8 @@ def _tightest(conditions: Iterable[Condition]) -> list[Condition]:
         if isinstance(new, Comparison) and new.op in (">=", "<="):
             old = kept.setdefault((new.base, new.op), condition).predicate
             assert isinstance(old, Comparison)
-            if new.bound > old.bound if new.op == ">=" else new.bound < old.bound:
+            is_tighter = (new.bound > old.bound) if new.op == ">=" else (new.bound < old.bound)
+            if is_tighter:
                 kept[new.base, new.op] = condition
         else:
             kept.setdefault(new, condition)
@@ -95,8 +99,13 @@ def _merged_per_symbol(conditions: list[Condition]) -> list[Condition]:
     groups: dict[object, list[Condition]] = {}
     for condition in conditions:
         symbols = condition.predicate.symbols
-        groups.setdefault(next(iter(symbols)) if len(symbols) == 1 else condition, []).append(condition)
-    return [c for key, group in groups.items() for c in (_merged(key, group) if isinstance(key, Symbol) else group)]
+        # A condition on several symbols is a group by itself, which keeps its place in the order.
+        key = next(iter(symbols)) if len(symbols) == 1 else condition
+        groups.setdefault(key, []).append(condition)
+    merged = []
+    for key, group in groups.items():
+        merged += _merged(key, group) if isinstance(key, Symbol) else group
+    return merged
 
 
 def _merged(symbol: Symbol, group: list[Condition]) -> list[Condition]:
@@ -107,32 +116,52 @@ def _merged(symbol: Symbol, group: list[Condition]) -> list[Condition]:
     together = all_of(c.predicate for c in group)
     sizes = solve(together, _SOLVER_BUDGET) if others and isinstance(together, Predicate) else None
     whole = sizes.as_stretch() if sizes else None
-    # Two or three sizes read better as they were put than as a congruence.
-    if whole is None or (whole.period > 1 and 0 < (whole.max or 0) - whole.min < 3 * whole.period):
+    parts = None if whole is None else _range_and_congruence(symbol, whole)
+    if parts is None:
         return group
-    starts = [residue for residue in whole.residues if (residue - 1) % whole.period not in whole.residues] or [0]
-    if len(starts) > 1:
-        return group
-    count = len(whole.residues)
-    parts: list[Truth] = [eq(size, whole.min)]
-    if whole.min != whole.max:
-        parts = [
-            whole._replace(min=symbol.min).last_up_to(whole.min - 1) is None or size >= whole.min,
-            whole.max is None or size <= whole.max,
-            eq(size % whole.period, starts[0]) if count == 1 else (size - starts[0]) % whole.period < count,
-        ]
     merged = []
     for part in parts:
-        for predicate in members_of(part, True) if isinstance(part, Predicate) else ():
+        if isinstance(part, bool):
+            continue
+        for predicate in members_of(part, True):
+            # A new bound takes its layer and reason from an old one in the same direction, if there is one.
             op = predicate.op if isinstance(predicate, Comparison) and predicate.base is size else None
             same_kind = [c for c in bounds if isinstance(c.predicate, Comparison) and c.predicate.op == op]
             merged.append(replace((same_kind or others)[-1], predicate=predicate))
     return merged
 
 
+def _range_and_congruence(symbol: Symbol, sizes: Stretch) -> list[Truth] | None:
+    """Statements that together allow just these sizes. None where they would be no easier to read."""
+    # Two or three sizes read better as they were put than as a congruence.
+    if sizes.period > 1 and 0 < (sizes.max or 0) - sizes.min < 3 * sizes.period:
+        return None
+    # One congruence can say only one run of consecutive residues.
+    run_starts = [residue for residue in sizes.residues if (residue - 1) % sizes.period not in sizes.residues]
+    if len(run_starts) > 1:
+        return None
+    start = run_starts[0] if run_starts else 0
+    size = from_atom(symbol)
+    if sizes.min == sizes.max:
+        return [eq(size, sizes.min)]
+    parts: list[Truth] = []
+    # The lower bound is needless where no smaller size of the symbol has one of the residues.
+    if sizes._replace(min=symbol.min).last_up_to(sizes.min - 1) is not None:
+        parts.append(size >= sizes.min)
+    if sizes.max is not None:
+        parts.append(size <= sizes.max)
+    if len(sizes.residues) == 1:
+        parts.append(eq(size % sizes.period, start))
+    else:
+        parts.append((size - start) % sizes.period < len(sizes.residues))
+    return parts
+
+
 def _not_implied(conditions: list[Condition]) -> list[Condition]:
     kept = list(conditions)
-    for condition in conditions if len(conditions) <= _MAX_CROSS_CHECKED else ():
+    if len(conditions) > _MAX_CROSS_CHECKED:
+        return kept
+    for condition in conditions:
         others = [c.predicate for c in kept if c is not condition and c.predicate.symbols & condition.predicate.symbols]
         facts = Facts()
         for other in others:

@@ -69,8 +69,11 @@ def _is_own_remainder(numerator: Dim, denominator: Dim, prover: Prover) -> bool:
 def _cancel(numerator: Dim, denominator: Expr) -> tuple[Dim, Dim, Dim]:
     """The factor that both share, and each without it. The denominator's leading sign becomes +."""
     scale, factors = factorize(denominator)
-    shared: list[Dim] = [gcd(scale, factorize(numerator)[0]) * (1 if scale > 0 else -1)]
-    for factor in (shared[0], *factors):
+    numerator_scale, _ = factorize(numerator)
+    shared_scale = gcd(scale, numerator_scale) * (1 if scale > 0 else -1)
+    shared: list[Dim] = [shared_scale]
+    candidates: list[Dim] = [shared_scale, *factors]
+    for factor in candidates:
         quotient = divide_exactly(numerator, factor)
         if quotient is not None:
             numerator = quotient

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from copy import copy
-from math import gcd
+from math import gcd, inf
 
 from shapeinfer.dims.atoms import Quotient, Remainder, Symbol
 from shapeinfer.dims.collapsing import collapse
@@ -34,8 +34,8 @@ class Facts:
         self._ranges: dict[Expr, Interval] = {}
         self._replacements: dict[str, Dim] = {}
         self._patterns: dict[Symbol, Truth] = {}  # what is known of one symbol beyond its range
-        self._residues: dict[Symbol, tuple[int, int]] = {}
-        self._alternatives: tuple[Junction, ...] = ()
+        self._residues: dict[Symbol, tuple[int, int]] = {}  # (p, r) where `symbol % p == r`
+        self._alternatives: tuple[Junction, ...] = ()  # known statements of the form `a or b`
         self._prepare()
 
     def _prepare(self) -> None:
@@ -47,7 +47,9 @@ class Facts:
     def bounds(self, dim: Dim) -> tuple[int | None, int | None]:
         """The least and the most that a dim can be; None where there is no end."""
         low, high = self._prover.bounds(self.simplify(dim))
-        return low if isinstance(low, int) else None, high if isinstance(high, int) else None
+        least = low if isinstance(low, int) else None
+        most = high if isinstance(high, int) else None
+        return least, most
 
     def simplify(self, dim: Dim) -> Dim:
         """A dim that is equal wherever the assumptions hold."""
@@ -123,8 +125,12 @@ class Facts:
     def _known_of(self, symbol: Symbol) -> Truth:
         size = from_atom(symbol)
         low, high = self._ranges.get(size, EVERYTHING)
-        in_range = [size >= low if isinstance(low, int) else True, size <= high if isinstance(high, int) else True]
-        return all_of([*in_range, self._patterns.get(symbol, True)])
+        known: list[Truth] = []
+        if isinstance(low, int):
+            known.append(size >= low)
+        if isinstance(high, int):
+            known.append(size <= high)
+        return all_of([*known, self._patterns.get(symbol, True)])
 
     def _holds_in_every_case(self, predicate: Predicate) -> bool:
         """Whether each case of some known `a or b` makes the predicate true."""
@@ -132,9 +138,13 @@ class Facts:
             return False
         related = [either for either in self._alternatives if either.symbols <= predicate.symbols]
         return any(
-            all(self.assume(case)._reduce(predicate) is True for case in either.members)
+            all(self._holds_given(case, predicate) for case in either.members)
             for either in related[:_MAX_ALTERNATIVES_TRIED]
         )
+
+    def _holds_given(self, case: Predicate, predicate: Predicate) -> bool:
+        facts: Facts = self.assume(case)
+        return facts._reduce(predicate) is True
 
     def _aligner(self) -> Rewriter:
         """Writes each symbol with a known residue as `p*(H//p) + r`, in which its divisions are exact."""
@@ -161,7 +171,7 @@ class Facts:
         """These facts, and that a statement holds."""
         if isinstance(truth, bool):
             return self
-        facts = copy(self)
+        facts: Facts = copy(self)
         facts._ranges, facts._replacements = dict(self._ranges), dict(self._replacements)
         facts._patterns, facts._residues = dict(self._patterns), dict(self._residues)
         with suppress(*_GAVE_UP):
@@ -174,7 +184,8 @@ class Facts:
             return
         for predicate in members_of(truth, True):
             if _is_plain_bound(predicate):
-                # Ranges hold these, so a long chain of ever tighter bounds costs nothing.
+                # `_ranges` holds such bounds, so a long chain of ever tighter ones costs nothing.
+                # The first is kept here too, since an empty `_known` means that there are no facts.
                 self._known = self._known or frozenset([predicate])
             else:
                 self._known |= {predicate}
@@ -201,8 +212,10 @@ class Facts:
             replacement = {symbol.name: value}
             self._replacements = {n: substitute(d, replacement) for n, d in self._replacements.items()} | replacement
             # The symbol is gone from later expressions, so its bounds pass to what replaces it.
-            self._learn(value >= own_low if isinstance(own_low, int) else True)
-            self._learn(value <= own_high if isinstance(own_high, int) else True)
+            if isinstance(own_low, int):
+                self._learn(value >= own_low)
+            if isinstance(own_high, int):
+                self._learn(value <= own_high)
 
     def _narrow(self, base: Expr, interval: Interval) -> Interval:
         narrowed = self._ranges[base] = intersection(self._ranges.get(base, EVERYTHING), interval)
@@ -218,7 +231,7 @@ class Facts:
         sizes = solve(known, _SOLVER_BUDGET) if isinstance(known, Predicate) else None
         if sizes is not None and not sizes.is_empty():
             low, high = sizes.hull()
-            self._narrow(from_atom(symbol), (low, EVERYTHING[1] if high is None else high))
+            self._narrow(from_atom(symbol), (low, inf if high is None else high))
             whole = sizes.as_stretch()
             if whole and whole.period > 1 and len(whole.residues) == 1:
                 self._residues[symbol] = whole.period, min(whole.residues)
@@ -254,5 +267,5 @@ def _may_replace(symbol: Symbol, value: Expr) -> bool:
         return False
     if symbol.name.startswith("_"):
         return True
-    # A size that the user knows never gives way to one that nobody does.
+    # An input's name is replaced only by a plain sum of other such names, never by a `_` name.
     return value.depth == 1 and all(k > 0 for _, k in value.terms) and not is_vague(value)

@@ -19,7 +19,9 @@ def times(a: End, b: End) -> End:
 def product(a: Interval, b: Interval) -> Interval:
     corners = [times(x, y) for x in a for y in b]
     low, high = min(corners), max(corners)
-    return -inf if low < -_HUGE else min(low, _HUGE), inf if high > _HUGE else max(high, -_HUGE)
+    low = -inf if low < -_HUGE else min(low, _HUGE)
+    high = inf if high > _HUGE else max(high, -_HUGE)
+    return low, high
 
 
 def floor_divided(a: End, b: End) -> End:
@@ -34,8 +36,8 @@ def floor_divided(a: End, b: End) -> End:
 def quotient(a: Interval, b: Interval) -> Interval:
     """The range of `a // b` wherever `b` is not 0."""
     if b[0] < 0:
-        reach = max(abs(a[0]), abs(a[1]))
-        return -reach, reach
+        largest = max(abs(a[0]), abs(a[1]))
+        return -largest, largest
     corners = [floor_divided(x, max(y, 1)) for x in a for y in b]
     return min(corners), max(corners)
 
@@ -43,7 +45,9 @@ def quotient(a: Interval, b: Interval) -> Interval:
 def remainder(a: Interval, b: Interval) -> Interval:
     """The range of `a % b` wherever `b` is not 0."""
     high = max(b[1] - 1, 0)
-    return min(b[0] + 1, 0), min(high, a[1]) if a[0] >= 0 else high
+    if a[0] >= 0:
+        high = min(high, a[1])
+    return min(b[0] + 1, 0), high
 
 
 def intersection(a: Interval, b: Interval) -> Interval:

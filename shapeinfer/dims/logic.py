@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Mapping
+from math import inf
 from typing import Any, TypeAlias
 
 from shapeinfer.dims.errors import UndecidedError
 from shapeinfer.dims.expr import Expr, evaluate
 from shapeinfer.dims.interned import Interned
-from shapeinfer.dims.intervals import EVERYTHING, Interval, intersection
+from shapeinfer.dims.intervals import Interval, intersection
 from shapeinfer.dims.prover import DECLARED
 
 _OPERATORS: dict[str, Callable[[int, int], bool]] = {
@@ -70,9 +71,10 @@ class Comparison(Predicate):
 
     @property
     def interval(self) -> Interval:
-        """Where this puts its base."""
-        low = self.bound if self.op in (">=", "==") else EVERYTHING[0]
-        return low, self.bound if self.op in ("<=", "==") else EVERYTHING[1]
+        """The range that this leaves for its base."""
+        low = self.bound if self.op in (">=", "==") else -inf
+        high = self.bound if self.op in ("<=", "==") else inf
+        return low, high
 
     def evaluate(self, sizes: Mapping[str, int]) -> bool:
         return _OPERATORS[self.op](evaluate(self.base, sizes), self.bound)
@@ -139,6 +141,7 @@ def members_of(predicate: Predicate, is_and: bool) -> tuple[Predicate, ...]:
 
 
 def _join(truths: Iterable[Truth], is_and: bool) -> Truth:
+    """The `and`, or else the `or`, of statements. Comparisons of the same base are merged."""
     groups: dict[Interned, list[Any]] = {}
     for truth in truths:
         if isinstance(truth, Predicate):
@@ -151,6 +154,7 @@ def _join(truths: Iterable[Truth], is_and: bool) -> Truth:
         if len(group) == 1 or not isinstance(subject, Expr):
             members.append(group[0])
             continue
+        # `a or b` is `not (not a and not b)`
         merged = _intersect(subject, group if is_and else [negate(member) for member in group])
         if merged is None:
             return not is_and
@@ -164,7 +168,8 @@ def _join(truths: Iterable[Truth], is_and: bool) -> Truth:
 
 def _intersect(base: Expr, comparisons: list[Any]) -> list[Predicate] | None:
     """The fewest comparisons that say what all of these say of one base. None where nothing fits."""
-    declared = low, high = DECLARED.bounds(base)
+    declared_low, declared_high = DECLARED.bounds(base)
+    low, high = declared_low, declared_high
     excluded = {c.bound for c in comparisons if c.op == "!="}
     for comparison in comparisons:
         low, high = intersection((low, high), comparison.interval)
@@ -176,5 +181,9 @@ def _intersect(base: Expr, comparisons: list[Any]) -> list[Predicate] | None:
         return None
     if low == high:
         return [compare(base, "==", int(low))]
-    ends = [(">=", low)] * (low > declared[0]) + [("<=", high)] * (high < declared[1])
-    return [compare(base, op, int(n)) for op, n in ends + [("!=", n) for n in sorted(excluded) if low < n < high]]
+    kept: list[Predicate] = []
+    if low > declared_low:
+        kept.append(compare(base, ">=", int(low)))
+    if high < declared_high:
+        kept.append(compare(base, "<=", int(high)))
+    return kept + [compare(base, "!=", n) for n in sorted(excluded) if low < n < high]

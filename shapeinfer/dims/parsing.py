@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import keyword
+import operator
 import re
 from collections.abc import Callable
 
@@ -15,6 +16,7 @@ from shapeinfer.dims.selection import if_else, maximum, minimum
 
 _TOKEN = re.compile(r"[0-9]+(?!\w)|\w+|//|[<>=!]=|\S")
 _FUNCTIONS = {"min": minimum, "max": maximum}
+_PRODUCTS: dict[str, Callable[[Dim, Dim], Dim]] = {"*": operator.mul, "//": operator.floordiv, "%": operator.mod}
 _COMPARISONS: dict[str, Callable[[Dim, Dim], Truth]] = {
     "==": eq,
     "!=": ne,
@@ -44,7 +46,7 @@ def parse_condition(text: str, resolve: Callable[[str], Dim] = symbol) -> Truth:
 
 class _Parser:
     def __init__(self, text: str, resolve: Callable[[str], Dim], max_depth: int, max_digits: int) -> None:
-        self.tokens = ["", *reversed(_TOKEN.findall(text))]
+        self.tokens = ["", *reversed(_TOKEN.findall(text))]  # a stack, with "" for the end
         self.resolve = resolve
         self.max_depth = max_depth
         self.max_digits = max_digits
@@ -125,9 +127,9 @@ class _Parser:
 
     def product(self) -> Dim | Truth:
         value = self.signed()
-        while op := self.take("*", "//", "%"):
+        while op := self.take(*_PRODUCTS):
             left, right = self.as_dim(value), self.as_dim(self.signed())
-            value = left * right if op == "*" else left // right if op == "//" else left % right
+            value = _PRODUCTS[op](left, right)
         return value
 
     def signed(self) -> Dim | Truth:
@@ -135,7 +137,10 @@ class _Parser:
         while sign := self.take("-", "+"):
             signs.append(sign)
         value = self.operand()
-        return self.as_dim(value) * (-1 if signs.count("-") % 2 else 1) if signs else value
+        if not signs:
+            return value
+        dim = self.as_dim(value)
+        return -dim if signs.count("-") % 2 else dim
 
     def operand(self) -> Dim | Truth:
         token = self.tokens[-1]

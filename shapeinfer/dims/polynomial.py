@@ -53,11 +53,13 @@ def divide_exactly(dividend: Dim, divisor: Dim) -> Dim | None:
     quotient: list[Term] = []
     try:
         while terms := all_terms(dividend):
-            monomial = _without(terms[0][0], leading)
-            if monomial is None or terms[0][1] % leading_coefficient or len(quotient) > _MAX_DIVISION_STEPS:
+            first, coefficient = terms[0]
+            monomial = _without(first, leading)
+            if monomial is None or coefficient % leading_coefficient or len(quotient) > _MAX_DIVISION_STEPS:
                 return None
-            quotient.append((monomial, terms[0][1] // leading_coefficient))
-            dividend = dividend - from_terms(quotient[-1:]) * divisor
+            term = monomial, coefficient // leading_coefficient
+            quotient.append(term)
+            dividend = dividend - from_terms([term]) * divisor
     except TooComplexError:
         return None
     return from_terms(quotient)
@@ -76,7 +78,9 @@ def factorize(dim: Dim) -> tuple[int, tuple[Expr, ...]]:
     if len(terms[0][0]) > 1:
         for atom in atoms_of(expr):
             factor, rest = split(expr, atom)
-            for candidate in (from_atom(atom),) if rest == 0 else factorize(factor)[1]:
+            # A factor of `atom*factor + rest` is the atom itself where there is no rest, or else one of `factor`'s.
+            candidates = (from_atom(atom),) if rest == 0 else factorize(factor)[1]
+            for candidate in candidates:
                 quotient = divide_exactly(expr, candidate)
                 if quotient is not None:
                     inner_scale, factors = factorize(quotient)

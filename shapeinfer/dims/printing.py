@@ -12,6 +12,7 @@ from shapeinfer.dims.expr import CACHE_SIZE, Dim, Expr, all_terms, from_atom, fr
 from shapeinfer.dims.logic import Comparison, Junction, Predicate
 from shapeinfer.dims.polynomial import factorize, split
 
+# How tightly a text binds, loosest first.
 _CHOICE, _SUM, _DIVISION, _PRODUCT, _ATOM = range(5)
 
 
@@ -20,6 +21,7 @@ class _Text(NamedTuple):
     binding: int
 
     def within(self, binding: int) -> str:
+        """The text, in brackets where it binds less tightly than this."""
         return self.text if self.binding >= binding else f"({self.text})"
 
 
@@ -38,8 +40,12 @@ def _dim(dim: Dim) -> _Text:
         spellings = (_as_quotient(dim), _with_remainder(dim), _as_product(dim), plain)
     except TooComplexError:  # another spelling may be past the budget that the dim itself keeps
         return plain
-    # A product's brackets don't count against it.
-    return min(filter(None, spellings), key=lambda s: len(s.text) - 3 * (s.binding == _PRODUCT))
+    return min(filter(None, spellings), key=_length)
+
+
+def _length(spelling: _Text) -> int:
+    """A product's `*` and brackets don't count against it, so that `N*(H + 1)` wins over `H*N + N`."""
+    return len(spelling.text) - 3 if spelling.binding == _PRODUCT else len(spelling.text)
 
 
 def _atom(atom: Atom) -> _Text:
@@ -70,7 +76,8 @@ def _signed_terms(dim: Dim) -> list[tuple[int, _Text]]:
 def _sum(terms: list[tuple[int, _Text]]) -> _Text:
     # Lead with something positive: `5 - N`, not `-N + 5`.
     first = next((i for i, (sign, _) in enumerate(terms) if sign > 0), 0)
-    (sign, lead), rest = terms[first], terms[:first] + terms[first + 1 :]
+    rest = list(terms)
+    sign, lead = rest.pop(first)
     if sign > 0 and not rest:
         return lead
     text = lead.within(_DIVISION) if sign > 0 else f"-{lead.within(_PRODUCT)}"
@@ -92,9 +99,11 @@ def _constant_quotients(expr: Expr) -> list[tuple[Quotient, Expr, int, int]]:
 def _as_quotient(expr: Expr) -> _Text | None:
     """`(H - 5)//2` for `(H + 1)//2 - 3`."""
     quotients = _constant_quotients(expr)
-    if len(quotients) != 1 or quotients[0][3] != 1:
+    if len(quotients) != 1:
         return None
-    atom, inner, c, _ = quotients[0]
+    atom, inner, c, k = quotients[0]
+    if k != 1:
+        return None
     numerator = inner + c * (expr - from_atom(atom))
     return _division(numerator, "//", c) if numerator // c == expr else None
 

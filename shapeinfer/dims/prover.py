@@ -47,6 +47,7 @@ class Prover:
         """Whether terms depend on each other, so that more than their intervals may be known."""
         if self._relations and any(monomial in self._relations for monomial, _ in expr.terms):
             return True
+        # Some symbol occurs in more than one atom.
         return len(expr.terms) > 1 and sum(len(a.symbols) for m, _ in expr.terms for a in m) > len(expr.symbols)
 
     def _lower(self, dim: Dim, steps: int) -> End:
@@ -73,7 +74,8 @@ class Prover:
         usable.sort(key=lambda pair: sum(1 if m not in present else -1 for m, _ in pair[0].terms))
         for base, coefficient in usable[:_MAX_RELATIONS_TRIED]:
             scale = coefficient // base.terms[0][1]
-            end = self.ranges[base][scale < 0]
+            low, high = self.ranges[base]
+            end = high if scale < 0 else low
             if isinstance(end, int):
                 yield scale * end + self._lower(expr - scale * base, max(steps - 1, 0))
 
@@ -81,7 +83,7 @@ class Prover:
         """Lower bounds found by putting something simpler in place of the outermost atom."""
 
         def priority(atom: Atom) -> tuple[int, bool]:
-            # Among equals, take one whose cases lose nothing.
+            # At equal depth, prefer `min(a, b)` or `-max(a, b)`: its lower bound is exactly the least of its cases.
             return atom.depth, isinstance(atom, Extremum) and any(k * atom.sign < 0 for m, k in expr.terms if atom in m)
 
         atom = max(atoms_of(expr), key=priority)
@@ -90,7 +92,7 @@ class Prover:
         def replaced(value: Dim) -> End:
             return self._lower(value * factor + rest, steps)
 
-        sign = 1 if self._lower(factor, steps) >= 0 else -1 if self._lower(-factor, steps) >= 0 else 0
+        sign = self._sign(factor, steps)
         if isinstance(atom, Choice):
             yield min(replaced(atom.then), replaced(atom.otherwise))
         elif isinstance(atom, Extremum):
@@ -98,16 +100,25 @@ class Prover:
         elif isinstance(atom, Quotient) and isinstance(atom.denominator, int):
             if sign:
                 c = atom.denominator
-                scaled = self._lower((atom.numerator - (c - 1 if sign > 0 else 0)) * factor + c * rest, steps)
+                # x - (c - 1) <= c*(x//c) <= x
+                rounding = c - 1 if sign > 0 else 0
+                scaled = self._lower((atom.numerator - rounding) * factor + c * rest, steps)
                 yield -intervals.floor_divided(-scaled, c)
         elif isinstance(atom, Division) and sign < 0 and self.lower(atom.denominator) >= 0:
             if isinstance(atom, Remainder):
                 yield replaced(atom.denominator - 1)
             if self.lower(atom.numerator) >= 0:
                 yield replaced(atom.numerator)
-        end = self._atom(atom)[sign < 0]
+        low, high = self._atom(atom)
+        end = high if sign < 0 else low
         if sign and isinstance(end, int):
             yield replaced(end)
+
+    def _sign(self, dim: Dim, steps: int) -> int:
+        """1 for a dim that is never negative, -1 for one that is never positive, and 0 where neither is known."""
+        if self._lower(dim, steps) >= 0:
+            return 1
+        return -1 if self._lower(-dim, steps) >= 0 else 0
 
     def _interval(self, expr: Expr) -> Interval:
         low: End = expr.const

@@ -11,7 +11,7 @@ from shapeinfer.dims.logic import Comparison, Truth, negate
 from shapeinfer.dims.polynomial import primitive
 from shapeinfer.dims.prover import DECLARED, Prover
 
-_MAX_RIVALS = 6  # that each operand is compared with; all pairs of a hundred would take seconds
+_MAX_COMPARED = 6  # how many others each operand is compared with; all pairs of a hundred would take seconds
 
 
 def minimum(*dims: Dim) -> Dim:
@@ -35,7 +35,7 @@ def extremum(sign: int, dims: Iterable[Dim], prover: Prover) -> Dim:
     if numbers := [sign * dim for dim in flat if isinstance(dim, int)]:
         kept.append(sign * max(numbers))
     for operand in list(kept):
-        if any(other != operand and prover.lower(sign * (other - operand)) >= 0 for other in kept[-_MAX_RIVALS:]):
+        if any(other != operand and prover.lower(sign * (other - operand)) >= 0 for other in kept[-_MAX_COMPARED:]):
             kept.remove(operand)
     return kept[0] if len(kept) == 1 else from_atom(Extremum.of(sign, tuple(kept)))
 
@@ -61,7 +61,7 @@ def if_else(test: Truth, then: Dim, otherwise: Dim) -> Dim:
         difference = then - otherwise
         if isinstance(difference, Expr):
             scale, base = primitive(difference)
-            # Branches that meet where the test turns need no test.
+            # Where both branches are equal at the test's bound, no test is needed: `N if N >= 4 else 4` is a max.
             if base is test.base:
                 gap = scale * test.bound + difference.const
                 if test.op == "==" and gap == 0:

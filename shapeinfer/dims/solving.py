@@ -49,7 +49,7 @@ class _CrossingError(Exception):
 
 
 class _NotLinearError(Exception):
-    pass
+    """The expression keeps to no band around one line."""
 
 
 class _Range:
@@ -61,7 +61,9 @@ class _Range:
     def sign(self, band: _Band) -> int | None:
         """1 or -1 where the function has that sign throughout; None where it only repeats."""
         if not band.slope:
-            return 1 if band.low > 0 else -1 if band.high < 0 else None
+            if band.low > 0:
+                return 1
+            return -1 if band.high < 0 else None
         first, last = sorted((-band.low / band.slope, -band.high / band.slope))
         if self.low > last:
             return 1 if band.slope > 0 else -1
@@ -83,7 +85,10 @@ class _Range:
         assert isinstance(predicate, Comparison)
         band = self.band(predicate.base - predicate.bound)
         sign = self.sign(band)
-        return band.period if sign is None else predicate.op in ("!=", ">=" if sign > 0 else "<=")
+        if sign is None:
+            return band.period
+        true_operators = ("!=", ">=") if sign > 0 else ("!=", "<=")
+        return predicate.op in true_operators
 
     def band(self, dim: Dim) -> _Band:
         if isinstance(dim, int):
@@ -99,13 +104,18 @@ class _Range:
         if isinstance(atom, Symbol):
             return _constant(0)._replace(slope=Fraction(1))
         if isinstance(atom, Quotient) and isinstance(atom.denominator, int):
-            c, (slope, low, high, period) = atom.denominator, self.band(atom.numerator)
-            return _Band(slope / c, (low - c + 1) / c, high / c, period * c // gcd(int(slope * period), c))
+            c, inner = atom.denominator, self.band(atom.numerator)
+            rise = int(inner.slope * inner.period)  # of the numerator, in one of its periods
+            period = inner.period * c // gcd(rise, c)
+            return _Band(inner.slope / c, (inner.low - c + 1) / c, inner.high / c, period)
         if isinstance(atom, Extremum):
             best, *others = map(self.band, atom.operands)
             for other in others:
                 sign = self.sign(best.plus(other, -1))
-                best = _either(best, other) if sign is None else best if sign == atom.sign else other
+                if sign is None:
+                    best = _either(best, other)
+                elif sign != atom.sign:
+                    best = other
             return best
         if isinstance(atom, Choice):
             test = self.truth(atom.test)
@@ -150,7 +160,10 @@ class _Solver:
         try:
             found = _Range(low, high).truth(self.predicate)
         except _CrossingError as crossing:
-            first, last = max(low, crossing.args[0]), crossing.args[1] if high is None else min(high, crossing.args[1])
+            first, last = crossing.args
+            first = max(low, first)
+            if high is not None:
+                last = min(high, last)
             self.spend(_SHORT)
             return self.solve(low, first - 1) + self.one_by_one(first, last) + self.solve(last + 1, high)
         except _NotLinearError:

@@ -18,6 +18,7 @@ Written: TypeAlias = int | str | Expr | None  # None is an unknown size
 _new = tuple.__new__
 _KEYS = ("shape", "dtype", "value", "items")
 _MAX_ITEM_DEPTH = 2  # an optional sequence
+# "Crossed" shapes have an x between their dims: `1x3x224x224`, `Nx3xHxW`.
 _CROSSED_DIM = r"(?:[0-9]+|-1|\?|[A-Z][A-Za-wyz0-9_]*?)"
 # After a lower-case name, as in `batchx3x224x224`, two numbers show that the x is a cross.
 _CROSSED_AFTER_NAME = re.compile(r"([a-z][a-wyz_]*)((?:x[0-9]+){2,})")
@@ -90,7 +91,7 @@ def _dtype_name(dtype: Any) -> str:
 
 
 def _from_array(array: Any) -> dict[str, Any]:
-    """A NumPy or torch array stands for a tensor of its shape. A vector of integers could be that, or a shape."""
+    """A NumPy or torch array is a tensor of its shape and dtype, but a vector of integers is read as a shape."""
     if len(array.shape) == 1 and "int" in str(array.dtype):
         return {"shape": array.tolist()}
     return {"shape": tuple(array.shape), "dtype": array.dtype}
@@ -142,8 +143,10 @@ def _number_or_text(given: Any, expected: str) -> Written | float:
 
 
 def within_digits(number: int) -> int:
+    """The number, once it is seen to be within `max_digits`."""
     limits = get_limits()
     if number.bit_length() > limits.max_digits:
+        # Python refuses to print a very long number, so its digits are estimated: log10(2) for each bit.
         digits = len(str(abs(number))) if number.bit_length() < 4000 else int(number.bit_length() * 0.30103)
         limits.check("max_digits", digits, "the number of digits in a number")
     return int(number)
@@ -152,17 +155,21 @@ def within_digits(number: int) -> int:
 def _elements(value: Any, dtype: str | None) -> tuple[Written | float, ...]:
     if hasattr(value, "reshape"):
         value = value.reshape(-1).tolist()
-    items = split_dims(value) if isinstance(value, str) else value if _is_list(value) else [value]
-    plain = [item.item() if hasattr(item, "item") else item for item in items]
+    if isinstance(value, str):
+        value = split_dims(value)
+    elif not _is_list(value):
+        value = [value]
+    plain = [item.item() if hasattr(item, "item") else item for item in value]
     expected = "a flat list of numbers as the value"
     elements = tuple(int(item) if isinstance(item, bool) else _number_or_text(item, expected) for item in plain)
     if dtype is None:
-        # Only the spelling tells that 7.0/2.0 is 3.5.
+        # Without a dtype, a whole float stays a float: nothing else says that 7.0/2.0 is 3.5 and not 3.
         return tuple(item if type(item) is float else element for item, element in zip(plain, elements, strict=True))
-    if limits := dtypes.integer_range(dtype):
+    if bounds := dtypes.integer_range(dtype):
+        low, high = bounds
         for element in elements:
-            if isinstance(element, float) or (isinstance(element, int) and not limits[0] <= element <= limits[1]):
-                expected = f"whole numbers from {limits[0]} to {limits[1]}"
+            if isinstance(element, float) or (isinstance(element, int) and not low <= element <= high):
+                expected = f"whole numbers from {low} to {high}"
                 message = f"a value of {dtype}: expected {expected}, found {quote(element)}"
                 raise InvalidInputsError(message, expected=expected, found=element)
     return elements
@@ -171,10 +178,11 @@ def _elements(value: Any, dtype: str | None) -> tuple[Written | float, ...]:
 def split_dims(text: str) -> list[str]:
     """The dims in `1,3,H,W`, `[1, 3, ?, ?]`, `(1,)`, `1 3 8 8` or `1x3x224x224`."""
     limits = get_limits()
+    # The text may be as long as the longest expression for each of the most dims.
     limits.check("max_expression_length", len(text) // limits.max_rank, "the length of an expression")
     text = text.strip().removeprefix("torch.Size").strip()
     depth = 0
-    while text[:1] + text[-1:] in ("[]", "()", "{}") and _top_level_parts(text[1:-1]) is not None:
+    while _is_bracketed(text):
         limits.check("max_expression_depth", depth, "the depth of the brackets around a shape")
         depth += 1
         text = text[1:-1].strip()
@@ -182,7 +190,7 @@ def split_dims(text: str) -> list[str]:
     if parts is None:
         raise InvalidInputsError(f"the brackets in {quote(text)} don't match", found=text)
     if len(parts) == 1 and len(text) <= limits.max_expression_length:
-        if _CROSSED.fullmatch(text) and (text.count("x") != 1 or any(c in "0123456789?" for c in text[0] + text[-1])):
+        if _is_crossed(text):
             return [part.strip() for part in re.split(r"[x\u00d7]|(?<=[0-9])X(?=[0-9])", text)]
         if named := _CROSSED_AFTER_NAME.fullmatch(text):
             return [named[1], *named[2].split("x")[1:]]
@@ -193,14 +201,29 @@ def split_dims(text: str) -> list[str]:
     return [part.strip("'\"") for part in parts]
 
 
+def _is_bracketed(text: str) -> bool:
+    """Whether one pair of brackets encloses all of the text, unlike those of `(N + 1)*(M + 1)`."""
+    return text[:1] + text[-1:] in ("[]", "()", "{}") and _top_level_parts(text[1:-1]) is not None
+
+
+def _is_crossed(text: str) -> bool:
+    if not _CROSSED.fullmatch(text):
+        return False
+    # A single x may be part of a name, as in `MaxLen`, unless the text begins or ends like a number.
+    return text.count("x") != 1 or text[0] in "0123456789?" or text[-1] in "0123456789?"
+
+
 def _top_level_parts(text: str) -> list[str] | None:
     """The text split at commas outside brackets; None where the brackets don't match."""
     parts, depth, start = [], 0, 0
     for match in re.finditer(r"[][(){},]", text):
-        depth += (match[0] in "[({") - (match[0] in "])}")
-        if depth < 0:
-            return None
-        if match[0] == "," and not depth:
+        if match[0] in "[({":
+            depth += 1
+        elif match[0] in "])}":
+            depth -= 1
+            if depth < 0:
+                return None
+        elif not depth:
             parts.append(text[start : match.start()].strip())
             start = match.end()
     return None if depth else [*parts, text[start:].strip()]

@@ -1,4 +1,4 @@
-"""Turning a request's parameters into a rule's, with errors that name the slip."""
+"""Turning a request's parameters into a rule's, with errors that say what is wrong and what may have been meant."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from shapeinfer.errors import InvalidParamsError, closest, quote, validation_mes
 from shapeinfer.params import Params
 
 # What other frameworks call the usual parameters.
-_COMMON_SLIPS = {
+_COMMON_SYNONYMS = {
     "padding": ("pads_begin", "pads"),
     "pads": ("pads_begin",),
     "pad": ("pads_begin", "pads"),
@@ -29,15 +29,29 @@ _COMMON_SLIPS = {
     "order": ("perm",),
     "ceil_mode": ("rounding_type",),
 }
-
-
-_MAX_STRANGE = 32  # more warnings tell nothing new, and each costs a search
+_MAX_WRONG_NAMES = 32  # more warnings tell nothing new, and each costs a search
 
 
 class _Names(NamedTuple):
-    fields: dict[str, str]  # each spelling, to its field
+    """The parameter names that a model knows."""
+
+    fields: dict[str, str]  # each field's name and aliases, to the field
     ignored: frozenset[str]
     every: frozenset[str]
+
+
+class _WrongName(NamedTuple):
+    name: str
+    message: str
+    meant: str | None
+
+
+class _CheckedNames(NamedTuple):
+    """What follows from the names of a request's parameters, whatever their values."""
+
+    wanted: tuple[str, ...]  # the names to validate
+    wrong: tuple[_WrongName, ...]
+    missing: str | None  # the message, where the names are not enough
 
 
 @lru_cache(4096)
@@ -45,7 +59,8 @@ def names_of(model: type[Params]) -> _Names:
     fields = {}
     for name, field in model.model_fields.items():
         alias = field.validation_alias
-        for spelling in (*(alias.choices if isinstance(alias, AliasChoices) else [alias]), name):
+        aliases = alias.choices if isinstance(alias, AliasChoices) else [alias]
+        for spelling in (*aliases, name):
             if isinstance(spelling, str):
                 fields[spelling] = name
     ignored = frozenset(name for base in model.__mro__ for name in vars(base).get("ignored", ()))
@@ -55,62 +70,62 @@ def names_of(model: type[Params]) -> _Names:
 def validate_params(
     model: type[Params], given: Mapping[str, Any], *, from_file: bool, context: Any = None
 ) -> tuple[Params, list[str]]:
-    """The parameters, and a warning for each strange name. In a file, a slip is no more than that."""
-    for value in given.values():
+    """The parameters, and a warning for each unknown name. A value of None or blank text counts as not given.
+
+    A name that looks like a mistake for another is an error, except in a file, which its user may be unable to change.
+    """
+    blank = []
+    for name, value in given.items():
         if value is None or (type(value) is str and not value.strip()):
-            blank = tuple(k for k, v in given.items() if v is None or (type(v) is str and not v.strip()))
-            break
-    else:
-        blank = ()
-    # Only known names are remembered, so that the cache holds nothing large.
-    sort = _sorted_names if given.keys() <= names_of(model).every else _sorted_names.__wrapped__
-    wanted, strange, lack = sort(model, tuple(given), blank)
-    known = given if len(wanted) == len(given) and type(given) is dict else {name: given[name] for name in wanted}
+            blank.append(name)
+    # Only known names are cached, so that the cache holds nothing large.
+    check = _check_known_names if given.keys() <= names_of(model).every else _check_names
+    wanted, wrong, missing = check(model, tuple(given), tuple(blank))
     warnings = []
-    for name, message, meant in strange:
+    for name, message, meant in wrong:
+        question = f"; did you mean {meant!r}?" if meant else ""
         if meant and not from_file:
-            raise InvalidParamsError(
-                f"{message}; did you mean {meant!r}?", expected=meant, found=name, field=f"params.{name}"
-            )
-        warnings.append(f"{message} is ignored" + (f"; did you mean {meant!r}?" if meant else ""))
-    if lack:
-        raise InvalidParamsError(lack, field="params")
+            raise InvalidParamsError(message + question, expected=meant, found=name, field=f"params.{name}")
+        warnings.append(f"{message} is ignored{question}")
+    if missing:
+        raise InvalidParamsError(missing, field="params")
+    if len(wanted) != len(given) or type(given) is not dict:
+        given = {name: given[name] for name in wanted}
     try:
-        return model.__pydantic_validator__.validate_python(known, context=context), warnings
+        return model.__pydantic_validator__.validate_python(given, context=context), warnings
     except ValidationError as error:
-        raise _explained(error, known) from None
+        raise _explained(error, given) from None
 
 
-class _Sorted(NamedTuple):
-    wanted: tuple[str, ...]  # the names to validate
-    strange: tuple[tuple[str, str, str | None], ...]  # each with what to say of it, and what it may have meant
-    lack: str | None
-
-
-@lru_cache(1024)
-def _sorted_names(model: type[Params], given: tuple[str, ...], blank: tuple[str, ...]) -> _Sorted:
+def _check_names(model: type[Params], given: tuple[str, ...], blank: tuple[str, ...]) -> _CheckedNames:
     names = names_of(model)
     present = set(given) - set(blank)
     known = [name for name in given if name in present and name in names.fields]
-    misplaced, already_set = model.misplaced(present), {names.fields[name] for name in known}
-    odd = [name for name in given if name in misplaced or name not in names.every]
-    strange = tuple(
-        (name, f"misplaced parameter {quote(name)}", misplaced[name])
-        if name in misplaced
-        else (name, f"unknown parameter {quote(name)}", _meant(model, str(name), already_set))
-        for name in odd[:_MAX_STRANGE]
-    )
+    already_set = {names.fields[name] for name in known}
+    misplaced = model.misplaced(present)
+    wrong = []
+    for name in given:
+        if name in misplaced:
+            wrong.append(_WrongName(name, f"misplaced parameter {quote(name)}", misplaced[name]))
+        elif name not in names.every:
+            wrong.append(_WrongName(name, f"unknown parameter {quote(name)}", _meant(model, str(name), already_set)))
+        if len(wrong) == _MAX_WRONG_NAMES:
+            break
     try:
-        needless = model._needless(known)
+        needless = model.needless(known)
     except ValueError as error:
-        return _Sorted((), strange, str(error))
-    return _Sorted(tuple(name for name in known if name not in needless), strange, None)
+        return _CheckedNames((), tuple(wrong), str(error))
+    return _CheckedNames(tuple(name for name in known if name not in needless), tuple(wrong), None)
+
+
+_check_known_names = lru_cache(1024)(_check_names)
 
 
 def _meant(model: type[Params], name: str, already_set: set[str]) -> str | None:
+    """The parameter that an unknown name may have meant, among those that the request leaves unset."""
     fields = names_of(model).fields
     unset = [spelling for spelling, field in fields.items() if field not in already_set]
-    usual = (model.slips.get(name, ""), *_COMMON_SLIPS.get(name, ()))
+    usual = (model.slips.get(name, ""), *_COMMON_SYNONYMS.get(name, ()))
     if match := next((spelling for spelling in usual if spelling in unset), None):
         return match
     match = closest(name, [*fields, *names_of(model).ignored], 0.75)

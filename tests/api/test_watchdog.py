@@ -27,7 +27,7 @@ def test_an_interrupted_job_spoils_no_later_answer(symbolic):
             nonlocal calls
             calls -= 1
             if calls < 0 and not frame.f_code.co_flags & inspect.CO_GENERATOR:  # one being closed would swallow it
-                watchdog._tick(0, frame)
+                watchdog._tick(0, frame)  # noqa: SLF001  (what the timer would call)
 
         before = sys.gettrace()
         sys.settrace(on_call)

@@ -89,7 +89,7 @@ class WindowParams(LayerParams):
         }
 
     @classmethod
-    def _needless(cls, given: Collection[str]) -> Collection[str]:
+    def needless(cls, given: Collection[str]) -> Collection[str]:
         chosen = cls._spelling_of(given)
         if chosen is None:
             raise ValueError("parameter 'kernel' is required")
