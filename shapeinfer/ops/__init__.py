@@ -1,5 +1,6 @@
 """Operations on tensors, shared by every dialect. Each gives the shape, the dtype and, where it can, the value."""
 
+from shapeinfer.ops.attention import attention, key_value_cache, merge_heads, split_heads
 from shapeinfer.ops.branches import branch, join, truth_of
 from shapeinfer.ops.broadcasting import expand, tile
 from shapeinfer.ops.casts import cast
@@ -13,6 +14,7 @@ from shapeinfer.ops.loops import iterate, scan
 from shapeinfer.ops.padding import pad
 from shapeinfer.ops.permutation import depth_to_space, space_to_depth, transpose
 from shapeinfer.ops.ports import join_port, slice_port
+from shapeinfer.ops.products import contraction, determinant, einsum, grouped_product, inverse, linear, matrix_product
 from shapeinfer.ops.promotion import first_dtype, same_dtype
 from shapeinfer.ops.reductions import reduce
 from shapeinfer.ops.reshaping import reshape, squeeze, unsqueeze, view
@@ -31,13 +33,17 @@ __all__ = [
     "SequenceInfo",
     "Turn",
     "arange",
+    "attention",
     "branch",
     "cast",
     "compute",
     "concat",
     "concat_sequence",
+    "contraction",
     "count_non_zero",
     "depth_to_space",
+    "determinant",
+    "einsum",
     "elementwise",
     "expand",
     "fill",
@@ -46,10 +52,16 @@ __all__ = [
     "gather",
     "gather_elements",
     "gather_nd",
+    "grouped_product",
+    "inverse",
     "iterate",
     "join",
     "join_port",
+    "key_value_cache",
+    "linear",
     "listed",
+    "matrix_product",
+    "merge_heads",
     "non_zero",
     "one_hot",
     "optional",
@@ -72,6 +84,7 @@ __all__ = [
     "space_to_depth",
     "span_of",
     "split",
+    "split_heads",
     "split_to_sequence",
     "squeeze",
     "strided_slice",

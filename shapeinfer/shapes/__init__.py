@@ -3,12 +3,13 @@
 from shapeinfer.shapes.axes import check_length, check_permutation, normalize_axes, normalize_axis, per_axis
 from shapeinfer.shapes.broadcasting import broadcast, broadcast_to
 from shapeinfer.shapes.checker import Shape
-from shapeinfer.shapes.combining import concatenate, join_dims, matrix_product
+from shapeinfer.shapes.combining import concatenate, join_dims
 from shapeinfer.shapes.convolution import check_groups, spatial_names, window_counts
 from shapeinfer.shapes.detection import prior_count, yolo_regions
 from shapeinfer.shapes.einsum import einsum
 from shapeinfer.shapes.emptiness import is_empty
 from shapeinfer.shapes.layouts import byte_size
+from shapeinfer.shapes.products import matrix_product
 from shapeinfer.shapes.reshaping import merge_axes, reshape
 from shapeinfer.shapes.slicing import range_length, slice_range
 from shapeinfer.shapes.windows import dilated, same_padding, transposed_window_size, window_count

@@ -1,4 +1,4 @@
-"""Shapes made from several: concatenation, matrix products, and what alternatives have in common."""
+"""Shapes made from several: concatenation, and what alternatives have in common."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from shapeinfer.dims import Dim, Truth, eq, if_else
 from shapeinfer.errors import ShapeMismatchError
-from shapeinfer.shapes.broadcasting import broadcast
 from shapeinfer.shapes.checker import Checker, Shape, plainer
 from shapeinfer.shapes.constraints import Cause
 
@@ -31,17 +30,6 @@ def concatenate(ctx: Checker, shapes: Sequence[Sequence[Dim]], axis: int) -> Sha
                     raise ShapeMismatchError(message, expected=result[other], found=size)
                 result[other] = plainer(result[other], size)
     return tuple(result)
-
-
-def matrix_product(
-    ctx: Checker, a: Sequence[Dim], b: Sequence[Dim], transpose_a: bool = False, transpose_b: bool = False
-) -> Shape:
-    """NumPy's `matmul`. A transpose swaps the last two axes, and leaves a vector as it is."""
-    ctx.require(bool(a and b), "a matrix product takes no scalars", expected="rank 1 or more", found=0)
-    a = (*a[:-2], a[-1], a[-2]) if transpose_a and len(a) > 1 else a
-    b = (*b[:-2], b[-1], b[-2]) if transpose_b and len(b) > 1 else b
-    ctx.merge(a[-1], b[-2] if len(b) > 1 else b[0], "the inner sizes of a matrix product must agree")
-    return (*broadcast(ctx, a[:-2], b[:-2]), *a[-2:-1], *(b[-1:] if len(b) > 1 else ()))
 
 
 def join_dims(ctx: Checker, first: Dim, second: Dim, test: Truth | None = None, cause: Cause = "data") -> Dim:

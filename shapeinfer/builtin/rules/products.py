@@ -6,7 +6,6 @@ from pydantic import Field
 
 from shapeinfer import ops, shapes
 from shapeinfer.builtin.dialect import ie
-from shapeinfer.builtin.rules.inputs import leading_sizes
 from shapeinfer.builtin.rules.parameters import LayerParams
 from shapeinfer.dialect import example
 from shapeinfer.engine.context import Context
@@ -37,7 +36,7 @@ def fully_connected(
     biases: Tensor | None = None,
 ) -> Tensor:
     """Map all of each sample's elements to `out-size` outputs."""
-    return data.with_shape((leading_sizes(ctx, data, 2)[0], params.out_size))
+    return ops.linear(ctx, data, params.out_size, flatten_from=1)
 
 
 ie.variant(
@@ -50,11 +49,15 @@ ie.variant(
 @ie.rule("Gemm", kind="product", example=example([8, 16, 64], [8, 32, 64], transpose_b=True))
 def gemm(ctx: Context, params: GemmParams, a: Tensor, b: Tensor, c: Tensor | None = None) -> Tensor:
     """The matrix product of A and B, plus C; the axes before the last two broadcast."""
-    dtype = ops.first_dtype(a, b)
-    if a.shape is None or b.shape is None or (c is not None and c.shape is None):
-        return Tensor(None, dtype)
-    left, right = ctx.dims(a, min_rank=2, what="A"), ctx.dims(b, min_rank=2, what="B")
-    shape = shapes.matrix_product(ctx, left, right, params.transpose_a, params.transpose_b)
-    addend = () if c is None else ctx.dims(c)
-    shapes.broadcast_to(ctx, addend[-2:], shape[-2:], "C")
-    return Tensor((*shapes.broadcast(ctx, shape[:-2], addend[:-2]), *shape[-2:]), dtype)
+    ctx.require_rank(a, min_rank=2, what="A")
+    ctx.require_rank(b, min_rank=2, what="B")
+    product = ops.matrix_product(ctx, a, b, transpose_a=params.transpose_a, transpose_b=params.transpose_b)
+    if c is None:
+        return product
+    if product.shape is None or c.shape is None:
+        return product.with_shape(None)
+    # Unlike a bias, C may enlarge the batch.
+    matrix = product.shape[-2:]
+    shapes.broadcast_to(ctx, c.shape[-2:], matrix, "C")
+    batch = shapes.broadcast(ctx, product.shape[:-2], c.shape[:-2])
+    return product.with_shape((*batch, *matrix))

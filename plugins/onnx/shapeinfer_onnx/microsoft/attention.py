@@ -5,48 +5,33 @@ from __future__ import annotations
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import constant, example, typed
 from shapeinfer.dims import Dim
-from shapeinfer.params import Count, Counts, Flag
 from shapeinfer_onnx.dialects import microsoft
 from shapeinfer_onnx.microsoft.examples import SCALE
-from shapeinfer_onnx.microsoft.heads import check_bias, check_mask, known_size
+from shapeinfer_onnx.microsoft.heads import AttentionParams, attend, check_bias
 from shapeinfer_onnx.microsoft.orders import ORDERS
 
 _OFFSETS = typed("int32", 2, 5), typed("int32", 3)
 
 
-class AttentionParams(Params):
-    num_heads: Count
-    qkv_hidden_sizes: Counts = ()
-    past_present_share_buffer: Flag = False
-    ignored = (
-        "do_rotary",
-        "mask_filter_value",
-        "output_qk",
-        "rotary_embedding_dim",
-        "scale",
-        "unidirectional",
-        "window",
-    )
+def _hidden_sizes(ctx: Context, params: AttentionParams, columns: Dim) -> tuple[Dim, Dim]:
+    """The hidden size of the queries and keys, and that of the values, which share the weights' columns."""
+    sizes = params.qkv_hidden_sizes
+    if not sizes:
+        hidden = ctx.exact_div(columns, 3, "weights' columns")
+        return hidden, hidden
+    ctx.require(len(sizes) == 3, "qkv_hidden_sizes must hold three sizes", found=sizes)
+    ctx.merge(sum(sizes), columns, "qkv_hidden_sizes must add up to the weights' columns")
+    return ctx.merge(sizes[0], sizes[1], "queries and keys must have one hidden size"), sizes[2]
 
 
-def _projected(
-    ctx: Context, params: AttentionParams, width: Dim, weights: Tensor, bias: Tensor | None
-) -> tuple[Dim, Dim]:
-    """The hidden sizes of the keys and of the values."""
-    rows, columns = ctx.dims(weights, 2, what="the weights")
-    ctx.merge(width, rows, "the weights must have a row for each of the input's features")
-    ctx.require_shape(bias, (columns,), "the bias")
-    keys: Dim
-    values: Dim
-    if sizes := params.qkv_hidden_sizes:
-        ctx.require(len(sizes) == 3, "qkv_hidden_sizes must hold three sizes", found=sizes)
-        ctx.merge(sum(sizes), columns, "qkv_hidden_sizes must add up to the weights' columns")
-        keys, values = ctx.merge(sizes[0], sizes[1], "queries and keys must have one hidden size"), sizes[2]
-    else:
-        keys = values = ctx.exact_div(columns, 3, "weights' columns")
-    for size in (keys, values):
-        ctx.exact_div(size, params.num_heads, "hidden size")
-    return keys, values
+def _project(
+    ctx: Context, params: AttentionParams, x: Tensor, rank: int, weights: Tensor, bias: Tensor | None
+) -> tuple[Tensor, Tensor]:
+    """The keys, whose shape the queries have too, and the values."""
+    x = Tensor(ctx.dims(x, rank), ops.first_dtype(x, weights))
+    projected = ops.linear(ctx, x, weights, bias, kernel_layout="IO")
+    key_size, value_size = _hidden_sizes(ctx, params, ctx.dims(projected)[-1])
+    return projected.with_size(-1, key_size), projected.with_size(-1, value_size)
 
 
 @microsoft.rule("Attention", kind="product", example=example([2, 5, 16], [16, 48], [48], num_heads=2), outputs=2)
@@ -62,23 +47,21 @@ def attention(
     past_sequence_length: Tensor | None = None,
 ) -> list[Tensor]:
     """Project the input to queries, keys and values, and attend. The second output is the cache of both."""
-    batch, length, width = ctx.dims(input, 3)
-    keys, values = _projected(ctx, params, width, weights, bias)
-    head_size = keys // params.num_heads
-    total: Dim | None = length
-    capacity = length
+    key, value = _project(ctx, params, input, 3, weights, bias)
+    key = ops.split_heads(ctx, key, params.num_heads, what="the key")
+    value = ops.split_heads(ctx, value, params.num_heads, what="the value")
     if past is not None:
-        cached = ctx.dims(past, 5, what="the past")[3]
-        ctx.merge(keys, values, "with a past, keys and values must have one hidden size")
-        ctx.require_shape(past, (2, batch, params.num_heads, cached, head_size), "the past")
-        total = capacity = cached + length
-        if params.past_present_share_buffer:
-            used = known_size(ctx, past_sequence_length)
-            total, capacity = None if used is None else used + length, cached
-    check_mask(ctx, mask_index, batch, length, total)
-    check_bias(ctx, attention_bias, batch, params.num_heads, length, total)
-    dtype = ops.first_dtype(input, weights)
-    return [Tensor((batch, length, values), dtype), Tensor((2, batch, params.num_heads, capacity, head_size), dtype)]
+        # The past keys and values are stacked, and so have one shape.
+        count, *each = ctx.dims(past, 5, what="the past")
+        ctx.merge(2, count, "the past must hold keys and values on its first axis")
+        past = past.with_shape(each)
+    filled = None
+    if params.past_present_share_buffer:
+        filled = past_sequence_length or Tensor((1,))
+    output, cache, _, _ = attend(
+        ctx, key, key, value, mask=mask_index, bias=attention_bias, past_key=past, past_value=past, filled=filled
+    )
+    return [output, cache.with_shape((2, *ctx.dims(cache)))]
 
 
 @microsoft.rule(
@@ -119,10 +102,19 @@ def quantized_attention(
     outputs=2,
 )  # fmt: skip
 def decoder_self_attention(
-    ctx: Context, params: AttentionParams, x: Tensor, weights: Tensor, bias: Tensor, *others: Tensor | None
+    ctx: Context,
+    params: AttentionParams,
+    x: Tensor,
+    weights: Tensor,
+    bias: Tensor,
+    mask_index: Tensor | None,
+    past: Tensor,
+    attention_bias: Tensor | None,
+    past_sequence_length: Tensor,
+    *beam_inputs: Tensor | None,
 ) -> list[Tensor]:
     """Attention for one new token per sequence."""
-    return attention(ctx, params, x, weights, bias, None, others[1])
+    return attention(ctx, params, x, weights, bias, past=past, past_sequence_length=past_sequence_length)
 
 
 @microsoft.rule(
@@ -131,18 +123,36 @@ def decoder_self_attention(
     example=example([2, 8, 16], [16, 48], [48], [2, 8], [16, 48], [48], typed("int32", 2, 8), num_heads=2, window=2),
     inputs=["input", "weight", "bias", "mask", "global_weight", "global_bias", "global"],
 )
-def longformer_attention(ctx: Context, params: AttentionParams, x: Tensor, *others: Tensor) -> Tensor:
+def longformer_attention(
+    ctx: Context,
+    params: AttentionParams,
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor,
+    mask: Tensor,
+    global_weight: Tensor,
+    global_bias: Tensor,
+    global_flags: Tensor,
+) -> Tensor:
     """Attention within a sliding window, and to some global tokens."""
-    dims = ctx.dims(x, 3)
-    ctx.require_shape(others[2], dims[:2], "the mask")
-    ctx.require_shape(others[5], dims[:2], "the global flags")
-    return x.with_shape(dims)
+    batch, length, width = ctx.dims(x, 3)
+    ctx.require_shape(mask, (batch, length), "the mask")
+    ctx.require_shape(global_flags, (batch, length), "the global flags")
+    ctx.count_macs(6, batch, length, width, width)  # local and global queries, keys and values
+    projected = x.with_shape((batch, length, width))
+    output, _ = ops.attention(ctx, projected, projected, projected)
+    return output
 
 
-def _check_packing(ctx: Context, heads: int, offsets: Tensor, ends: Tensor, bias: Tensor | None) -> None:
+def _attend_packed(
+    ctx: Context, heads: int, key_size: Dim, value_size: Dim, offsets: Tensor, ends: Tensor, bias: Tensor | None
+) -> None:
+    """Check the packing, and count the attention on the padded batch that it stands for. The sizes are hidden sizes."""
     batch, length = ctx.dims(offsets, 2, what="token_offset")
     ctx.require_shape(ends, (batch + 1,), "cumulative_sequence_length")
-    check_bias(ctx, bias, batch, heads, length, length)
+    check_bias(ctx, bias, (batch, heads, length, length))
+    key = Tensor((batch, length, key_size))
+    ops.attention(ctx, key, key, Tensor((batch, length, value_size)))
 
 
 @microsoft.rule("PackedAttention", kind="product", example=example([7, 16], [16, 48], [48], *_OFFSETS, num_heads=2))
@@ -157,9 +167,14 @@ def packed_attention(
     attention_bias: Tensor | None = None,
 ) -> Tensor:
     """Attention on the tokens of a batch without its padding."""
-    tokens, width = ctx.dims(input, 2)
-    _check_packing(ctx, params.num_heads, token_offset, cumulative_sequence_length, attention_bias)
-    return input.with_shape((tokens, _projected(ctx, params, width, weights, bias)[1]))
+    key, value = _project(ctx, params, input, 2, weights, bias)
+    key_size, value_size = ctx.dims(key)[1], ctx.dims(value)[1]
+    for size in (key_size, value_size):
+        ctx.exact_div(size, params.num_heads, "hidden size")
+    _attend_packed(
+        ctx, params.num_heads, key_size, value_size, token_offset, cumulative_sequence_length, attention_bias
+    )
+    return input.with_shape(value.shape)
 
 
 @microsoft.rule(
@@ -180,15 +195,17 @@ def packed_multi_head_attention(
     attention_bias: Tensor | None = None,
 ) -> Tensor:
     """MultiHeadAttention on the tokens of a batch without its padding."""
-    _check_packing(ctx, params.num_heads, offsets, ends, attention_bias)
     if value is None:
         tokens, _, _, head_size = ctx.dims(query, 4, what="a query that holds the keys and values")
         ctx.require_shape(query, (tokens, params.num_heads, 3, head_size), "the query")
-        return query.with_shape((tokens, params.num_heads * head_size))
-    dims = ctx.dims(query, 2, what="the query")
-    ctx.require_shape(key, dims, "the key")
-    tokens, width = ctx.dims(value, 2, what="the value")
-    return query.with_shape((ctx.merge(dims[0], tokens, "each token must have a value"), width))
+        key_size = value_size = params.num_heads * head_size
+    else:
+        tokens, key_size = ctx.dims(query, 2, what="the query")
+        ctx.require_shape(key, (tokens, key_size), "the key")
+        values, value_size = ctx.dims(value, 2, what="the value")
+        tokens = ctx.merge(tokens, values, "each token must have a value")
+    _attend_packed(ctx, params.num_heads, key_size, value_size, offsets, ends, attention_bias)
+    return query.with_shape((tokens, value_size))
 
 
 @microsoft.rule("RemovePadding", kind="rearrange", example=example([2, 5, 16], typed("int32", 2)), outputs=4)
@@ -197,7 +214,7 @@ def remove_padding(ctx: Context, params: Params, input: Tensor, sequence_token_c
     batch, length, width = ctx.dims(input, 3)
     ctx.require_shape(sequence_token_count, (batch,), "sequence_token_count")
     tokens = input.with_shape((ctx.fresh("data", 0, batch * length), width))
-    return [tokens, *[Tensor(shape, "int32") for shape in ((batch, length), (batch + 1,), (1,))]]
+    return [tokens, Tensor((batch, length), "int32"), Tensor((batch + 1,), "int32"), Tensor((1,), "int32")]
 
 
 @microsoft.rule("RestorePadding", kind="rearrange", example=example([7, 16], _OFFSETS[0]))
@@ -224,15 +241,28 @@ def relative_position_bias(
     "GatedRelativePositionBias",
     kind="generate",
     example=example([2, 5, 16], [16], [1, 2, 5, 5], [8, 4], [4], [1, 2, 1, 1], num_heads=2),
-    inputs=["query_layer", "query_bias", "rel_pos", "weight", "bias", "eco_a", "token_offset?"],
 )
-def gated_position_bias(ctx: Context, params: AttentionParams, query: Tensor, *others: Tensor) -> Tensor:
+def gated_position_bias(
+    ctx: Context,
+    params: AttentionParams,
+    query_layer: Tensor,
+    query_bias: Tensor,
+    rel_pos: Tensor,
+    weight: Tensor,
+    bias: Tensor,
+    eco_a: Tensor,
+    token_offset: Tensor | None = None,
+) -> Tensor:
     """An attention bias, gated by the queries."""
-    ctx.require_rank(query, 2, 3, what="the query")
-    packed = len(others) == 6
-    batch, length = (ctx.dims(others[5], 2, what="token_offset") if packed else ctx.dims(query, 3))[:2]
-    ctx.require_shape(others[1], (1, params.num_heads, length, length), "rel_pos")
-    return query.with_shape((batch, params.num_heads, length, length))
+    ctx.require_rank(query_layer, 2, 3, what="the query")
+    if token_offset is None:
+        batch, length, _ = ctx.dims(query_layer, 3)
+    else:
+        batch, length = ctx.dims(token_offset, 2, what="token_offset")
+    ctx.require_shape(rel_pos, (1, params.num_heads, length, length), "rel_pos")
+    # Each head of each query is multiplied by the weights.
+    ctx.count_macs(batch, length, params.num_heads, *ctx.dims(weight, 2, what="the weight matrix"))
+    return query_layer.with_shape((batch, params.num_heads, length, length))
 
 
 @microsoft.rule(
@@ -243,16 +273,34 @@ def gated_position_bias(ctx: Context, params: AttentionParams, query: Tensor, *o
         *[[32]] * 3, *[SCALE] * 3, num_heads=2,
     ),
     inputs=[
-        "input", "scale_input", *[f"scale_{part}_gemm" for part in "QKV"], *[f"{part}_weight" for part in "QKV"],
-        *[f"scale_{part}_weight" for part in "QKV"], *[f"{part}_bias" for part in "QKV"], "scale_QKT_gemm?",
+        "input", "scale_input", "scale_Q_gemm", "scale_K_gemm", "scale_V_gemm", "Q_weight", "K_weight", "V_weight",
+        "scale_Q_weight", "scale_K_weight", "scale_V_weight", "Q_bias", "K_bias", "V_bias", "scale_QKT_gemm?",
         "scale_QKT_softmax?", "scale_values_gemm", "mask_index?", "past?", "attention_bias?",
     ],
     ignored=ORDERS,
 )  # fmt: skip
-def ordered_attention(ctx: Context, params: AttentionParams, x: Tensor, *others: Tensor) -> Tensor:
+def ordered_attention(
+    ctx: Context,
+    params: AttentionParams,
+    x: Tensor,
+    scale: Tensor,
+    query_scale: Tensor,
+    key_scale: Tensor,
+    value_scale: Tensor,
+    query_weights: Tensor,
+    key_weights: Tensor,
+    value_weights: Tensor,
+    *others: Tensor | None,
+) -> Tensor:
     """Attention on int8, with separate weights for queries, keys and values."""
-    batch, length, width = ctx.dims(x, 3)
-    rows, columns = ctx.dims(others[6], 2, what="V_weight")
-    ctx.merge(width, rows, "the weights must have a row for each of the input's features")
-    ctx.exact_div(columns, params.num_heads, "hidden size")
-    return Tensor((batch, length, columns), "int8")
+    x = Tensor(ctx.dims(x, 3), "int8")
+
+    def project(weights: Tensor, what: str) -> Tensor:
+        projected = ops.linear(ctx, x, weights, kernel_layout="IO")
+        return ops.split_heads(ctx, projected, params.num_heads, what=what)
+
+    query = project(query_weights, "the query")
+    key = project(key_weights, "the key")
+    value = project(value_weights, "the value")
+    output, _ = ops.attention(ctx, query, key, value)
+    return ops.merge_heads(ctx, output)

@@ -9,7 +9,7 @@ from shapeinfer.dialect import constant, example, typed
 from shapeinfer.dims import Dim, eq
 from shapeinfer.params import Count, Flag, Size
 from shapeinfer_onnx.dialects import microsoft
-from shapeinfer_onnx.microsoft.heads import cached_length, known_size, require_pair
+from shapeinfer_onnx.microsoft.heads import known_size, require_pair
 
 
 class GroupQueryParams(Params):
@@ -23,23 +23,37 @@ class GroupQueryParams(Params):
     )  # fmt: skip
 
 
-def _grouped(
+def _query_heads(
     ctx: Context, params: GroupQueryParams, query: Tensor, key: Tensor | None, value: Tensor | None
-) -> tuple[Dim, Dim, Dim]:
-    """The batch size, the number of queries and the head size, where several heads share their keys and values."""
-    heads, shared = params.num_heads, params.kv_num_heads
-    ctx.exact_div(heads, shared, "number of query heads")
+) -> Tensor:
+    """The query as `[batch, heads, length, size]`. Without a key and a value, its input holds their heads too."""
     require_pair(key, value, "key and value")
-    batch, length, width = ctx.dims(query, 3, what="the query")
-    head_size = ctx.exact_div(width, heads + 2 * shared if key is None else heads, "hidden size")
-    if key is not None:
-        dims = (batch, ctx.dims(key, 3, what="the key")[1], shared * head_size)
-        ctx.require_shape(key, dims, "the key")
-        ctx.require_shape(value, dims, "the value")
-    return batch, length, head_size
+    if key is None:
+        packed = ops.split_heads(ctx, query, params.num_heads + 2 * params.kv_num_heads, what="the query")
+        return packed.with_size(1, params.num_heads)
+    query = ops.split_heads(ctx, query, params.num_heads, what="the query")
+    batch, _, _, head_size = ctx.dims(query)
+    dims = (batch, ctx.dims(key, 3, what="the key")[1], params.kv_num_heads * head_size)
+    ctx.require_shape(key, dims, "the key")
+    ctx.require_shape(value, dims, "the value")
+    return query
 
 
-def _check_total(ctx: Context, total: Dim, added: Dim, cos_cache: Tensor | None = None) -> None:
+def _attend(ctx: Context, params: GroupQueryParams, query: Tensor, total: Dim) -> tuple[Tensor, Tensor]:
+    """The merged output and the scores, for `total` keys and values of the query's head size."""
+    keys = query.with_size(1, params.kv_num_heads).with_size(2, total)
+    output, scores = ops.attention(ctx, query, keys, keys, grouped_heads=True)
+    return ops.merge_heads(ctx, output), scores
+
+
+def _past(ctx: Context, batch: Dim, heads: int, past_key: Tensor, past_value: Tensor | None) -> Tensor:
+    """One of two caches, which must both be `[batch, heads, capacity, size]`."""
+    dims = ctx.dims(past_key, 4, what="past_key")
+    shape = ctx.require_shape(past_key, (batch, heads, dims[2], dims[3]), "past_key")
+    return Tensor(ctx.require_shape(past_value, shape, "past_value"), ops.first_dtype(past_key, past_value))
+
+
+def _check_total(ctx: Context, total: Dim, added: Dim, cos_cache: Tensor | None) -> None:
     ctx.require(total >= added, "total_sequence_length must count the new keys", expected=added, found=total)
     if cos_cache is not None and cos_cache.shape:
         limit = cos_cache.shape[0]
@@ -70,10 +84,12 @@ def group_query_attention(
     past_value: Tensor | None,
     lengths: Tensor,
     total_length: Tensor,
+    cos_cache: Tensor | None = None,
     *others: Tensor | None,
 ) -> list[Tensor]:
     """Attention where heads share keys and values. The caches hold the longer of the past and the total length."""
-    batch, length, head_size = _grouped(ctx, params, query, key, value)
+    query = _query_heads(ctx, params, query, key, value).with_dtype(ops.first_dtype(query, key))
+    batch, _, length, head_size = ctx.dims(query)
     require_pair(past_key, past_value, "past_key and past_value")
     ctx.one_element(total_length, "total_sequence_length")
     total = known_size(ctx, total_length)
@@ -86,28 +102,31 @@ def group_query_attention(
         # A layer that shares another's cache adds no keys.
         ctx.require(eq(added, length) | eq(added, 0), "each query must bring a key", expected=length, found=added)
     if total is not None and not params.sliding_window_cache:
-        _check_total(ctx, total, added, *others[:1])
-    output = Tensor((batch, length, params.num_heads * head_size), ops.first_dtype(query, key))
-    cache = output.with_shape((batch, params.kv_num_heads, 0, head_size))
-    if past_key is not None:
-        # A quantized cache has its own dtype, and may pack two numbers into an element.
-        cached_length(ctx, past_key, batch, params.kv_num_heads, None, "past_key")
-        cache = Tensor(past_key.shape or ctx.dims(past_key, 4), ops.first_dtype(past_key, past_value))
-        ctx.require_shape(past_value, ctx.dims(cache), "past_value")
-    *leading, capacity, stored = ctx.dims(cache)
+        _check_total(ctx, total, added, cos_cache)
+
+    if past_key is None:
+        cache = query.with_shape((batch, params.kv_num_heads, 0, head_size))
+    else:
+        cache = _past(ctx, batch, params.kv_num_heads, past_key, past_value)
+    _, _, capacity, stored_size = ctx.dims(cache)
+    # A quantized cache may pack two numbers into an element.
     if dtypes.is_float(cache.dtype):
-        ctx.merge(head_size, stored, "the past must have the queries' head size")
+        ctx.merge(head_size, stored_size, "the past must have the queries' head size")
     if not params.sliding_window_cache:
-        # A past that is longer than the total is a buffer which the caller shares with the present.
-        if total is None:
-            ctx.missing(total_length, "total_sequence_length")
-        capacity = ctx.fresh(ctx.cause(total_length), capacity) if total is None else ctx.maximum(capacity, total)
-    cache = cache.with_shape((*leading, capacity, stored))
-    outputs = [output, cache, cache]
-    if ctx.num_outputs is None or ctx.num_outputs > 3:
-        keys = ctx.fresh(ctx.cause(total_length), 1) if total is None else total
-        outputs.append(output.with_shape((batch, params.num_heads, length, keys)))
-    return outputs
+        cache = cache.with_size(2, _present_length(ctx, capacity, total, total_length))
+
+    if total is None:
+        total = ctx.fresh(ctx.cause(total_length), 1)
+    output, scores = _attend(ctx, params, query, total)
+    return [output, cache, cache, scores]
+
+
+def _present_length(ctx: Context, past: Dim, total: Dim | None, total_length: Tensor) -> Dim:
+    """A past that is longer than the total is a buffer, which the caller shares with the present."""
+    if total is not None:
+        return ctx.maximum(past, total)
+    ctx.missing(total_length, "total_sequence_length")
+    return ctx.fresh(ctx.cause(total_length), past)
 
 
 @microsoft.rule(
@@ -131,14 +150,20 @@ def sparse_attention(
     value: Tensor | None,
     past_key: Tensor,
     past_value: Tensor,
+    block_row_indices: Tensor,
+    block_col_indices: Tensor,
+    total_length: Tensor,
     *others: Tensor | None,
 ) -> list[Tensor]:
     """Block-sparse GroupQueryAttention, with caches that are updated in place."""
-    batch, length, head_size = _grouped(ctx, params, query, key, value)
-    capacity = cached_length(ctx, past_key, batch, params.kv_num_heads, head_size, "past_key")
+    query = _query_heads(ctx, params, query, key, value)
+    batch, _, _, head_size = ctx.dims(query)
+    _, _, capacity, stored_size = ctx.dims(_past(ctx, batch, params.kv_num_heads, past_key, past_value))
+    ctx.merge(head_size, stored_size, "the past must have the queries' head size")
+    total = known_size(ctx, total_length)
+    output, _ = _attend(ctx, params, query, ctx.fresh("data") if total is None else total)
     cache = query.with_shape((batch, params.kv_num_heads, capacity, head_size))
-    ctx.require_shape(past_value, ctx.dims(cache), "past_value")
-    return [query.with_shape((batch, length, params.num_heads * head_size)), cache, cache]
+    return [output, cache, cache]
 
 
 class PagedParams(GroupQueryParams):
@@ -173,7 +198,12 @@ def paged_attention(
 ) -> list[Tensor]:
     """GroupQueryAttention on tokens without padding, with caches in pages that are updated in place."""
     tokens, width = ctx.dims(query, 2, what="the query")
-    packed = key is None and params.kv_cache_layout == "SEPARATE"
-    head_size = ctx.exact_div(width, params.num_heads + 2 * params.kv_num_heads * packed, "hidden size")
+    heads = params.num_heads
+    if key is None and params.kv_cache_layout == "SEPARATE":
+        heads += 2 * params.kv_num_heads  # the query holds the keys and values too
+    head_size = ctx.exact_div(width, heads, "hidden size")
+    ctx.count_macs(None)  # only the data tells how many keys each token has
     output = Tensor((tokens, params.num_heads * (params.v_head_size or head_size)), ops.first_dtype(query, key))
-    return [output, *[cache.without_value() for cache in (key_cache, value_cache) if cache is not None]]
+    if value_cache is None:
+        return [output, key_cache.without_value()]
+    return [output, key_cache.without_value(), value_cache.without_value()]

@@ -2,12 +2,62 @@
 
 from __future__ import annotations
 
-from shapeinfer import Context, InvalidInputsError, Tensor, as_dim, shapes
+from shapeinfer import Context, InvalidInputsError, Params, Tensor, as_dim, ops, shapes
 from shapeinfer.dims import Dim, eq
+from shapeinfer.params import Count, Counts, Flag
+from shapeinfer.shapes import Shape
 
 
-def check_mask(ctx: Context, mask: Tensor | None, batch: Dim, length: Dim, total: Dim | None) -> None:
-    """A padding mask: lengths per sequence, or flags for the `total` keys, which is None where it isn't known."""
+class AttentionParams(Params):
+    num_heads: Count
+    qkv_hidden_sizes: Counts = ()
+    past_present_share_buffer: Flag = False
+    ignored = (
+        "do_rotary",
+        "mask_filter_value",
+        "output_qk",
+        "rotary_embedding_dim",
+        "scale",
+        "unidirectional",
+        "window",
+    )
+
+
+def attend(
+    ctx: Context,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    *,
+    mask: Tensor | None = None,
+    bias: Tensor | None = None,
+    past_key: Tensor | None = None,
+    past_value: Tensor | None = None,
+    filled: Tensor | None = None,
+) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """Attention on tensors that are split into heads. Gives the merged output, the two caches and the scores.
+
+    With `filled`, the past is a buffer that is updated in place, and that tensor holds how much of it is in use.
+    """
+    key_cache, value_cache = ops.key_value_cache(ctx, key, value, past_key, past_value)
+    keys, values = key_cache, value_cache
+    if past_key is not None and filled is not None:
+        past_length = known_size(ctx, filled)
+        if past_length is None:
+            past_length = ctx.fresh("data")
+        keys = keys.with_size(2, past_length + ctx.dims(key)[2])
+        values = values.with_size(2, past_length + ctx.dims(value)[2])
+        capacity = ctx.dims(past_key, 4)[2]
+        key_cache, value_cache = key_cache.with_size(2, capacity), value_cache.with_size(2, capacity)
+    output, scores = ops.attention(ctx, query, keys, values)
+    _check_mask(ctx, mask, ctx.dims(scores))
+    check_bias(ctx, bias, ctx.dims(scores))
+    return ops.merge_heads(ctx, output), key_cache, value_cache, scores
+
+
+def _check_mask(ctx: Context, mask: Tensor | None, scores: Shape) -> None:
+    """A padding mask holds lengths for each sequence, or a flag for each key."""
+    batch, _, length, total = scores
     if mask is None or mask.shape is None:
         return
     ctx.require_rank(mask, 1, 2, 3, 4, what="the mask")
@@ -18,38 +68,32 @@ def check_mask(ctx: Context, mask: Tensor | None, batch: Dim, length: Dim, total
         ctx.require(fits, reason, expected=batch, found=first)
     elif mask.rank == 2:
         # A single column masks nothing, and is accepted for any batch.
-        fits = eq(first, batch) & (True if total is None else eq(last, total))
+        fits = eq(first, batch) & eq(last, total)
         fits |= eq(last, 1) & (eq(first, 1) | eq(first, batch))
         ctx.require(fits, "the mask must have a flag for each key", expected=(batch, total), found=mask.shape)
     elif mask.rank == 3:
-        ctx.require_shape(mask, (batch, length, last if total is None else total), "the mask")
+        ctx.require_shape(mask, (batch, length, total), "the mask")
     else:
         ctx.require_shape(mask, (batch, 1, last, last), "the mask")
-        if total is not None:
-            ctx.require(last >= total, "the mask must cover the keys", expected=f"at least {total}", found=last)
+        ctx.require(last >= total, "the mask must cover the keys", expected=f"at least {total}", found=last)
 
 
-def check_bias(ctx: Context, bias: Tensor | None, batch: Dim, heads: int, length: Dim, total: Dim | None) -> None:
+def check_bias(ctx: Context, bias: Tensor | None, scores: Shape) -> None:
     """What is added to the scores. It may be shared by the sequences and by the heads."""
     if bias is not None and bias.shape is not None:
+        batch, heads, length, total = scores
         dims = ctx.dims(bias, 4, what="the attention bias")
         shapes.broadcast_to(ctx, dims[:2], (batch, heads), "the attention bias")
         ctx.merge(length, dims[2], "the attention bias must have a row for each query")
-        if total is not None:
-            ctx.merge(total, dims[3], "the attention bias must have a column for each key")
+        ctx.merge(total, dims[3], "the attention bias must have a column for each key")
 
 
-def cached_length(ctx: Context, past: Tensor, batch: Dim, heads: int, head_size: Dim | None, what: str) -> Dim:
-    """The length of a cache of shape (batch, heads, length, head size)."""
-    dims = ctx.dims(past, 4, what=what)
-    ctx.require_shape(past, (batch, heads, dims[2], dims[3] if head_size is None else head_size), what)
-    return dims[2]
-
-
-def known_size(ctx: Context, tensor: Tensor | None) -> Dim | None:
-    """The size in a tensor of one element, where it is known. No output hangs on it, so nothing warns."""
-    value = tensor.value if tensor is not None else None
-    size = as_dim(value[0]) if value and len(value) == 1 else None
+def known_size(ctx: Context, tensor: Tensor) -> Dim | None:
+    """The size in a tensor of one element, where it is known. Unlike `ctx.size`, it doesn't warn where it isn't."""
+    value = tensor.value
+    if value is None or len(value) != 1:
+        return None
+    size = as_dim(value[0])
     if size is not None:
         ctx.require(size >= 0, "a sequence's length can't be negative", found=size)
     return size

@@ -4,43 +4,41 @@ from __future__ import annotations
 
 from shapeinfer import Context, Tensor, ops
 from shapeinfer.dialect import constant, example
-from shapeinfer.dims import Dim
 from shapeinfer_onnx.dialects import microsoft
-from shapeinfer_onnx.microsoft.attention import AttentionParams
-from shapeinfer_onnx.microsoft.heads import cached_length, check_bias, check_mask, known_size, require_pair
+from shapeinfer_onnx.microsoft.heads import AttentionParams, attend, require_pair
 
 
-def _split_heads(
+def _by_heads(
     ctx: Context, heads: int, query: Tensor, key: Tensor | None, value: Tensor | None
-) -> tuple[Dim, Dim, Dim, Dim, Dim]:
-    """The batch size, the numbers of queries and keys, and the head sizes of keys and values, from any layout."""
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The query, the key and the value as `[batch, heads, length, size]`, however they are packed."""
     if key is None:
         require_pair(key, value, "key and value")
         ctx.require_rank(query, 3, 5, what="a query that holds the keys and values")
-        batch, length, *rest = ctx.dims(query)
-        head_size = rest[-1] if query.rank == 5 else ctx.exact_div(rest[0], 3 * heads, "hidden size")
         if query.rank == 5:
-            ctx.require_shape(query, (batch, length, heads, 3, head_size), "the query")
-        return batch, length, length, head_size, head_size
-    batch, length, width = ctx.dims(query, 3, what="the query")
-    head_size = ctx.exact_div(width, heads, "hidden size")
+            each = _unpacked(ctx, query, heads, 3, "the query")
+        else:
+            each = ops.split_heads(ctx, query, 3 * heads, what="the query").with_size(1, heads)
+        return each, each, each
+    split_query = ops.split_heads(ctx, query, heads, what="the query")
     if value is None:
-        keys = ctx.dims(key, 5, what="a key that holds the values")[1]
-        ctx.require_shape(key, (batch, keys, heads, 2, head_size), "the key")
-        return batch, length, keys, head_size, head_size
+        each = _unpacked(ctx, key, heads, 2, "a key that holds the values")
+        return split_query, each, each
     ctx.require_rank(key, 3, 4, what="the key")
-    if key.rank == 4 or (key.rank is None and value.rank == 4):
-        keys = cached_length(ctx, key, batch, heads, head_size, "the key")
-        value_size = ctx.dims(value, 4, what="the value")[3]
-        ctx.require_shape(value, (batch, heads, keys, value_size), "the value")
-    elif key.rank is None and value.rank is None:
-        keys, value_size = ctx.fresh("unknown_rank"), ctx.fresh("unknown_rank")
-    else:
-        keys = ctx.dims(key, 3, what="the key")[1]
-        value_size = ctx.exact_div(ctx.dims(value, 3, what="the value")[2], heads, "values' hidden size")
-        ctx.require_shape(key, (batch, keys, width), "the key")
-        ctx.require_shape(value, (batch, keys, heads * value_size), "the value")
-    return batch, length, keys, head_size, value_size
+    if key.rank == 3 or (key.rank is None and value.rank == 3):
+        hidden = ctx.merge(ctx.dims(query, 3)[2], ctx.dims(key, 3)[2], "queries and keys must have one hidden size")
+        key = key.with_size(2, hidden)
+        key = ops.split_heads(ctx, key, heads, what="the key")
+        return split_query, key, ops.split_heads(ctx, value, heads, what="the value")
+    key = key.with_shape(ctx.dims(key, 4, what="the key"))
+    return split_query, key, value.with_shape(ctx.dims(value, 4, what="the value"))
+
+
+def _unpacked(ctx: Context, packed: Tensor, heads: int, parts: int, what: str) -> Tensor:
+    """One part of `[batch, length, heads, parts, size]`, as `[batch, heads, length, size]`."""
+    batch, length, _, _, size = ctx.dims(packed, 5, what=what)
+    ctx.require_shape(packed, (batch, length, heads, parts, size), what)
+    return packed.with_shape((batch, heads, length, size))
 
 
 @microsoft.rule(
@@ -62,31 +60,24 @@ def multi_head_attention(
 ) -> list[Tensor]:
     """Self or cross attention. Also gives the caches of keys and values, and the scores."""
     if key is None and query.shape is None:
+        ctx.count_macs(None)
         return [query.with_shape(None)] * 4
-    heads = params.num_heads
-    batch, length, keys, head_size, value_size = _split_heads(ctx, heads, query, key, value)
-    ctx.require_shape(bias, (heads * (2 * head_size + value_size),), "the bias")
-    require_pair(past_key, past_value, "past_key and past_value")
-    total: Dim | None = keys
-    capacity = keys
-    if past_key is not None and past_value is not None:
-        cached = cached_length(ctx, past_key, batch, heads, head_size, "past_key")
-        ctx.require_shape(past_value, (batch, heads, cached, value_size), "past_value")
-        total = capacity = cached + keys
-        if past_sequence_length is not None:
-            used = known_size(ctx, past_sequence_length)
-            total, capacity = None if used is None else used + keys, cached
-    check_mask(ctx, key_padding_mask, batch, length, total)
-    check_bias(ctx, attention_bias, batch, heads, length, total)
+    query, key, value = _by_heads(ctx, params.num_heads, query, key, value)
+    key_size, value_size = ctx.dims(query)[3], ctx.dims(value)[3]
+    ctx.require_shape(bias, (params.num_heads * (2 * key_size + value_size),), "the bias")
+    outputs = attend(
+        ctx,
+        query,
+        key,
+        value,
+        mask=key_padding_mask,
+        bias=attention_bias,
+        past_key=past_key,
+        past_value=past_value,
+        filled=past_sequence_length,
+    )
     dtype = ops.first_dtype(query, key, value)
-    outputs = [
-        Tensor((batch, length, heads * value_size), dtype),
-        Tensor((batch, heads, capacity, head_size), dtype),
-        Tensor((batch, heads, capacity, value_size), dtype),
-    ]
-    if ctx.num_outputs is None or ctx.num_outputs > 3:
-        outputs.append(Tensor((batch, heads, length, ctx.fresh("data") if total is None else total), dtype))
-    return outputs
+    return [output.with_dtype(dtype) for output in outputs]
 
 
 @microsoft.rule(
@@ -96,19 +87,30 @@ def multi_head_attention(
         [2, 1, 64], [2, 1, 64], [2, 1, 64], None, None, [2, 2, 9, 32], [2, 2, 9, 32], constant([3], "int32"),
         num_heads=2, past_present_share_buffer=1,
     ),
-    inputs=[
-        "query", "key?", "value?", "mask_index?", "attention_bias?", "past_key?", "past_value?",
-        "past_sequence_length?", "beam_width?", "cache_indirection?", "bias?",
-    ],
     outputs=4,
 )  # fmt: skip
 def decoder_multi_head_attention(
-    ctx: Context, params: AttentionParams, query: Tensor, *others: Tensor | None
+    ctx: Context,
+    params: AttentionParams,
+    query: Tensor,
+    key: Tensor | None = None,
+    value: Tensor | None = None,
+    mask_index: Tensor | None = None,
+    attention_bias: Tensor | None = None,
+    past_key: Tensor | None = None,
+    past_value: Tensor | None = None,
+    past_sequence_length: Tensor | None = None,
+    beam_width: Tensor | None = None,
+    cache_indirection: Tensor | None = None,
+    bias: Tensor | None = None,
 ) -> list[Tensor]:
     """MultiHeadAttention for one new token per sequence, with caches that are updated in place."""
-    key, value, _, _, past_key, past_value, used, _, _, bias = (*others, *[None] * 10)[:10]
-    used = (used or Tensor((1,))) if params.past_present_share_buffer else None
-    outputs = multi_head_attention(ctx, params, query, key, value, bias, None, None, past_key, past_value, used)
+    filled = None
+    if params.past_present_share_buffer:
+        filled = past_sequence_length or Tensor((1,))
+    outputs = multi_head_attention(
+        ctx, params, query, key, value, bias, past_key=past_key, past_value=past_value, past_sequence_length=filled
+    )
     if outputs[0].shape is not None:
         ctx.merge(1, outputs[0].shape[1], "there must be one query per sequence")
     return outputs

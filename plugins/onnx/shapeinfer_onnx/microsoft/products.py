@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from shapeinfer import Context, Params, Tensor, ops, shapes
+from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example, typed
-from shapeinfer.params import Count, Flag
-from shapeinfer.shapes import Shape
+from shapeinfer.dims import Dim
+from shapeinfer.params import Count, Flag, Size
 from shapeinfer_onnx.dialects import microsoft
 from shapeinfer_onnx.element_types import ElementType
 from shapeinfer_onnx.microsoft.examples import SCALE, ZERO
@@ -35,19 +35,21 @@ class PackedWeightParams(Params):
     ignored = ("accuracy_level", "bits", "block_size", "quant_type", "training_mode", "weight_prepacked")
 
 
-def _product(ctx: Context, a: Tensor, b: Tensor, bias: Tensor | None = None) -> Shape | None:
-    if a.shape is None or b.shape is None:
-        return None
-    shape = shapes.matrix_product(ctx, a.shape, b.shape)
-    if bias is not None and bias.shape is not None and len(b.shape) > 1:
-        ctx.merge(shape[-1], ctx.product(bias.shape), "the bias must have an element for each column")
-    return shape
+def _product(ctx: Context, a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
+    """A matrix product whose bias has an element for each column, at any rank."""
+    product = ops.matrix_product(ctx, a, b)
+    if product.shape and b.rank != 1 and bias is not None and bias.shape is not None:
+        ctx.merge(product.shape[-1], ctx.product(bias.shape), "the bias must have an element for each column")
+    return product
 
 
-def _rows_moved(ctx: Context, x: Tensor, moved: bool) -> Shape:
-    """With `moved`, the first axis goes behind the batch axes."""
-    dims = ctx.dims(x, min_rank=3 if moved else 1)
-    return (*dims[1:-1], dims[0], dims[-1]) if moved else dims
+def _batch_first(ctx: Context, x: Tensor, transposed: bool) -> Tensor:
+    """With `transposed`, the first axis goes behind the batch axes."""
+    ctx.require_rank(x, min_rank=3 if transposed else 1)
+    if not transposed or x.shape is None:
+        return x
+    rows, *batch, columns = x.shape
+    return x.with_shape((*batch, rows, columns))
 
 
 @microsoft.rule(
@@ -59,12 +61,11 @@ def _rows_moved(ctx: Context, x: Tensor, moved: bool) -> Shape:
 )
 def fused_matmul(ctx: Context, params: FusedMatMulParams, A: Tensor, B: Tensor) -> Tensor:
     """MatMul, fused with a scale and with transposes of its operands."""
-    if A.shape is None or B.shape is None:
-        return Tensor(None, ops.first_dtype(A, B))
-    if params.transBatchA or params.transBatchB:
+    if (params.transBatchA or params.transBatchB) and A.shape is not None and B.shape is not None:
         ctx.merge(len(A.shape), len(B.shape), "with transposed batch axes, the operands must have one rank")
-    a, b = _rows_moved(ctx, A, params.transBatchA), _rows_moved(ctx, B, params.transBatchB)
-    return Tensor(shapes.matrix_product(ctx, a, b, params.transA, params.transB), ops.first_dtype(A, B))
+    a = _batch_first(ctx, A, params.transBatchA)
+    b = _batch_first(ctx, B, params.transBatchB)
+    return ops.matrix_product(ctx, a, b, transpose_a=params.transA, transpose_b=params.transB)
 
 
 @microsoft.rule(
@@ -117,48 +118,75 @@ def float8_gemm(
 @microsoft.rule("GemmFastGelu", kind="product", example=example([2, 5, 16], [16, 8], [8]))
 def gemm_fast_gelu(ctx: Context, params: Params, X: Tensor, W: Tensor, bias: Tensor | None = None) -> Tensor:
     """MatMul, a bias and FastGelu."""
-    return X.with_shape(_product(ctx, X, W, bias))
+    return _product(ctx, X, W, bias).with_dtype(X.dtype)
 
 
 @microsoft.rule(
     "DynamicQuantizeMatMul",
     kind="product",
     example=example([5, 16], _B, SCALE),
-    inputs=["A", "B", "b_scale", "b_zero_point?", "bias?"],
 )
-def dynamic_quantize_matmul(ctx: Context, params: Params, a: Tensor, b: Tensor, *others: Tensor | None) -> Tensor:
+def dynamic_quantize_matmul(
+    ctx: Context,
+    params: Params,
+    A: Tensor,
+    B: Tensor,
+    b_scale: Tensor,
+    b_zero_point: Tensor | None = None,
+    bias: Tensor | None = None,
+) -> Tensor:
     """MatMul with quantized weights, which quantizes its input as it runs."""
-    return Tensor(_product(ctx, a, b, *others[2:]), ops.first_dtype(a, others[0]))
+    return _product(ctx, A, B, bias).with_dtype(ops.first_dtype(A, b_scale))
 
 
 @microsoft.rule(
     "MatMulIntegerToFloat",
     kind="product",
     example=example(_A, _B, SCALE, SCALE),
-    inputs=["A", "B", "a_scale", "b_scale", "a_zero_point?", "b_zero_point?", "bias?"],
 )
-def matmul_integer_to_float(ctx: Context, params: Params, a: Tensor, b: Tensor, *others: Tensor | None) -> Tensor:
+def matmul_integer_to_float(
+    ctx: Context,
+    params: Params,
+    A: Tensor,
+    B: Tensor,
+    a_scale: Tensor,
+    b_scale: Tensor,
+    a_zero_point: Tensor | None = None,
+    b_zero_point: Tensor | None = None,
+    bias: Tensor | None = None,
+) -> Tensor:
     """MatMul on quantized numbers, with an output of the scales' dtype."""
-    return Tensor(_product(ctx, a, b, *others[4:]), ops.first_dtype(*others[:2]))
+    return _product(ctx, A, B, bias).with_dtype(ops.first_dtype(a_scale, b_scale))
 
 
 @microsoft.rule("MatMulInteger16", kind="product", example=example(typed("int16", 5, 16), typed("int16", 16, 8)))
 def matmul_integer16(ctx: Context, params: Params, A: Tensor, B: Tensor) -> Tensor:
     """MatMul on 16-bit integers, with a 32-bit output that is unsigned where both inputs are."""
-    dtype = "int32" if "int16" in (A.dtype, B.dtype) else "uint32" if A.dtype and B.dtype else None
-    return Tensor(_product(ctx, A, B), dtype)
+    dtype = None
+    if "int16" in (A.dtype, B.dtype):
+        dtype = "int32"
+    elif A.dtype and B.dtype:
+        dtype = "uint32"
+    return ops.matrix_product(ctx, A, B).with_dtype(dtype)
 
 
 @microsoft.rule(
     "MatMulNBits",
     kind="product",
     example=example([2, 5, 32], typed("uint8", 8, 1, 16), [8, 1], K=32, N=8, bits=4, block_size=32),
-    inputs=["A", "B", "scales", "zero_points?", "g_idx?", "bias?"],
 )
-def matmul_n_bits(ctx: Context, params: PackedWeightParams, a: Tensor, *others: Tensor | None) -> Tensor:
+def matmul_n_bits(
+    ctx: Context,
+    params: PackedWeightParams,
+    A: Tensor,
+    B: Tensor,
+    scales: Tensor,
+    zero_points: Tensor | None = None,
+    g_idx: Tensor | None = None,
+    bias: Tensor | None = None,
+) -> Tensor:
     """MatMul with K by N weights that are quantized in blocks."""
-    shape = _product(ctx, a, Tensor((params.K, params.N)), *others[4:])
-    return Tensor(shape, ops.first_dtype(a, others[1]))
+    return _product(ctx, A, Tensor((params.K, params.N)), bias).with_dtype(ops.first_dtype(A, scales))
 
 
 @microsoft.rule(
@@ -169,21 +197,51 @@ def matmul_n_bits(ctx: Context, params: PackedWeightParams, a: Tensor, *others: 
 def matmul_bnb4(ctx: Context, params: PackedWeightParams, A: Tensor, B: Tensor, absmax: Tensor) -> Tensor:
     """MatMul with weights in the 4-bit formats of bitsandbytes."""
     weights = (params.K, params.N) if params.transB else (params.N, params.K)
-    return Tensor(_product(ctx, A, Tensor(weights)), ops.first_dtype(A, absmax))
+    return ops.matrix_product(ctx, A, Tensor(weights, absmax.dtype))
 
 
 @microsoft.rule("CDist", kind="product", example=example([5, 3], [7, 3]), ignored=["metric"])
 def distances(ctx: Context, params: Params, A: Tensor, B: Tensor) -> Tensor:
     """The distance from each row of A to each row of B."""
-    return A.with_shape(shapes.matrix_product(ctx, ctx.dims(A, 2), ctx.dims(B, 2), transpose_b=True))
+    return ops.matrix_product(ctx, A.with_shape(ctx.dims(A, 2)), Tensor(ctx.dims(B, 2)), transpose_b=True)
 
 
-_ROUTING = (
-    "accuracy_level", "activation_alpha", "activation_beta", "activation_type", "block_size", "expert_weight_bits",
-    "fc1_expert_weight_bits", "fc2_expert_weight_bits", "fc3_expert_weight_bits", "k", "normalize_routing_weights",
-    "quant_type", "swiglu_fusion", "swiglu_limit", "swiglu_limit_after_activation", "use_sparse_mixer",
-    "weights_prepacked",
-)  # fmt: skip
+class MixtureParams(Params):
+    k: Size = 1
+    ignored = (
+        "accuracy_level", "activation_alpha", "activation_beta", "activation_type", "block_size",
+        "normalize_routing_weights", "quant_type", "swiglu_fusion", "swiglu_limit", "swiglu_limit_after_activation",
+        "use_sparse_mixer", "weights_prepacked",
+    )  # fmt: skip
+
+
+class QuantizedMixtureParams(MixtureParams):
+    expert_weight_bits: Count = 4
+    fc1_expert_weight_bits: Size = 0
+    fc2_expert_weight_bits: Size = 0
+    fc3_expert_weight_bits: Size = 0
+
+
+def _routed_tokens(ctx: Context, x: Tensor, router_probs: Tensor, weights: Tensor) -> Dim | None:
+    """The number of tokens, each of which must have a score for each expert."""
+    ctx.require_rank(x, 2, 3)
+    if x.shape is None:
+        return None
+    tokens = ctx.product(x.shape[:-1])
+    experts = ctx.dims(weights, 3, what="the experts' weights")[0]
+    ctx.require_shape(router_probs, (tokens, experts), "router_probs")
+    return tokens
+
+
+def _count_experts(ctx: Context, tokens: Dim | None, chosen: int, weights: Tensor | None, bits: int = 8) -> None:
+    """Count one layer of the chosen experts. Weights of fewer than 8 `bits` are packed along their last axis."""
+    if weights is None:
+        return
+    if weights.shape is None or len(weights.shape) != 3:
+        ctx.count_macs(None)
+        return
+    _, rows, columns = weights.shape
+    ctx.count_macs(tokens, chosen, rows, columns * 8 // bits)
 
 
 @microsoft.rule(
@@ -194,24 +252,33 @@ _ROUTING = (
         "input", "router_probs", "fc1_experts_weights", "fc1_experts_bias?", "fc2_experts_weights",
         "fc2_experts_bias?", "fc3_experts_weights?", "fc3_experts_bias?",
     ],
-    ignored=_ROUTING,
+    ignored=["expert_weight_bits", "fc1_expert_weight_bits", "fc2_expert_weight_bits", "fc3_expert_weight_bits"],
 )  # fmt: skip
-def mixture(ctx: Context, params: Params, x: Tensor, routes: Tensor, weights: Tensor, *rest: Tensor | None) -> Tensor:
+def mixture(
+    ctx: Context,
+    params: MixtureParams,
+    x: Tensor,
+    router_probs: Tensor,
+    fc1_weights: Tensor,
+    fc1_bias: Tensor | None,
+    fc2_weights: Tensor,
+    fc2_bias: Tensor | None = None,
+    fc3_weights: Tensor | None = None,
+    fc3_bias: Tensor | None = None,
+) -> Tensor:
     """A mixture of experts: each token passes through the best few of several feed-forward networks."""
-    ctx.require_rank(x, 2, 3)
-    if x.shape is not None:
-        experts = ctx.dims(weights, 3, what="the experts' weights")[0]
-        ctx.require_shape(routes, (ctx.product(x.shape[:-1]), experts), "router_probs")
+    tokens = _routed_tokens(ctx, x, router_probs, fc1_weights)
+    for weights in (fc1_weights, fc2_weights, fc3_weights):
+        _count_experts(ctx, tokens, params.k, weights)
     return x.without_value()
 
 
-microsoft.variant(
-    mixture,
+@microsoft.rule(
     "QMoE",
+    kind="product",
     example=example(
         [2, 5, 16], [10, 4], typed("uint8", 4, 32, 8), [4, 32], None, typed("uint8", 4, 16, 16), [4, 16], k=2
     ),
-    summary="A mixture of experts with quantized weights.",
     inputs=[
         "input", "router_probs", "fc1_experts_weights", "fc1_scales?", "fc1_experts_bias?", "fc2_experts_weights",
         "fc2_scales?", "fc2_experts_bias?", "fc3_experts_weights?", "fc3_scales?", "fc3_experts_bias?",
@@ -219,6 +286,29 @@ microsoft.variant(
         "fc2_global_scale?", "fc1_act_scale?", "fc2_act_scale?", "fc1_act_block_scale?", "fc2_act_block_scale?",
     ],
 )  # fmt: skip
+def quantized_mixture(
+    ctx: Context,
+    params: QuantizedMixtureParams,
+    x: Tensor,
+    router_probs: Tensor,
+    fc1_weights: Tensor,
+    fc1_scales: Tensor | None,
+    fc1_bias: Tensor | None,
+    fc2_weights: Tensor,
+    fc2_scales: Tensor | None = None,
+    fc2_bias: Tensor | None = None,
+    fc3_weights: Tensor | None = None,
+    *others: Tensor | None,
+) -> Tensor:
+    """A mixture of experts with quantized weights."""
+    tokens = _routed_tokens(ctx, x, router_probs, fc1_weights)
+    for weights, bits in (
+        (fc1_weights, params.fc1_expert_weight_bits),
+        (fc2_weights, params.fc2_expert_weight_bits),
+        (fc3_weights, params.fc3_expert_weight_bits),
+    ):
+        _count_experts(ctx, tokens, params.k, weights, bits or params.expert_weight_bits)
+    return x.without_value()
 
 
 @microsoft.rule(
@@ -230,13 +320,10 @@ microsoft.variant(
 )
 def ordered_matmul(ctx: Context, params: Params, a: Tensor, scale: Tensor, b: Tensor, *others: Tensor | None) -> Tensor:
     """MatMul on int8, with a bias and a residual."""
-    return Tensor(products.matmul(ctx, params, a, b).shape, "int8")
+    return ops.matrix_product(ctx, a, b).with_dtype("int8")
 
 
 @microsoft.rule("Inverse", kind="product", example=example([5, 3, 3]))
 def inverse(ctx: Context, params: Params, X: Tensor) -> Tensor:
     """The inverse of each square matrix."""
-    if X.shape is not None:
-        rows, columns = ctx.dims(X, min_rank=2)[-2:]
-        ctx.merge(rows, columns, "the matrices must be square")
-    return X.without_value()
+    return ops.inverse(ctx, X)

@@ -25,6 +25,7 @@ def _rotated(ctx: Context, params: RotaryParams, x: Tensor, cos: Tensor, sin: Te
     if params.rotary_embedding_dim:
         ctx.require(half >= params.rotary_embedding_dim // 2, "the caches must cover the rotated part", found=half)
     if x.rank == 3:
+        # Without a number of heads, the caches tell the head size.
         ctx.exact_div(dims[2], params.num_heads or 2 * half, "hidden size")
     if not params.is_packed_batching:
         reason = "the sequence must fit the caches"
@@ -40,18 +41,20 @@ def rotary_embedding(
 ) -> Tensor:
     """Rotate pairs of each head's features by their token's position."""
     ctx.require_rank(position_ids, 0, 1, 2, what="position_ids")
-    if input.shape is not None and position_ids.shape is not None:
-        batch, length, positions = _rotated(ctx, params, input, cos_cache, sin_cache)
-        span = ops.span_of(position_ids)
+    if input.shape is None or position_ids.shape is None:
+        return input.without_value()
+    batch, length, positions = _rotated(ctx, params, input, cos_cache, sin_cache)
+    span = ops.span_of(position_ids)
+    if position_ids.rank == 2:
+        ctx.require_shape(position_ids, (batch, length), "position_ids")
         last = None if span is None else span.high
-        if position_ids.rank == 2:
-            ctx.require_shape(position_ids, (batch, length), "position_ids")
-        else:
-            ctx.one_element(position_ids, "a first position")
-            last = length - 1 if last is None else last + length - 1
-        if last is not None:
-            fits = (last < positions) | eq(batch * length, 0)
-            ctx.require(fits, "the positions must lie within the caches", expected=f"below {positions}", found=last)
+    else:
+        ctx.one_element(position_ids, "a first position")
+        first = 0 if span is None else span.high
+        last = first + length - 1
+    if last is not None:
+        fits = (last < positions) | eq(batch * length, 0)
+        ctx.require(fits, "the positions must lie within the caches", expected=f"below {positions}", found=last)
     return input.without_value()
 
 

@@ -14,6 +14,7 @@ from shapeinfer_onnx.standard import (  # noqa: F401
     creation,
     elementwise,
     indexing,
+    linear_attention,
     loops,
     losses,
     normalization,

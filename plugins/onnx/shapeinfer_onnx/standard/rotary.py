@@ -32,7 +32,8 @@ def rotary_embedding(
     """Rotate pairs of each head's features by the angles of their positions."""
     if x.shape is None:
         return x.without_value()
-    batch, _, steps, size = by_heads(ctx, x, params.num_heads, "the input", "num_heads", len(x.shape))
+    heads = by_heads(ctx, x, params.num_heads, "the input", "num_heads", len(x.shape))
+    batch, _, steps, size = ctx.dims(heads)
     rotated = params.rotary_embedding_dim or size
     ctx.require(rotated <= size, "rotary_embedding_dim must fit the head", expected=f"at most {size}", found=rotated)
     angles = ctx.exact_div(rotated, 2, "rotated size")

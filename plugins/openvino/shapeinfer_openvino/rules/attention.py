@@ -15,7 +15,13 @@ class Attention(Params):
 
 class Blocks(Params):
     key_block_size: Count
+
+
+class SparseBlocks(Blocks):
     query_block_size: Count = 1
+
+
+class IndexerBlocks(Blocks):
     token_budget: Count | None = None
     num_selection_heads: Count = 1
 
@@ -40,15 +46,14 @@ def attention(
     dtype = ops.same_dtype(query, key, value)
     if scale is not None:
         ctx.one_element(scale, "the scale")
-    mask = None if params.causal or mask is None or mask.rank == 0 else mask
-    if any(tensor is not None and tensor.shape is None for tensor in (query, key, value, mask)):
-        return Tensor(None, dtype)
-    named = {"the query": query, "the key": key, "the value": value}
-    q, k, v = (ctx.dims(tensor, min_rank=3, what=what) for what, tensor in named.items())
-    scores = shapes.matrix_product(ctx, q, k, transpose_b=True)
-    if mask is not None:
-        scores = shapes.broadcast(ctx, scores, ctx.dims(mask, min_rank=2, what="the mask"))
-    return Tensor(shapes.matrix_product(ctx, scores, v), dtype)
+    for tensor, what in ((query, "the query"), (key, "the key"), (value, "the value")):
+        ctx.require_rank(tensor, min_rank=3, what=what)
+    # OpenVINO passes over a scalar mask, and any mask of causal attention.
+    if params.causal or (mask is not None and mask.rank == 0):
+        mask = None
+    ctx.require_rank(mask, min_rank=2, what="the mask")
+    output, _ = ops.attention(ctx, query, key, value, mask, broadcast="all")
+    return output.with_dtype(dtype)
 
 
 def _check_key_length(ctx: Context, key_length: Tensor | None, batch: Dim) -> None:
@@ -68,25 +73,31 @@ def _check_key_length(ctx: Context, key_length: Tensor | None, batch: Dim) -> No
         typed("int32", 2, 1, 5),
         key_block_size=4,
     ),
-    inputs=["query", "key", "value", "block_indices", "block_count", "key_length?", "scale?", "sinks?"],
     ignored=["causal"],
 )
-def sparse_attention(ctx: Context, params: Blocks, *inputs: Tensor | None) -> Tensor:
+def sparse_attention(
+    ctx: Context,
+    params: SparseBlocks,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    block_indices: Tensor,
+    block_count: Tensor,
+    key_length: Tensor | None = None,
+    scale: Tensor | None = None,
+    sinks: Tensor | None = None,
+) -> Tensor:
     """Attention over the blocks of keys that were chosen for each query."""
-    query, key, value, indices, count, key_length, _, sinks = (*inputs, None, None, None)[:8]
     size = ctx.match(
         query=(query, "batch heads queries depth"),
-        key=(key, "batch key_heads keys depth"),
-        value=(value, "batch key_heads keys value_depth"),
-        block_indices=(indices, "batch selections query_blocks _"),
-        block_count=(count, "batch selections query_blocks"),
+        block_indices=(block_indices, "batch selections query_blocks _"),
+        block_count=(block_count, "batch selections query_blocks"),
         sinks=(sinks, "heads"),
     )
-    ctx.exact_div(size["heads"], size["key_heads"], "number of query heads")
-    _check_key_length(ctx, key_length, size["batch"])
-    return Tensor(
-        (size["batch"], size["heads"], size["queries"], size["value_depth"]), ops.same_dtype(query, key, value)
-    )
+    query = query.with_shape((size["batch"], size["heads"], size["queries"], size["depth"]))
+    output, _ = ops.attention(ctx, query, key, value, grouped_heads=True)
+    _check_key_length(ctx, key_length, ctx.dims(output)[0])
+    return output.with_dtype(ops.same_dtype(query, key, value))
 
 
 @openvino.rule(
@@ -99,18 +110,19 @@ def sparse_attention(ctx: Context, params: Blocks, *inputs: Tensor | None) -> Te
     outputs=2,
 )
 def sparse_attention_indexer(
-    ctx: Context, params: Blocks, query: Tensor, keys: Tensor, key_length: Tensor, weights: Tensor | None = None
+    ctx: Context, params: IndexerBlocks, query: Tensor, keys: Tensor, key_length: Tensor, weights: Tensor | None = None
 ) -> list[Tensor]:
     """Choose the best blocks of keys for each query, and count them."""
     if params.token_budget is None or params.token_budget % params.key_block_size:
         raise invalid_param("token_budget", f"a multiple of {params.key_block_size}", params.token_budget)
     size = ctx.match(
         query=(query, "batch heads queries depth"),
-        keys=(keys, "batch _ depth"),
+        keys=(keys, "batch blocks depth"),
         weights=(weights, "batch queries heads"),
     )
     ctx.exact_div(size["heads"], params.num_selection_heads, "number of heads")
     _check_key_length(ctx, key_length, size["batch"])
+    ctx.count_macs(size["batch"], size["heads"], size["queries"], size["blocks"], size["depth"])
     shape = size["batch"], params.num_selection_heads, size["queries"]
     return [Tensor((*shape, params.token_budget // params.key_block_size), "int32"), Tensor(shape, "int32")]
 
@@ -123,12 +135,21 @@ def sparse_attention_indexer(
         [2, 5, 8], [2, 1, 8], constant([9, 6], "int32"), [2, 5, 4], [2, 5, 4], [8], [2, 3, 8], [2, 8], key_block_size=4
     ),
     outputs=3,
-    inputs=["keys", "past_blocks", "key_length", "cos", "sin", "norm_weight", "past_keys", "past_rope"],
     ignored=["epsilon"],
 )
-def qsa_prepare(ctx: Context, params: Blocks, *inputs: Tensor) -> list[Tensor]:
+def qsa_prepare(
+    ctx: Context,
+    params: Blocks,
+    keys: Tensor,
+    past_blocks: Tensor,
+    key_length: Tensor,
+    cos: Tensor,
+    sin: Tensor,
+    norm_weight: Tensor,
+    past_keys: Tensor,
+    past_rope: Tensor,
+) -> list[Tensor]:
     """One index key for each complete block of keys, and the state of the incomplete block."""
-    keys, past_blocks, key_length, cos, sin, _, past_keys, past_rope = inputs
     block = params.key_block_size
     if block < 2:
         raise invalid_param("key_block_size", "2 or more", block)
@@ -139,13 +160,23 @@ def qsa_prepare(ctx: Context, params: Blocks, *inputs: Tensor) -> list[Tensor]:
     )
     batch, depth = size["batch"], size["depth"]
     _check_key_length(ctx, key_length, batch)
-    rope: Dim = 0  # empty inputs turn the rotation off
-    if not ctx.decide(any_of([eq(dim, 0) for dim in cos.shape or ()])):
-        turned = ctx.match(cos=(cos, "_ tokens turned"), sin=(sin, "_ tokens turned"), past_rope=(past_rope, "_ both"))
-        rope = ctx.merge(2 * turned["turned"], turned["both"], "past_rope must hold a cosine and a sine of each angle")
+    rope = _rotation_state_size(ctx, cos, sin, past_rope)
     lengths = ctx.entries(key_length, "key_length")
     if lengths is None or None in lengths:
         blocks = ctx.fresh(ctx.cause(key_length), 0, size["blocks"] + ceil_div(size["tokens"], block))
     else:
-        blocks = ctx.maximum(0, *ctx.sizes(key_length, "key_length") or ()) // block
+        longest = ctx.maximum(0, *ctx.sizes(key_length, "key_length", len(lengths)))
+        blocks = longest // block
     return [keys.with_shape(shape) for shape in ((batch, blocks, depth), (batch, block - 1, depth), (batch, rope))]
+
+
+def _rotation_state_size(ctx: Context, cos: Tensor, sin: Tensor, past_rope: Tensor) -> Dim:
+    """How many cosines and sines are kept for each sequence. Empty inputs turn the rotation off."""
+    if cos.shape is not None:
+        is_empty = ctx.decide(any_of([eq(size, 0) for size in cos.shape]))
+        if is_empty:
+            return 0
+        if is_empty is None:
+            ctx.incomplete()  # the checks below don't apply at a size of 0
+    size = ctx.match(cos=(cos, "_ tokens angles"), sin=(sin, "_ tokens angles"), past_rope=(past_rope, "_ both"))
+    return ctx.merge(2 * size["angles"], size["both"], "past_rope must hold a cosine and a sine of each angle")

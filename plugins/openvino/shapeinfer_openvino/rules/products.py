@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from shapeinfer import Context, Params, Tensor, ops, shapes
+from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example, typed
 from shapeinfer.params import Flag
 from shapeinfer_openvino.dialect import openvino
@@ -23,34 +23,24 @@ class Equation(Params):
 def mat_mul(ctx: Context, params: Transposes, a: Tensor, b: Tensor) -> Tensor:
     """The matrix product, with broadcast batch axes."""
     dtype = ops.same_dtype(a, b)
-    if a.shape is None or b.shape is None:
-        return Tensor(None, dtype)
-    return Tensor(shapes.matrix_product(ctx, a.shape, b.shape, params.transpose_a, params.transpose_b), dtype)
+    product = ops.matrix_product(ctx, a, b, transpose_a=params.transpose_a, transpose_b=params.transpose_b)
+    return product.with_dtype(dtype)
 
 
 @openvino.rule("GroupedMatMul", since=17, kind="product", example=example([10, 8], [4, 16, 8], typed("int32", 4)))
 def grouped_mat_mul(ctx: Context, params: Params, a: Tensor, b: Tensor, offsets: Tensor | None = None) -> Tensor:
     """Multiply each group of rows by its own transposed matrix."""
     dtype = ops.same_dtype(a, b)
-    if offsets is None:
-        size = ctx.match(a=(a, "groups rows depth"), b=(b, "groups columns depth"))
-        return Tensor((size["groups"], size["rows"], size["columns"]), dtype)
-    size = ctx.match(a=(a, "rows depth"), b=(b, "groups columns depth"), offsets=(offsets, "groups"))
-    return Tensor((size["rows"], size["columns"]), dtype)
+    return ops.grouped_product(ctx, a, b, offsets=offsets).with_dtype(dtype)
 
 
 @openvino.rule("Einsum", since=7, kind="product", example=example([2, 5, 8], [2, 8, 3], equation="bij,bjk->bik"))
 def einsum(ctx: Context, params: Equation, first: Tensor, *rest: Tensor) -> Tensor:
     """Sum products of elements, as an equation in Einstein's notation says."""
-    known = [tensor.shape for tensor in (first, *rest) if tensor.shape is not None]
-    shape = shapes.einsum(ctx, params.equation, known) if len(known) > len(rest) else None
-    return Tensor(shape, ops.same_dtype(first, *rest))
+    return ops.einsum(ctx, (first, *rest), params.equation).with_dtype(ops.same_dtype(first, *rest))
 
 
 @openvino.rule("Inverse", since=14, kind="product", example=example([2, 4, 4], adjoint=False), ignored=["adjoint"])
 def inverse(ctx: Context, params: Params, x: Tensor) -> Tensor:
     """Invert square matrices."""
-    if x.shape is not None:
-        *_, rows, columns = ctx.dims(x, min_rank=2)
-        ctx.merge(rows, columns, "the matrices must be square")
-    return x.without_value()
+    return ops.inverse(ctx, x)
