@@ -8,7 +8,17 @@ from shapeinfer.ops.concatenation import concat, split
 from shapeinfer.ops.containers import OptionalInfo, Run, SequenceInfo, optional, sequence
 from shapeinfer.ops.creation import arange, fill, shape_of
 from shapeinfer.ops.elementwise import elementwise, where
-from shapeinfer.ops.indexing import gather, gather_elements, gather_nd, one_hot, overwritten, require_indices
+from shapeinfer.ops.indexing import (
+    gather,
+    gather_elements,
+    gather_nd,
+    one_hot,
+    overwritten,
+    require_indices,
+    scatter_elements,
+    scatter_nd,
+    scatter_slices,
+)
 from shapeinfer.ops.induction import Looped, Turn
 from shapeinfer.ops.loops import iterate, scan
 from shapeinfer.ops.padding import pad
@@ -17,11 +27,15 @@ from shapeinfer.ops.ports import join_port, slice_port
 from shapeinfer.ops.products import contraction, determinant, einsum, grouped_product, inverse, linear, matrix_product
 from shapeinfer.ops.promotion import first_dtype, same_dtype
 from shapeinfer.ops.reductions import reduce
+from shapeinfer.ops.regions import roi_pool
 from shapeinfer.ops.reshaping import reshape, squeeze, unsqueeze, view
-from shapeinfer.ops.scalars import Operation, compute, scaled_size
-from shapeinfer.ops.search import count_non_zero, non_zero, top_k
+from shapeinfer.ops.resizing import affine_grid, grid_sample, resize, scaled_size
+from shapeinfer.ops.scalars import Operation, compute
+from shapeinfer.ops.search import compress, count_non_zero, non_zero, search_sorted, top_k, unique
 from shapeinfer.ops.sequences import concat_sequence, sequence_at, sequence_erase, sequence_insert, split_to_sequence
 from shapeinfer.ops.slicing import Cut, slice_axes, strided_slice
+from shapeinfer.ops.sparse import embedding_bag, segment_reduce, sparse_fill_empty_rows, sparse_to_dense
+from shapeinfer.ops.suppression import non_max_suppression
 from shapeinfer.ops.values import first_element, listed, small, span_of, unknown_sizes
 
 __all__ = [
@@ -32,10 +46,12 @@ __all__ = [
     "Run",
     "SequenceInfo",
     "Turn",
+    "affine_grid",
     "arange",
     "attention",
     "branch",
     "cast",
+    "compress",
     "compute",
     "concat",
     "concat_sequence",
@@ -45,6 +61,7 @@ __all__ = [
     "determinant",
     "einsum",
     "elementwise",
+    "embedding_bag",
     "expand",
     "fill",
     "first_dtype",
@@ -52,6 +69,7 @@ __all__ = [
     "gather",
     "gather_elements",
     "gather_nd",
+    "grid_sample",
     "grouped_product",
     "inverse",
     "iterate",
@@ -62,6 +80,7 @@ __all__ = [
     "listed",
     "matrix_product",
     "merge_heads",
+    "non_max_suppression",
     "non_zero",
     "one_hot",
     "optional",
@@ -70,9 +89,16 @@ __all__ = [
     "reduce",
     "require_indices",
     "reshape",
+    "resize",
+    "roi_pool",
     "same_dtype",
     "scaled_size",
     "scan",
+    "scatter_elements",
+    "scatter_nd",
+    "scatter_slices",
+    "search_sorted",
+    "segment_reduce",
     "sequence",
     "sequence_at",
     "sequence_erase",
@@ -83,6 +109,8 @@ __all__ = [
     "small",
     "space_to_depth",
     "span_of",
+    "sparse_fill_empty_rows",
+    "sparse_to_dense",
     "split",
     "split_heads",
     "split_to_sequence",
@@ -92,6 +120,7 @@ __all__ = [
     "top_k",
     "transpose",
     "truth_of",
+    "unique",
     "unknown_sizes",
     "unsqueeze",
     "view",

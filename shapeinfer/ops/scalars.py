@@ -185,22 +185,3 @@ def convert(ctx: Context, element: Element, dtype: str | None) -> Element:
     if isinstance(element, Expr) and dtype == "float32":
         state_of(ctx).exact_only_while(element <= 1 << 24)
     return reals.narrowed(element, dtype) if isinstance(element, Real) else element
-
-
-def scaled_size(
-    ctx: Context, size: Dim, scale: Element, rounding: Rounding = "floor", dtype: str = "float32", offset: float = 0
-) -> Dim:
-    """`size*(scale)` plus `offset`, computed in a float dtype and rounded, as resizing does."""
-    if scale is None:
-        return ctx.fresh("missing_value")
-    if isinstance(scale, int | float):
-        ctx.require(0 <= scale < math.inf, "a scale can't be negative or infinite", found=scale)
-    product = compute(ctx, "multiply", (size, scale), dtype)
-    if offset:
-        product = compute(ctx, "add", (product, offset), dtype)
-    if isinstance(product, Real):
-        product = reals.rounded(ctx, product, rounding)
-    elif isinstance(product, float):
-        ctx.require(math.isfinite(product), "the scaled size must be finite", found=product)
-        product = reals.ROUNDINGS[rounding](product)
-    return ctx.fresh("rounding") if product is None else product

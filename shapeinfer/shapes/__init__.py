@@ -5,7 +5,7 @@ from shapeinfer.shapes.broadcasting import broadcast, broadcast_to
 from shapeinfer.shapes.checker import Shape
 from shapeinfer.shapes.combining import concatenate, join_dims
 from shapeinfer.shapes.convolution import check_groups, spatial_names, window_counts
-from shapeinfer.shapes.detection import prior_count, yolo_regions
+from shapeinfer.shapes.detection import detections, prior_boxes, prior_count, proposals, yolo_regions
 from shapeinfer.shapes.einsum import einsum
 from shapeinfer.shapes.emptiness import is_empty
 from shapeinfer.shapes.layouts import byte_size
@@ -23,6 +23,7 @@ __all__ = [
     "check_length",
     "check_permutation",
     "concatenate",
+    "detections",
     "dilated",
     "einsum",
     "is_empty",
@@ -32,7 +33,9 @@ __all__ = [
     "normalize_axes",
     "normalize_axis",
     "per_axis",
+    "prior_boxes",
     "prior_count",
+    "proposals",
     "range_length",
     "reshape",
     "same_padding",

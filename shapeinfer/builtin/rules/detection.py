@@ -9,7 +9,7 @@ from shapeinfer.dialect import example
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.params import Count, Flag, Int, Ints, Size, missing_param
-from shapeinfer.shapes import merge_axes, yolo_regions
+from shapeinfer.shapes import detections, merge_axes, proposals, yolo_regions
 
 
 class DetectionOutputParams(LayerParams):
@@ -52,21 +52,23 @@ def detection_output(
     """Seven numbers for each detection; `keep_top_k` for each image is an upper bound."""
     if (refined_confidences is None) != (refined_locations is None):
         raise wrong_input_count("3 or 5", (locations, confidences, priors, refined_confidences, refined_locations))
-    return locations.with_shape((1, 1, leading_sizes(ctx, locations, 1, "the locations")[0] * params.keep_top_k, 7))
+    (batch,) = leading_sizes(ctx, locations, 1, "the locations")
+    return locations.with_shape(detections(batch, params.keep_top_k))
 
 
 @ie.rule("Proposal", kind="detection", example=example(*_PROPOSAL_INPUTS, post_nms_topn=300))
 def proposal(ctx: Context, params: ProposalParams, scores: Tensor, deltas: Tensor, image_info: Tensor) -> list[Tensor]:
     """Regions of interest, and their scores if `num_outputs` is 2; `post_nms_topn` for each image is an upper bound."""
-    count = leading_sizes(ctx, scores, 1, "the scores")[0] * params.post_nms_topn
-    regions = scores.with_shape((count, 5))
-    return [regions, scores.with_shape((count,))] if (ctx.num_outputs or 1) > 1 else [regions]
+    (batch,) = leading_sizes(ctx, scores, 1, "the scores")
+    outputs = [scores.with_shape(shape) for shape in proposals(batch, params.post_nms_topn)]
+    return outputs[: ctx.num_outputs or 1]
 
 
 @ie.rule("SimplerNMS", kind="detection", example=example(*_PROPOSAL_INPUTS, post_nms_topn=150))
 def simpler_nms(ctx: Context, params: ProposalParams, scores: Tensor, deltas: Tensor, image_info: Tensor) -> Tensor:
     """Regions of interest in one image; `post_nms_topn` is an upper bound."""
-    return scores.with_shape((params.post_nms_topn, 5))
+    regions, _ = proposals(1, params.post_nms_topn)
+    return scores.with_shape(regions)
 
 
 class RegionParams(LayerParams):
@@ -84,9 +86,9 @@ class RegionParams(LayerParams):
 def region_yolo(ctx: Context, params: RegionParams, data: Tensor) -> Tensor:
     """YOLO's output: flattened from `axis` to `end_axis` with `do_softmax`, else channels for each `mask` entry."""
     if params.do_softmax:
-        return data.with_shape(
-            None if data.shape is None else merge_axes(ctx, data.shape, params.axis, params.end_axis)
-        )
+        if data.shape is None:
+            return data.with_shape(None)
+        return data.with_shape(merge_axes(ctx, data.shape, params.axis, params.end_axis))
     if params.mask is None:
         raise missing_param("mask", "where do_softmax is false")
     shape = yolo_regions(ctx.dims(data, 4), anchors=len(params.mask), classes=params.classes, coords=params.coords)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from fractions import Fraction
 
 from shapeinfer import dtypes
-from shapeinfer.dims import Dim, ceil_div
 
 _DENOMINATORS = (1, 10, 100, 1000, 10_000, 100_000, 1_000_000)
 
@@ -18,13 +17,3 @@ def as_fraction(number: float, dtype: str | None = "float64") -> Fraction:
         if simple == number or dtypes.round_float(float(simple), dtype) == number:
             return simple
     return written
-
-
-def floor_times(size: Dim, factor: Fraction) -> Dim:
-    """`floor(size*factor)`."""
-    return size * factor.numerator // factor.denominator
-
-
-def ceil_times(size: Dim, factor: Fraction) -> Dim:
-    """`ceil(size*factor)`."""
-    return ceil_div(size * factor.numerator, factor.denominator)

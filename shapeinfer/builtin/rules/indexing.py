@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from math import prod
 from typing import Annotated
 
 from shapeinfer import ops
@@ -10,9 +9,8 @@ from shapeinfer.builtin.dialect import ie
 from shapeinfer.builtin.rules.parameters import LENIENT, LayerParams
 from shapeinfer.dialect import example
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.tensor import Element, Tensor, as_dim
+from shapeinfer.engine.tensor import Element, Tensor
 from shapeinfer.params import Count, Dtype, Float, Int
-from shapeinfer.shapes import normalize_axis
 
 
 class GatherParams(LayerParams):
@@ -47,17 +45,23 @@ class OneHotParams(LayerParams):
 @ie.rule("OneHot", kind="generate", example=example([8, 20], depth=26))
 def one_hot(ctx: Context, params: OneHotParams, indices: Tensor) -> Tensor:
     """Insert an axis of size `depth`, on which each index marks one place."""
-    result = ops.one_hot(ctx, indices, params.depth, params.axis, params.precision)
-    sizes = ops.small(result.shape)
-    if sizes is None or not (value := ops.listed(indices)) or params.on_value is None or params.off_value is None:
-        return result
-    marks = Tensor((2,), None, tuple(int(n) if n % 1 == 0 else n for n in (params.off_value, params.on_value)))
-    off, on = (ops.cast(ctx, marks, params.precision) if params.precision else marks).value or (None, None)
-    row = prod(sizes[normalize_axis(params.axis, len(sizes)) + 1 :])
-    elements: list[Element] = [
-        (on if index == place else off) if isinstance(index, int) else None
-        for start in range(0, len(value), row)
-        for place in range(params.depth)
-        for index in map(as_dim, value[start : start + row])
-    ]
-    return Tensor(sizes, result.dtype, tuple(elements))
+    return ops.one_hot(
+        ctx,
+        indices,
+        params.depth,
+        params.axis,
+        params.precision,
+        on_value=_as_element(ctx, params.on_value, params.precision),
+        off_value=_as_element(ctx, params.off_value, params.precision),
+        ignore_negative=True,
+    )
+
+
+def _as_element(ctx: Context, number: float | None, dtype: str | None) -> Element:
+    if number is None:
+        return None
+    if number % 1 == 0:
+        number = int(number)
+    if dtype is None:
+        return number
+    return ops.first_element(ops.cast(ctx, Tensor((), None, (number,)), dtype))

@@ -8,7 +8,7 @@ from shapeinfer.dialect import example
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.params import Counts, Flag, Floats
-from shapeinfer.shapes import prior_count
+from shapeinfer.shapes import prior_boxes, prior_count
 
 _PLACEMENT = ("clip", "offset", "variance", "step", "step_h", "step_w", "img_size", "img_h", "img_w")
 
@@ -33,9 +33,9 @@ class ClusteredParams(LayerParams):
 
 
 def _boxes(ctx: Context, features: Tensor, priors: int) -> Tensor:
-    """Four coordinates for each prior at each position, in one row, and their variances in another."""
-    positions = ctx.fresh("unknown_rank") if features.shape is None else ctx.product(features.shape[2:])
-    return features.with_shape((1, 2, 4 * priors * positions))
+    """The boxes at each position of `[N, C, spatial...]`, as a batch of one."""
+    grid = (ctx.fresh("unknown_rank"),) if features.shape is None else features.shape[2:]
+    return features.with_shape((1, *prior_boxes(ctx, grid, priors)))
 
 
 @ie.rule(

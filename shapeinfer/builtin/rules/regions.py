@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from shapeinfer import ops
 from shapeinfer.builtin.dialect import ie
-from shapeinfer.builtin.rules.inputs import leading_sizes
 from shapeinfer.builtin.rules.parameters import LayerParams
 from shapeinfer.dialect import example
 from shapeinfer.engine.context import Context
@@ -31,9 +31,10 @@ class PSROIPoolingParams(LayerParams):
 @ie.rule("ROIPooling", kind="detection", example=example([1, 256, 14, 14], [300, 5], pooled_h=6, pooled_w=6))
 def roi_pooling(ctx: Context, params: ROIPoolingParams, features: Tensor, rois: Tensor) -> Tensor:
     """Pool each region of interest to one size."""
-    count, channels = leading_sizes(ctx, rois, 1, "the rois")[0], leading_sizes(ctx, features, 2, "the features")[1]
-    depth = (params.pooled_d,) if params.pooled_d else ()
-    return features.with_shape((count, channels, *depth, params.pooled_h, params.pooled_w))
+    output_size = [params.pooled_h, params.pooled_w]
+    if params.pooled_d:
+        output_size.insert(0, params.pooled_d)
+    return ops.roi_pool(ctx, features, rois, output_size, check=False)
 
 
 @ie.rule("PSROIPooling", kind="detection", example=example([1, 392, 38, 38], [300, 5], output_dim=8, group_size=7))
@@ -41,5 +42,5 @@ def psroi_pooling(
     ctx: Context, params: PSROIPoolingParams, features: Tensor, rois: Tensor, offsets: Tensor | None = None
 ) -> Tensor:
     """Pool each region of interest, with channels of its own for each part of the region."""
-    height, width = params.pooled_height or params.group_size, params.pooled_width or params.group_size
-    return features.with_shape((leading_sizes(ctx, rois, 1, "the rois")[0], params.output_dim, height, width))
+    output_size = (params.pooled_height or params.group_size, params.pooled_width or params.group_size)
+    return ops.roi_pool(ctx, features, rois, output_size, channels=params.output_dim, check=False)

@@ -6,8 +6,9 @@ from fractions import Fraction
 
 from pydantic import AliasChoices, Field
 
+from shapeinfer import ops
 from shapeinfer.builtin.dialect import ie
-from shapeinfer.builtin.rules.factors import as_fraction, ceil_times, floor_times
+from shapeinfer.builtin.rules.factors import as_fraction
 from shapeinfer.builtin.rules.inputs import element_count
 from shapeinfer.builtin.rules.parameters import LayerParams
 from shapeinfer.dialect import example
@@ -48,7 +49,8 @@ class InterpParams(LayerParams):
 
 def _to_target(ctx: Context, data: Tensor, target: Tensor, rank: int | None) -> Tensor:
     """The two-input form, whose second input is the whole output shape."""
-    if target.value is not None or (target.rank == 1 and element_count(ctx, target) is not None):
+    has_known_length = target.rank == 1 and element_count(ctx, target) is not None
+    if target.value is not None or has_known_length:
         return data.with_shape(ctx.sizes(target, "the output shape"))
     ctx.missing(target, "the output shape")
     return data.with_shape(None if rank is None else [ctx.fresh(ctx.cause(target)) for _ in range(rank)])
@@ -57,10 +59,7 @@ def _to_target(ctx: Context, data: Tensor, target: Tensor, rank: int | None) -> 
 @ie.rule("Upsampling", kind="resize", example=example([1, 32, 13, 13], scale=2))
 def upsampling(ctx: Context, params: UpsamplingParams, data: Tensor) -> Tensor:
     """Multiply every spatial size by the integer `scale`."""
-    if data.shape is None:
-        return data.with_shape(None)
-    batch, channels, *sizes = ctx.dims(data, min_rank=2)
-    return data.with_shape((batch, channels, *[size * params.scale for size in sizes]))
+    return ops.resize(ctx, data, scales=Fraction(params.scale), layout="NC...")
 
 
 @ie.rule("Resample", kind="resize", example=example([1, 32, 13, 13], factor=1.5))
@@ -72,11 +71,7 @@ def resample(ctx: Context, params: ResampleParams, data: Tensor, target: Tensor 
         raise missing_param("factor", "where there is one input")
     if params.factor <= 0:
         raise invalid_param("factor", "a positive number", params.factor)
-    if data.shape is None:
-        return data.with_shape(None)
-    batch, channels, *sizes = ctx.dims(data, min_rank=2)
-    factor = as_fraction(params.factor)
-    return data.with_shape((batch, channels, *[ceil_times(size, factor) for size in sizes]))
+    return ops.resize(ctx, data, scales=as_fraction(params.factor), layout="NC...", rounding="ceil")
 
 
 @ie.rule("Interp", kind="resize", example=example([1, 19, 65, 65], shrink_factor=8))
@@ -94,17 +89,16 @@ def interp(ctx: Context, params: InterpParams, data: Tensor, target: Tensor | No
 
 
 def _interpolated(ctx: Context, params: InterpParams, size: Dim, what: str) -> Dim:
+    """The new height or width. The pads count only with `shrink_factor` or `zoom_factor`."""
     padded = size + params.pad_beg + params.pad_end
-    zoom = as_fraction(params.zoom_factor or params.factor) or Fraction(1)
-    shrinks = params.shrink_factor not in (0, 1)
-    if shrinks or params.zoom_factor:
-        least = int(shrinks)
-        ctx.require(padded >= least, f"the pads must leave some {what}", expected=f"at least {least}", found=padded)
-        return (
-            floor_times(padded - 1, zoom / as_fraction(params.shrink_factor)) + 1
-            if shrinks
-            else floor_times(padded, zoom)
-        )
+    zoom = as_fraction(params.zoom_factor or params.factor or 1.0)
+    if params.shrink_factor not in (0, 1):
+        ctx.require(padded >= 1, f"the pads must leave some {what}", expected="at least 1", found=padded)
+        # This scales the gaps between the pixels, of which there is one fewer.
+        return ops.scaled_size(ctx, padded - 1, zoom / as_fraction(params.shrink_factor)) + 1
+    if params.zoom_factor:
+        ctx.require(padded >= 0, f"the pads must leave some {what}", expected="at least 0", found=padded)
+        return ops.scaled_size(ctx, padded, zoom)
     if not (params.factor or params.shrink_factor):
         raise missing_param(what, "where there is no factor, zoom_factor, shrink_factor or second input")
-    return floor_times(size, zoom)
+    return ops.scaled_size(ctx, size, zoom)

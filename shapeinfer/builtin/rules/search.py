@@ -27,15 +27,21 @@ class UniqueParams(LayerParams):
 @ie.rule("TopK", kind="reduction", outputs=2, example=example([1, 1000], constant([5])))
 def top_k(ctx: Context, params: TopKParams, data: Tensor, k: Tensor) -> list[Tensor]:
     """The `k` largest or smallest elements along an axis, and their indices."""
-    values = ops.top_k(ctx, data, ctx.scalar(k, "k"), params.axis, cause=ctx.cause(k))
+    values = ops.top_k(ctx, data, k, params.axis)
     return [values, values.with_dtype("int32")]
 
 
 @ie.rule("Unique", kind="reduction", example=example([20], return_counts=True))
 def unique(ctx: Context, params: UniqueParams, data: Tensor) -> list[Tensor]:
     """The distinct elements, then their indices and counts if asked for; the input's length is an upper bound."""
-    shape = ctx.dims(data, 1)
-    return [data.with_shape(shape), *[Tensor(shape)] * (params.return_inverse + params.return_counts)]
+    ctx.require_rank(data, 1)
+    distinct, _, inverse, counts = ops.unique(ctx, data, padded=True)
+    outputs = [distinct]
+    if params.return_inverse:
+        outputs.append(inverse.with_dtype(None))
+    if params.return_counts:
+        outputs.append(counts.with_dtype(None))
+    return outputs
 
 
 @ie.rule("Bucketize", kind="elementwise", ignored=("with_right_bound",), example=example([32, 4], [10]))

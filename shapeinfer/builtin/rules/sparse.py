@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from shapeinfer import ops
 from shapeinfer.builtin.dialect import ie
 from shapeinfer.builtin.rules.parameters import LayerParams
 from shapeinfer.dialect import constant, example
@@ -9,24 +10,10 @@ from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
 
 
-def _require_sparse(
-    ctx: Context, indices: Tensor, values: Tensor, dense_shape: Tensor, rank: int | None = None
-) -> None:
-    """Require the three parts of a sparse tensor to fit each other."""
-    count, columns = ctx.dims(indices, 2, what="the indices")
-    if rank is not None:
-        columns = ctx.merge(rank, columns, "the indices need a column for each axis")
-    ctx.require_shape(values, (count,), "the values")
-    ctx.require_shape(dense_shape, (columns,), "the dense shape")
-
-
 @ie.rule("SparseSegmentSum", kind="sparse", example=example([100, 16], [5], [5]))
 def segment_sum(ctx: Context, params: LayerParams, data: Tensor, indices: Tensor, segment_ids: Tensor) -> Tensor:
     """The sum of the chosen rows in each segment; a row for each index is an upper bound."""
-    count = ctx.dims(indices, 1, what="the indices")
-    count = ctx.require_shape(segment_ids, count, "the segment ids")
-    ctx.require_rank(data, min_rank=1)
-    return data.with_size(0, count[0])
+    return ops.segment_reduce(ctx, data, segment_ids, indices=indices, padded=True)
 
 
 ie.variant(
@@ -54,8 +41,7 @@ def sparse_to_dense(
     default: Tensor | None = None,
 ) -> Tensor:
     """A dense tensor of the given shape, with the values at their indices."""
-    _require_sparse(ctx, indices, values, dense_shape)
-    return values.with_shape(ctx.sizes(dense_shape, "the dense shape"))
+    return ops.sparse_to_dense(ctx, indices, values, dense_shape)
 
 
 @ie.rule("ExperimentalSparseWeightedSum", kind="sparse", example=example([5, 2], [5], constant([4, 6]), [100, 16], []))
@@ -70,8 +56,8 @@ def sparse_weighted_sum(
     weights: Tensor | None = None,
 ) -> Tensor:
     """For each row of a sparse matrix of ids, the weighted sum of their rows in the table."""
-    _require_sparse(ctx, indices, values, dense_shape, 2)
-    rows, _ = ctx.sizes(dense_shape, "the dense shape", count=2)
+    ctx.match(indices=(indices, "_ 2"), dense_shape=(dense_shape, "2"))
+    rows, _ = ctx.dims(ops.sparse_to_dense(ctx, indices, values, dense_shape), 2)
     ctx.require_rank(table, min_rank=1, what="the table")
     return table.with_size(0, rows)
 
@@ -81,7 +67,5 @@ def sparse_fill_empty_rows(
     ctx: Context, params: LayerParams, indices: Tensor, values: Tensor, dense_shape: Tensor, default: Tensor
 ) -> list[Tensor]:
     """Indices and values with a default in each empty row, and flags for those; a full matrix is an upper bound."""
-    _require_sparse(ctx, indices, values, dense_shape, 2)
-    rows, columns = ctx.sizes(dense_shape, "the dense shape", count=2)
-    count = ctx.product((rows, columns))
-    return [indices.with_shape((count, 2)), values.with_shape((count,)), Tensor((rows,))]
+    indices, values, flags = ops.sparse_fill_empty_rows(ctx, indices, values, dense_shape, padded=True)
+    return [indices, values, flags.with_dtype(None)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from shapeinfer import ops
 from shapeinfer.builtin.dialect import ie
 from shapeinfer.builtin.rules.parameters import LayerParams
 from shapeinfer.dialect import example
@@ -25,9 +26,9 @@ def non_max_suppression(
     score_threshold: Tensor | None = None,
 ) -> Tensor:
     """The batch, class and index of each box that is kept; a row for every box and class is an upper bound."""
-    sizes = ctx.match(boxes=(boxes, "batch box_count 4"), scores=(scores, "batch classes box_count"))
+    kept = ops.non_max_suppression(ctx, boxes, scores, padded=True)
     limits = {"max_per_class": max_per_class, "iou_threshold": iou_threshold, "score_threshold": score_threshold}
     for name, limit in limits.items():
         if limit is not None:
             ctx.one_element(limit, name)
-    return Tensor((ctx.product((sizes["batch"], sizes["classes"], sizes["box_count"])), 3), "int32")
+    return kept.with_dtype("int32")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from shapeinfer import Context, Params, Tensor
+from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import constant, example, typed
 from shapeinfer_onnx.dialects import microsoft
 
@@ -17,7 +17,6 @@ def crop_and_resize(
     ctx: Context, params: Params, X: Tensor, rois: Tensor, batch_indices: Tensor, crop_size: Tensor
 ) -> Tensor:
     """Cut boxes out of images, and resize them to one size."""
-    boxes, _ = ctx.require_shape(rois, (ctx.dims(batch_indices, 1, what="batch_indices")[0], 4), "the boxes")
     ctx.require_shape(crop_size, (2,), "crop_size")
     sizes = ctx.sizes(crop_size, "crop_size", count=2)
-    return X.with_shape((boxes, ctx.dims(X, 4)[1], *sizes))
+    return ops.roi_pool(ctx, X, rois, sizes, batch_indices=batch_indices)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from shapeinfer import Context, Params, Tensor
+from fractions import Fraction
+
+from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example
 from shapeinfer.params import Counts
 from shapeinfer.shapes import per_axis
@@ -25,4 +27,5 @@ class UpsampleParams(Params):
 def upsample(ctx: Context, params: UpsampleParams, X: Tensor) -> Tensor:
     """Resize by whole factors, on blocked channels."""
     scales = per_axis(params.scales, 4, "scales")
-    return X.with_shape(size * scale for size, scale in zip(ctx.dims(X, 4), scales, strict=True))
+    ctx.require_rank(X, 4)
+    return ops.resize(ctx, X, scales=[Fraction(scale) for scale in scales])

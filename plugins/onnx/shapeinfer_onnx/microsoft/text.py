@@ -29,8 +29,12 @@ def murmur_hash(ctx: Context, params: HashParams, X: Tensor) -> Tensor:
 def tokenizer(ctx: Context, params: Params, X: Tensor) -> Tensor:
     """Split each string into tokens, padded along a new last axis to the most that one has."""
     ctx.require_rank(X, 1, 2)
-    empty = None if X.shape is None else ctx.decide(is_empty(X.shape))
-    if X.shape is None or empty is not False:
-        # onnxruntime adds no axis to an empty input.
-        return Tensor(X.shape if empty else None, "string")
+    if X.shape is None:
+        return Tensor(None, "string")
+    # onnxruntime adds no axis to an empty input.
+    empty = ctx.decide(is_empty(X.shape))
+    if empty is None:
+        return Tensor(None, "string")
+    if empty:
+        return X.with_dtype("string")
     return Tensor((*X.shape, ctx.fresh("data")), "string")

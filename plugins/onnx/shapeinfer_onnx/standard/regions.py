@@ -1,6 +1,6 @@
 """Pools over regions of interest."""
 
-from shapeinfer import Context, Params, Tensor
+from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example, typed
 from shapeinfer.params import Count, Counts
 from shapeinfer.shapes import per_axis
@@ -22,10 +22,8 @@ class RoiAlignParams(Params):
 )
 def roi_align(ctx: Context, params: RoiAlignParams, x: Tensor, rois: Tensor, batch_indices: Tensor) -> Tensor:
     """Pool each region of interest to a fixed size, by interpolation."""
-    count, corners = ctx.dims(rois, 2, what="the regions")
-    ctx.merge(4, corners, "a region has 4 coordinates")
-    (count,) = ctx.require_shape(batch_indices, (count,), "the batch indices")
-    return x.with_shape((count, ctx.dims(x, 4)[1], params.output_height, params.output_width))
+    output_size = (params.output_height, params.output_width)
+    return ops.roi_pool(ctx, x, rois, output_size, batch_indices=batch_indices)
 
 
 class RoiPoolParams(Params):
@@ -37,7 +35,4 @@ class RoiPoolParams(Params):
 @onnx.rule("MaxRoiPool", since=1, kind="detection", example=example([1, 8, 32, 32], [5, 5], pooled_shape=[7, 7]))
 def max_roi_pool(ctx: Context, params: RoiPoolParams, x: Tensor, rois: Tensor) -> Tensor:
     """Pool each region of interest to a fixed size, by maxima."""
-    pooled_shape = per_axis(params.pooled_shape, 2, "pooled_shape")
-    count, entries = ctx.dims(rois, 2, what="the regions")
-    ctx.merge(5, entries, "a region has a batch index and 4 coordinates")
-    return x.with_shape((count, ctx.dims(x, 4)[1], *pooled_shape))
+    return ops.roi_pool(ctx, x, rois, per_axis(params.pooled_shape, 2, "pooled_shape"), columns=5)

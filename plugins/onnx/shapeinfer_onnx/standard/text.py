@@ -41,8 +41,13 @@ def string_split(ctx: Context, params: StringSplitParams, x: Tensor) -> list[Ten
     """Each string's parts along a new axis, as long as the most parts; and how many each has."""
     if x.shape is None:
         return [Tensor(None, "string"), Tensor(None, "int64")]
-    most = None if params.maxsplit is None or params.maxsplit < 0 else params.maxsplit + 1
-    return [Tensor((*x.shape, ctx.fresh("data", 0, 0 if 0 in x.shape else most)), "string"), x.with_dtype("int64")]
+    if 0 in x.shape:
+        most = 0
+    elif params.maxsplit is not None and params.maxsplit >= 0:
+        most = params.maxsplit + 1
+    else:
+        most = None
+    return [Tensor((*x.shape, ctx.fresh("data", 0, most)), "string"), x.with_dtype("int64")]
 
 
 class NormalizerParams(Params):
@@ -56,7 +61,8 @@ def string_normalizer(ctx: Context, params: NormalizerParams, x: Tensor) -> Tens
     """Drop stop words and change the letter case. Where none is left, one empty string is."""
     if x.shape is None:
         return Tensor(None, "string")
-    *rows, count = ctx.dims(x, 1 if len(x.shape) < 2 else 2)
+    ctx.require_rank(x, 1, 2)
+    *rows, count = x.shape
     rows = [ctx.merge(1, size, "a matrix of strings must have one row") for size in rows]
     ctx.require(count >= 1, "there must be a string to normalize", found=count)
     return Tensor((*rows, ctx.fresh("data", 1, count) if params.stopwords else count), "string")
@@ -76,8 +82,9 @@ def tf_idf(ctx: Context, params: TfIdfParams, x: Tensor) -> Tensor:
     """Count the n-grams of a sequence, or of each row."""
     if x.shape is None:
         return Tensor(None, "float32")
-    rows = ctx.dims(x, 2)[:1] if len(x.shape) > 1 else ()
-    return Tensor((*rows, max(params.ngram_indexes, default=-1) + 1), "float32")
+    ctx.require_rank(x, 0, 1, 2)
+    ngram_count = max(params.ngram_indexes, default=-1) + 1
+    return Tensor((*x.shape[:-1], ngram_count), "float32")
 
 
 class DecoderParams(Params):
@@ -87,5 +94,6 @@ class DecoderParams(Params):
 @onnx.rule("ImageDecoder", since=20, kind="other", example=example(typed("uint8", 5000)))
 def image_decoder(ctx: Context, params: DecoderParams, encoded_stream: Tensor) -> Tensor:
     """Decode an image file to `[height, width, channels]`."""
-    ctx.dims(encoded_stream, 1, what="the file's bytes")
-    return Tensor((ctx.fresh("data"), ctx.fresh("data"), 1 if params.pixel_format == "Grayscale" else 3), "uint8")
+    ctx.require_rank(encoded_stream, 1, what="the file's bytes")
+    channels = 1 if params.pixel_format == "Grayscale" else 3
+    return Tensor((ctx.fresh("data"), ctx.fresh("data"), channels), "uint8")

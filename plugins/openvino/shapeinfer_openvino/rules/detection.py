@@ -66,13 +66,18 @@ class Regions(Params):
     example=example(
         [2, 40], [2, 30], [1, 2, 40], keep_top_k=[200], top_k=400, num_classes=3, normalized=True, share_location=True
     ),
-    inputs=["boxes", "scores", "priors", "refining_scores?", "refining_boxes?"],
 )
 def detection_output(
-    ctx: Context, params: Detections, boxes: Tensor, scores: Tensor, priors: Tensor, *more: Tensor
+    ctx: Context,
+    params: Detections,
+    boxes: Tensor,
+    scores: Tensor,
+    priors: Tensor,
+    refining_scores: Tensor | None = None,
+    refining_boxes: Tensor | None = None,
 ) -> Tensor:
     """Decode boxes against their priors, and keep the best; there is a row for the most that can be kept."""
-    if len(more) == 1 or None in more:
+    if (refining_scores is None) != (refining_boxes is None):
         raise InvalidInputsError("wrong number of inputs: expected 3 or 5, found 4", expected="3 or 5", found=4)
     if not params.keep_top_k:
         raise invalid_param("keep_top_k", "a number", [])
@@ -80,8 +85,8 @@ def detection_output(
         boxes=(boxes, "batch coordinates"),
         scores=(scores, "batch scores"),
         priors=(priors, f"copies {1 if params.variance_encoded_in_target else 2} length"),
-        refining_scores=(more[0] if more else None, "batch objectness"),
-        refining_boxes=(more[1] if more else None, "batch coordinates"),
+        refining_scores=(refining_scores, "batch objectness"),
+        refining_boxes=(refining_boxes, "batch coordinates"),
     )
     shapes.broadcast_to(ctx, (size["copies"],), (size["batch"],), "the priors' batch")
     count = ctx.exact_div(size["length"], 4 if params.normalized else 5, "length of the priors")
@@ -89,11 +94,27 @@ def detection_output(
     if params.num_classes < 1 or (ctx.version or 0) >= 8:
         classes = ctx.exact_div(size["scores"], count, "number of scores")
     ctx.merge(count * classes, size["scores"], "each prior needs a score for each class")
-    ctx.merge(4 * count * (1 if params.share_location else classes), size["coordinates"], "each prior needs its box")
-    ctx.merge(2 * count, size.get("objectness", 2 * count), "each prior needs two refining scores")
+    boxes_per_prior = 1 if params.share_location else classes
+    ctx.merge(4 * count * boxes_per_prior, size["coordinates"], "each prior needs its box")
+    if refining_scores is not None:
+        ctx.merge(2 * count, size["objectness"], "each prior needs two refining scores")
+    shape = shapes.detections(size["batch"], _most_detections(params, classes, count))
+    return Tensor(shape, ops.same_dtype(boxes, scores, refining_scores, refining_boxes))
+
+
+def _most_detections(params: Detections, classes: Dim, priors: Dim) -> Dim:
+    """How many detections one image can have."""
     keep = params.keep_top_k[0]
-    rows = keep if keep > 0 else classes * (params.top_k if keep == -1 and params.top_k > 0 else count)
-    return Tensor((1, 1, size["batch"] * rows, 7), ops.same_dtype(boxes, scores, *more))
+    if keep > 0:
+        return keep
+    if keep == -1 and params.top_k > 0:
+        return classes * params.top_k
+    return classes * priors
+
+
+def _check_image_info(ctx: Context, entries: Dim, what: str) -> None:
+    fits = eq(entries, 3) | eq(entries, 4)
+    ctx.require(fits, f"{what} must hold a height, a width and 1 or 2 scales", found=entries)
 
 
 _PROPOSAL = [2, 18, 14, 20], [2, 36, 14, 20], [3]
@@ -108,12 +129,8 @@ def proposal(ctx: Context, params: Proposing, scores: Tensor, deltas: Tensor, im
         image_shape=(image_shape, "entries"),
     )
     ctx.merge(2 * size["scores"], size["deltas"], "each anchor needs 2 scores and 4 deltas")
-    entries = size["entries"]
-    ctx.require(
-        eq(entries, 3) | eq(entries, 4), "the image shape must hold a height, a width and 1 or 2 scales", found=entries
-    )
-    rows = size["batch"] * params.post_nms_topn
-    return [scores.with_shape((rows, 5)), scores.with_shape((rows,))]
+    _check_image_info(ctx, size["entries"], "the image shape")
+    return [scores.with_shape(shape) for shape in shapes.proposals(size["batch"], params.post_nms_topn)]
 
 
 @openvino.rule("Proposal", since=1, kind="detection", example=example(*_PROPOSAL, post_nms_topn=100))
@@ -148,10 +165,7 @@ def generate_proposals(
         deltas=(deltas, "batch coordinates height width"),
         scores=(scores, "batch anchors height width"),
     )
-    entries = size["entries"]
-    ctx.require(
-        eq(entries, 3) | eq(entries, 4), "the image info must hold a height, a width and 1 or 2 scales", found=entries
-    )
+    _check_image_info(ctx, size["entries"], "the image info")
     ctx.merge(4 * size["anchors"], size["coordinates"], "each anchor needs 4 deltas")
     count = ctx.fresh("data", 0, size["batch"] * params.post_nms_count)
     return [

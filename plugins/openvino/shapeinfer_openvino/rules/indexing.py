@@ -22,16 +22,11 @@ class Reducing(Params):
 @openvino.rule("Gather", since=1, kind="rearrange", example=example([2, 12, 6], typed("int64", 2, 5), constant(1)))
 def gather(ctx: Context, params: Batched, x: Tensor, indices: Tensor, axis: Tensor) -> Tensor:
     """Take the slices that indices name along an axis."""
-    along = ctx.axis(axis, x.rank)
-    if x.shape is None or indices.shape is None:
-        return x.with_shape(None)
-    batch = params.batch_dims + (len(indices.shape) if params.batch_dims < 0 else 0)
-    if along is None:
-        rank = len(x.shape) + len(indices.shape) - 1 - batch
-        ctx.require(0 <= batch <= min(len(indices.shape), len(x.shape) - 1), "batch_dims is out of range", found=batch)
-        return ops.unknown_sizes(ctx, x.with_shape([1] * rank), axis)
+    batch_dims = params.batch_dims
+    if batch_dims < 0 and indices.rank is not None:
+        batch_dims += indices.rank
     # OpenVINO answers an index that is out of range with zeros.
-    return ops.gather(ctx, x, indices, along, batch_dims=batch, check=False)
+    return ops.gather(ctx, x, indices, axis, batch_dims=batch_dims, check=False)
 
 
 @openvino.rule(
@@ -39,9 +34,7 @@ def gather(ctx: Context, params: Batched, x: Tensor, indices: Tensor, axis: Tens
 )
 def gather_elements(ctx: Context, params: Axis, x: Tensor, indices: Tensor) -> Tensor:
     """Take one element for each index, along an axis."""
-    if x.rank == indices.rank == 1:  # with its value, as shapes are picked from this way too
-        return ops.gather(ctx, x, indices, params.axis, check=False)
-    taken = ops.gather_elements(ctx, x, indices.without_value(), params.axis)
+    taken = ops.gather_elements(ctx, x, indices, params.axis, check=False)
     if x.shape is not None and indices.shape is not None:
         for axis, (size, count) in enumerate(zip(x.shape, indices.shape, strict=True)):
             if axis != params.axis % len(x.shape):
@@ -74,13 +67,7 @@ def gather_nd_5(ctx: Context, params: Batched, x: Tensor, indices: Tensor) -> Te
 def scatter_update(ctx: Context, params: Params, x: Tensor, indices: Tensor, updates: Tensor, axis: Tensor) -> Tensor:
     """Replace the slices that indices name along an axis."""
     ops.same_dtype(x, updates)
-    along = ctx.axis(axis, x.rank) if axis.value is not None else None
-    if along is not None and updates.shape is not None:
-        replaced = ops.gather(ctx, x.without_value(), indices, along, check=False).shape
-        ctx.merge_shapes(
-            updates.shape if replaced is None else replaced, updates.shape, "the updates must fit their places"
-        )
-    return ops.overwritten(x, indices, updates)
+    return ops.scatter_slices(ctx, x, indices, updates, axis, check=False)
 
 
 @openvino.rule(
@@ -95,24 +82,26 @@ def scatter_elements_update(
 ) -> Tensor:
     """Replace or combine one element for each index, along an axis."""
     ops.same_dtype(x, updates)
-    if axis.value is not None:
-        ctx.axis(axis, x.rank)
-    if x.rank is not None:
-        ctx.require_rank(indices, x.rank, what="the tensor of indices")
-    if indices.shape is not None and updates.shape is not None:
-        ctx.merge_shapes(indices.shape, updates.shape, "each index needs one update")
-    return ops.overwritten(x, indices, updates) if params.reduction == "none" else x.without_value()
+    return ops.scatter_elements(ctx, x, indices, updates, axis, accumulate=params.reduction != "none", check=False)
 
 
 @openvino.rule("ScatterNDUpdate", since=3, kind="rearrange", example=example([2, 12, 6], typed("int64", 5, 2), [5, 6]))
 def scatter_nd_update(ctx: Context, params: Reducing, x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """Replace or combine the slices that tuples of indices name."""
     ops.same_dtype(x, updates)
-    replaced = ops.gather_nd(ctx, x, indices).shape
-    if replaced is not None and updates.shape is not None:
-        # One element may come as a scalar or as a vector.
-        ctx.merge_shapes(replaced or (1,), updates.shape or (1,), "the updates must fit their places")
-    return ops.overwritten(x, indices, updates) if params.reduction == "none" else x.without_value()
+    if updates.rank in (0, 1):
+        updates = _with_rank_of_places(ctx, updates, ops.gather_nd(ctx, x, indices))
+    return ops.scatter_nd(ctx, x, indices, updates, accumulate=params.reduction != "none", check=False)
+
+
+def _with_rank_of_places(ctx: Context, updates: Tensor, places: Tensor) -> Tensor:
+    """OpenVINO takes a single update as a scalar or as a vector, whichever its place is."""
+    if places.rank is None:
+        return updates.with_shape(None)
+    if {places.rank, updates.rank} != {0, 1}:
+        return updates
+    ctx.merge_shapes(places.shape or (1,), updates.shape or (1,), "the updates must fit their places")
+    return ops.view(updates, places.shape)
 
 
 @openvino.rule(
@@ -125,4 +114,12 @@ def scatter_nd_update(ctx: Context, params: Reducing, x: Tensor, indices: Tensor
 def one_hot(ctx: Context, params: Axis, indices: Tensor, depth: Tensor, on_value: Tensor, off_value: Tensor) -> Tensor:
     """A new axis that marks each index."""
     ctx.match(on_value=(on_value, ""), off_value=(off_value, ""))
-    return ops.one_hot(ctx, indices, ctx.size(depth, "the depth"), params.axis, ops.same_dtype(on_value, off_value))
+    return ops.one_hot(
+        ctx,
+        indices,
+        ctx.size(depth, "the depth"),
+        params.axis,
+        ops.same_dtype(on_value, off_value),
+        on_value=ops.first_element(on_value),
+        off_value=ops.first_element(off_value),
+    )

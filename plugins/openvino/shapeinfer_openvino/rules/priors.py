@@ -39,7 +39,8 @@ class Grid(Params):
 
 def _prior_boxes(ctx: Context, output_size: Tensor, image_size: Tensor, count: int) -> Tensor:
     ctx.match(output_size=(output_size, "2"), image_size=(image_size, "_"))
-    return Tensor((2, 4 * count * ctx.product(ctx.sizes(output_size, "the output size", count=2))), "float32")
+    grid = ctx.sizes(output_size, "the output size", count=2)
+    return Tensor(shapes.prior_boxes(ctx, grid, count), "float32")
 
 
 @openvino.rule(

@@ -49,42 +49,39 @@ class Best(Params):
 )
 def roi_pooling(ctx: Context, params: Pooled, x: Tensor, rois: Tensor) -> Tensor:
     """Pool each region to a fixed size."""
-    size = ctx.match(x=(x, "_ channels _ _"), rois=(rois, "regions 5"))
-    return Tensor((size["regions"], size["channels"], params.pooled_h, params.pooled_w), ops.same_dtype(x, rois))
+    pooled = ops.roi_pool(ctx, x, rois, (params.pooled_h, params.pooled_w), columns=5)
+    return pooled.with_dtype(ops.same_dtype(x, rois))
 
 
-def _aligning(name: str, since: int, coordinates: int, summary: str, ignored: list[str]) -> None:
-    def align(ctx: Context, params: Pooled, x: Tensor, rois: Tensor, batch_indices: Tensor) -> Tensor:
-        size = ctx.match(
-            x=(x, "_ channels _ _"), rois=(rois, f"regions {coordinates}"), batch_indices=(batch_indices, "regions")
-        )
-        return Tensor((size["regions"], size["channels"], params.pooled_h, params.pooled_w), ops.same_dtype(x, rois))
-
-    given: dict[str, Any] = {"pooled_h": 6, "pooled_w": 7, "sampling_ratio": 2, "spatial_scale": 0.5}
-    openvino.rule(
-        name,
-        since=since,
-        kind="detection",
-        example=example([1, 36, 14, 20], [10, coordinates], typed("int32", 10), **given),
-        summary=summary,
-        ignored=ignored,
-    )(align)
+_ALIGNED: dict[str, Any] = {"pooled_h": 6, "pooled_w": 7, "sampling_ratio": 2, "spatial_scale": 0.5}
 
 
-_aligning(
+@openvino.rule(
     "ROIAlign",
-    3,
-    4,
-    "Sample each region at a fixed size.",
+    since=3,
+    kind="detection",
+    example=example([1, 36, 14, 20], [10, 4], typed("int32", 10), **_ALIGNED),
     ignored=["aligned_mode", "mode", "sampling_ratio", "spatial_scale"],
 )
-_aligning(
+def roi_align(ctx: Context, params: Pooled, x: Tensor, rois: Tensor, batch_indices: Tensor) -> Tensor:
+    """Sample each region at a fixed size."""
+    pooled = ops.roi_pool(ctx, x, rois, (params.pooled_h, params.pooled_w), batch_indices=batch_indices)
+    return pooled.with_dtype(ops.same_dtype(x, rois))
+
+
+@openvino.rule(
     "ROIAlignRotated",
-    15,
-    5,
-    "Sample each rotated region at a fixed size.",
+    since=15,
+    kind="detection",
+    example=example([1, 36, 14, 20], [10, 5], typed("int32", 10), **_ALIGNED),
     ignored=["clockwise_mode", "sampling_ratio", "spatial_scale"],
 )
+def roi_align_rotated(ctx: Context, params: Pooled, x: Tensor, rois: Tensor, batch_indices: Tensor) -> Tensor:
+    """Sample each rotated region at a fixed size."""
+    pooled = ops.roi_pool(ctx, x, rois, (params.pooled_h, params.pooled_w), batch_indices=batch_indices, columns=5)
+    return pooled.with_dtype(ops.same_dtype(x, rois))
+
+
 _SENSITIVE: dict[str, Any] = {
     "output_dim": 4,
     "group_size": 3,
@@ -103,10 +100,10 @@ _SENSITIVE: dict[str, Any] = {
 )
 def psroi_pooling(ctx: Context, params: PositionSensitive, x: Tensor, rois: Tensor) -> Tensor:
     """Pool each part of each region from channels of its own."""
-    size = ctx.match(x=(x, "_ channels _ _"), rois=(rois, "regions 5"))
+    pooled = ops.roi_pool(ctx, x, rois, (params.group_size, params.group_size), columns=5, channels=params.output_dim)
     parts = params.spatial_bins_x * params.spatial_bins_y if params.mode == "bilinear" else params.group_size**2
-    ctx.merge(parts * params.output_dim, size["channels"], "each part needs output_dim channels")
-    return x.with_shape((size["regions"], params.output_dim, params.group_size, params.group_size))
+    ctx.merge(parts * params.output_dim, ctx.dims(x, 4)[1], "each part needs output_dim channels")
+    return pooled
 
 
 @openvino.rule(
@@ -120,8 +117,8 @@ def deformable_psroi_pooling(
     ctx: Context, params: PositionSensitive, x: Tensor, rois: Tensor, offsets: Tensor | None = None
 ) -> Tensor:
     """Pool each part of each region, moved by an offset, from channels of its own."""
-    size = ctx.match(x=(x, "_ _ _ _"), rois=(rois, "regions _"), offsets=(offsets, "_ _ _ _"))
-    return x.with_shape((size["regions"], params.output_dim, params.group_size, params.group_size))
+    ctx.require_rank(offsets, 4, what="the offsets")
+    return ops.roi_pool(ctx, x, rois, (params.group_size, params.group_size), columns=None, channels=params.output_dim)
 
 
 @openvino.rule(
@@ -137,8 +134,9 @@ def roi_feature_extractor(
     """Sample each region from the level of a pyramid that suits its size."""
     pyramid = {f"level {number}": (level, "1 channels _ _") for number, level in enumerate((first, *levels))}
     size = ctx.match(rois=(rois, "regions 4"), **pyramid)
-    features = size["regions"], size["channels"], params.output_size, params.output_size
-    return [rois.with_shape(features), rois.with_shape((size["regions"], 4))]
+    rois = rois.with_shape((size["regions"], 4))
+    features = ops.roi_pool(ctx, first, rois, (params.output_size, params.output_size), channels=size["channels"])
+    return [features.with_dtype(rois.dtype), rois]
 
 
 @openvino.rule("ExperimentalDetectronTopKROIs", since=6, kind="detection", example=example([50, 4], [50], max_rois=10))

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
 from typing import Literal
 
-from shapeinfer import Context, InvalidInputsError, Params, Tensor, dtypes, ops, shapes
+from shapeinfer import Context, Element, InvalidInputsError, Params, Tensor, dtypes, ops
 from shapeinfer.dialect import constant, example
-from shapeinfer.dims import Dim
 from shapeinfer.params import Flag, Sizes
 from shapeinfer_openvino.dialect import openvino
 from shapeinfer_openvino.rules.attributes import Word
@@ -39,13 +39,11 @@ class Planes(Params):
 )
 def interpolate_1(ctx: Context, params: FixedAxes, x: Tensor, sizes: Tensor) -> Tensor:
     """Resize axes to given sizes."""
-    if x.shape is None:
-        return x.with_shape(None)
-    axes = sorted(shapes.normalize_axes(params.axes, len(x.shape), repeats=True))  # OpenVINO holds them as a set
-    given = ctx.sizes(sizes, "the sizes") or ctx.sizes(sizes, "the sizes", count=len(axes))
-    shapes.check_length(given[: len(axes)], len(axes), "the sizes")  # old converters wrote more than are read
-    new = dict(zip(axes, given, strict=False))
-    return x.with_shape(new.get(axis, size) for axis, size in enumerate(x.shape))
+    axes = sorted(set(params.axes))  # OpenVINO holds them as a set
+    given = ctx.sizes(sizes, "the sizes")
+    if given is None:
+        return ops.resize(ctx, x, sizes=sizes, axes=axes)
+    return ops.resize(ctx, x, sizes=given[: len(axes)], axes=axes)  # old converters wrote more than are read
 
 
 @openvino.rule(
@@ -67,35 +65,32 @@ def interpolate(
 ) -> Tensor:
     """Resize padded axes, by scales or to sizes."""
     ctx.match(scales_or_sizes=(scales_or_sizes, "_"), axes=(axes, "_"))
-    if x.shape is None:
-        return x.with_shape(None)
-    named = tuple(range(len(x.shape))) if axes is None else ctx.ints(axes, "the axes")
-    if named is None:
-        return ops.unknown_sizes(ctx, x, axes or x)
-    named = shapes.normalize_axes(named, len(x.shape))
-    shape = [size + sum(params.pads_begin[a : a + 1] + params.pads_end[a : a + 1]) for a, size in enumerate(x.shape)]
+    padded = _padded(params, x)
     if params.shape_calculation_mode == "sizes":
-        sizes = ctx.sizes(scales_or_sizes, "the sizes", count=len(named))
-    else:
-        sizes = _scaled(ctx, [shape[axis] for axis in named], scales_or_sizes)
-    for axis, size in zip(named, sizes, strict=True):
-        shape[axis] = size
+        return ops.resize(ctx, padded, sizes=scales_or_sizes, axes=axes)
+    return ops.resize(ctx, padded, scales=_nudged(ctx, scales_or_sizes), axes=axes)
+
+
+def _padded(params: Resizing, x: Tensor) -> Tensor:
+    """The pads may have fewer entries than there are axes, or more."""
+    if x.shape is None:
+        return x
+    shape = list(x.shape)
+    for pads in (params.pads_begin, params.pads_end):
+        for axis, pad in enumerate(pads[: len(shape)]):
+            shape[axis] += pad
     return x.with_shape(shape)
 
 
-def _scaled(ctx: Context, sizes: list[Dim], given: Tensor) -> shapes.Shape:
-    if dtypes.is_integer(given.dtype):
-        raise InvalidInputsError(
-            f"the scales must be floats: found {given.dtype}", expected="floats", found=given.dtype
-        )
-    scales = ctx.values(given, "the scales")
-    scales = (None,) * len(sizes) if scales is None else scales
-    shapes.check_length(scales, len(sizes), "the scales")
-    nudged = [ops.compute(ctx, "add", (scale, _SCALE_NUDGE), "float32") for scale in scales]
-    return tuple(
-        size if scale == 1 else ctx.fresh(ctx.cause(given)) if used is None else ops.scaled_size(ctx, size, used)
-        for size, scale, used in zip(sizes, scales, nudged, strict=True)
-    )
+def _nudged(ctx: Context, scales: Tensor) -> Tensor | list[Element | Fraction]:
+    """The scales that OpenVINO multiplies by. A scale of 1 keeps the size exactly."""
+    if dtypes.is_integer(scales.dtype):
+        message = f"the scales must be floats: found {scales.dtype}"
+        raise InvalidInputsError(message, expected="floats", found=scales.dtype)
+    given = ctx.values(scales, "the scales")
+    if given is None:
+        return scales
+    return [Fraction(1) if scale == 1 else ops.compute(ctx, "add", (scale, _SCALE_NUDGE), "float32") for scale in given]
 
 
 @openvino.rule(
@@ -129,31 +124,35 @@ def interpolate_4(
 )
 def grid_sample(ctx: Context, params: Params, x: Tensor, grid: Tensor) -> Tensor:
     """Sample an image at the places that a grid names."""
-    size = ctx.match(x=(x, "batch channels _ _"), grid=(grid, "batch height width 2"))
-    return x.with_shape(size[name] for name in ("batch", "channels", "height", "width"))
+    return ops.grid_sample(ctx, x, grid, layout="NCHW")
 
 
-def _decoder(name: str, **chroma: int) -> None:
-    """`chroma` has the channels of each plane that may follow the luma."""
+def _from_planes(ctx: Context, luma: Tensor, chroma: list[Tensor | None], channels: int) -> Tensor:
+    """The image of a luma plane, and of colour planes with `channels` each. Without those, the first holds all."""
+    batch, height, width, depth = ctx.dims(luma, 4, what="the first plane")
+    ctx.merge(1, depth, "the first plane must have one channel")
+    planes = [plane for plane in chroma if plane is not None]
+    if not planes:
+        height = 2 * ctx.exact_div(height, 3, "height of all planes")
+    elif len(planes) != len(chroma):
+        raise InvalidInputsError(f"expected one input, or {len(chroma) + 1} planes; found {len(planes) + 1}")
+    half = (batch, ctx.exact_div(height, 2, "height"), ctx.exact_div(width, 2, "width"), channels)
+    for plane in planes:
+        if plane.shape is not None:
+            ctx.merge_shapes(half, plane.shape, "a colour plane must be half as high and as wide")
+    return Tensor((batch, height, width, 3), ops.same_dtype(luma, *planes))
 
-    def decode(ctx: Context, params: Params, y: Tensor, *planes: Tensor | None) -> Tensor:
-        batch, height, width, depth = ctx.dims(y, 4, what="the first plane")
-        ctx.merge(1, depth, "the first plane must have one channel")
-        if not planes:
-            height = 2 * ctx.exact_div(height, 3, "height of all planes")
-        elif len(planes) != len(chroma) or None in planes:
-            raise InvalidInputsError(f"expected one input, or {len(chroma) + 1} planes; found {len(planes) + 1}")
-        half = batch, ctx.exact_div(height, 2, "height"), ctx.exact_div(width, 2, "width")
-        for plane, channels in zip(planes, chroma.values(), strict=False):
-            if plane is not None and plane.shape is not None:
-                ctx.merge_shapes((*half, channels), plane.shape, "a colour plane must be half as high and as wide")
-        return Tensor((batch, height, width, 3), ops.same_dtype(y, *planes))
 
-    summary = f"Turn {name[:4]} planes, together or apart, into an image of {name[-3:]} pixels."
-    inputs = ["y", *[f"{plane}?" for plane in chroma]]
-    openvino.rule(name, since=8, kind="rearrange", example=example([1, 30, 16, 1]), summary=summary, inputs=inputs)(
-        decode
-    )
+@openvino.rule("NV12toRGB", since=8, kind="rearrange", example=example([1, 30, 16, 1]))
+def nv12_to_rgb(ctx: Context, params: Params, y: Tensor, uv: Tensor | None = None) -> Tensor:
+    """Turn NV12 planes, together or apart, into an image of RGB pixels."""
+    return _from_planes(ctx, y, [uv], channels=2)
+
+
+@openvino.rule("I420toRGB", since=8, kind="rearrange", example=example([1, 30, 16, 1]))
+def i420_to_rgb(ctx: Context, params: Params, y: Tensor, u: Tensor | None = None, v: Tensor | None = None) -> Tensor:
+    """Turn I420 planes, together or apart, into an image of RGB pixels."""
+    return _from_planes(ctx, y, [u, v], channels=1)
 
 
 @openvino.rule("RGBtoNV12", since=17, kind="rearrange", example=example([1, 20, 16, 3], single_plane=True))
@@ -170,7 +169,9 @@ def rgb_to_nv12(ctx: Context, params: Planes, image: Tensor) -> list[Tensor]:
 openvino.variant(
     rgb_to_nv12, "BGRtoNV12", since=17, summary="Turn an image of BGR pixels into NV12 planes, together or apart."
 )
-_decoder("NV12toRGB", uv=2)
-_decoder("NV12toBGR", uv=2)
-_decoder("I420toRGB", u=1, v=1)
-_decoder("I420toBGR", u=1, v=1)
+openvino.variant(
+    nv12_to_rgb, "NV12toBGR", since=8, summary="Turn NV12 planes, together or apart, into an image of BGR pixels."
+)
+openvino.variant(
+    i420_to_rgb, "I420toBGR", since=8, summary="Turn I420 planes, together or apart, into an image of BGR pixels."
+)

@@ -54,17 +54,15 @@ def non_zero(ctx: Context, params: Indexed, x: Tensor) -> Tensor:
 
 @openvino.rule("Unique", since=10, kind="reduction", example=example([2, 12, 6], constant(1), sorted=True), outputs=4)
 def unique(ctx: Context, params: Distinct, x: Tensor, axis: Tensor | None = None) -> list[Tensor]:
-    """The distinct elements or slices, where each first stands, which each of the input's is, and their counts."""
-    along = None if axis is None or x.shape == () else ctx.axis(axis, x.rank)
-    if x.shape is None or (along is None and axis is not None and x.shape):
-        total, count = ctx.fresh("data"), ctx.fresh("data")
-        distinct = x.with_shape((count,)) if axis is None else ops.unknown_sizes(ctx, x, axis, at_most=True)
-    else:
-        total = ctx.product(x.shape) if along is None else x.shape[along]
-        count = ctx.fresh("data", ctx.minimum(total, 1), total)
-        distinct = x.with_shape((count,)) if along is None else x.with_size(along, count)
-    indices = [Tensor((size,), params.index_element_type) for size in (count, total)]
-    return [distinct, *indices, Tensor((count,), params.count_element_type)]
+    """The distinct elements or slices, where each first occurs, which each of the input's is, and their counts."""
+    # OpenVINO doesn't look at the axis of a scalar.
+    distinct, first, inverse, counts = ops.unique(ctx, x, None if x.rank == 0 else axis)
+    return [
+        distinct,
+        first.with_dtype(params.index_element_type),
+        inverse.with_dtype(params.index_element_type),
+        counts.with_dtype(params.count_element_type),
+    ]
 
 
 @openvino.rule(
@@ -76,8 +74,8 @@ def unique(ctx: Context, params: Distinct, x: Tensor, axis: Tensor | None = None
 )
 def bucketize(ctx: Context, params: Indexed, x: Tensor, buckets: Tensor) -> Tensor:
     """The index of the bucket that each element falls into."""
-    ctx.match(buckets=(buckets, "_"))
-    return x.with_dtype(params.output_type)
+    ctx.require_rank(buckets, 1, what="input 'buckets'")
+    return ops.search_sorted(ctx, buckets, x).with_dtype(params.output_type)
 
 
 @openvino.rule(
@@ -89,7 +87,4 @@ def bucketize(ctx: Context, params: Indexed, x: Tensor, buckets: Tensor) -> Tens
 )
 def search_sorted(ctx: Context, params: Indexed, sequence: Tensor, values: Tensor) -> Tensor:
     """Where each value would go in a sorted sequence."""
-    ctx.require_rank(sequence, min_rank=1, what="the sequence")
-    if sequence.shape is not None and values.shape is not None and len(sequence.shape) > 1:
-        ctx.merge_shapes(sequence.shape[:-1], values.shape[:-1], "each row of values needs its own sequence")
-    return values.with_dtype(params.output_type)
+    return ops.search_sorted(ctx, sequence, values).with_dtype(params.output_type)

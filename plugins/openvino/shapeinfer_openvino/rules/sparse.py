@@ -2,20 +2,11 @@
 
 from __future__ import annotations
 
-from typing import cast
-
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import constant, example, typed
-from shapeinfer.dims import Dim, if_else
 from shapeinfer_openvino.dialect import openvino
 
 _TABLE = [100, 16]
-
-
-def _rows(ctx: Context, table: Tensor, count: Dim) -> Tensor:
-    return table.with_shape(
-        None if table.shape is None else (count, *ctx.dims(table, min_rank=1, what="the table")[1:])
-    )
 
 
 @openvino.rule(
@@ -34,13 +25,8 @@ def bag_offsets_sum(
     weights: Tensor | None = None,
 ) -> Tensor:
     """Sum bags of rows that start at offsets."""
-    size = ctx.match(
-        indices=(indices, "count"),
-        offsets=(offsets, "bags"),
-        default_index=(default_index, ""),
-        weights=(weights, "count"),
-    )
-    return _rows(ctx, table, size["bags"])
+    ctx.require_rank(default_index, 0, what="the default index")
+    return ops.embedding_bag(ctx, table, indices, offsets, weights)
 
 
 @openvino.rule("EmbeddingBagPackedSum", since=3, kind="sparse", example=example(_TABLE, typed("int64", 3, 4), [3, 4]))
@@ -48,7 +34,7 @@ def bag_packed_sum(
     ctx: Context, params: Params, table: Tensor, indices: Tensor, weights: Tensor | None = None
 ) -> Tensor:
     """Sum equally long bags of rows."""
-    return _rows(ctx, table, ctx.match(indices=(indices, "bags count"), weights=(weights, "bags count"))["bags"])
+    return ops.embedding_bag(ctx, table, indices, weights=weights)
 
 
 openvino.variant(
@@ -82,7 +68,7 @@ def embedding_segments_sum(
     """Sum the rows of each segment."""
     ctx.match(indices=(indices, "count"), segment_ids=(segment_ids, "count"), weights=(weights, "count"))
     ctx.match(num_segments=(num_segments, ""), default_index=(default_index, ""))
-    return _rows(ctx, table, ctx.size(num_segments, "the number of segments"))
+    return ops.segment_reduce(ctx, table, segment_ids, num_segments, indices=indices)
 
 
 @openvino.rule(
@@ -96,13 +82,8 @@ def segment_max(
     ctx: Context, params: Params, x: Tensor, segment_ids: Tensor, num_segments: Tensor | None = None
 ) -> Tensor:
     """The maximum of the rows of each segment."""
-    count = ctx.match(segment_ids=(segment_ids, "count"), num_segments=(num_segments, ""))["count"]
-    if x.shape:
-        ctx.merge(x.shape[0], count, "each row needs a segment")
-    if num_segments is not None:
-        return _rows(ctx, x, ctx.size(num_segments, "the number of segments"))
-    ids = ctx.sizes(segment_ids, "the segment ids") if segment_ids.value is not None else None
-    return _rows(ctx, x, ctx.fresh("data") if ids is None else ctx.maximum(-1, *ids) + 1)
+    ctx.require_rank(num_segments, 0, what="the number of segments")
+    return ops.segment_reduce(ctx, x, segment_ids, num_segments)
 
 
 @openvino.rule(
@@ -116,15 +97,7 @@ def segment_max(
 )
 def sparse_fill_empty_rows(
     ctx: Context, params: Params, values: Tensor, dense_shape: Tensor, indices: Tensor, default: Tensor
-) -> list[Tensor]:
+) -> tuple[Tensor, Tensor, Tensor]:
     """Put a default into each empty row of a sparse matrix, and tell which rows those were."""
-    count = ctx.match(
-        values=(values, "count"), dense_shape=(dense_shape, "2"), indices=(indices, "count 2"), default=(default, "")
-    )["count"]
-    rows, _ = ctx.sizes(dense_shape, "the dense shape", count=2)
-    filled = set((ops.listed(indices) or (None,))[::2])
-    if all(isinstance(row, int) for row in filled):
-        total = count + rows - sum((if_else(row < rows, 1, 0) for row in cast(set[int], filled) if row >= 0), start=0)
-    else:
-        total = ctx.fresh("data", ctx.maximum(count, rows), count + rows)
-    return [indices.with_shape((total, 2)), values.with_shape((total,)), Tensor((rows,), "bool")]
+    ctx.require_rank(default, 0, what="the default")
+    return ops.sparse_fill_empty_rows(ctx, indices, values, dense_shape)

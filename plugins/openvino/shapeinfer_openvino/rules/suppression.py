@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from shapeinfer import Context, Params, Tensor
+from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import constant, example
 from shapeinfer.dims import Dim
 from shapeinfer.params import Int, invalid_param
@@ -18,55 +18,75 @@ class Classwise(Params):
     output_type: IndexType = "int64"
 
 
-def _suppression(name: str, since: int, summary: str, coordinates: int = 4) -> None:
-    def suppress(ctx: Context, params: Indexed, boxes: Tensor, scores: Tensor, *limits: Tensor | None) -> list[Tensor]:
-        size = ctx.match(boxes=(boxes, f"batch boxes {coordinates}"), scores=(scores, "batch classes boxes"))
-        for limit in filter(None, limits):
-            ctx.one_element(limit, "a limit or a threshold")
-        each = ctx.size(limits[0], "max_boxes_per_class") if limits and limits[0] is not None else 0
-        if since < 4:
-            return [Tensor((ctx.minimum(size["boxes"], each * size["classes"]), 3), params.output_type)]
-        most = ctx.minimum(size["boxes"], each) * size["batch"] * size["classes"]
-        if since < 5:
-            return [Tensor((most, 3), params.output_type)]
-        kept = Tensor((ctx.fresh("data", 0, most), 3), params.output_type)
-        return [kept, kept.with_dtype("float32"), kept.with_shape((1,))]
-
-    inputs = ["boxes", "scores", "max_boxes_per_class?", "iou_threshold?", "score_threshold?"]
-    inputs += ["soft_nms_sigma?"] * (since >= 5 and coordinates == 4)
-    ignored = ["box_encoding" if coordinates == 4 else "clockwise", "sort_result_descending"]
-    example_inputs = [2, 50, coordinates], _SCORES, constant(10), constant(0.5), constant(0.1)
-    openvino.rule(
-        name,
-        since=since,
-        kind="detection",
-        example=example(*example_inputs),
-        summary=summary,
-        inputs=inputs,
-        outputs=3 if since >= 5 else 1,
-        ignored=ignored,
-    )(suppress)
+def _limit_per_class(ctx: Context, max_boxes_per_class: Tensor | None = None, *thresholds: Tensor | None) -> Dim:
+    """Check the inputs that follow the scores, and give the most boxes that a class keeps."""
+    for threshold in thresholds:
+        if threshold is not None:
+            ctx.one_element(threshold, "a threshold")
+    return 0 if max_boxes_per_class is None else ctx.size(max_boxes_per_class, "max_boxes_per_class")
 
 
-_PADDED = "The indices of the boxes that no better one overlaps, padded to the most there can be."
-_suppression("NonMaxSuppression", 1, _PADDED)
-_suppression("NonMaxSuppression", 4, _PADDED)
-_suppression("NonMaxSuppression", 5, "The indices, scores and number of the boxes that no better one overlaps.")
-_suppression("NMSRotated", 13, "Non-maximum suppression of rotated boxes.", coordinates=5)
+def _with_scores_and_count(params: Indexed, kept: Tensor) -> list[Tensor]:
+    return [kept.with_dtype(params.output_type), kept.with_dtype("float32"), Tensor((1,), params.output_type)]
 
 
-def _kept(ctx: Context, params: Classwise, boxes: Tensor, size: dict[str, Dim]) -> list[Tensor]:
-    for name, limit in (("nms_top_k", params.nms_top_k), ("keep_top_k", params.keep_top_k)):
-        if limit < -1:
-            raise invalid_param(name, "-1 or more", limit)
-    most = size["classes"] * (size["boxes"] if params.nms_top_k < 0 else ctx.minimum(size["boxes"], params.nms_top_k))
-    most = most if params.keep_top_k < 0 else ctx.minimum(most, params.keep_top_k)
-    count = ctx.fresh("data", 0, size["batch"] * most)
-    return [
-        boxes.with_shape((count, 6)),
-        Tensor((count, 1), params.output_type),
-        Tensor((size["batch"],), params.output_type),
-    ]
+_INPUTS = ["boxes", "scores", "max_boxes_per_class?", "iou_threshold?", "score_threshold?"]
+_LIMITS = constant(10), constant(0.5), constant(0.1)
+_EXAMPLE = example(_BOXES, _SCORES, *_LIMITS)
+_IGNORED = ["box_encoding", "sort_result_descending"]
+
+
+@openvino.rule("NonMaxSuppression", since=1, kind="detection", example=_EXAMPLE, inputs=_INPUTS, ignored=_IGNORED)
+def suppression_1(ctx: Context, params: Indexed, boxes: Tensor, scores: Tensor, *limits: Tensor | None) -> Tensor:
+    """The indices of the boxes that no better one overlaps, padded to the most there can be."""
+    # This version has at most one row for each box of one image, whatever the batch.
+    size = ctx.match(boxes=(boxes, "batch boxes 4"), scores=(scores, "batch classes boxes"))
+    rows = ctx.minimum(size["boxes"], _limit_per_class(ctx, *limits) * size["classes"])
+    return Tensor((rows, 3), params.output_type)
+
+
+@openvino.rule("NonMaxSuppression", since=4, kind="detection", example=_EXAMPLE, inputs=_INPUTS, ignored=_IGNORED)
+def suppression_4(ctx: Context, params: Indexed, boxes: Tensor, scores: Tensor, *limits: Tensor | None) -> Tensor:
+    """The indices of the boxes that no better one overlaps, padded to the most there can be."""
+    kept = ops.non_max_suppression(ctx, boxes, scores, max_per_class=_limit_per_class(ctx, *limits), padded=True)
+    return kept.with_dtype(params.output_type)
+
+
+@openvino.rule(
+    "NonMaxSuppression",
+    since=5,
+    kind="detection",
+    example=_EXAMPLE,
+    inputs=[*_INPUTS, "soft_nms_sigma?"],
+    outputs=3,
+    ignored=_IGNORED,
+)
+def suppression(ctx: Context, params: Indexed, boxes: Tensor, scores: Tensor, *limits: Tensor | None) -> list[Tensor]:
+    """The indices, scores and number of the boxes that no better one overlaps."""
+    kept = ops.non_max_suppression(ctx, boxes, scores, max_per_class=_limit_per_class(ctx, *limits))
+    return _with_scores_and_count(params, kept)
+
+
+@openvino.rule(
+    "NMSRotated",
+    since=13,
+    kind="detection",
+    example=example([2, 50, 5], _SCORES, *_LIMITS),
+    inputs=_INPUTS,
+    outputs=3,
+    ignored=["clockwise", "sort_result_descending"],
+)
+def rotated(ctx: Context, params: Indexed, boxes: Tensor, scores: Tensor, *limits: Tensor | None) -> list[Tensor]:
+    """Non-maximum suppression of rotated boxes."""
+    kept = ops.non_max_suppression(ctx, boxes, scores, max_per_class=_limit_per_class(ctx, *limits), coordinates=5)
+    return _with_scores_and_count(params, kept)
+
+
+def _top_k(name: str, limit: int) -> int | None:
+    """The limit in a parameter, where -1 means that there is none."""
+    if limit < -1:
+        raise invalid_param(name, "-1 or more", limit)
+    return None if limit == -1 else limit
 
 
 @openvino.rule(
@@ -88,7 +108,16 @@ def _kept(ctx: Context, params: Classwise, boxes: Tensor, size: dict[str, Dim]) 
 )
 def matrix_nms(ctx: Context, params: Classwise, boxes: Tensor, scores: Tensor) -> list[Tensor]:
     """The boxes whose scores survive decay by overlap, their indices, and how many each image has."""
-    return _kept(ctx, params, boxes, ctx.match(boxes=(boxes, "batch boxes 4"), scores=(scores, "batch classes boxes")))
+    batch = ctx.match(boxes=(boxes, "batch _ _"), scores=(scores, "batch _ _"))["batch"]
+    kept = ops.non_max_suppression(
+        ctx,
+        boxes,
+        scores,
+        max_per_class=_top_k("nms_top_k", params.nms_top_k),
+        max_per_image=_top_k("keep_top_k", params.keep_top_k),
+    )
+    count, _ = ctx.dims(kept)
+    return [boxes.with_shape((count, 6)), Tensor((count, 1), params.output_type), Tensor((batch,), params.output_type)]
 
 
 @openvino.rule(
@@ -111,7 +140,9 @@ def multiclass_nms(
     ctx: Context, params: Classwise, boxes: Tensor, scores: Tensor, counts: Tensor | None = None
 ) -> list[Tensor]:
     """The best boxes of each class, their indices, and how many each image has."""
-    if counts is None:
-        return matrix_nms(ctx, params, boxes, scores)
-    size = ctx.match(boxes=(boxes, "classes boxes 4"), scores=(scores, "classes boxes"), counts=(counts, "batch"))
-    return _kept(ctx, params, boxes, size)
+    if counts is not None:
+        # The boxes of all images are in one list for each class, so any image may have them all.
+        size = ctx.match(boxes=(boxes, "classes boxes 4"), scores=(scores, "classes boxes"), counts=(counts, "batch"))
+        boxes = boxes.with_shape((size["batch"], size["boxes"], 4))
+        scores = scores.with_shape((size["batch"], size["classes"], size["boxes"]))
+    return matrix_nms(ctx, params, boxes, scores)

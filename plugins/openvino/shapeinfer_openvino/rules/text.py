@@ -22,6 +22,8 @@ def string_tensor_unpack(ctx: Context, params: Params, strings: Tensor) -> list[
 def string_tensor_pack(ctx: Context, params: Params, begins: Tensor, ends: Tensor, symbols: Tensor) -> Tensor:
     """Strings, from their bytes and where each begins and ends."""
     ctx.match(symbols=(symbols, "_"))
-    if begins.shape is None or ends.shape is None:
-        return Tensor(ends.shape if begins.shape is None else begins.shape, "string")
+    if begins.shape is None:
+        return ends.with_dtype("string")
+    if ends.shape is None:
+        return begins.with_dtype("string")
     return Tensor(ctx.merge_shapes(begins.shape, ends.shape, "each string needs a beginning and an end"), "string")
