@@ -72,10 +72,13 @@ def resize(
         found = "neither" if sizes is None else "both"
         raise InvalidInputsError(f"expected either scales or sizes, found {found}", expected="one", found=found)
     what = "the scales" if sizes is None else "the sizes"
-    given = scales if sizes is None else sizes
-    if isinstance(given, Tensor):
+    target = scales if sizes is None else sizes
+    given: Scale | Sequence[Scale]
+    if isinstance(target, Tensor):
         # Where even the length isn't known, this is None, which serves all axes like a lone number.
-        given = ctx.values(given, what) if sizes is None else ctx.sizes(given, what)
+        given = ctx.values(target, what) if sizes is None else ctx.sizes(target, what)
+    else:
+        given = target
 
     if x.shape is None:
         count = len(given) if axes is None and isinstance(given, Sequence) else None
@@ -91,7 +94,7 @@ def resize(
         axes = named
     axes = _default_axes(ctx, x, layout) if axes is None else normalize_axes(axes, len(shape))
 
-    entries = given if isinstance(given, Sequence) else [given] * len(axes)
+    entries: Sequence[Scale] = given if isinstance(given, Sequence) else [given] * len(axes)
     check_length(entries, len(axes), what)
     for axis, entry in zip(axes, entries, strict=True):
         if sizes is None:

@@ -67,12 +67,13 @@ def _numbers_in(scales: Tensor) -> list[float]:
     return [scale for scale in ops.listed(scales) or () if isinstance(scale, int | float)]
 
 
-def _in_use(tensor: Tensor | None, other: Tensor | None) -> Tensor | None:
+def _in_use(ctx: Context, tensor: Tensor | None, other: Tensor | None) -> Tensor | None:
     """The scales or the sizes, or None if they are empty, which is how the unused one is left out."""
     if tensor is None or tensor.shape == (0,):
         return None
     # One whose length isn't known must be empty if the other is known not to be.
     if ops.small(tensor.shape) is None and other is not None and ops.small(other.shape) not in (None, (0,)):
+        ctx.incomplete()
         return None
     return tensor
 
@@ -87,7 +88,7 @@ def resize(
     sizes: Tensor | None = None,
 ) -> Tensor:
     """Resample to the given sizes, or by scales: `floor(size*scale)` in float32."""
-    scales, sizes = _in_use(scales, sizes), _in_use(sizes, scales)
+    scales, sizes = _in_use(ctx, scales, sizes), _in_use(ctx, sizes, scales)
     if scales is None and sizes is not None:
         return _to_sizes(ctx, params, x, sizes)
     if scales is not None:
