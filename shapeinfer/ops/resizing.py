@@ -140,6 +140,9 @@ def grid_sample(ctx: Context, x: Tensor, grid: Tensor, *, layout: str = CHANNELS
     else:
         return x.with_shape(None)
     ctx.require_rank(x, roles.other_axes + spatial_rank)
+    if x.shape is not None and grid.shape is None:
+        image = roles.split(x.shape)
+        return x.with_shape(roles.join(image.batch, image.channels, ctx.dims(grid, spatial_rank)))
     grid_batch, *spatial, coordinates = ctx.dims(grid, spatial_rank + 2, what="the grid")
     ctx.merge(spatial_rank, coordinates, "the grid needs a coordinate for each spatial axis")
     if x.shape is None:
