@@ -118,7 +118,8 @@ class Dialect:
     ) -> None:
         """Declare types that combine the elements of two broadcast tensors.
 
-        `dtype` is the output's, or a policy such as `ops.same_dtype`. A comparison gives bool under any policy.
+        `dtype` is the output's, or a policy such as `ops.same_dtype` or `ops.promoted_dtype`.
+        A comparison gives bool under any policy.
         """
 
         def infer(ctx: Context, params: Params, a: Tensor, b: Tensor) -> Tensor:

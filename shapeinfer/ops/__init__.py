@@ -6,8 +6,9 @@ from shapeinfer.ops.broadcasting import expand, tile
 from shapeinfer.ops.casts import cast
 from shapeinfer.ops.concatenation import concat, split
 from shapeinfer.ops.containers import OptionalInfo, Run, SequenceInfo, optional, sequence
-from shapeinfer.ops.creation import arange, fill, shape_of
-from shapeinfer.ops.elementwise import elementwise, where
+from shapeinfer.ops.creation import arange, eye, fill, multinomial, shape_of, size_of
+from shapeinfer.ops.decoding import ctc_greedy_decoder, gather_tree
+from shapeinfer.ops.elementwise import clip, elementwise, glu, same_shape, where
 from shapeinfer.ops.indexing import (
     gather,
     gather_elements,
@@ -21,11 +22,15 @@ from shapeinfer.ops.indexing import (
 )
 from shapeinfer.ops.induction import Looped, Turn
 from shapeinfer.ops.loops import iterate, scan
+from shapeinfer.ops.losses import ctc_loss, nll_loss
+from shapeinfer.ops.normalization import batch_norm, group_norm, instance_norm, layer_norm, normalize
 from shapeinfer.ops.padding import pad
 from shapeinfer.ops.permutation import depth_to_space, space_to_depth, transpose
 from shapeinfer.ops.ports import join_port, slice_port
 from shapeinfer.ops.products import contraction, determinant, einsum, grouped_product, inverse, linear, matrix_product
-from shapeinfer.ops.promotion import first_dtype, same_dtype
+from shapeinfer.ops.promotion import first_dtype, promoted_dtype, same_dtype
+from shapeinfer.ops.quantization import fake_quantize
+from shapeinfer.ops.recurrent import rnn
 from shapeinfer.ops.reductions import reduce
 from shapeinfer.ops.regions import roi_pool
 from shapeinfer.ops.reshaping import reshape, squeeze, unsqueeze, view
@@ -49,49 +54,66 @@ __all__ = [
     "affine_grid",
     "arange",
     "attention",
+    "batch_norm",
     "branch",
     "cast",
+    "clip",
     "compress",
     "compute",
     "concat",
     "concat_sequence",
     "contraction",
     "count_non_zero",
+    "ctc_greedy_decoder",
+    "ctc_loss",
     "depth_to_space",
     "determinant",
     "einsum",
     "elementwise",
     "embedding_bag",
     "expand",
+    "eye",
+    "fake_quantize",
     "fill",
     "first_dtype",
     "first_element",
     "gather",
     "gather_elements",
     "gather_nd",
+    "gather_tree",
+    "glu",
     "grid_sample",
+    "group_norm",
     "grouped_product",
+    "instance_norm",
     "inverse",
     "iterate",
     "join",
     "join_port",
     "key_value_cache",
+    "layer_norm",
     "linear",
     "listed",
     "matrix_product",
     "merge_heads",
+    "multinomial",
+    "nll_loss",
     "non_max_suppression",
     "non_zero",
+    "normalize",
     "one_hot",
     "optional",
     "overwritten",
     "pad",
+    "promoted_dtype",
     "reduce",
     "require_indices",
     "reshape",
     "resize",
+    "rnn",
     "roi_pool",
     "same_dtype",
+    "same_shape",
     "scaled_size",
     "scan",
     "scatter_elements",
@@ -104,6 +126,7 @@ __all__ = [
     "sequence_erase",
     "sequence_insert",
     "shape_of",
+    "size_of",
     "slice_axes",
     "slice_port",
     "small",

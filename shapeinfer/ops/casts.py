@@ -12,7 +12,9 @@ def cast(ctx: Context, x: Tensor, dtype: str | None) -> Tensor:
     if dtype == x.dtype and dtype is not None:
         return x
     if isinstance(span := x.content, Span):
-        keeps = dtype in ("int32", "int64") or (span.low == span.high and span.low in (0, 1))
-        return Tensor(x.shape, dtype, span if keeps else None)
+        fits_any_dtype = span.low == span.high and span.low in (0, 1)
+        return Tensor(x.shape, dtype, span if fits_any_dtype or dtype in ("int32", "int64") else None)
     value = values.listed(x)
-    return Tensor(x.shape, dtype, value and tuple([scalars.convert(ctx, element, dtype) for element in value]))
+    if value is None:
+        return x.with_dtype(dtype)
+    return Tensor(x.shape, dtype, tuple([scalars.convert(ctx, element, dtype) for element in value]))

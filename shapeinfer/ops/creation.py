@@ -20,14 +20,43 @@ def shape_of(ctx: Context, x: Tensor, dtype: str | None = "int64") -> Tensor:
     return Tensor((len(x.shape),), dtype, x.shape)
 
 
-def fill(ctx: Context, shape: Sequence[Dim] | None, element: Element, dtype: str | None) -> Tensor:
-    """A tensor that holds one element throughout."""
-    if shape is None or element is None:
-        return Tensor(None if shape is None else tuple(shape), dtype)
+def size_of(ctx: Context, x: Tensor, dtype: str | None = "int64") -> Tensor:
+    """A scalar whose value is the number of the tensor's elements."""
+    count = ctx.fresh("unknown_rank") if x.shape is None else ctx.product(x.shape)
+    return Tensor((), dtype, (count,))
+
+
+def fill(ctx: Context, shape: Sequence[Dim] | Tensor | None, element: Element | Tensor, dtype: str | None) -> Tensor:
+    """A tensor that holds one element throughout.
+
+    `shape` may be an input that lists the sizes, and `element` an input of one element.
+    With None as the element, the tensor has no value, as one of random numbers hasn't.
+    """
+    if isinstance(element, Tensor):
+        ctx.one_element(element, "the fill value")
+        element = values.first_element(element)
+    if isinstance(shape, Tensor):
+        ctx.require_rank(shape, 1, what="the shape")
+        shape = ctx.sizes(shape, "the shape")
+    if shape is None:
+        return Tensor(None, dtype)
+    if element is None:
+        return Tensor(tuple(shape), dtype)
     if (sizes := values.small(shape)) is not None:
         return Tensor(sizes, dtype, (element,) * math.prod(sizes))
     whole = as_dim(element)
     return Tensor(tuple(shape), dtype, None if whole is None else Span(whole, whole))
+
+
+def eye(ctx: Context, rows: Dim, columns: Dim, dtype: str | None, *, batch: Sequence[Dim] | None = ()) -> Tensor:
+    """Matrices with ones on a diagonal, as `[*batch, rows, columns]`. None is a batch of unknown rank."""
+    return Tensor(None if batch is None else (*batch, rows, columns), dtype)
+
+
+def multinomial(ctx: Context, scores: Tensor, samples: Dim, dtype: str | None, *, batched: bool = True) -> Tensor:
+    """Classes drawn from `[batch, classes]` scores, as `[batch, samples]`. Unless `batched`, neither has a batch."""
+    *batch, _ = ctx.dims(scores, 2 if batched else 1, what="the probabilities")
+    return Tensor((*batch, samples), dtype)
 
 
 def arange(ctx: Context, start: Tensor, stop: Tensor, step: Tensor, dtype: str | None = None) -> Tensor:
@@ -36,32 +65,41 @@ def arange(ctx: Context, start: Tensor, stop: Tensor, step: Tensor, dtype: str |
     Fractional bounds are subtracted and divided as float64.
     """
     dtype = dtype or start.dtype
-    elements = []
-    for tensor, what in ((start, "the start"), (stop, "the limit"), (step, "the step")):
-        ctx.one_element(tensor, what)
-        elements.append((ctx.values(tensor, what) or (None,))[0])
-    ctx.require(elements[2] != 0, "the step can't be 0")
-    if None in elements:
-        return Tensor((ctx.fresh(ctx.cause((start, stop, step)[elements.index(None)])),), dtype)
-    first, limit, delta = map(as_dim, elements)
-    if first is None or limit is None or delta is None:
-        return Tensor((_fractional_length(ctx, *elements),), dtype)
-    return counted(first, shapes.range_length(ctx, first, limit, delta), delta, dtype)
+    first = _only_element(ctx, start, "the start")
+    limit = _only_element(ctx, stop, "the limit")
+    delta = _only_element(ctx, step, "the step")
+    ctx.require(delta != 0, "the step can't be 0")
+    for element, source in ((first, start), (limit, stop), (delta, step)):
+        if element is None:
+            return Tensor((ctx.fresh(ctx.cause(source)),), dtype)
+    whole_first, whole_limit, whole_delta = as_dim(first), as_dim(limit), as_dim(delta)
+    if whole_first is None or whole_limit is None or whole_delta is None:
+        return Tensor((_fractional_length(ctx, first, limit, delta),), dtype)
+    length = shapes.range_length(ctx, whole_first, whole_limit, whole_delta)
+    return counted(whole_first, length, whole_delta, dtype)
+
+
+def _only_element(ctx: Context, tensor: Tensor, what: str) -> Element:
+    ctx.one_element(tensor, what)
+    value = ctx.values(tensor, what)
+    return value[0] if value else None
 
 
 def counted(first: Dim, length: Dim, delta: Dim, dtype: str | None) -> Tensor:
     """`length` whole numbers, `delta` apart."""
     if sizes := values.small((length,)):
         return Tensor(sizes, dtype, tuple([first + i * delta for i in range(sizes[0])]))
-    ends = (first, first + (length - 1) * delta)
-    known = isinstance(delta, int) and not dtypes.is_float(dtype)
-    return Tensor((length,), dtype, Span(*(ends if delta > 0 else ends[::-1])) if known else None)
+    if not isinstance(delta, int) or dtypes.is_float(dtype):
+        return Tensor((length,), dtype)
+    last = first + (length - 1) * delta
+    return Tensor((length,), dtype, Span(first, last) if delta > 0 else Span(last, first))
 
 
 def _fractional_length(ctx: Context, start: Element, stop: Element, step: Element) -> Dim:
     distance = scalars.compute(ctx, "subtract", (stop, start), "float64")
     if isinstance(step, int | float) and step < 0:
-        distance, step = scalars.compute(ctx, "negative", (distance,), "float64"), -step
+        distance = scalars.compute(ctx, "negative", (distance,), "float64")
+        step = -step
     count = scalars.compute(ctx, "divide", (distance, step), "float64")
     if isinstance(count, float):
         ctx.require(math.isfinite(count), "a range must have an end", found=count)

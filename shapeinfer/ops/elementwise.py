@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from functools import reduce as fold
 
 from shapeinfer import dtypes
-from shapeinfer.dims import if_else, ne
+from shapeinfer.dims import Dim, if_else, ne
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Element, Span, Tensor, Value, as_dim
 from shapeinfer.ops import scalars, values
 from shapeinfer.ops.scalars import Operation
-from shapeinfer.shapes import Shape, broadcast
+from shapeinfer.shapes import Shape, broadcast, normalize_axis
 
 
 def _broadcast_shape(ctx: Context, tensors: Sequence[Tensor]) -> Shape | None:
@@ -24,9 +24,13 @@ def _aligned(tensors: Sequence[Tensor], shape: Shape | None) -> list[Value] | No
     """Each tensor's value at the broadcast shape, if all have one."""
     if any(tensor.content is None for tensor in tensors) or (sizes := values.small(shape)) is None:
         return None
-    listed = [values.listed(tensor) for tensor in tensors]
-    aligned = [values.spread(v, t.shape, sizes) for v, t in zip(listed, tensors, strict=True) if v is not None]
-    return aligned if len(aligned) == len(tensors) else None
+    aligned = []
+    for tensor in tensors:
+        value = values.listed(tensor)
+        if value is None:
+            return None
+        aligned.append(values.spread(value, tensor.shape, sizes))
+    return aligned
 
 
 def elementwise(
@@ -34,23 +38,25 @@ def elementwise(
 ) -> Tensor:
     """The inputs, broadcast and combined from the left. Without an `operation`, the result has no value.
 
-    The result has the first input's dtype, or the `dtype` given. That may also be a policy such as `same_dtype`, which
-    gives the dtype to compute in. A comparison gives bool, unless a dtype is named.
+    The result has the first input's dtype, or the `dtype` given. That may also be a policy such as `same_dtype` or
+    `promoted_dtype`, which gives the dtype to compute in. A comparison gives bool, unless a dtype is named.
     """
-    own = inputs[0].dtype
+    working_dtype = inputs[0].dtype
     if callable(dtype):
-        own, dtype = dtype(*inputs), None
+        working_dtype = dtype(*inputs)
+        dtype = None
+    if dtype is None:
+        dtype = "bool" if operation in scalars.TESTS else working_dtype
     shape = _broadcast_shape(ctx, inputs)
-    dtype = dtype or ("bool" if operation in scalars.TESTS else own)
-    if operation is None or inputs[0].content is None:
+    if operation is None or shape is None or inputs[0].content is None:
         return Tensor(shape, dtype)
     if (aligned := _aligned(inputs, shape)) is None:
-        return Tensor(shape, dtype, None if shape is None else _combined_span(operation, inputs))
+        return Tensor(shape, dtype, _combined_span(operation, inputs, working_dtype))
 
     def combined(elements: tuple[Element, ...]) -> Element:
         if operation in scalars.UNARY:
-            return scalars.compute(ctx, operation, elements, own)
-        return fold(lambda a, b: scalars.compute(ctx, operation, (a, b), own), elements)
+            return scalars.compute(ctx, operation, elements, working_dtype)
+        return fold(lambda a, b: scalars.compute(ctx, operation, (a, b), working_dtype), elements)
 
     value = tuple([combined(elements) for elements in zip(*aligned, strict=True)])
     if dtypes.is_integer(dtype) and float in map(type, value):
@@ -58,41 +64,99 @@ def elementwise(
     return Tensor(shape, dtype, value)
 
 
-def _combined_span(operation: Operation, inputs: Sequence[Tensor]) -> Span | None:
+def _combined_span(operation: Operation, inputs: Sequence[Tensor], dtype: str | None) -> Span | None:
     """Positions with an offset, a stride or another axis's positions are still a range of positions."""
-    if (
-        operation not in ("add", "subtract", "multiply")
-        or len(inputs) != 2
-        or inputs[0].dtype not in ("int32", "int64")
-    ):
+    if dtype not in ("int32", "int64"):
+        return None
+    if operation == "bitwise_not":
+        span = values.span_of(inputs[0])
+        return None if span is None else Span(-1 - span.high, -1 - span.low)
+    if operation not in ("add", "subtract", "multiply", "left_shift") or len(inputs) != 2:
         return None
     a, b = map(values.span_of, inputs)
     if a is None or b is None:
         return None
+    if operation == "left_shift":
+        return _scaled(a, scalars.shift_factor(b.low, dtype)) if b.low == b.high else None
     if operation == "multiply":
-        factor, span = (a, b) if isinstance(a.low, int) and a.low == a.high else (b, a)
-        if not isinstance(factor.low, int) or factor.low != factor.high:
-            return None
-        ends = span.low * factor.low, span.high * factor.low
-        return Span(*(ends if factor.low >= 0 else ends[::-1]))
-    # The ends meet only where each element of one input meets each of the other.
+        return _scaled(b, _only_number(a)) or _scaled(a, _only_number(b))
+    # Where both vary, the extremes are reached only if each element of one input meets each of the other.
     left, right = (tensor.shape or () for tensor in inputs)
-    crossed = all(1 in pair for pair in zip(reversed(left), reversed(right), strict=False))
-    if a.low != a.high and b.low != b.high and not crossed:
+    each_meets_each = all(1 in pair for pair in zip(reversed(left), reversed(right), strict=False))
+    if a.low != a.high and b.low != b.high and not each_meets_each:
         return None
-    return Span(a.low + b.low, a.high + b.high) if operation == "add" else Span(a.low - b.high, a.high - b.low)
+    if operation == "add":
+        return Span(a.low + b.low, a.high + b.high)
+    return Span(a.low - b.high, a.high - b.low)
+
+
+def _only_number(span: Span) -> int | None:
+    return span.low if isinstance(span.low, int) and span.low == span.high else None
+
+
+def _scaled(span: Span, factor: int | None) -> Span | None:
+    if factor is None:
+        return None
+    if factor < 0:
+        return Span(span.high * factor, span.low * factor)
+    return Span(span.low * factor, span.high * factor)
+
+
+def same_shape(ctx: Context, *tensors: Tensor | None, what: str = "the inputs") -> Shape | None:
+    """The shape that tensors must share, without broadcasting. None where no rank is known.
+
+    Omitted inputs are passed over.
+    """
+    shape = None
+    for tensor in tensors:
+        if tensor is None or tensor.shape is None:
+            continue
+        if shape is None:
+            shape = tensor.shape
+        elif shape != tensor.shape:
+            shape = ctx.merge_shapes(shape, tensor.shape, f"{what} must have the same shape")
+    return shape
+
+
+def clip(ctx: Context, x: Tensor, low: Tensor | Dim | float | None, high: Tensor | Dim | float | None) -> Tensor:
+    """Each element raised to at least `low`, and then lowered to at most `high`.
+
+    A limit is a number, a tensor that broadcasts with the input, or None for no limit.
+    """
+    if low is not None:
+        x = elementwise(ctx, "maximum", x, _as_tensor(low, x.dtype))
+    if high is not None:
+        x = elementwise(ctx, "minimum", x, _as_tensor(high, x.dtype))
+    return x
+
+
+def _as_tensor(operand: Tensor | Dim | float, dtype: str | None) -> Tensor:
+    return operand if isinstance(operand, Tensor) else Tensor((), dtype, (operand,))
+
+
+def glu(ctx: Context, x: Tensor, axis: int = -1) -> Tensor:
+    """A gated linear unit: one half of an axis gates the other. The axis must have an even size, and is halved."""
+    if x.shape is None:
+        return x.without_value()
+    dims = ctx.dims(x, min_rank=1)
+    return x.with_size(axis, ctx.exact_div(dims[normalize_axis(axis, len(dims))], 2, "size of the gated axis"))
 
 
 def where(ctx: Context, condition: Tensor, then: Tensor, otherwise: Tensor) -> Tensor:
     """Elements of `then` where the condition holds, and of `otherwise` elsewhere. All three broadcast."""
+    dtype = then.dtype or otherwise.dtype
     shape = _broadcast_shape(ctx, (condition, then, otherwise))
     aligned = _aligned((condition, then, otherwise), shape)
-    value = aligned and tuple([_choose(ctx, *elements) for elements in zip(*aligned, strict=True)])
-    return Tensor(shape, then.dtype or otherwise.dtype, value or None)
+    if aligned is None:
+        return Tensor(shape, dtype)
+    value = tuple([_choose(ctx, *elements) for elements in zip(*aligned, strict=True)])
+    return Tensor(shape, dtype, value or None)
 
 
 def _choose(ctx: Context, test: Element, then: Element, otherwise: Element) -> Element:
     if isinstance(test, int | float) or then == otherwise:
         return otherwise if test == 0 else then
     flag, first, second = as_dim(test), as_dim(then), as_dim(otherwise)
-    return None if flag is None or first is None or second is None else if_else(ctx.reduce(ne(flag, 0)), first, second)
+    if flag is None or first is None or second is None:
+        return None
+    return if_else(ctx.reduce(ne(flag, 0)), first, second)

@@ -18,10 +18,11 @@ from shapeinfer.engine.state import state_of
 
 Rounding: TypeAlias = Literal["floor", "ceil", "truncate", "round"]
 
-CHECKED_UP_TO = 1 << 16
-_EXACT_INTEGERS = {"float32": 1 << 23, "float64": 1 << 52}
+CHECKED_UP_TO = 1 << 16  # a formula for inexact floats is compared with them at every size up to this
+_EXACT_INTEGERS = {"float32": 1 << 23, "float64": 1 << 52}  # up to these, whole numbers and halves are exact
 _ARRAY_CODES = {"float32": "f", "float64": "d"}
-_SHORT_CONSTANT = 128  # times a size up to CHECKED_UP_TO, it still fits a float32
+_SHORT_NUMERATOR = 128  # times a size up to CHECKED_UP_TO, it still fits a float32
+_SHORT_DENOMINATOR = 1024
 _MAX_STEPS = 6
 _OPERATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "add": operator.add,
@@ -38,6 +39,7 @@ def opaque(nonnegative: bool) -> Real:
 
 
 def as_real(ctx: Context, value: float | Dim | Real) -> Real:
+    """Any number as a fraction. An inexact constant, such as 0.1, becomes the short fraction that it is close to."""
     if isinstance(value, Real):
         return value
     if isinstance(value, Expr):
@@ -45,7 +47,8 @@ def as_real(ctx: Context, value: float | Dim | Real) -> Real:
     if not isfinite(value):
         return opaque(value > 0)
     exact = Fraction(value)
-    if exact.denominator == 1 or max(abs(exact.numerator), exact.denominator // 8) <= _SHORT_CONSTANT:
+    is_short = abs(exact.numerator) <= _SHORT_NUMERATOR and exact.denominator <= _SHORT_DENOMINATOR
+    if exact.denominator == 1 or is_short:
         return Real(exact.numerator, exact.denominator, Accuracy.EXACT, nonnegative=value >= 0)
     meant = exact.limit_denominator(1000)
     return Real(meant.numerator, meant.denominator, Accuracy.ROUNDED, nonnegative=value >= 0)
@@ -59,37 +62,49 @@ def combine(ctx: Context, name: str, left: float | Dim | Real, right: float | Di
     nonnegative = a.nonnegative and b.nonnegative and name != "subtract"
     if dtype not in _EXACT_INTEGERS or (name == "divide" and not ctx.decide(b.numerator >= 1)):
         return opaque(nonnegative)
-    cross, other = a.numerator * b.denominator, b.numerator * a.denominator
-    if name == "multiply":
-        numerator, denominator = a.numerator * b.numerator, a.denominator * b.denominator
-    elif name == "divide":
-        numerator, denominator = cross, other
-    else:
-        numerator, denominator = _OPERATIONS[name](cross, other), a.denominator * b.denominator
-    if isinstance(numerator, Expr) and isinstance(denominator, int):
-        shared = gcd(denominator, numerator.const, *[k for _, k in numerator.terms])
-        numerator, denominator = numerator // shared, denominator // shared
+    numerator, denominator = _fraction(name, a, b)
     accuracy = Accuracy.ROUNDED
     if a.accuracy == b.accuracy == Accuracy.EXACT:
         parts = (a.numerator, b.numerator, numerator, denominator)
         if all(_fits(ctx, part, _EXACT_INTEGERS[dtype]) for part in parts):
-            dyadic = isinstance(denominator, int) and denominator.bit_count() == 1
-            accuracy = Accuracy.EXACT if dyadic or denominator == 1 else Accuracy.ROUNDED_ONCE
             if denominator == 1:
                 return numerator
-    size, steps = None, tuple[Step, ...]()
+            is_power_of_two = isinstance(denominator, int) and denominator.bit_count() == 1
+            accuracy = Accuracy.EXACT if is_power_of_two else Accuracy.ROUNDED_ONCE
+    # Steps from one size by constants are kept, so that `rounded` can try them on real floats.
+    varying, constant = a, right
     if isinstance(left, int | float) and name in ("add", "multiply"):
-        a, right = b, left
-    if a.size is not None and isinstance(right, int | float) and len(a.steps) < _MAX_STEPS:
-        size, steps = a.size, (*a.steps, Step(name, right, _ARRAY_CODES[dtype]))
-    return Real(numerator, denominator, accuracy, size, steps, nonnegative)
+        varying, constant = b, left
+    if varying.size is not None and isinstance(constant, int | float) and len(varying.steps) < _MAX_STEPS:
+        steps = (*varying.steps, Step(name, constant, _ARRAY_CODES[dtype]))
+        return Real(numerator, denominator, accuracy, varying.size, steps, nonnegative)
+    return Real(numerator, denominator, accuracy, nonnegative=nonnegative)
+
+
+def _fraction(name: str, a: Real, b: Real) -> tuple[Dim, Dim]:
+    """The numerator and the denominator of the result, as exact arithmetic gives them."""
+    if name == "multiply":
+        numerator = a.numerator * b.numerator
+        denominator = a.denominator * b.denominator
+    elif name == "divide":
+        numerator = a.numerator * b.denominator
+        denominator = b.numerator * a.denominator
+    else:
+        numerator = _OPERATIONS[name](a.numerator * b.denominator, b.numerator * a.denominator)
+        denominator = a.denominator * b.denominator
+    if isinstance(numerator, Expr) and isinstance(denominator, int):
+        shared = gcd(denominator, numerator.const, *[coefficient for _, coefficient in numerator.terms])
+        return numerator // shared, denominator // shared
+    return numerator, denominator
 
 
 def _fits(ctx: Context, number: Dim, limit: int) -> bool:
     """Whether a float holds the number exactly, at the sizes where our formulas claim to be exact."""
     if isinstance(number, int):
         return abs(number) <= limit
-    if max(abs(number.const) // CHECKED_UP_TO, *[abs(k) for _, k in number.terms]) > limit // CHECKED_UP_TO * 8:
+    # The formula must stay within the limit for sizes up to an eighth of CHECKED_UP_TO, or it would be of little use.
+    coefficients = [abs(coefficient) for _, coefficient in number.terms]
+    if max(abs(number.const) // CHECKED_UP_TO, *coefficients) > limit // (CHECKED_UP_TO // 8):
         return False
     state_of(ctx).exact_only_while(number <= limit)
     state_of(ctx).exact_only_while(number >= -limit)
@@ -130,24 +145,39 @@ def _by_formula(ctx: Context, numerator: Dim, denominator: Dim, rounding: Roundi
 def _verified(steps: tuple[Step, ...], rounding: Rounding) -> tuple[int, int, int] | None:
     """`(slope*size + offset)/denominator`, if it rounds as the floats do for every size up to CHECKED_UP_TO."""
     slope, offset = Fraction(1), Fraction(0)
-    for name, constant, _ in steps:
-        if not isfinite(constant) or not (meant := Fraction(constant).limit_denominator(1000)):
+    for step in steps:
+        if not isfinite(step.constant):
             return None
-        offset = _OPERATIONS[name](offset, meant)
-        slope = _OPERATIONS[name](slope, meant) if name in ("multiply", "divide") else slope
-    d = slope.denominator * offset.denominator
-    k, m = int(slope * d), int(offset * d)
-    if not 0 < abs(k) + abs(m) < 1 << 30 or d > 1 << 30 or not k:
+        meant = Fraction(step.constant).limit_denominator(1000)
+        if meant == 0:
+            return None
+        offset = _OPERATIONS[step.operation](offset, meant)
+        if step.operation in ("multiply", "divide"):
+            slope = _OPERATIONS[step.operation](slope, meant)
+    denominator = slope.denominator * offset.denominator
+    whole_slope, whole_offset = int(slope * denominator), int(offset * denominator)
+    if whole_slope == 0 or abs(whole_slope) + abs(whole_offset) >= 1 << 30 or denominator > 1 << 30:
         return None
     # Most wrong formulas fail early, so a short run comes first.
     for count in (512, CHECKED_UP_TO + 1):
-        floats: Iterable[float] = range(count)
-        for name, constant, code in steps:
-            floats = array(code, map(_OPERATIONS[name], floats, repeat(constant)))
-        ideal = map(operator.truediv, range(m, m + k * count, k), repeat(d))
-        try:
-            if any(map(operator.ne, map(ROUNDINGS[rounding], floats), map(ROUNDINGS[rounding], ideal))):
-                return None
-        except (OverflowError, ValueError):
+        numerators = range(whole_offset, whole_offset + whole_slope * count, whole_slope)
+        by_formula = map(operator.truediv, numerators, repeat(denominator))
+        if not _round_alike(_replayed(steps, count), by_formula, rounding):
             return None
-    return k, m, d
+    return whole_slope, whole_offset, denominator
+
+
+def _replayed(steps: tuple[Step, ...], count: int) -> Iterable[float]:
+    """What the steps make of each size below `count`. An array rounds each result to its precision."""
+    floats: Iterable[float] = range(count)
+    for step in steps:
+        floats = array(step.array_code, map(_OPERATIONS[step.operation], floats, repeat(step.constant)))
+    return floats
+
+
+def _round_alike(first: Iterable[float], second: Iterable[float], rounding: Rounding) -> bool:
+    to_whole = ROUNDINGS[rounding]
+    try:
+        return all(map(operator.eq, map(to_whole, first), map(to_whole, second)))
+    except (OverflowError, ValueError):  # an infinity, or not a number
+        return False

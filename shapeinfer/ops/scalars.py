@@ -18,10 +18,12 @@ from shapeinfer.ops import reals
 from shapeinfer.ops.reals import Rounding
 
 # `divide` and `fmod` go towards 0 on integers, as in C. `floor_divide` and `mod` are Python's.
+# On booleans, the bitwise operations are the logical ones.
 Operation: TypeAlias = Literal[
     "add", "subtract", "multiply", "divide", "floor_divide", "mod", "fmod", "power", "minimum", "maximum",
-    "negative", "abs", "sign", "sqrt", "reciprocal", "floor", "ceil", "round",
+    "negative", "abs", "sign", "sqrt", "reciprocal", "floor", "ceil", "round", "relu",
     "equal", "not_equal", "less", "less_equal", "greater", "greater_equal", "and", "or", "xor", "not",
+    "bitwise_and", "bitwise_or", "bitwise_xor", "bitwise_not", "left_shift", "right_shift",
 ]  # fmt: skip
 
 TESTS: dict[str, Callable[..., Truth]] = {
@@ -56,18 +58,29 @@ _ON_FLOATS: dict[str, Callable[..., Any]] = {
     "ceil": math.ceil,
     "round": round,
 }
-UNARY = frozenset(("negative", "abs", "sign", "sqrt", "reciprocal", "floor", "ceil", "round", "not"))
+_BITWISE: dict[str, Callable[[int, int], int]] = {
+    "bitwise_and": operator.and_,
+    "bitwise_or": operator.or_,
+    "bitwise_xor": operator.xor,
+}
+_LOGICAL = {"bitwise_and": "and", "bitwise_or": "or", "bitwise_xor": "xor", "bitwise_not": "not"}
+_ON_BITS = frozenset((*_LOGICAL, "left_shift", "right_shift"))
+UNARY = frozenset(
+    ("negative", "abs", "sign", "sqrt", "reciprocal", "floor", "ceil", "round", "relu", "not", "bitwise_not")
+)
 _MAX_EXPONENT = 64
 
 
 def _truncated(ctx: Context, a: Dim, b: Dim) -> Dim:
+    """The quotient, rounded towards 0."""
     same_sign = ctx.reduce(a >= 0 if ctx.decide(b >= 0) else a * b >= 0)
     return a // b if same_sign is True else if_else(same_sign, a // b, ceil_div(a, b))
 
 
 def _power(ctx: Context, base: Dim, exponent: Dim) -> Dim | None:
-    fits = isinstance(exponent, int) and 0 <= exponent <= _MAX_EXPONENT
-    return math.prod([base] * cast(int, exponent)) if fits else None
+    if isinstance(exponent, int) and 0 <= exponent <= _MAX_EXPONENT:
+        return math.prod([base] * exponent)
+    return None
 
 
 _ON_INTEGERS: dict[str, Callable[..., Dim | None]] = {
@@ -92,25 +105,58 @@ def compute(ctx: Context, name: Operation, operands: tuple[Element, ...], dtype:
     """An operation on elements of a dtype. None where the result can't be told, or is undefined."""
     if None in operands:
         return None
+    if name == "relu":
+        return compute(ctx, "maximum", (operands[0], 0), dtype)
     try:
         if name in TESTS:
             return _test(ctx, name, operands)
-        if dtypes.is_float(dtype) or not all(isinstance(operand, int | Expr) for operand in operands):
-            return _on_floats(ctx, name, operands, dtype if dtype and dtypes.is_float(dtype) else "float32")
+        if name in _ON_BITS:
+            return _on_bits(ctx, name, operands, dtype)
+        if dtype is not None and dtypes.is_float(dtype):
+            return _on_floats(ctx, name, operands, dtype)
+        if not all(isinstance(operand, int | Expr) for operand in operands):
+            return _on_floats(ctx, name, operands, "float32")
         return wrapped(ctx, _on_integers(ctx, name, cast(tuple[Dim, ...], operands)), dtype)
     except (TooComplexError, ZeroDivisionError, OverflowError):
         return None
 
 
 def _test(ctx: Context, name: str, operands: tuple[Any, ...]) -> Element:
+    """A comparison or a logical operation, as 1 or 0."""
     if all(isinstance(operand, int | float) for operand in operands):
-        if name in ("equal", "not_equal"):
-            return int((operands[0] == operands[1]) == (name == "equal"))
+        # `eq` and `ne` take dims, and these may be floats.
+        if name == "equal":
+            return int(operands[0] == operands[1])
+        if name == "not_equal":
+            return int(operands[0] != operands[1])
         if name in ("and", "or", "xor", "not"):
             operands = tuple(int(bool(operand)) for operand in operands)
         return int(bool(TESTS[name](*operands)))
     dims = [as_dim(operand) for operand in operands]
     return None if None in dims else if_else(ctx.reduce(TESTS[name](*dims)), 1, 0)
+
+
+def _on_bits(ctx: Context, name: str, operands: tuple[Any, ...], dtype: str | None) -> Element:
+    if dtype == "bool" and name in _LOGICAL:
+        return _test(ctx, _LOGICAL[name], operands)
+    if dtypes.is_float(dtype) or not all(isinstance(operand, int | Expr) for operand in operands):
+        return None
+    if name == "bitwise_not":
+        return wrapped(ctx, -1 - operands[0], dtype)
+    a, b = operands
+    if name in _BITWISE:
+        return _BITWISE[name](a, b) if isinstance(a, int) and isinstance(b, int) else None
+    factor = shift_factor(b, dtype)
+    if factor is None:
+        return None
+    return wrapped(ctx, a * factor if name == "left_shift" else a // factor, dtype)
+
+
+def shift_factor(amount: Dim, dtype: str | None) -> int | None:
+    """What a shift multiplies or divides by. None where it may reach the sign bit, since engines differ there."""
+    if isinstance(amount, int) and 0 <= amount <= (dtypes.bits(dtype) or 64) - 2:
+        return 1 << amount
+    return None
 
 
 def _on_integers(ctx: Context, name: str, operands: tuple[Dim, ...]) -> Dim | None:
@@ -141,6 +187,7 @@ def _on_floats(ctx: Context, name: str, operands: tuple[Any, ...], dtype: str) -
         return reals.combine(ctx, "multiply", first, -1, dtype)
     if isinstance(first, Real) and name in reals.ROUNDINGS:
         return reals.rounded(ctx, first, cast(Rounding, name))
+    # On whole numbers, the remaining operations give in floats what they give in integers.
     dims = tuple(as_dim(operand) for operand in operands)
     if None not in dims and name not in ("sqrt", "power"):
         return _on_integers(ctx, name, cast(tuple[Dim, ...], dims))
@@ -149,20 +196,30 @@ def _on_floats(ctx: Context, name: str, operands: tuple[Any, ...], dtype: str) -
 
 
 def wrapped(ctx: Context, number: Dim | None, dtype: str | None) -> Dim | None:
-    """A whole number as an integer dtype holds it."""
+    """A whole number as an integer dtype holds it: what doesn't fit wraps around. In bool, all but 0 is 1."""
+    if number is None:
+        return None
     limits = dtypes.integer_range(dtype or "int64")
-    if number is None or limits is None:
-        return None if number is None else if_else(ctx.reduce(ne(number, 0)), 1, 0)
+    if limits is None:
+        return if_else(ctx.reduce(ne(number, 0)), 1, 0)
     low, high = limits
-    if isinstance(number, int):
-        return number if low <= number <= high else (number - low) % (high - low + 1) + low
-    never_fits = high < 1 << 32 and ((number <= high) & (number >= low)) is False
-    if high < (1 << 31) - 1 or never_fits or (low == 0 and not ctx.decide(number >= 0)):
+    if isinstance(number, int) and low <= number <= high:
+        return number
+    if isinstance(number, int) or _may_wrap(ctx, number, low, high):
         return (number - low) % (high - low + 1) + low
     if high < 1 << 32:
         state_of(ctx).exact_only_while(number <= high)
         state_of(ctx).exact_only_while(number >= low)
     return number
+
+
+def _may_wrap(ctx: Context, number: Expr, low: int, high: int) -> bool:
+    """Whether a formula must spell out the wrapping. Ordinary sizes fit 32 bits, so there it stays plain."""
+    if high < (1 << 31) - 1:
+        return True
+    if high < 1 << 32 and ((number <= high) & (number >= low)) is False:
+        return True
+    return low == 0 and not ctx.decide(number >= 0)
 
 
 def convert(ctx: Context, element: Element, dtype: str | None) -> Element:
@@ -175,7 +232,8 @@ def convert(ctx: Context, element: Element, dtype: str | None) -> Element:
         if isinstance(element, float):
             low, high = dtypes.integer_range(dtype) or (0, 0)
             return math.trunc(element) if low - 1 < element < high + 1 else None
-        return wrapped(ctx, reals.rounded(ctx, element, "truncate") if isinstance(element, Real) else element, dtype)
+        whole = reals.rounded(ctx, element, "truncate") if isinstance(element, Real) else element
+        return wrapped(ctx, whole, dtype)
     if dtype is None or not dtypes.is_float(dtype):
         return None
     if isinstance(element, int | float):
@@ -183,5 +241,5 @@ def convert(ctx: Context, element: Element, dtype: str | None) -> Element:
     if dtype not in ("float32", "float64"):
         return reals.opaque(reals.as_real(ctx, element).nonnegative)
     if isinstance(element, Expr) and dtype == "float32":
-        state_of(ctx).exact_only_while(element <= 1 << 24)
+        state_of(ctx).exact_only_while(element <= 1 << 24)  # up to here, a float32 holds every whole number
     return reals.narrowed(element, dtype) if isinstance(element, Real) else element

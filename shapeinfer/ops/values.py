@@ -8,7 +8,7 @@ from typing import cast
 
 from shapeinfer.dims import Dim, Expr
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.tensor import Element, Span, Tensor, Value
+from shapeinfer.engine.tensor import Element, Span, Tensor, Value, as_dim
 from shapeinfer.limits import get_limits
 
 
@@ -45,10 +45,13 @@ def unknown_sizes(ctx: Context, x: Tensor, source: Tensor, *, at_most: bool = Fa
 def padded(tensor: Tensor) -> Value | None:
     """`listed`, with None for each element of a small tensor that has no value."""
     sizes = small(tensor.shape)
-    return None if sizes is None else tensor.value or (None,) * prod(sizes)
+    if sizes is None:
+        return None
+    return tensor.value or (None,) * prod(sizes)
 
 
 def strides_of(shape: Sequence[Dim] | None) -> list[int]:
+    """How far apart, in a flat value, the neighbours along each axis are."""
     sizes = cast(Sequence[int], shape)
     return [prod(sizes[axis + 1 :]) for axis in range(len(sizes))]
 
@@ -72,7 +75,8 @@ def spread(value: Value, shape: Sequence[Dim] | None, target: Sequence[int]) -> 
     if len(value) == prod(target):
         return value
     sizes = (1,) * (len(target) - len(shape or ())) + cast(tuple[int, ...], shape)
-    return take(value, sizes, [[0] * n if size == 1 else range(n) for size, n in zip(sizes, target, strict=True)])
+    indices = [[0] * wanted if size == 1 else range(wanted) for size, wanted in zip(sizes, target, strict=True)]
+    return take(value, sizes, indices)
 
 
 def span_of(tensor: Tensor) -> Span | None:
@@ -80,12 +84,12 @@ def span_of(tensor: Tensor) -> Span | None:
     if isinstance(tensor.content, Span):
         return tensor.content
     value = listed(tensor)
-    if value and len(value) == 1 and isinstance(value[0], Expr):
+    if not value:
+        return None
+    if len(value) == 1 and isinstance(value[0], Expr):
         return Span(value[0], value[0])
-    if value and all(isinstance(e, int) or (isinstance(e, float) and e.is_integer()) for e in value):
-        numbers = [int(cast(float, element)) for element in value]
-        return Span(min(numbers), max(numbers))
-    return None
+    numbers = [number for number in map(as_dim, value) if isinstance(number, int)]
+    return Span(min(numbers), max(numbers)) if len(numbers) == len(value) else None
 
 
 def uniform(tensor: Tensor) -> Span | None:

@@ -14,7 +14,7 @@ from shapeinfer_onnx.element_types import TYPE_SCHEMA, optional_element_type
 
 
 def _tensor(given: Any) -> Tensor:
-    """A file's tensor as it is; else `{"shape", "dtype", "value"}`, a number or a flat list."""
+    """A file's tensor as it is; else an array, `{"shape", "dtype", "value"}`, a number or a flat list."""
     if isinstance(given, Tensor):
         return given
     if hasattr(given, "tolist") and hasattr(given, "dtype"):
@@ -23,22 +23,40 @@ def _tensor(given: Any) -> Tensor:
     value, shape, dtype = parts.get("value"), parts.get("shape"), parts.get("dtype")
     if parts.keys() - {"shape", "dtype", "value"} or (value is None and shape is None):
         raise ValueError("expected a number, a list of numbers, or a tensor with the keys shape, dtype and value")
+    if value is None:
+        return Tensor(_shape(shape), optional_element_type(dtype))
+
     is_list = isinstance(value, list | tuple)
-    elements = None if value is None else tuple(value) if is_list else (value,)
-    if not all(isinstance(e, float) or (isinstance(e, int) and e.bit_length() <= 64) for e in elements or ()):
+    elements = tuple(value) if is_list else (value,)
+    if not all(map(_is_number, elements)):
         raise ValueError("expected a flat list of numbers as the tensor's value")
     if shape is None:
-        shape = (len(elements or ()),) if is_list else ()
-    if not isinstance(shape, list | tuple) or not all(type(size) is int and 0 <= size < 1 << 63 for size in shape):
-        raise ValueError("expected a list of sizes as the tensor's shape")
-    get_limits().check("max_rank", len(shape), "a tensor's rank")
-    if elements is not None and len(elements) != prod(shape):
+        shape = (len(elements),) if is_list else ()
+    shape = _shape(shape)
+    if len(elements) != prod(shape):
         raise ValueError(f"expected {prod(shape)} elements for the shape {list(shape)}")
     if dtype is None and elements:
-        kinds = set(map(type, elements))
-        dtype = "float32" if float in kinds else "bool" if kinds == {bool} else "int64"
-    elements = elements and tuple(int(e) if isinstance(e, bool) else e for e in elements)
-    return Tensor(tuple(shape), optional_element_type(dtype), elements)
+        dtype = _dtype_of(elements)
+    numbers = tuple(int(element) if isinstance(element, bool) else element for element in elements)
+    return Tensor(shape, optional_element_type(dtype), numbers)
+
+
+def _shape(given: Any) -> tuple[int, ...]:
+    if not isinstance(given, list | tuple) or not all(type(size) is int and 0 <= size < 1 << 63 for size in given):
+        raise ValueError("expected a list of sizes as the tensor's shape")
+    get_limits().check("max_rank", len(given), "a tensor's rank")
+    return tuple(given)
+
+
+def _is_number(element: Any) -> bool:
+    return isinstance(element, float) or (isinstance(element, int) and element.bit_length() <= 64)
+
+
+def _dtype_of(elements: tuple[float, ...]) -> str:
+    types = set(map(type, elements))
+    if float in types:
+        return "float32"
+    return "bool" if types == {bool} else "int64"
 
 
 _NUMBERS = {"type": "array", "items": {"type": "number"}}

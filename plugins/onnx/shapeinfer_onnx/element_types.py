@@ -20,21 +20,29 @@ _ONNX_SPELLINGS = {"float6e2m3": "float6_e2m3fn", "float6e3m2": "float6_e3m2fn"}
 
 
 def _element_type(given: Any) -> str:
-    name = None
-    if isinstance(given, str) and not (given.strip().isdecimal() and len(given) < 10):
-        try:
-            name = _ONNX_SPELLINGS.get(given.lower()) or dtypes.normalize(given)
-        except ShapeInferError:
-            name = None
-    elif isinstance(given, int | str) and not isinstance(given, bool):
-        name = DTYPES.get(int(given))
+    name = _our_name(given)
     if name is None or name not in DTYPE_NUMBERS:
         raise ValueError(f"expected an ONNX element type: a number from 1 to {max(DTYPES)}, or a name like 'float32'")
     return name
 
 
+def _our_name(given: Any) -> str | None:
+    """Our name for the dtype that a number, a number in text or a name stands for."""
+    if isinstance(given, int) and not isinstance(given, bool):
+        return DTYPES.get(given)
+    if not isinstance(given, str):
+        return None
+    if given.strip().isdecimal() and len(given) < 10:
+        return DTYPES.get(int(given))
+    try:
+        return _ONNX_SPELLINGS.get(given.lower()) or dtypes.normalize(given)
+    except ShapeInferError:
+        return None
+
+
 def optional_element_type(given: Any) -> str | None:
-    return None if given is None or (given in (0, "0") and given is not False) else _element_type(given)
+    is_undefined = given in (0, "0") and given is not False
+    return None if given is None or is_undefined else _element_type(given)
 
 
 TYPE_SCHEMA = {

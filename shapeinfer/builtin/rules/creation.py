@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
 from math import ceil, isfinite
 from typing import Annotated
 
@@ -28,23 +29,31 @@ def shape(ctx: Context, params: ShapeParams, data: Tensor) -> Tensor:
 @ie.rule("Fill", kind="generate", example=example(constant([2, 3]), constant([0.5])))
 def fill(ctx: Context, params: LayerParams, dims: Tensor, value: Tensor) -> Tensor:
     """A tensor of the shape in the first input, filled with one value."""
-    ctx.one_element(value, "the fill value")
-    ctx.require_rank(dims, 1, what="the shape")
-    return ops.fill(ctx, ctx.sizes(dims, "the shape"), ops.first_element(value), value.dtype)
+    return ops.fill(ctx, dims, value, value.dtype)
 
 
 @ie.rule("Range", kind="generate", example=example(constant([0]), constant([5]), constant([2])))
 def number_range(ctx: Context, params: LayerParams, start: Tensor, limit: Tensor, delta: Tensor) -> Tensor:
     """The numbers from `start` up to `limit`, `delta` apart."""
-    inputs = (start, limit, delta)
-    values = [ops.listed(tensor) or () for tensor in inputs]
-    numbers = [v[0] for v in values if len(v) == 1 and isinstance(v[0], int | float) and isfinite(v[0])]
-    if len(numbers) < 3 or not any(number % 1 for number in numbers) or numbers[2] == 0:
+    first, end, step = _as_written(start), _as_written(limit), _as_written(delta)
+    if first is None or end is None or step is None or step == 0:
         return ops.arange(ctx, start, limit, delta)
-    # In floats, 0 to 1.1 by 0.1 would have a twelfth element.
-    first, end, step = (as_fraction(number, t.dtype or "float64") for number, t in zip(numbers, inputs, strict=True))
+    if first.denominator == end.denominator == step.denominator == 1:
+        return ops.arange(ctx, start, limit, delta)
+    # Fractions are counted exactly. In floats, 0 to 1.1 by 0.1 would have a twelfth element.
     length = max(ceil((end - first) / step), 0)
     if dtypes.is_integer(start.dtype) or ops.small((length,)) is None:
         return start.with_shape((length,))
     elements = [dtypes.round_float(float(first + i * step), start.dtype or "float64") for i in range(length)]
     return Tensor((length,), start.dtype, tuple(elements))
+
+
+def _as_written(bound: Tensor) -> Fraction | None:
+    """The fraction that a bound stands for, where it is one finite number."""
+    value = ops.listed(bound)
+    if value is None or len(value) != 1:
+        return None
+    number = value[0]
+    if not isinstance(number, int | float) or not isfinite(number):
+        return None
+    return Fraction(number) if number % 1 == 0 else as_fraction(number, bound.dtype or "float64")

@@ -57,19 +57,17 @@ _TESTS: dict[str | None, ops.Operation] = {
 
 
 def _with_number(ctx: Context, operation: ops.Operation, x: Tensor, number: float) -> Tensor:
-    return ops.elementwise(ctx, operation, x, Tensor((), x.dtype, (int(number) if number % 1 == 0 else number,)))
-
-
-def _common_dtype(inputs: Sequence[Tensor]) -> str | None:
-    """Files mix integer sizes with float constants, and the engine computes those as floats."""
-    known = [tensor.dtype for tensor in inputs if tensor.dtype]
-    return next(filter(dtypes.is_float, known), known[0] if known else None)
+    element = int(number) if number % 1 == 0 else number
+    return ops.elementwise(ctx, operation, x, Tensor((), x.dtype, (element,)))
 
 
 def _combined(
     ctx: Context, operation: ops.Operation | None, coeff: Sequence[float] | None, inputs: Sequence[Tensor]
 ) -> Tensor:
-    dtype = _common_dtype(inputs)
+    # Files mix integer sizes with float constants, and the engine computes those as floats.
+    # Unlike in `ops.promoted_dtype`, no dtype is widened: the first of its category counts.
+    floats = [tensor for tensor in inputs if dtypes.is_float(tensor.dtype)]
+    dtype = ops.first_dtype(*floats, *inputs)
     if any(tensor.content is None for tensor in inputs) or coeff is None:
         return ops.elementwise(ctx, None, *inputs, dtype=dtype)
     terms = [tensor._replace(dtype=dtype) for tensor in inputs]
@@ -79,16 +77,19 @@ def _combined(
             return ops.elementwise(ctx, None, *terms)
         terms = [_with_number(ctx, "multiply", term, factor) for term, factor in zip(terms, coeff, strict=True)]
     result = ops.elementwise(ctx, operation, *terms)
-    # A size times a fraction is a whole number again in an integer dtype.
-    return ops.cast(ctx, result._replace(dtype=None), dtype) if dtypes.is_integer(dtype) else result
+    if dtypes.is_integer(dtype):
+        # A size times a fraction is a whole number again. A cast to the dtype that it has would do nothing.
+        return ops.cast(ctx, result._replace(dtype=None), dtype)
+    return result
 
 
 @ie.rule("Eltwise", kind="elementwise", example=example([1, 64, 56, 56], [64, 1, 1], operation="sum"))
 def eltwise(ctx: Context, params: EltwiseParams, first: Tensor, *rest: Tensor) -> Tensor:
     """Combine the inputs element by element, as `operation` says; they broadcast."""
     if test := _TESTS.get(params.operation):
+        result = _combined(ctx, test if len(rest) == 1 else None, params.coeff, (first, *rest))
         # Whether a comparison gives booleans or numbers differs between the engine's releases.
-        return _combined(ctx, test if len(rest) == 1 else None, params.coeff, (first, *rest))._replace(dtype=None)
+        return result._replace(dtype=None)
     return _combined(ctx, _ARITHMETIC.get(params.operation), params.coeff, (first, *rest))
 
 
@@ -115,7 +116,8 @@ def power(ctx: Context, params: PowerParams, data: Tensor, *rest: Tensor) -> Ten
     exponent, scale, shift = params.power, params.scale, params.shift
     if data.content is None or exponent is None or scale is None or shift is None:
         return data.without_value()
-    needs_floats = not dtypes.is_float(data.dtype) and (exponent < 0 or any(n % 1 for n in (exponent, scale, shift)))
+    gives_fractions = exponent < 0 or any(number % 1 for number in (exponent, scale, shift))
+    needs_floats = gives_fractions and not dtypes.is_float(data.dtype)
     result = ops.cast(ctx, data, "float32") if needs_floats else data
     if scale != 1:
         result = _with_number(ctx, "multiply", result, scale)

@@ -6,15 +6,13 @@ from typing import Annotated
 
 from pydantic import Field
 
+from shapeinfer import ops
 from shapeinfer.builtin.dialect import ie
 from shapeinfer.builtin.rules.parameters import LayerParams
 from shapeinfer.dialect import example
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.params import Int
-from shapeinfer.shapes import broadcast_to
-
-_BOUNDS = ("input_low", "input_high", "output_low", "output_high")
 
 
 class QuantizeParams(LayerParams):
@@ -26,15 +24,12 @@ class QuantizeParams(LayerParams):
 @ie.rule(
     "FakeQuantize",
     kind="elementwise",
-    inputs=("data", *_BOUNDS),
+    inputs=("data", "input_low", "input_high", "output_low", "output_high"),
     example=example([1, 8, 14, 14], [1, 8, 1, 1], [1, 8, 1, 1], [1], [1], levels=256),
 )
 def fake_quantize(ctx: Context, params: QuantizeParams, data: Tensor, *bounds: Tensor) -> Tensor:
     """Round each element to one of `levels` values; the four bounds broadcast to the data."""
-    for name, bound in zip(_BOUNDS, bounds, strict=True):
-        if data.shape is not None and bound.shape is not None:
-            broadcast_to(ctx, bound.shape, data.shape, name)
-    return data.without_value()
+    return ops.fake_quantize(ctx, data, *bounds)
 
 
 ie.variant(

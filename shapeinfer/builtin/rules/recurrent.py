@@ -8,11 +8,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from shapeinfer import ops
 from shapeinfer.builtin.dialect import ie
 from shapeinfer.builtin.rules.inputs import wrong_input_count
 from shapeinfer.builtin.rules.parameters import LayerParams
 from shapeinfer.dialect import example
-from shapeinfer.dims import Dim
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.params import Count, Size, lowercase
@@ -36,35 +36,24 @@ class SequenceParams(CellParams):
     direction: Annotated[Literal["forward", "backward"], BeforeValidator(_one_way)] = "forward"
 
 
-def _checked_batch(ctx: Context, params: CellParams, batch: Dim, states: Sequence[Tensor]) -> Dim:
-    for state in states:
-        batch, _ = ctx.require_shape(state, (batch, params.hidden_size), "a state")
-    return batch
-
-
-def _cell(ctx: Context, params: CellParams, data: Tensor, *states: Tensor) -> list[Tensor]:
-    batch = _checked_batch(ctx, params, ctx.dims(data, 2, what="the data")[0], states)
-    return [data.with_shape((batch, params.hidden_size))] * len(states)
+def _cell(gates: int, ctx: Context, params: CellParams, data: Tensor, *states: Tensor) -> list[Tensor]:
+    _, *last_states = ops.rnn(ctx, data, states, params.hidden_size, gates, layout="NC")
+    return last_states
 
 
 def _sequence(
-    state_count: int, ctx: Context, params: SequenceParams, data: Tensor, *rest: Tensor | None
-) -> list[Tensor]:
+    gates: int, state_count: int, ctx: Context, params: SequenceParams, data: Tensor, *rest: Tensor | None
+) -> Sequence[Tensor]:
     states = [state for state in rest[:state_count] if state is not None]
     if rest and len(states) < state_count:
         expected = f"1, {1 + state_count} or {2 + state_count} (the data, then every state, then the lengths)"
         raise wrong_input_count(expected, (data, *rest))
-    sizes = list(ctx.dims(data, 3, what="the data")[:2])
-    batch = sizes[1 - params.axis] = _checked_batch(ctx, params, sizes[1 - params.axis], states)
-    for lengths in rest[state_count:]:
-        ctx.require_shape(lengths, (batch,), "the lengths")
-    return [
-        data.with_shape((*sizes, params.hidden_size)),
-        *[data.with_shape((batch, params.hidden_size))] * len(states),
-    ]
+    lengths = rest[state_count] if len(rest) > state_count else None
+    layout = "TNC" if params.axis == 0 else "NTC"
+    return ops.rnn(ctx, data, states, params.hidden_size, gates, lengths=lengths, layout=layout)
 
 
-def _declare(family: str, states: Sequence[str]) -> None:
+def _declare(family: str, gates: int, states: Sequence[str]) -> None:
     state_shapes = [[2, 64] for _ in states]
     ie.rule(
         f"{family}Cell",
@@ -73,16 +62,16 @@ def _declare(family: str, states: Sequence[str]) -> None:
         inputs=("data", *states),
         outputs=len(states),
         example=example([2, 32], *state_shapes, hidden_size=64),
-    )(_cell)
+    )(partial(_cell, gates))
     ie.rule(
         f"{family}Sequence",
         kind="recurrent",
         summary=f"{family} steps along `axis`: every step's output, then the last of each state that was given.",
         inputs=("data", *[f"{state}?" for state in states], "lengths?"),
         example=example([2, 10, 32], *state_shapes, hidden_size=64),
-    )(partial(_sequence, len(states)))
+    )(partial(_sequence, gates, len(states)))
 
 
-_declare("RNN", ["hidden_state"])
-_declare("GRU", ["hidden_state"])
-_declare("LSTM", ["hidden_state", "cell_state"])
+_declare("RNN", gates=1, states=["hidden_state"])
+_declare("GRU", gates=3, states=["hidden_state"])
+_declare("LSTM", gates=4, states=["hidden_state", "cell_state"])

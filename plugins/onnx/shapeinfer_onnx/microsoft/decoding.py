@@ -8,7 +8,8 @@ from shapeinfer.dims import Dim
 from shapeinfer.params import Int
 from shapeinfer_onnx.dialects import microsoft
 
-_PROMPT, _LONGEST = typed("int32", 2, 5), constant([20], "int32")
+_PROMPT = typed("int32", 2, 5)
+_LONGEST = constant([20], "int32")
 _BEAMS = _LONGEST, None, constant([4], "int32"), constant([2], "int32")
 _MASKS = ["repetition_penalty?", "vocab_mask?", "prefix_vocab_mask?", "attention_mask?"]
 _BEAM_INPUTS = [
@@ -45,6 +46,7 @@ def greedy_search(
     ctx: Context, params: SearchParams, prompt: Tensor, longest: Tensor, *rest: Tensor | None
 ) -> list[Tensor]:
     """Generate text by taking the likeliest token at each step."""
+    ctx.count_macs(None)  # the decoder's, for as many steps as the data decides
     batch = _batch(ctx, prompt)
     outputs = [Tensor((batch, ctx.size(longest, "max_length", min=1)), "int32")]
     if (ctx.num_outputs or 1) > 1:
@@ -69,16 +71,24 @@ def beam_search(
     shortest: Tensor | None,
     beams: Tensor,
     returned: Tensor,
+    length_penalty: Tensor | None = None,
+    repetition_penalty: Tensor | None = None,
     *rest: Tensor | None,
 ) -> list[Tensor]:
     """Generate the likeliest texts, and their scores."""
-    batch, length = _batch(ctx, prompt), ctx.size(longest, "max_length", min=1)
-    count, dtype = ctx.size(returned, "num_return_sequences", min=1), ops.first_dtype(*rest[:2])
+    ctx.count_macs(None)  # the decoder's, for as many steps as the data decides
+    batch = _batch(ctx, prompt)
+    length = ctx.size(longest, "max_length", min=1)
+    count = ctx.size(returned, "num_return_sequences", min=1)
+    dtype = ops.first_dtype(length_penalty, repetition_penalty)
     outputs = [Tensor((batch, count, length), "int32"), Tensor((batch, count), dtype)]
     if (ctx.num_outputs or 2) > 2:
-        # How many steps are scored hangs on the decoder's own prompt.
-        steps, width = ctx.fresh("data", 0, length), ctx.size(beams, "num_beams", min=1)
-        outputs += [Tensor((steps, batch, width, _vocabulary(ctx, params)), dtype), Tensor(None), Tensor((batch,))]
+        # How many steps are scored depends on the decoder's own prompt.
+        steps = ctx.fresh("data", 0, length)
+        width = ctx.size(beams, "num_beams", min=1)
+        scores = Tensor((steps, batch, width, _vocabulary(ctx, params)), dtype)
+        # Whisper also gives its cross attention, and each sample's probability of holding no speech.
+        outputs += [scores, Tensor(None), Tensor((batch,))]
     return outputs
 
 
@@ -99,6 +109,5 @@ microsoft.variant(
 )
 def block_repeats(ctx: Context, params: Params, input_ids: Tensor, scores: Tensor) -> Tensor:
     """Rule out the tokens that would repeat an n-gram."""
-    batch, vocabulary = ctx.dims(scores, 2, what="the scores")
-    batch = ctx.merge(batch, ctx.dims(input_ids, 2, what="input_ids")[0], "each sequence must have its scores")
-    return scores.with_shape((batch, vocabulary))
+    size = ctx.match(scores=(scores, "batch vocabulary"), input_ids=(input_ids, "batch _"))
+    return scores.with_shape((size["batch"], size["vocabulary"]))

@@ -51,9 +51,7 @@ def bias_add(ctx: Context, params: Params, X: Tensor, bias: Tensor, skip: Tensor
 @microsoft.rule("BiasSplitGelu", kind="elementwise", example=example([2, 5, 2560], [2560]))
 def bias_split_gelu(ctx: Context, params: Params, X: Tensor, bias: Tensor) -> Tensor:
     """Add a bias, and gate one half of the last axis by Gelu of the other."""
-    batch, length, width = ctx.dims(X, 3)
-    ctx.require_shape(bias, (width,), "the bias")
-    return X.with_shape((batch, length, ctx.exact_div(width, 2, "hidden size")))
+    return ops.glu(ctx, _with_bias(ctx, X.with_shape(ctx.dims(X, 3)), bias))
 
 
 @microsoft.rule("BiasDropout", kind="elementwise", example=example([2, 5, 8], [8]), ignored=["seed"], outputs=2)
@@ -72,11 +70,6 @@ def bias_dropout(
     return [data.without_value(), data.with_dtype("bool")]
 
 
-def _broadcast(ctx: Context, *tensors: Tensor) -> shapes.Shape | None:
-    known = [tensor.shape for tensor in tensors if tensor.shape is not None]
-    return shapes.broadcast(ctx, *known) if len(known) == len(tensors) else None
-
-
 @microsoft.rule(
     "QLinearAdd",
     kind="elementwise",
@@ -87,7 +80,7 @@ def quantized_add(
     ctx: Context, params: Params, a: Tensor, scale: Tensor, zero: Tensor, b: Tensor, *rest: Tensor
 ) -> Tensor:
     """Add on quantized numbers, with broadcasting."""
-    return Tensor(_broadcast(ctx, a, b), ops.first_dtype(a, b))
+    return ops.elementwise(ctx, None, a, b, dtype=ops.first_dtype)
 
 
 microsoft.variant(quantized_add, "QLinearMul", summary="Mul on quantized numbers, with broadcasting.")
@@ -101,10 +94,12 @@ microsoft.variant(quantized_add, "QLinearMul", summary="Mul on quantized numbers
     ),
     inputs=["condition", "X", "x_scale", "x_zero_point", "Y", "y_scale", "y_zero_point", "z_scale", "z_zero_point"],
 )
-def where(ctx: Context, params: Params, *inputs: Tensor) -> Tensor:
+def where(
+    ctx: Context, params: Params, condition: Tensor, x: Tensor, scale: Tensor, zero: Tensor, y: Tensor, *rest: Tensor
+) -> Tensor:
     """Where on quantized numbers."""
-    condition, x, _, _, y = inputs[:5]
-    return Tensor(_broadcast(ctx, condition, x, y), ops.first_dtype(x, y))
+    # The chosen elements are rescaled, so their values are not those of x and y.
+    return ops.where(ctx, condition, x.without_value(), y.without_value())
 
 
 microsoft.unary(
@@ -137,10 +132,9 @@ def gated_add(
 )
 def swiglu(ctx: Context, params: Params, gate: Tensor, up: Tensor | None = None) -> Tensor:
     """Gate one tensor by SiLU of another. One input holds both along its last axis."""
-    if gate.shape is None or up is not None:
-        return gate.with_shape(gate.shape and ctx.require_shape(up, gate.shape, "up"))
-    *leading, width = ctx.dims(gate, min_rank=1)
-    return gate.with_shape((*leading, ctx.exact_div(width, 2, "hidden size")))
+    if up is None:
+        return ops.glu(ctx, gate)
+    return gate.with_shape(ops.same_shape(ctx, gate, up))
 
 
 # onnxruntime runs these in the default domain. Old converters wrote them while they were experimental.

@@ -27,9 +27,8 @@ def simplified_layer_norm(
     ctx: Context, params: normalization.LayerNormParams, X: Tensor, scale: Tensor
 ) -> list[Tensor]:
     """onnxruntime's RMS normalization. The second output is the inverse standard deviation."""
-    output = normalization.rms_normalization(ctx, params, X, scale)
-    axes = () if X.shape is None else range(shapes.normalize_axis(params.axis, len(X.shape)), len(X.shape))
-    return [output, ops.reduce(ctx, X.with_dtype(params.stash_type), axes, True)]
+    y, statistic = ops.layer_norm(ctx, X, scale, None, params.axis, broadcast=True)
+    return [y.with_dtype(scale.dtype), statistic.with_dtype(params.stash_type)]
 
 
 @microsoft.rule(
@@ -40,21 +39,28 @@ def simplified_layer_norm(
     ignored=["epsilon"],
     outputs=4,
 )
-def skip_norm(ctx: Context, params: Params, x: Tensor, skip: Tensor, *vectors: Tensor | None) -> list[Tensor]:
+def skip_norm(
+    ctx: Context,
+    params: Params,
+    x: Tensor,
+    skip: Tensor,
+    gamma: Tensor,
+    beta: Tensor | None = None,
+    bias: Tensor | None = None,
+) -> list[Tensor]:
     """Add a residual, then normalize the last axis. Also gives the mean, the inverse deviation and the sum."""
     ctx.require_rank(x, 2, 3)
     ctx.require_rank(skip, 2, 3, what="the residual")
-    statistics = None
+    y, statistic = ops.layer_norm(ctx, x, gamma, beta, axis=-1)
     if x.shape is not None:
-        for vector in vectors:
-            ctx.require_shape(vector, x.shape[-1:], "the scale and the biases")
+        ctx.require_shape(bias, x.shape[-1:], "the bias")
         if skip.shape is not None:
             ctx.merge_shapes(x.shape[-2:], skip.shape[-2:], "the residual's last two sizes must be the input's")
-            # The kernels repeat the residual as often as it takes, so its batch size is free.
+            # The kernels repeat the residual as often as it takes, so its batch may have any size.
             ctx.require(len(skip.shape) <= len(x.shape), "the residual can't have more axes than the input")
-        statistics = (*x.shape[:-1], 1)
-    output = x.with_dtype(ops.first_dtype(x, skip))
-    return [output, Tensor(statistics, "float32"), Tensor(statistics, "float32"), output]
+    y = y.with_dtype(ops.first_dtype(x, skip))
+    statistic = statistic.with_dtype("float32")
+    return [y, statistic, statistic, y]
 
 
 microsoft.variant(
@@ -139,12 +145,8 @@ def quantized_embed_layer_norm(ctx: Context, params: Params, *inputs: Any) -> li
 )
 def group_norm(ctx: Context, params: GroupNormParams, X: Tensor, gamma: Tensor, beta: Tensor) -> Tensor:
     """Normalize groups of channels, which come last unless told otherwise."""
-    if X.shape is not None:
-        channels = ctx.dims(X, min_rank=3)[-1 if params.channels_last else 1]
-        ctx.exact_div(channels, params.groups, "channels")
-        ctx.require_shape(gamma, (channels,), "gamma")
-        ctx.require_shape(beta, (channels,), "beta")
-    return X.without_value()
+    ctx.require_rank(X, min_rank=3)
+    return ops.group_norm(ctx, X, gamma, beta, params.groups, layout="N...C" if params.channels_last else "NC...")
 
 
 @microsoft.rule(
@@ -197,9 +199,7 @@ def gated_rms_norm(ctx: Context, params: Params, X: Tensor, scale: Tensor, gate:
 )
 def softmax(ctx: Context, params: LastAxisParams, x: Tensor, *scales: Tensor | None) -> Tensor:
     """Softmax on quantized numbers."""
-    if x.shape is not None:
-        shapes.normalize_axis(params.axis, len(x.shape))
-    return x.without_value()
+    return ops.normalize(ctx, x, [params.axis])
 
 
 microsoft.unary(

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from shapeinfer import Context, Params, Tensor, ops
+from collections.abc import Sequence
+
+from shapeinfer import Context, Params, Tensor
 from shapeinfer.dialect import example, typed
 from shapeinfer_onnx.dialects import microsoft
 from shapeinfer_onnx.standard import recurrent
@@ -22,7 +24,26 @@ from shapeinfer_onnx.standard import recurrent
     params=recurrent.lstm.params,
     outputs=3,
 )  # fmt: skip
-def quantized_lstm(ctx: Context, params: Params, x: Tensor, w: Tensor, r: Tensor, *rest: Tensor | None) -> list[Tensor]:
+def quantized_lstm(
+    ctx: Context,
+    params: Params,
+    x: Tensor,
+    weights: Tensor,
+    recurrence: Tensor,
+    bias: Tensor | None,
+    lengths: Tensor | None,
+    initial_h: Tensor | None,
+    initial_c: Tensor | None,
+    peepholes: Tensor | None,
+    *scales: Tensor,
+) -> Sequence[Tensor]:
     """An LSTM whose weights are quantized and transposed."""
-    weights = [ops.transpose(ctx, Tensor(ctx.dims(matrix, 3, what="W or R")), (0, 2, 1)) for matrix in (w, r)]
-    return recurrent.lstm(ctx, params, x.with_dtype("float32"), *weights, *rest[:5])
+    weights = _transposed(ctx, weights, "W")
+    recurrence = _transposed(ctx, recurrence, "R")
+    x = x.with_dtype("float32")
+    return recurrent.lstm(ctx, params, x, weights, recurrence, bias, lengths, initial_h, initial_c, peepholes)
+
+
+def _transposed(ctx: Context, matrices: Tensor, what: str) -> Tensor:
+    directions, columns, rows = ctx.dims(matrices, 3, what=what)
+    return Tensor((directions, rows, columns))

@@ -11,7 +11,6 @@ from shapeinfer.dialect import constant, example, typed
 from shapeinfer.params import Count, Sizes
 from shapeinfer_onnx.attribute_types import Items, TensorAttribute
 from shapeinfer_onnx.dialects import ml
-from shapeinfer_onnx.ml.samples import samples
 
 _MAP = {"shape": None, "dtype": "map"}
 _OPPOSITE = {"string": "int64", "int64": "string"}
@@ -79,8 +78,7 @@ ml.unary(
 @ml.rule("Normalizer", since=1, kind="normalization", example=example([5, 3], norm="L2"), ignored=["norm"])
 def normalizer(ctx: Context, params: Params, X: Tensor) -> Tensor:
     """Divide each sample by its norm."""
-    if X.shape is not None:
-        samples(ctx, X)
+    ctx.require_rank(X, 1, 2)
     return X.with_dtype("float32")
 
 
@@ -88,7 +86,8 @@ def normalizer(ctx: Context, params: Params, X: Tensor) -> Tensor:
 def scaler(ctx: Context, params: ScalerParams, X: Tensor) -> Tensor:
     """Shift and scale each feature, or all alike."""
     if X.shape is not None:
-        features = ctx.dims(X, min_rank=1)[:2][-1]
+        dims = ctx.dims(X, min_rank=1)
+        features = dims[0] if len(dims) == 1 else dims[1]
         if len(params.scale) > 1:
             ctx.merge(len(params.scale), features, "each feature must have a scale")
     return X.with_dtype("float32")
@@ -127,7 +126,10 @@ def label_encoder(ctx: Context, params: LabelEncoderParams, X: Tensor) -> Tensor
     if params.values_tensor is not None:
         return X.with_dtype(params.values_tensor.dtype)
     tables = {"string": params.values_strings, "int64": params.values_int64s, "float32": params.values_floats}
-    return X.with_dtype(next((dtype for dtype, values in tables.items() if values), None))
+    for dtype, values in tables.items():
+        if values:
+            return X.with_dtype(dtype)
+    return X.with_dtype(None)
 
 
 def _length_of(*lists: Items, what: str) -> int:
@@ -167,7 +169,12 @@ def feature_vectorizer(ctx: Context, params: FeatureVectorizerParams, *inputs: T
     """Join the inputs' features, each cut or padded to its given number."""
     ctx.merge(len(inputs), len(params.inputdimensions), "inputdimensions must have an entry for each input")
     first = inputs[0]
-    rows = ctx.fresh("unknown_rank") if first.shape is None else (*ctx.dims(first, min_rank=1)[:-1], 1)[0]
+    if first.shape is None:
+        rows = ctx.fresh("unknown_rank")
+    elif first.rank == 1:  # a vector is one sample
+        rows = 1
+    else:
+        rows = ctx.dims(first, min_rank=1)[0]
     return Tensor((rows, sum(params.inputdimensions)), "float32")
 
 
@@ -180,6 +187,5 @@ def dict_vectorizer(ctx: Context, params: DictVectorizerParams, X: Tensor) -> Te
 @ml.rule("CastMap", since=1, kind="generate", example=example(_MAP, map_form="SPARSE", max_map=10))
 def cast_map(ctx: Context, params: CastMapParams, X: Tensor) -> Tensor:
     """One sample, with a map's values in the order of their keys."""
-    return Tensor(
-        (1, params.max_map if params.map_form == "SPARSE" else ctx.fresh("data")), _CAST_TYPES[params.cast_to]
-    )
+    features = params.max_map if params.map_form == "SPARSE" else ctx.fresh("data")
+    return Tensor((1, features), _CAST_TYPES[params.cast_to])

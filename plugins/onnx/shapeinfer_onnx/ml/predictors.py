@@ -33,7 +33,8 @@ class LabelParams(Params):
         return len(self.classlabels_strings or self.classlabels_ints)
 
     def classified(self, rows: Dim, scores: int) -> list[Tensor]:
-        return [Tensor((rows,), "string" if self.classlabels_strings else "int64"), Tensor((rows, scores), "float32")]
+        label_dtype = "string" if self.classlabels_strings else "int64"
+        return [Tensor((rows,), label_dtype), Tensor((rows, scores), "float32")]
 
 
 class LinearClassifierParams(LabelParams):
@@ -75,11 +76,12 @@ class TreeRegressorParams(Params):
 
 
 def _rows(ctx: Context, x: Tensor, weights: Items, per_feature: int) -> Dim:
-    """The number of samples, for a model that has `per_feature` of these weights for each feature."""
+    """The number of samples, for a model that multiplies each feature by `per_feature` of these weights."""
     rows, features = samples(ctx, x)
     if weights:
         wanted = len(weights) // per_feature
         ctx.require(eq(features, wanted), "the input must have the model's features", expected=wanted, found=features)
+    ctx.count_macs(rows, features, per_feature)
     return rows
 
 
@@ -119,7 +121,9 @@ def svm_classifier(ctx: Context, params: SVMClassifierParams, X: Tensor) -> list
     if not vectors:
         return params.classified(_rows(ctx, X, params.coefficients, classes), classes)
     scores = classes if params.prob_a else max(classes * (classes - 1) // 2, 2)
-    return params.classified(_rows(ctx, X, params.support_vectors, vectors), scores)
+    rows = _rows(ctx, X, params.support_vectors, vectors)
+    ctx.count_macs(rows, vectors, classes - 1)  # each vector has a coefficient against each other class
+    return params.classified(rows, scores)
 
 
 @ml.rule(
@@ -130,8 +134,11 @@ def svm_classifier(ctx: Context, params: SVMClassifierParams, X: Tensor) -> list
 )
 def svm_regressor(ctx: Context, params: SVMRegressorParams, X: Tensor) -> Tensor:
     """Each sample's target, by a support vector machine."""
-    weights = params.support_vectors if params.n_supports else params.coefficients
-    return Tensor((_rows(ctx, X, weights, params.n_supports or 1), 1), "float32")
+    if not params.n_supports:
+        return Tensor((_rows(ctx, X, params.coefficients, 1), 1), "float32")
+    rows = _rows(ctx, X, params.support_vectors, params.n_supports)
+    ctx.count_macs(rows, params.n_supports)  # each vector has a coefficient
+    return Tensor((rows, 1), "float32")
 
 
 def _tree_rows(ctx: Context, x: Tensor, feature_ids: Items) -> Dim:

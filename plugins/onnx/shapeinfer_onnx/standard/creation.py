@@ -16,9 +16,7 @@ class FillParams(Params):
 def constant_of_shape(ctx: Context, params: FillParams, shape: Tensor) -> Tensor:
     """A tensor of the given shape that holds one value throughout: by default a float32 0."""
     filler = params.value or Tensor((), "float32", (0.0,))
-    ctx.one_element(filler, "the value")
-    ctx.require_rank(shape, 1, what="the shape")
-    return ops.fill(ctx, ctx.sizes(shape, "the shape"), ops.first_element(filler), filler.dtype)
+    return ops.fill(ctx, shape, filler, filler.dtype)
 
 
 @onnx.rule(
@@ -45,7 +43,7 @@ def shape_of(ctx: Context, params: ShapeParams, data: Tensor) -> Tensor:
 @onnx.rule("Size", since=1, kind="shape", example=example([2, 3, 4]))
 def size_of(ctx: Context, params: Params, data: Tensor) -> Tensor:
     """The number of the input's elements."""
-    return Tensor((), "int64", (ctx.fresh("unknown_rank") if data.shape is None else ctx.product(data.shape),))
+    return ops.size_of(ctx, data)
 
 
 class LikeParams(Params):
@@ -55,7 +53,8 @@ class LikeParams(Params):
 @onnx.rule("EyeLike", since=9, kind="generate", example=example([3, 4]), ignored=["k"])
 def eye_like(ctx: Context, params: LikeParams, x: Tensor) -> Tensor:
     """A matrix of the input's shape, with ones on a diagonal."""
-    return Tensor(ctx.dims(x, 2), params.dtype or x.dtype)
+    rows, columns = ctx.dims(x, 2)
+    return ops.eye(ctx, rows, columns, params.dtype or x.dtype)
 
 
 class RandomParams(Params):
@@ -63,13 +62,14 @@ class RandomParams(Params):
     dtype: ElementType = "float32"
 
 
-_NORMAL, _UNIFORM = ("mean", "scale", "seed"), ("low", "high", "seed")
+_NORMAL = ("mean", "scale", "seed")
+_UNIFORM = ("low", "high", "seed")
 
 
 @onnx.rule("RandomNormal", since=1, kind="generate", example=example(shape=[2, 3]), ignored=_NORMAL)
 def random_normal(ctx: Context, params: RandomParams) -> Tensor:
     """Normally distributed numbers."""
-    return Tensor(params.shape, params.dtype)
+    return ops.fill(ctx, params.shape, None, params.dtype)
 
 
 @onnx.rule("RandomNormalLike", since=1, kind="generate", example=example([2, 3]), ignored=_NORMAL)
@@ -114,4 +114,4 @@ class MultinomialParams(Params):
 @onnx.rule("Multinomial", since=7, kind="generate", example=example([2, 10], sample_size=3))
 def multinomial(ctx: Context, params: MultinomialParams, x: Tensor) -> Tensor:
     """Draw classes from each row of log-probabilities."""
-    return Tensor((ctx.dims(x, 2)[0], params.sample_size), params.dtype)
+    return ops.multinomial(ctx, x, params.sample_size, params.dtype)

@@ -1,10 +1,9 @@
 """Operators that work on each element, or on each pair of broadcast elements."""
 
-from collections.abc import Callable, Sequence
-from operator import and_, or_, xor
+from collections.abc import Sequence
 from typing import Literal
 
-from shapeinfer import Context, Element, Params, Tensor, dtypes, ops
+from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import constant, example, typed
 from shapeinfer.params import Flag
 from shapeinfer_onnx.dialects import onnx
@@ -14,6 +13,7 @@ _ONE = example([2, 3, 4])
 _TWO = example([2, 3, 4], [3, 1])
 _INTEGERS = example(typed("uint8", 2, 3, 4), typed("uint8", 3, 1))
 _BOOLEANS = example(typed("bool", 2, 3, 4), typed("bool", 3, 1))
+_BITWISE: dict[str, ops.Operation] = {"And": "bitwise_and", "Or": "bitwise_or", "Xor": "bitwise_xor"}
 
 
 onnx.unary("Acos", since=7, summary="The arccosine of each element.")
@@ -67,6 +67,7 @@ onnx.unary(
     operation="round",
     summary="Each element, rounded to the nearest whole number; halves go to the even one.",
 )
+onnx.unary("Relu", since=6, operation="relu", summary="Each element, or 0 where it is negative.")
 onnx.unary("Sign", since=9, operation="sign", summary="The sign of each element.")
 onnx.unary("Sqrt", since=6, operation="sqrt", summary="The square root of each element.")
 
@@ -86,29 +87,37 @@ onnx.binary("And", since=7, operation="and", summary="`a and b`, for two broadca
 onnx.binary("Or", since=7, operation="or", summary="`a or b`, for two broadcast tensors.", example=_BOOLEANS)
 onnx.binary("Xor", since=7, operation="xor", summary="`a xor b`, for two broadcast tensors.", example=_BOOLEANS)
 
+for word, bitwise in _BITWISE.items():
+    onnx.binary(
+        f"Bitwise{word}",
+        since=18,
+        operation=bitwise,
+        summary=f"The bitwise {word.lower()} of two broadcast tensors.",
+        example=_INTEGERS,
+    )
+onnx.unary(
+    "BitwiseNot",
+    since=18,
+    operation="bitwise_not",
+    summary="Flip the bits of each element.",
+    example=example(typed("uint8", 2, 3)),
+)
+
 
 def _variadic(name: str, result: str, operation: ops.Operation | None) -> None:
-    def infer(ctx: Context, params: Params, first: Tensor, *others: Tensor) -> Tensor:
-        return ops.elementwise(ctx, operation, first, *others, dtype=ops.first_dtype(first, *others))
-
-    def without_broadcast(ctx: Context, params: Params, first: Tensor, *others: Tensor) -> Tensor:
-        _equal_shapes(ctx, params, first, *others)
-        return infer(ctx, params, first, *others)
-
+    """Declare both versions of an operator on any number of inputs. They broadcast from opset 8 on."""
     summary = f"The element-wise {result} of"
-    equal = example([2, 3], [2, 3])
-    onnx.rule(name, since=6, kind="elementwise", example=equal, summary=f"{summary} tensors of one shape.")(
-        without_broadcast
+
+    @onnx.rule(
+        name, since=6, kind="elementwise", example=example([2, 3], [2, 3]), summary=f"{summary} tensors of one shape."
     )
-    onnx.rule(name, since=8, kind="elementwise", example=_TWO, summary=f"{summary} broadcast tensors.")(infer)
+    def without_broadcast(ctx: Context, params: Params, first: Tensor, *others: Tensor) -> Tensor:
+        ops.same_shape(ctx, first, *others)
+        return with_broadcast(ctx, params, first, *others)
 
-
-def _equal_shapes(ctx: Context, params: Params, *inputs: Tensor) -> Tensor:
-    known = [tensor.shape for tensor in inputs if tensor.shape is not None]
-    shape = known[0] if known else None
-    for other in known[1:]:
-        shape = ctx.merge_shapes(shape or (), other, "the inputs must have the same shape")
-    return Tensor(shape, ops.first_dtype(*inputs))
+    @onnx.rule(name, since=8, kind="elementwise", example=_TWO, summary=f"{summary} broadcast tensors.")
+    def with_broadcast(ctx: Context, params: Params, first: Tensor, *others: Tensor) -> Tensor:
+        return ops.elementwise(ctx, operation, first, *others, dtype=ops.first_dtype)
 
 
 _variadic("Max", "maximum", "maximum")
@@ -117,29 +126,10 @@ _variadic("Sum", "sum", "add")
 _variadic("Mean", "mean", None)
 
 
-def _bitwise(name: str, combine: Callable[[int, int], int]) -> None:
-    def infer(ctx: Context, params: Params, a: Tensor, b: Tensor) -> Tensor:
-        result = ops.elementwise(ctx, None, a, b, dtype=ops.first_dtype(a, b))
-        left, right = (ops.listed(ops.expand(ctx, x, ops.small(result.shape), both_ways=True)) for x in (a, b))
-        if left is None or right is None:
-            return result
-        pairs = zip(left, right, strict=True)
-        value = tuple(combine(i, j) if isinstance(i, int) and isinstance(j, int) else None for i, j in pairs)
-        return Tensor(result.shape, result.dtype, value)
-
-    summary = f"The bitwise {name.lower()} of two broadcast tensors."
-    onnx.rule(f"Bitwise{name}", since=18, kind="elementwise", example=_INTEGERS, summary=summary)(infer)
-
-
-_bitwise("And", and_)
-_bitwise("Or", or_)
-_bitwise("Xor", xor)
-
-
 @onnx.rule("SwiGLU", since=28, kind="elementwise", example=example([2, 8], [2, 8]), ignored=["alpha"])
 def swiglu(ctx: Context, params: Params, gate: Tensor, values: Tensor) -> Tensor:
     """The swish of a gate, times values of the same shape."""
-    return _equal_shapes(ctx, params, gate, values)
+    return Tensor(ops.same_shape(ctx, gate, values), ops.first_dtype(gate, values))
 
 
 onnx.variant(
@@ -152,20 +142,10 @@ onnx.variant(
 )
 
 
-def _scalar(element: Element, like: Tensor) -> Tensor:
-    return Tensor((), like.dtype, (element,))
-
-
 @onnx.rule("Identity", since=1, kind="identity", example=_ONE)
 def identity(ctx: Context, params: Params, x: Tensor) -> Tensor:
     """The input as it is: a tensor, a sequence or an optional."""
     return x
-
-
-@onnx.rule("Relu", since=6, kind="elementwise", example=_ONE)
-def relu(ctx: Context, params: Params, x: Tensor) -> Tensor:
-    """Each element, or 0 where it is negative."""
-    return x if x.content is None else ops.elementwise(ctx, "maximum", x, _scalar(0, x))
 
 
 onnx.binary(
@@ -189,7 +169,7 @@ class ModParams(Params):
 @onnx.rule("Mod", since=10, kind="elementwise", example=_INTEGERS)
 def mod(ctx: Context, params: ModParams, a: Tensor, b: Tensor) -> Tensor:
     """The remainder of two broadcast tensors: with the divisor's sign, or with `fmod` the dividend's."""
-    return ops.elementwise(ctx, "fmod" if params.fmod else "mod", a, b, dtype=ops.first_dtype(a, b))
+    return ops.elementwise(ctx, "fmod" if params.fmod else "mod", a, b, dtype=ops.first_dtype)
 
 
 class ShiftParams(Params):
@@ -199,20 +179,8 @@ class ShiftParams(Params):
 @onnx.rule("BitShift", since=11, kind="elementwise", example=example(*_INTEGERS["inputs"], direction="LEFT"))
 def bit_shift(ctx: Context, params: ShiftParams, x: Tensor, amounts: Tensor) -> Tensor:
     """Shift the bits of each element."""
-    # Below the sign bit, a shift is a product or a quotient.
-    most = (dtypes.bits(x.dtype) or 64) - 2
-    shifts = ops.listed(amounts)
-    factors = shifts and tuple(1 << n if isinstance(n, int) and 0 <= n <= most else None for n in shifts)
-    operation: ops.Operation = "multiply" if params.direction == "LEFT" else "floor_divide"
-    return ops.elementwise(
-        ctx, operation, x, Tensor(amounts.shape, x.dtype, factors), dtype=ops.first_dtype(x, amounts)
-    )
-
-
-@onnx.rule("BitwiseNot", since=18, kind="elementwise", example=example(typed("uint8", 2, 3)))
-def bitwise_not(ctx: Context, params: Params, x: Tensor) -> Tensor:
-    """Flip the bits of each element."""
-    return ops.elementwise(ctx, "subtract", _scalar(-1, x), x)
+    operation: ops.Operation = "left_shift" if params.direction == "LEFT" else "right_shift"
+    return ops.elementwise(ctx, operation, x, amounts, dtype=ops.first_dtype)
 
 
 onnx.unary("IsNaN", since=9, dtype="bool", summary="Whether each element is not a number.")
@@ -236,12 +204,14 @@ def where(ctx: Context, params: Params, condition: Tensor, x: Tensor, y: Tensor)
 @onnx.rule("Clip", since=11, kind="elementwise", example=example([2, 3], constant(0.0), constant(6.0)))
 def clip(ctx: Context, params: Params, x: Tensor, min: Tensor | None = None, max: Tensor | None = None) -> Tensor:
     """Limit each element to an interval."""
-    limits: list[tuple[ops.Operation, Tensor | None]] = [("maximum", min), ("minimum", max)]
-    for operation, limit in limits:
-        if limit is not None:
-            ctx.one_element(limit, "a limit")
-            x = ops.elementwise(ctx, operation, x, ops.view(limit, ()))
-    return x
+    return ops.clip(ctx, x, _as_scalar(ctx, min), _as_scalar(ctx, max))
+
+
+def _as_scalar(ctx: Context, limit: Tensor | None) -> Tensor | None:
+    if limit is None:
+        return None
+    ctx.one_element(limit, "a limit")
+    return ops.view(limit, ())
 
 
 onnx.unary("Clip", since=6, summary=clip.summary, ignored=["min", "max"])
@@ -252,8 +222,9 @@ def dropout(
     ctx: Context, params: Params, data: Tensor, ratio: Tensor | None = None, training_mode: Tensor | None = None
 ) -> Sequence[Tensor]:
     """Zero random elements while training. A second output is the mask."""
-    mask = data.dtype if ctx.version is not None and ctx.version < 10 else "bool"
-    return wanted(ctx, [data if training_mode is None else data.without_value(), data.with_dtype(mask)])
+    output = data if training_mode is None else data.without_value()
+    mask_dtype = data.dtype if ctx.version is not None and ctx.version < 10 else "bool"
+    return wanted(ctx, [output, data.with_dtype(mask_dtype)])
 
 
 onnx.variant(dropout, since=7, inputs=["data"], params=Params, ignored=["ratio"])

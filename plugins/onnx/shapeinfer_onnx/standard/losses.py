@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from shapeinfer import Context, Params, Tensor
+from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example, typed
 from shapeinfer_onnx.dialects import onnx
 from shapeinfer_onnx.standard.outputs import wanted
@@ -25,12 +25,7 @@ def likelihood_loss(
     ctx: Context, params: LossParams, scores: Tensor, labels: Tensor, weights: Tensor | None = None
 ) -> Tensor:
     """The negative log-likelihood of each label, or their sum or mean."""
-    shape = labels.shape
-    if scores.shape is not None:
-        batch, classes, *rest = ctx.dims(scores, min_rank=2, what="the scores")
-        shape = ctx.require_shape(labels, (batch, *rest), "the labels")
-        ctx.require_shape(weights, (classes,), "the weights")
-    return scores.with_shape(shape if params.reduction == "none" else ())
+    return ops.nll_loss(ctx, scores, labels, weights, reduction=params.reduction)
 
 
 @onnx.rule("SoftmaxCrossEntropyLoss", since=12, kind="reduction", example=example([8, 10], typed("int64", 8)))

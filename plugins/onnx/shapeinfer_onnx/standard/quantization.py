@@ -35,11 +35,13 @@ def _check_scale(ctx: Context, params: QuantizeParams, x: Tensor, scale: Tensor,
     if params.block_size:
         axis = normalize_axis(params.axis, len(x.shape))
         blocks = ceil_div(x.shape[axis], params.block_size)
-        ctx.require_shape(scale, (*x.shape[:axis], blocks, *x.shape[axis + 1 :]), "the scale")
+        ctx.require_shape(scale, ctx.dims(x.with_size(axis, blocks)), "the scale")
     else:
         (count,) = ctx.dims(scale, 1, what="without a block_size, the scale")
         fits = eq(count, 1)
-        if fits is False or -len(x.shape) <= params.axis < len(x.shape):
+        # Beside one scale, the axis need not exist.
+        has_axis = -len(x.shape) <= params.axis < len(x.shape)
+        if has_axis or fits is False:
             fits |= eq(count, x.shape[normalize_axis(params.axis, len(x.shape))])
         ctx.require(fits, f"there must be one scale, or one for each place of axis {params.axis}", found=count)
     if zero_point is not None and zero_point.shape == () and not params.block_size:
@@ -54,7 +56,8 @@ def quantize(
 ) -> Tensor:
     """Quantize to the dtype of the zero point, or `output_dtype`; by default, uint8."""
     _check_scale(ctx, params, x, scale, zero_point)
-    return x.with_dtype(params.output_dtype or ("uint8" if zero_point is None else zero_point.dtype))
+    default_dtype = "uint8" if zero_point is None else zero_point.dtype
+    return x.with_dtype(params.output_dtype or default_dtype)
 
 
 @onnx.rule("DequantizeLinear", since=10, kind="elementwise", example=example(typed("int8", 2, 3, 4), [3]))
@@ -64,7 +67,8 @@ def dequantize(
     """Turn quantized numbers into floats of the scale's dtype, or `output_dtype`."""
     _check_scale(ctx, params, x, scale, zero_point)
     only_float32 = ctx.version is not None and ctx.version < 19
-    return x.with_dtype(params.output_dtype or ("float32" if only_float32 else scale.dtype))
+    default_dtype = "float32" if only_float32 else scale.dtype
+    return x.with_dtype(params.output_dtype or default_dtype)
 
 
 @onnx.rule("DynamicQuantizeLinear", since=11, kind="elementwise", example=example([2, 3]), outputs=3)
@@ -123,9 +127,11 @@ class UnpackParams(Params):
 
     def words(self, codes: Dim, word_bits: int) -> Dim:
         """How many storage words hold this many codes."""
-        group = self.group_size or 1
-        width = self.bits or ((self.radix or 2) ** group - 1).bit_length()
-        return ceil_div(ceil_div(codes, group) * width, word_bits)
+        if self.radix is None or self.group_size is None:
+            return ceil_div(codes * (self.bits or 1), word_bits)
+        # A group of codes is stored as the digits of one number.
+        group_bits = (self.radix**self.group_size - 1).bit_length()
+        return ceil_div(ceil_div(codes, self.group_size) * group_bits, word_bits)
 
 
 class PackParams(UnpackParams):

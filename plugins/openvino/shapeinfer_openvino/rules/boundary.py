@@ -52,6 +52,7 @@ class Variable(Params):
 
 
 def _within(ctx: Context, shape: tuple[Interval, ...] | None) -> tuple[Dim, ...] | None:
+    """Sizes that may be anything within a partial shape's intervals."""
     return None if shape is None else tuple(ctx.fresh("data", low or 0, high) for low, high in shape)
 
 
@@ -107,10 +108,11 @@ def read_value(ctx: Context, params: Variable, initial: Tensor | None = None) ->
         return Tensor(initial.shape, dtype)
     dims = ctx.dims(initial, len(params.variable_shape), what="the initial value")
     for size, (low, high) in zip(dims, params.variable_shape, strict=True):
-        fits = (size >= (low or 0)) & (high is None or size <= high)
-        ctx.require(
-            fits, "the initial value must fit the variable's shape", expected=interval_text(low, high), found=size
-        )
+        fits = size >= (low or 0)
+        if high is not None:
+            fits &= size <= high
+        reason = "the initial value must fit the variable's shape"
+        ctx.require(fits, reason, expected=interval_text(low, high), found=size)
     return Tensor(_within(ctx, params.variable_shape), dtype)
 
 

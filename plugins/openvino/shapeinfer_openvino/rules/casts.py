@@ -39,8 +39,8 @@ def convert_like(ctx: Context, params: Params, x: Tensor, like: Tensor) -> Tenso
 )
 def convert_promote_types(ctx: Context, params: Promotion, a: Tensor, b: Tensor) -> list[Tensor]:
     """Both inputs in a dtype that can hold either."""
-    dtype, safe = _promoted(params, a, b)
-    if not (safe or params.promote_unsafe):
+    dtype = _common_dtype(params, a, b)
+    if dtype is not None and not params.promote_unsafe and not _is_safe(params, a, b, dtype):
         message = (
             f"{a.dtype} and {b.dtype} have no common dtype that loses nothing; set promote_unsafe to allow {dtype}"
         )
@@ -48,38 +48,39 @@ def convert_promote_types(ctx: Context, params: Promotion, a: Tensor, b: Tensor)
     return [ops.cast(ctx, a, dtype), ops.cast(ctx, b, dtype)]
 
 
-def _promoted(params: Promotion, a: Tensor, b: Tensor) -> tuple[str | None, bool]:
-    """The common dtype, and whether OpenVINO counts it as safe."""
-    if a.dtype is None or b.dtype is None:
-        return None, True
+def _common_dtype(params: Promotion, a: Tensor, b: Tensor) -> str | None:
+    dtype = ops.promoted_dtype(a, b, scalars_yield=params.pytorch_scalar_promotion)
+    if dtype is None or a.dtype == b.dtype or "bool" in (a.dtype, b.dtype):
+        return dtype
+    for x in (a, b):
+        if _bits(x) not in (1, 4, 8, 16, 32, 64):
+            raise InvalidInputsError(f"{x.dtype} can't be promoted", found=x.dtype)
+    # Integers give a float only where uint64 meets a signed one.
+    if dtypes.is_integer(a.dtype) and dtypes.is_integer(b.dtype) and dtypes.is_float(dtype):
+        return params.u64_integer_promotion_target
+    return dtype
+
+
+def _is_safe(params: Promotion, a: Tensor, b: Tensor, dtype: str) -> bool:
+    """Whether OpenVINO holds that the promotion loses nothing, and needs no wider dtype than the inputs have."""
     if a.dtype == b.dtype or "bool" in (a.dtype, b.dtype):
-        return b.dtype if a.dtype == "bool" else a.dtype, True
-    if dtypes.is_float(a.dtype) != dtypes.is_float(b.dtype):
-        real, whole = (a, b) if dtypes.is_float(a.dtype) else (b, a)
-        return real.dtype, _bits(real) >= 2 * _bits(whole)
-    if params.pytorch_scalar_promotion:
-        if a.rank is None or b.rank is None:
-            return None, True
-        if (a.rank == 0) != (b.rank == 0):
-            scalar, other = (a, b) if a.rank == 0 else (b, a)
-            if _unsigned(scalar) == _unsigned(other):
-                return other.dtype, _bits(other) >= _bits(scalar)
-            return other.dtype, _unsigned(scalar) and 2 * _bits(other) >= _bits(scalar)
-    if _unsigned(a) != _unsigned(b):
-        unsigned, signed = (a, b) if _unsigned(a) else (b, a)
-        if _bits(unsigned) > 32:
-            return params.u64_integer_promotion_target, False
-        return f"int{max(2 * _bits(unsigned), _bits(signed))}", 2 * _bits(unsigned) <= _bits(signed)
-    if _bits(a) == _bits(b):
-        return "float16" if _bits(a) == 8 else "float32", False
-    return max(a, b, key=_bits).dtype, True
+        return True
+    if dtype not in (a.dtype, b.dtype):
+        return False
+    kept, converted = (a, b) if dtype == a.dtype else (b, a)
+    if dtypes.is_float(kept.dtype) != dtypes.is_float(converted.dtype):
+        return _bits(kept) >= 2 * _bits(converted)
+    if _unsigned(kept) == _unsigned(converted):
+        return _bits(kept) >= _bits(converted)
+    if _unsigned(kept):
+        return False
+    if params.pytorch_scalar_promotion and converted.rank == 0 and kept.rank != 0:
+        return 2 * _bits(kept) >= _bits(converted)
+    return _bits(kept) >= 2 * _bits(converted)
 
 
 def _bits(x: Tensor) -> int:
-    bits = dtypes.bits(x.dtype)
-    if bits is None or bits not in (1, 4, 8, 16, 32, 64):
-        raise InvalidInputsError(f"{x.dtype} can't be promoted", found=x.dtype)
-    return bits
+    return dtypes.bits(x.dtype) or 0
 
 
 def _unsigned(x: Tensor) -> bool:

@@ -30,10 +30,14 @@ def shape_of(ctx: Context, params: Indexed, x: Tensor) -> Tensor:
 )
 def range_(ctx: Context, params: Typed, start: Tensor, stop: Tensor, step: Tensor) -> Tensor:
     """The numbers from a start up to a stop; for an integer type, all three are made whole first."""
-    bounds = [start, stop, step]
     if dtypes.is_integer(params.output_type):
-        bounds = [bound if bound.value is None else ops.cast(ctx, bound, "int64") for bound in bounds]
-    return ops.arange(ctx, bounds[0], bounds[1], bounds[2], params.output_type)
+        start, stop, step = _whole(ctx, start), _whole(ctx, stop), _whole(ctx, step)
+    return ops.arange(ctx, start, stop, step, params.output_type)
+
+
+def _whole(ctx: Context, bound: Tensor) -> Tensor:
+    # A bound without a value stays the same tensor, so that the walk can tell where it comes from.
+    return bound if bound.value is None else ops.cast(ctx, bound, "int64")
 
 
 @openvino.rule("Range", since=1, kind="generate", example=example(constant(2), constant(23), constant(3)))
@@ -54,9 +58,10 @@ def eye(
     """Matrices with ones on a diagonal."""
     ctx.one_element(diagonal, "the diagonal's index")
     ctx.require_rank(batch_shape, 1, what="the batch shape")
-    matrix = ctx.size(rows, "the number of rows"), ctx.size(columns, "the number of columns")
+    height = ctx.size(rows, "the number of rows")
+    width = ctx.size(columns, "the number of columns")
     batch = () if batch_shape is None else ctx.sizes(batch_shape, "the batch shape")
-    return Tensor(None if batch is None else (*batch, *matrix), params.output_type)
+    return ops.eye(ctx, height, width, params.output_type, batch=batch)
 
 
 @openvino.rule(
@@ -68,10 +73,9 @@ def eye(
 )
 def random_uniform(ctx: Context, params: Typed, shape: Tensor, low: Tensor, high: Tensor) -> Tensor:
     """Random numbers between two bounds."""
-    ctx.require_rank(shape, 1, what="the shape")
     ctx.one_element(low, "the lower bound")
     ctx.one_element(high, "the upper bound")
-    return Tensor(ctx.sizes(shape, "the shape"), params.output_type)
+    return ops.fill(ctx, shape, None, params.output_type)
 
 
 @openvino.rule(
@@ -82,5 +86,4 @@ def random_uniform(ctx: Context, params: Typed, shape: Tensor, low: Tensor, high
 )
 def multinomial(ctx: Context, params: Sampling, probabilities: Tensor, num_samples: Tensor) -> Tensor:
     """Draw classes by their probabilities."""
-    batch, _ = ctx.dims(probabilities, 2, what="the probabilities")
-    return Tensor((batch, ctx.size(num_samples, "the number of samples")), params.convert_type)
+    return ops.multinomial(ctx, probabilities, ctx.size(num_samples, "the number of samples"), params.convert_type)

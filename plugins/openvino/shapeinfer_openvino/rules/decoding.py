@@ -24,8 +24,7 @@ class Decoding(Params):
 )
 def ctc_greedy_decoder(ctx: Context, params: Params, logits: Tensor, mask: Tensor) -> Tensor:
     """The likeliest class at each step, without blanks; time is the first axis."""
-    size = ctx.match(logits=(logits, "steps batch _"), mask=(mask, "steps batch"))
-    return logits.with_shape((size["batch"], size["steps"], 1, 1))
+    return ops.unsqueeze(ctx, ops.ctc_greedy_decoder(ctx, logits, mask=mask), (2, 3))
 
 
 @openvino.rule(
@@ -39,11 +38,11 @@ def ctc_greedy_decoder_seq_len(
     ctx: Context, params: Decoding, logits: Tensor, lengths: Tensor, blank_index: Tensor | None = None
 ) -> list[Tensor]:
     """The likeliest class at each step, without blanks, and the lengths that remain."""
-    size = ctx.match(logits=(logits, "batch steps _"), lengths=(lengths, "batch"))
+    classes = ops.ctc_greedy_decoder(ctx, logits, lengths=lengths, layout="NTC")
     if blank_index is not None:
         ctx.one_element(blank_index, "the blank index")
-    classes = Tensor((size["batch"], size["steps"]), params.classes_index_type)
-    return [classes, Tensor((size["batch"],), params.sequence_length_type)]
+    batch, _ = ctx.dims(classes, 2)
+    return [classes.with_dtype(params.classes_index_type), Tensor((batch,), params.sequence_length_type)]
 
 
 @openvino.rule("GatherTree", since=1, kind="sequence", example=example([7, 2, 4], [7, 2, 4], [2], []))
@@ -51,8 +50,6 @@ def gather_tree(
     ctx: Context, params: Params, steps: Tensor, parents: Tensor, lengths: Tensor, end_token: Tensor
 ) -> Tensor:
     """Trace the beams of a beam search back from their ends."""
-    beams = "steps batch beams"
-    size = ctx.match(
-        steps=(steps, beams), parents=(parents, beams), lengths=(lengths, "batch"), end_token=(end_token, "")
-    )
-    return Tensor(tuple(size[name] for name in beams.split()), ops.same_dtype(steps, parents, lengths, end_token))
+    ctx.require_rank(end_token, 0, what="the end token")
+    beams = ops.gather_tree(ctx, steps, parents, lengths, end_token)
+    return beams.with_dtype(ops.same_dtype(steps, parents, lengths, end_token))

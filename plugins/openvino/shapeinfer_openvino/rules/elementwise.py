@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import math
-from typing import Any, Literal, cast
+from collections.abc import Sequence
+from typing import Literal
 
 from shapeinfer import Context, Params, Tensor, dtypes, ops
 from shapeinfer.dialect import constant, example, typed
 from shapeinfer.ops import Operation
-from shapeinfer.params import invalid_param
+from shapeinfer.params import Flag, invalid_param
 from shapeinfer_openvino.dialect import openvino
 from shapeinfer_openvino.rules.attributes import Word
-from shapeinfer_openvino.rules.auto_broadcast import AutoBroadcast, aligned
-
-# Models from PyTorch join the conditions of their branches with these.
-_ON_BOOLEANS: dict[str, Operation] = {"BitwiseAnd": "and", "BitwiseOr": "or", "BitwiseXor": "xor"}
+from shapeinfer_openvino.rules.auto_broadcast import AutoBroadcast, aligned, combined
 
 
 class Bounds(Params):
@@ -26,25 +24,24 @@ class Rounding(Params):
     mode: Word[Literal["half_to_even", "half_away_from_zero"]] = "half_to_even"
 
 
+class Division(AutoBroadcast):
+    m_pythondiv: Flag = True
+
+
 def _binary(
     name: str,
     since: int,
     summary: str,
     operation: Operation | None = None,
     example_dtype: str = "float32",
-    **options: Any,
+    aliases: Sequence[str] = (),
 ) -> None:
-    def binary(ctx: Context, params: AutoBroadcast, a: Tensor, b: Tensor) -> Tensor:
-        if (dtype := ops.same_dtype(a, b)) != a.dtype:
-            a = a._replace(dtype=dtype)
-        chosen = _ON_BOOLEANS.get(name, operation) if dtype == "bool" else operation
+    """As `Dialect.binary`, with the attribute `auto_broadcast`."""
+    case = example(typed(example_dtype, 2, 3, 8), typed(example_dtype, 3, 1))
 
-        if operation == "divide" and params.m_pythondiv and _holds_integers(a) and _holds_integers(b):
-            chosen = "floor_divide"
-        return ops.elementwise(ctx, chosen, a, aligned(ctx, params, a, b))
-
-    inputs = typed(example_dtype, 2, 3, 8), typed(example_dtype, 3, 1)
-    openvino.rule(name, since=since, kind="elementwise", example=example(*inputs), summary=summary, **options)(binary)
+    @openvino.rule(name, since=since, kind="elementwise", example=case, summary=summary, aliases=aliases)
+    def infer(ctx: Context, params: AutoBroadcast, a: Tensor, b: Tensor) -> Tensor:
+        return combined(ctx, params, operation, a, b)
 
 
 def _holds_integers(x: Tensor) -> bool:
@@ -84,6 +81,7 @@ openvino.unary(
 )
 openvino.unary("Mish", since=4, summary="The Mish activation.")
 openvino.unary("Negative", since=1, operation="negative", summary="Change the sign of each element.")
+openvino.unary("Relu", since=1, operation="relu", aliases=["ReLU"], summary="Replace negative elements with 0.")
 openvino.unary("Sigmoid", since=1, summary="The logistic function of each element.")
 openvino.unary("Sign", since=1, operation="sign", summary="The sign of each element.")
 openvino.unary("Sin", since=1, summary="The sine of each element.")
@@ -95,12 +93,11 @@ openvino.unary("Tan", since=1, summary="The tangent of each element.")
 openvino.unary("Tanh", since=1, summary="The hyperbolic tangent of each element.")
 
 _binary("Add", 1, "Add two tensors.", "add")
-_binary("BitwiseAnd", 13, "The bits that both inputs have.", example_dtype="int32")
-_binary("BitwiseLeftShift", 15, "Shift bits to the left.", example_dtype="int32")
-_binary("BitwiseOr", 13, "The bits that either input has.", example_dtype="int32")
-_binary("BitwiseRightShift", 15, "Shift bits to the right.", example_dtype="int32")
-_binary("BitwiseXor", 13, "The bits that just one input has.", example_dtype="int32")
-_binary("Divide", 1, "Divide two tensors; integers round down unless m_pythondiv is off.", "divide")
+_binary("BitwiseAnd", 13, "The bits that both inputs have.", "bitwise_and", "int32")
+_binary("BitwiseLeftShift", 15, "Shift bits to the left.", "left_shift", "int32")
+_binary("BitwiseOr", 13, "The bits that either input has.", "bitwise_or", "int32")
+_binary("BitwiseRightShift", 15, "Shift bits to the right.", "right_shift", "int32")
+_binary("BitwiseXor", 13, "The bits that just one input has.", "bitwise_xor", "int32")
 _binary("Equal", 1, "Whether elements are equal.", "equal")
 _binary("FloorMod", 1, "The remainder, with the divisor's sign.", "mod")
 _binary("Greater", 1, "Whether the first input's elements are greater.", "greater")
@@ -120,16 +117,20 @@ _binary("SquaredDifference", 1, "The square of the difference of two tensors.")
 _binary("Subtract", 1, "Subtract two tensors.", "subtract")
 
 
+@openvino.rule(
+    "Divide", since=1, kind="elementwise", example=example(typed("float32", 2, 3, 8), typed("float32", 3, 1))
+)
+def divide(ctx: Context, params: Division, a: Tensor, b: Tensor) -> Tensor:
+    """Divide two tensors; integers round down unless m_pythondiv is off."""
+    rounds_down = params.m_pythondiv and _holds_integers(a) and _holds_integers(b)
+    return combined(ctx, params, "floor_divide" if rounds_down else "divide", a, b)
+
+
 @openvino.rule("BitwiseNot", since=13, kind="elementwise", example=example(typed("int32", 2, 3, 8)))
 def bitwise_not(ctx: Context, params: Params, x: Tensor) -> Tensor:
     """Flip every bit."""
-    return ops.elementwise(ctx, "not" if x.dtype == "bool" else None, x)
-
-
-@openvino.rule("Relu", since=1, kind="elementwise", example=example([2, 3, 8]), aliases=["ReLU"])
-def relu(ctx: Context, params: Params, x: Tensor) -> Tensor:
-    """Replace negative elements with 0."""
-    return ops.elementwise(ctx, "maximum", x, Tensor((), x.dtype, (0,)))
+    # Without a dtype, 1 may be a truth value or an integer, which flip to different numbers.
+    return ops.elementwise(ctx, None if x.dtype is None else "bitwise_not", x)
 
 
 @openvino.rule("Clamp", since=1, kind="elementwise", example=example([2, 3, 8], min=0, max=6))
@@ -137,15 +138,21 @@ def clamp(ctx: Context, params: Bounds, x: Tensor) -> Tensor:
     """Keep each element between two bounds."""
     if not params.min <= params.max:
         raise invalid_param("max", f"at least min, {params.min}", params.max)
-    whole = _holds_integers(x)
-    steps: list[tuple[Operation, float]] = [("maximum", params.min), ("minimum", params.max)]
-    for (operation, bound), inwards in zip(steps, (math.ceil, math.floor), strict=True):
-        # A bound past the dtype's range, as converters write for "none", holds nothing back.
-        if abs(bound) < min(2 ** ((dtypes.bits(x.dtype) or 64) - 1) - 1 if whole else math.inf, 2**62):
-            x = ops.elementwise(ctx, operation, x, Tensor((), x.dtype, (inwards(bound) if whole else bound,)))
-        elif x.dtype not in ("int32", "int64", "float32", "float64") or (bound > 0) == (operation == "maximum"):
-            x = x.without_value()
-    return x
+    of_integers = _holds_integers(x)
+    largest = 2**62
+    if of_integers:
+        largest = min(largest, 2 ** ((dtypes.bits(x.dtype) or 64) - 1) - 1)
+    # Converters write a bound past the dtype's range for "none". In other dtypes, such a bound may still take effect.
+    low = params.min if abs(params.min) < largest else None
+    high = params.max if abs(params.max) < largest else None
+    if low is None or high is None:
+        is_wide = x.dtype in ("int32", "int64", "float32", "float64")
+        if not is_wide or params.min >= largest or params.max <= -largest:
+            return x.without_value()
+    if of_integers:
+        low = None if low is None else math.ceil(low)
+        high = None if high is None else math.floor(high)
+    return ops.clip(ctx, x, low, high)
 
 
 @openvino.rule("Round", since=5, kind="elementwise", example=example([2, 3, 8], mode="half_to_even"))
@@ -153,35 +160,43 @@ def round_(ctx: Context, params: Rounding, x: Tensor) -> Tensor:
     """Round each element to the nearest whole number."""
     if params.mode == "half_to_even":
         return ops.elementwise(ctx, "round", x)
-    value = ops.listed(x)
-    if value and all(isinstance(element, float) and math.isfinite(element) for element in value):
-        return x._replace(content=tuple(math.copysign(math.floor(abs(e) + 0.5), e) for e in cast(list[float], value)))
+    value = ops.listed(x) or ()
+    floats = [element for element in value if isinstance(element, float) and math.isfinite(element)]
+    if floats and len(floats) == len(value):
+        rounded = [math.copysign(math.floor(abs(number) + 0.5), number) for number in floats]
+        return Tensor(x.shape, x.dtype, tuple(rounded))
     return x if dtypes.is_integer(x.dtype) else x.without_value()
 
 
-@openvino.rule("PRelu", since=1, kind="elementwise", example=example([2, 3, 8], [3]), aliases=["PReLU"])
-def prelu(ctx: Context, params: Params, x: Tensor, slope: Tensor) -> Tensor:
-    """Scale negative elements by a learnt slope."""
-    return x.without_value()
+openvino.unary(
+    "PRelu",
+    since=1,
+    inputs=["x", "slope"],
+    example=example([2, 3, 8], [3]),
+    aliases=["PReLU"],
+    summary="Scale negative elements by a learnt slope.",
+)
+openvino.unary(
+    "Selu",
+    since=1,
+    inputs=["x", "alpha", "scale"],
+    example=example([2, 3, 8], constant([1.67]), constant([1.05])),
+    summary="The scaled exponential linear unit.",
+)
 
 
 @openvino.rule("HardSigmoid", since=1, kind="elementwise", example=example([2, 3, 8], constant(0.2), constant(0.5)))
 def hard_sigmoid(ctx: Context, params: Params, x: Tensor, alpha: Tensor, beta: Tensor) -> Tensor:
     """A line, clipped to between 0 and 1."""
-    ctx.match(alpha=(alpha, ""), beta=(beta, ""))
-    return x.without_value()
-
-
-@openvino.rule("Selu", since=1, kind="elementwise", example=example([2, 3, 8], constant([1.67]), constant([1.05])))
-def selu(ctx: Context, params: Params, x: Tensor, alpha: Tensor, scale: Tensor) -> Tensor:
-    """The scaled exponential linear unit."""
+    ctx.require_rank(alpha, 0, what="alpha")
+    ctx.require_rank(beta, 0, what="beta")
     return x.without_value()
 
 
 @openvino.rule("Swish", since=4, kind="elementwise", example=example([2, 3, 8], constant(1.0)))
 def swish(ctx: Context, params: Params, x: Tensor, beta: Tensor | None = None) -> Tensor:
     """Each element times the sigmoid of a multiple of it."""
-    ctx.match(beta=(beta, ""))
+    ctx.require_rank(beta, 0, what="beta")
     return x.without_value()
 
 

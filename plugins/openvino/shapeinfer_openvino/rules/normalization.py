@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from shapeinfer import Context, Params, Tensor, ops, shapes
+from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import constant, example
 from shapeinfer.params import Count, Int, invalid_param
 from shapeinfer_openvino.dialect import openvino
@@ -21,9 +21,7 @@ class Groups(Params):
 @openvino.rule("Softmax", since=8, kind="normalization", example=example([2, 6, 8, 8], axis=-1), aliases=["SoftMax"])
 def softmax(ctx: Context, params: SoftmaxParams, x: Tensor) -> Tensor:
     """Turn scores into probabilities along an axis."""
-    if x.shape is not None:
-        shapes.normalize_axis(params.axis, len(x.shape))
-    return x.without_value()
+    return ops.normalize(ctx, x, [params.axis])
 
 
 @openvino.rule("Softmax", since=1, kind="normalization", example=example([2, 6, 8, 8], axis=1), aliases=["SoftMax"])
@@ -48,9 +46,7 @@ def normalize_l2(ctx: Context, params: Params, x: Tensor, axes: Tensor) -> Tenso
     """Divide by the Euclidean norm along axes."""
     ctx.require_rank(axes, 0, 1, what="the list of axes")
     # The shape doesn't depend on the axes, so their absence is worth no warning.
-    if x.shape is not None and axes.value is not None:
-        shapes.normalize_axes(ctx.ints(axes, "the axes") or (), len(x.shape), repeats=True)
-    return x.without_value()
+    return ops.normalize(ctx, x, None if axes.value is None else ctx.ints(axes, "the axes"))
 
 
 openvino.variant(
@@ -72,16 +68,14 @@ openvino.variant(
 )
 
 
-@openvino.rule(
+openvino.unary(
     "MVN",
     since=2,
     kind="normalization",
+    summary="Bring the mean to 0, and the variance to 1, in each channel or across them.",
     example=example([2, 6, 8, 8], eps=1e-5, across_channels=False),
     ignored=["across_channels", "eps", "eps_mode", "normalize_variance", "reduction_axes"],
 )
-def mvn_2(ctx: Context, params: Params, x: Tensor) -> Tensor:
-    """Bring the mean to 0, and the variance to 1, in each channel or across them."""
-    return x.without_value()
 
 
 @openvino.rule("GRN", since=1, kind="normalization", example=example([2, 6, 8, 8], bias=1.0), ignored=["bias"])
@@ -96,20 +90,16 @@ def grn(ctx: Context, params: Params, x: Tensor) -> Tensor:
     since=1,
     kind="normalization",
     example=example([2, 6, 8, 8], [6], [6], [6], [6], epsilon=1e-5),
-    inputs=["x", "gamma", "beta", "mean", "variance"],
     ignored=["epsilon"],
 )
-def batch_norm(ctx: Context, params: Params, x: Tensor, *statistics: Tensor) -> Tensor:
+def batch_norm(
+    ctx: Context, params: Params, x: Tensor, gamma: Tensor, beta: Tensor, mean: Tensor, variance: Tensor
+) -> Tensor:
     """Normalize each channel with fixed statistics."""
-    if (ctx.version or 5) < 5 and x.rank == 1:  # the first version's files have the data after gamma and beta
-        x, statistics = statistics[1], (x, statistics[0], *statistics[2:])
-    dtype = ops.same_dtype(x, *statistics)
-    names = ("gamma", "beta", "mean", "variance")
-    channels = ctx.match(**{name: (given, "channels") for name, given in zip(names, statistics, strict=True)})
-    if x.shape is None:
-        return Tensor(None, dtype)
-    batch, own, *rest = ctx.dims(x, min_rank=2)
-    return Tensor((batch, ctx.merge(own, channels["channels"], "each channel needs its statistics"), *rest), dtype)
+    if ctx.version is not None and ctx.version < 5 and x.rank == 1:
+        gamma, beta, x = x, gamma, beta  # the first version's files have the data after gamma and beta
+    dtype = ops.same_dtype(x, gamma, beta, mean, variance)
+    return ops.batch_norm(ctx, x, gamma, beta, mean, variance).with_dtype(dtype)
 
 
 @openvino.rule(
@@ -120,8 +110,4 @@ def batch_norm(ctx: Context, params: Params, x: Tensor, *statistics: Tensor) -> 
 )
 def group_normalization(ctx: Context, params: Groups, x: Tensor, scale: Tensor, bias: Tensor) -> Tensor:
     """Normalize groups of channels."""
-    sizes = ctx.match(scale=(scale, "channels"), bias=(bias, "channels"))
-    if x.shape is not None:
-        channels = ctx.merge(ctx.dims(x, min_rank=2)[1], sizes["channels"], "each channel needs a scale and a bias")
-        ctx.exact_div(channels, params.num_groups, "channels")
-    return x.without_value()
+    return ops.group_norm(ctx, x, scale, bias, params.num_groups)

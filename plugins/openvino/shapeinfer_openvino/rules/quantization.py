@@ -18,8 +18,8 @@ from shapeinfer_openvino.rules.auto_broadcast import AutoBroadcast, aligned
 )
 def fake_quantize(ctx: Context, params: AutoBroadcast, x: Tensor, *limits: Tensor) -> Tensor:
     """Round elements to a number of levels between limits, which broadcast with the input."""
-    ops.elementwise(ctx, None, x, *[aligned(ctx, params, x, limit) for limit in limits if limit.shape is not None])
-    return x.without_value()
+    aligned_limits = [aligned(ctx, params, x, limit) for limit in limits]
+    return ops.fake_quantize(ctx, x, *aligned_limits, both_ways=True)
 
 
 @openvino.rule(
@@ -31,8 +31,7 @@ def fake_quantize(ctx: Context, params: AutoBroadcast, x: Tensor, *limits: Tenso
 )
 def fake_convert(ctx: Context, params: Params, x: Tensor, scale: Tensor, shift: Tensor | None = None) -> Tensor:
     """Round elements as an 8-bit float would, and keep the dtype."""
-    if shift is not None and scale.shape is not None and shift.shape is not None:
-        ctx.merge_shapes(scale.shape, shift.shape, "the scale and the shift must have one shape")
+    ops.same_shape(ctx, scale, shift, what="the scale and the shift")
     if x.shape is not None and scale.shape is not None:
         shapes.broadcast_to(ctx, scale.shape, x.shape, "the scale")
-    return Tensor(x.shape, ops.same_dtype(x, scale, shift))
+    return x.with_dtype(ops.same_dtype(x, scale, shift))

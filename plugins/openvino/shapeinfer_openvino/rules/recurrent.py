@@ -11,74 +11,184 @@ from shapeinfer.params import Count, Flag
 from shapeinfer_openvino.dialect import openvino
 from shapeinfer_openvino.rules.attributes import Word
 
+_RNN_GATES = 1
+_GRU_GATES = 3
+_LSTM_GATES = 4
 
-class Recurrent(Params):
+
+class Cell(Params):
     hidden_size: Count
-    direction: Word[Literal["forward", "reverse", "bidirectional"]] = "forward"
-    linear_before_reset: Flag = False
 
     ignored = ("activations", "activations_alpha", "activations_beta", "clip")
 
 
-def _recurrent(
-    name: str, since: int, gates: int, summary: str, *, peepholes: bool = False, ignored: Sequence[str] = ()
-) -> None:
-    sequence = name.endswith("Sequence")
-    states = ["hidden_state", "cell_state"] if gates == 4 else ["hidden_state"]
-    names = ["x", *states, *["lengths"] * sequence, "W", "R", "B", *["P"] * peepholes]
-
-    def patterns(hidden: int, directions: int, extra_bias: bool) -> dict[str, str]:
-        each = str(directions) if sequence else ""
-        return dict.fromkeys(states, f"batch {each} {hidden}") | {
-            "x": "batch steps features" if sequence else "batch features",
-            "lengths": "batch",
-            "W": f"{each} {gates * hidden} features",
-            "R": f"{each} {gates * hidden} {hidden}",
-            "B": f"{each} {(gates + extra_bias) * hidden}",
-            "P": f"{3 * hidden}",
-        }
-
-    def recurrent(ctx: Context, params: Recurrent, *inputs: Tensor) -> list[Tensor]:
-        hidden, directions = params.hidden_size, 2 if params.direction == "bidirectional" else 1
-        wanted = patterns(hidden, directions, gates == 3 and params.linear_before_reset)
-        given = dict(zip(names, inputs, strict=False))
-        size = ctx.match(**{what: (tensor, wanted[what]) for what, tensor in given.items()})
-        dtype = ops.same_dtype(*[tensor for what, tensor in given.items() if what != "lengths"])
-        if not sequence:
-            return [Tensor((size["batch"], hidden), dtype)] * len(states)
-        last = Tensor((size["batch"], directions, hidden), dtype)
-        return [Tensor((size["batch"], directions, size["steps"], hidden), dtype), *[last] * len(states)]
-
-    sizes, wanted = {"batch": 2, "steps": 7, "features": 5}, patterns(8, 1, False)
-    example_inputs = [
-        typed("int32" if what == "lengths" else "float32", *[sizes.get(w) or int(w) for w in wanted[what].split()])
-        for what in names
-    ]
-    given: dict[str, Any] = {
-        "hidden_size": 8,
-        "activations": {1: "tanh", 3: "sigmoid,tanh", 4: "sigmoid,tanh,tanh"}[gates],
-    }
-    inputs = [f"{what}?" if what == "P" else what for what in names]
-    outputs = len(states) + sequence
-    openvino.rule(
-        name,
-        since=since,
-        kind="recurrent",
-        example=example(*example_inputs, **given),
-        summary=summary,
-        inputs=inputs,
-        outputs=outputs,
-        ignored=ignored,
-    )(recurrent)
+class Directed(Cell):
+    direction: Word[Literal["forward", "reverse", "bidirectional"]] = "forward"
 
 
-_LSTM_CELL = ["input_forget", "weights_format"]
-_recurrent("RNNCell", 1, 1, "One step of a plain recurrent network.")
-_recurrent("GRUCell", 3, 3, "One step of a gated recurrent unit.")
-_recurrent(
-    "LSTMCell", 1, 4, "One step of a long short-term memory, with peepholes.", peepholes=True, ignored=_LSTM_CELL
+class GRUCell(Cell):
+    linear_before_reset: Flag = False
+
+
+class DirectedGRU(GRUCell, Directed):
+    pass
+
+
+def _bias_size(params: Cell, gates: int) -> int:
+    """A GRU that multiplies before it resets keeps the two biases of its last gate apart."""
+    if isinstance(params, GRUCell) and params.linear_before_reset:
+        return (gates + 1) * params.hidden_size
+    return gates * params.hidden_size
+
+
+def _cell(
+    ctx: Context, params: Cell, gates: int, x: Tensor, states: Sequence[Tensor], W: Tensor, R: Tensor, B: Tensor
+) -> list[Tensor]:
+    _, *outputs = ops.rnn(ctx, x, states, params.hidden_size, gates, weights=W, recurrence=R, layout="NC")
+    ctx.require_shape(B, (_bias_size(params, gates),), "B")
+    dtype = ops.same_dtype(x, *states, W, R, B)
+    return [output.with_dtype(dtype) for output in outputs]
+
+
+def _sequence(
+    ctx: Context,
+    params: Directed,
+    gates: int,
+    x: Tensor,
+    states: Sequence[Tensor],
+    lengths: Tensor,
+    W: Tensor,
+    R: Tensor,
+    B: Tensor,
+) -> list[Tensor]:
+    directions = 2 if params.direction == "bidirectional" else 1
+    outputs = ops.rnn(
+        ctx,
+        x,
+        states,
+        params.hidden_size,
+        gates,
+        weights=W,
+        recurrence=R,
+        lengths=lengths,
+        layout="NTC",
+        output_layout="NDTC",
+        state_layout="NDC",
+        directions=directions,
+    )
+    ctx.require_shape(B, (directions, _bias_size(params, gates)), "B")
+    dtype = ops.same_dtype(x, *states, W, R, B)
+    return [output.with_dtype(dtype) for output in outputs]
+
+
+def _example(activations: str, *inputs: list[int] | dict[str, Any]) -> dict[str, Any]:
+    tensors = [typed("float32", *given) if isinstance(given, list) else given for given in inputs]
+    return example(*tensors, hidden_size=8, activations=activations)
+
+
+_LENGTHS = typed("int32", 2)
+_LSTM_CELL_INPUTS = [2, 5], [2, 8], [2, 8], [32, 5], [32, 8], [32]
+_LSTM_CELL_IGNORED = ["input_forget", "weights_format"]
+
+
+@openvino.rule("RNNCell", since=1, kind="recurrent", example=_example("tanh", [2, 5], [2, 8], [8, 5], [8, 8], [8]))
+def rnn_cell(
+    ctx: Context, params: Cell, x: Tensor, hidden_state: Tensor, W: Tensor, R: Tensor, B: Tensor
+) -> list[Tensor]:
+    """One step of a plain recurrent network."""
+    return _cell(ctx, params, _RNN_GATES, x, [hidden_state], W, R, B)
+
+
+@openvino.rule(
+    "GRUCell", since=3, kind="recurrent", example=_example("sigmoid,tanh", [2, 5], [2, 8], [24, 5], [24, 8], [24])
 )
-_recurrent("LSTMCell", 4, 4, "One step of a long short-term memory.", ignored=_LSTM_CELL)
-_recurrent("RNNSequence", 5, 1, "A plain recurrent network over a sequence.")
-_recurrent("GRUSequence", 5, 3, "A gated recurrent unit over a sequence.")
-_recurrent("LSTMSequence", 5, 4, "A long short-term memory over a sequence.")
+def gru_cell(
+    ctx: Context, params: GRUCell, x: Tensor, hidden_state: Tensor, W: Tensor, R: Tensor, B: Tensor
+) -> list[Tensor]:
+    """One step of a gated recurrent unit."""
+    return _cell(ctx, params, _GRU_GATES, x, [hidden_state], W, R, B)
+
+
+@openvino.rule(
+    "LSTMCell",
+    since=1,
+    kind="recurrent",
+    example=_example("sigmoid,tanh,tanh", *_LSTM_CELL_INPUTS, [24]),
+    outputs=2,
+    ignored=_LSTM_CELL_IGNORED,
+)
+def lstm_cell(
+    ctx: Context,
+    params: Cell,
+    x: Tensor,
+    hidden_state: Tensor,
+    cell_state: Tensor,
+    W: Tensor,
+    R: Tensor,
+    B: Tensor,
+    P: Tensor | None = None,
+) -> list[Tensor]:
+    """One step of a long short-term memory, with peepholes."""
+    outputs = _cell(ctx, params, _LSTM_GATES, x, [hidden_state, cell_state], W, R, B)
+    ctx.require_shape(P, (3 * params.hidden_size,), "P")
+    dtype = ops.same_dtype(*outputs, P)
+    return [output.with_dtype(dtype) for output in outputs]
+
+
+openvino.variant(
+    lstm_cell,
+    since=4,
+    summary="One step of a long short-term memory.",
+    example=_example("sigmoid,tanh,tanh", *_LSTM_CELL_INPUTS),
+    inputs=["x", "hidden_state", "cell_state", "W", "R", "B"],
+)
+
+
+@openvino.rule(
+    "RNNSequence",
+    since=5,
+    kind="recurrent",
+    example=_example("tanh", [2, 7, 5], [2, 1, 8], _LENGTHS, [1, 8, 5], [1, 8, 8], [1, 8]),
+    outputs=2,
+)
+def rnn_sequence(
+    ctx: Context, params: Directed, x: Tensor, hidden_state: Tensor, lengths: Tensor, W: Tensor, R: Tensor, B: Tensor
+) -> list[Tensor]:
+    """A plain recurrent network over a sequence."""
+    return _sequence(ctx, params, _RNN_GATES, x, [hidden_state], lengths, W, R, B)
+
+
+@openvino.rule(
+    "GRUSequence",
+    since=5,
+    kind="recurrent",
+    example=_example("sigmoid,tanh", [2, 7, 5], [2, 1, 8], _LENGTHS, [1, 24, 5], [1, 24, 8], [1, 24]),
+    outputs=2,
+)
+def gru_sequence(
+    ctx: Context, params: DirectedGRU, x: Tensor, hidden_state: Tensor, lengths: Tensor, W: Tensor, R: Tensor, B: Tensor
+) -> list[Tensor]:
+    """A gated recurrent unit over a sequence."""
+    return _sequence(ctx, params, _GRU_GATES, x, [hidden_state], lengths, W, R, B)
+
+
+@openvino.rule(
+    "LSTMSequence",
+    since=5,
+    kind="recurrent",
+    example=_example("sigmoid,tanh,tanh", [2, 7, 5], [2, 1, 8], [2, 1, 8], _LENGTHS, [1, 32, 5], [1, 32, 8], [1, 32]),
+    outputs=3,
+)
+def lstm_sequence(
+    ctx: Context,
+    params: Directed,
+    x: Tensor,
+    hidden_state: Tensor,
+    cell_state: Tensor,
+    lengths: Tensor,
+    W: Tensor,
+    R: Tensor,
+    B: Tensor,
+) -> list[Tensor]:
+    """A long short-term memory over a sequence."""
+    return _sequence(ctx, params, _LSTM_GATES, x, [hidden_state, cell_state], lengths, W, R, B)
