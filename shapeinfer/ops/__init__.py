@@ -4,7 +4,7 @@ from shapeinfer.ops.attention import attention, key_value_cache, merge_heads, sp
 from shapeinfer.ops.branches import branch, join, truth_of
 from shapeinfer.ops.broadcasting import expand, tile
 from shapeinfer.ops.casts import cast
-from shapeinfer.ops.concatenation import concat, split
+from shapeinfer.ops.concatenation import concat, split, split_evenly, stack, unstack
 from shapeinfer.ops.containers import OptionalInfo, Run, SequenceInfo, optional, sequence
 from shapeinfer.ops.creation import arange, eye, fill, multinomial, shape_of, size_of
 from shapeinfer.ops.decoding import ctc_greedy_decoder, gather_tree
@@ -25,21 +25,32 @@ from shapeinfer.ops.loops import iterate, scan
 from shapeinfer.ops.losses import ctc_loss, nll_loss
 from shapeinfer.ops.normalization import batch_norm, group_norm, instance_norm, layer_norm, normalize
 from shapeinfer.ops.padding import pad
-from shapeinfer.ops.permutation import depth_to_space, space_to_depth, transpose
+from shapeinfer.ops.permutation import (
+    batch_to_space,
+    depth_to_space,
+    flip,
+    reverse_sequence,
+    roll,
+    shuffle_channels,
+    space_to_batch,
+    space_to_depth,
+    transpose,
+)
 from shapeinfer.ops.ports import join_port, slice_port
 from shapeinfer.ops.products import contraction, determinant, einsum, grouped_product, inverse, linear, matrix_product
 from shapeinfer.ops.promotion import first_dtype, promoted_dtype, same_dtype
 from shapeinfer.ops.quantization import fake_quantize
 from shapeinfer.ops.recurrent import rnn
-from shapeinfer.ops.reductions import reduce
+from shapeinfer.ops.reductions import accumulate, arg_reduce, reduce
 from shapeinfer.ops.regions import roi_pool
-from shapeinfer.ops.reshaping import reshape, squeeze, unsqueeze, view
+from shapeinfer.ops.reshaping import flatten, flatten_to_matrix, reshape, squeeze, unsqueeze, view
 from shapeinfer.ops.resizing import affine_grid, grid_sample, resize, scaled_size
 from shapeinfer.ops.scalars import Operation, compute
 from shapeinfer.ops.search import compress, count_non_zero, non_zero, search_sorted, top_k, unique
 from shapeinfer.ops.sequences import concat_sequence, sequence_at, sequence_erase, sequence_insert, split_to_sequence
-from shapeinfer.ops.slicing import Cut, slice_axes, strided_slice
+from shapeinfer.ops.slicing import Cut, crop, slice_axes, slice_ranges
 from shapeinfer.ops.sparse import embedding_bag, segment_reduce, sparse_fill_empty_rows, sparse_to_dense
+from shapeinfer.ops.subscripts import Pick, index, strided_slice
 from shapeinfer.ops.suppression import non_max_suppression
 from shapeinfer.ops.values import first_element, listed, small, span_of, unknown_sizes
 
@@ -48,13 +59,17 @@ __all__ = [
     "Looped",
     "Operation",
     "OptionalInfo",
+    "Pick",
     "Run",
     "SequenceInfo",
     "Turn",
+    "accumulate",
     "affine_grid",
     "arange",
+    "arg_reduce",
     "attention",
     "batch_norm",
+    "batch_to_space",
     "branch",
     "cast",
     "clip",
@@ -64,6 +79,7 @@ __all__ = [
     "concat_sequence",
     "contraction",
     "count_non_zero",
+    "crop",
     "ctc_greedy_decoder",
     "ctc_loss",
     "depth_to_space",
@@ -77,6 +93,9 @@ __all__ = [
     "fill",
     "first_dtype",
     "first_element",
+    "flatten",
+    "flatten_to_matrix",
+    "flip",
     "gather",
     "gather_elements",
     "gather_nd",
@@ -85,6 +104,7 @@ __all__ = [
     "grid_sample",
     "group_norm",
     "grouped_product",
+    "index",
     "instance_norm",
     "inverse",
     "iterate",
@@ -110,8 +130,10 @@ __all__ = [
     "require_indices",
     "reshape",
     "resize",
+    "reverse_sequence",
     "rnn",
     "roi_pool",
+    "roll",
     "same_dtype",
     "same_shape",
     "scaled_size",
@@ -126,18 +148,23 @@ __all__ = [
     "sequence_erase",
     "sequence_insert",
     "shape_of",
+    "shuffle_channels",
     "size_of",
     "slice_axes",
     "slice_port",
+    "slice_ranges",
     "small",
+    "space_to_batch",
     "space_to_depth",
     "span_of",
     "sparse_fill_empty_rows",
     "sparse_to_dense",
     "split",
+    "split_evenly",
     "split_heads",
     "split_to_sequence",
     "squeeze",
+    "stack",
     "strided_slice",
     "tile",
     "top_k",
@@ -146,6 +173,7 @@ __all__ = [
     "unique",
     "unknown_sizes",
     "unsqueeze",
+    "unstack",
     "view",
     "where",
 ]

@@ -4,60 +4,184 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import prod
+from typing import Literal
 
 from shapeinfer import shapes
-from shapeinfer.dims import Dim, Expr
+from shapeinfer.dims import Dim, Expr, ceil_div
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.tensor import Element, Tensor
+from shapeinfer.engine.tensor import Element, Tensor, Value
+from shapeinfer.errors import NeedsConcreteError
+from shapeinfer.limits import get_limits
 from shapeinfer.ops import values
+from shapeinfer.ops.promotion import first_dtype
+from shapeinfer.ops.reshaping import squeeze, unsqueeze
 from shapeinfer.ops.slicing import part_of
+from shapeinfer.ops.unknown_axes import read_axis
 from shapeinfer.shapes import normalize_axis
+
+# The most formulas in one sum. Thousands would take seconds, for a condition that nobody can read.
+_MAX_ADDED = 64
 
 
 def concat(ctx: Context, inputs: Sequence[Tensor], axis: int) -> Tensor:
-    """Join tensors along an axis."""
-    dtype = next((tensor.dtype for tensor in inputs if tensor.dtype), None)
-    known = next((tensor.shape for tensor in inputs if tensor.shape is not None), None)
-    if known is None:
+    """Join tensors along an axis. They must have one rank, and agree on the other axes."""
+    dtype = first_dtype(*inputs)
+    ranked = next((tensor for tensor in inputs if tensor.shape is not None), None)
+    if ranked is None:
         return Tensor(None, dtype)
-    axis = normalize_axis(axis, len(known))
-    parts = [
-        (*known[:axis], ctx.fresh("unknown_rank"), *known[axis + 1 :]) if tensor.shape is None else tensor.shape
-        for tensor in inputs
-    ]
+    axis = normalize_axis(axis, len(ctx.dims(ranked)))
+    parts = []
+    for tensor in inputs:
+        part = ranked.with_size(axis, ctx.fresh("unknown_rank")) if tensor.shape is None else tensor
+        parts.append(ctx.dims(part))
     shape = shapes.concatenate(ctx, parts, axis)
     if all(tensor.content is None for tensor in inputs) or (sizes := values.small(shape)) is None:
         return Tensor(shape, dtype)
+    return Tensor(shape, dtype, _joined_value(inputs, rows=prod(sizes[:axis])))
+
+
+def _joined_value(inputs: Sequence[Tensor], rows: int) -> Value | None:
     # One unknown element leaves the others known, as a target shape needs.
     contents = [values.padded(tensor) for tensor in inputs]
-    rows = prod(sizes[:axis])
     value: list[Element] = []
     for row in range(rows):
         for content in contents:
             if content is None:
-                return Tensor(shape, dtype)
+                return None
             width = len(content) // rows
             value += content[row * width : (row + 1) * width]
-    return Tensor(shape, dtype, tuple(value))
+    return tuple(value)
 
 
-_MAX_ADDED = 64  # different formulas in one sum; thousands would take seconds, for a condition that nobody can read
+def stack(ctx: Context, inputs: Sequence[Tensor], axis: int) -> Tensor:
+    """Join tensors of one shape along a new axis, which is `axis` of the output."""
+    known = [tensor.shape for tensor in inputs if tensor.shape is not None]
+    if not known:
+        return Tensor(None, first_dtype(*inputs))
+    shape = known[0]
+    for other in known:
+        if other != shape:
+            shape = ctx.merge_shapes(shape, other, "the stacked tensors must have one shape")
+    ranked = [tensor.with_shape(shape) if tensor.shape is None else tensor for tensor in inputs]
+    return concat(ctx, [unsqueeze(ctx, tensor, [axis]) for tensor in ranked], axis)
 
 
-def split(ctx: Context, x: Tensor, axis: int, sizes: Sequence[Dim]) -> list[Tensor]:
-    """Cut an axis into parts of these sizes, which must add up to it."""
-    if x.shape is None:
-        return [x.with_shape(None)] * len(sizes)
-    axis = normalize_axis(axis, len(x.shape))
-    for size in sizes:
-        ctx.require(size >= 0, "a part's size can't be negative", found=size)
-    if len({size for size in sizes if isinstance(size, Expr)}) > _MAX_ADDED:
+def split(
+    ctx: Context,
+    x: Tensor,
+    axis: int | Tensor,
+    sizes: Sequence[Dim | None] | Tensor,
+    *,
+    count: int | None = None,
+    allow_rest: bool = False,
+) -> list[Tensor]:
+    """Cut an axis into parts of these sizes, which must add up to it.
+
+    `axis` and `sizes` may be inputs whose values aren't known, and None is a size that isn't. Where not even the number
+    of sizes is known, it is `count`, or else the layer's number of outputs.
+    With `allow_rest`, one size may be -1, and takes what is left.
+    """
+    entries = _read_sizes(ctx, sizes, count) if isinstance(sizes, Tensor) else sizes
+    along = read_axis(ctx, axis, x.rank)
+    if along is None or x.shape is None:
+        return [_any_part(ctx, x, axis) for _ in entries]
+    lengths = _completed(ctx, entries, x.shape[along], allow_rest)
+    for length in lengths:
+        ctx.require(length >= 0, "a part's size can't be negative", found=length)
+    if len({length for length in lengths if isinstance(length, Expr)}) > _MAX_ADDED:
         ctx.incomplete()
-        return [x.with_shape((*x.shape[:axis], size, *x.shape[axis + 1 :])) for size in sizes]
-    ctx.merge(x.shape[axis], sum(sizes), f"the parts must add up to the {ctx.describe_axis(axis, len(x.shape))}")
+        return [x.with_size(along, length) for length in lengths]
+    ctx.merge(x.shape[along], sum(lengths), f"the parts must add up to the {ctx.describe_axis(along, len(x.shape))}")
     parts = []
     start: Dim = 0
-    for size in sizes:
-        parts.append(part_of(x, (*x.shape[:axis], size, *x.shape[axis + 1 :]), {axis: (start, 1)}))
-        start += size
+    for length in lengths:
+        shape = (*x.shape[:along], length, *x.shape[along + 1 :])
+        parts.append(part_of(x, shape, {along: (start, 1)}))
+        start += length
     return parts
+
+
+def _read_sizes(ctx: Context, sizes: Tensor, count: int | None) -> Sequence[Dim | None]:
+    entries = ctx.entries(sizes, "the sizes of the parts")
+    if entries is not None:
+        return entries
+    count = count or ctx.num_outputs
+    if not count:
+        raise NeedsConcreteError("the number of parts isn't known: give num_outputs, or the sizes of the parts")
+    _check_count(count)
+    return (None,) * count
+
+
+def _check_count(count: int) -> None:
+    get_limits().check("max_tensors_per_layer", count, "the number of a layer's outputs")
+
+
+def _any_part(ctx: Context, x: Tensor, axis: int | Tensor) -> Tensor:
+    """A part where the axis or the rank isn't known."""
+    if isinstance(axis, Tensor):
+        return values.unknown_sizes(ctx, x, axis, at_most=True)
+    return x.with_shape(None)
+
+
+def _completed(ctx: Context, entries: Sequence[Dim | None], whole: Dim, allow_rest: bool) -> list[Dim]:
+    """The sizes, with names for those that aren't known. One of those, or the -1, takes what the others leave."""
+    open_places = [place for place, size in enumerate(entries) if size is None]
+    if allow_rest and -1 in entries:
+        ctx.require(entries.count(-1) == 1, "the sizes may hold one -1 at most", found=entries)
+        open_places.append(entries.index(-1))
+    sizes = [0 if size is None else size for size in entries]
+    if not open_places:
+        return sizes
+    last = open_places.pop()
+    sizes[last] = 0
+    left = whole - sum(sizes)
+    for place in open_places:
+        sizes[place] = ctx.fresh("missing_value", 0, left)
+    if len(open_places) < _MAX_ADDED:
+        sizes[last] = whole - sum(sizes)
+    else:
+        sizes[last] = ctx.fresh("missing_value", 0, left)
+    return sizes
+
+
+def split_evenly(
+    ctx: Context, x: Tensor, axis: int | Tensor, count: int, *, uneven: Literal["error", "shorter_last"] = "error"
+) -> list[Tensor]:
+    """Cut an axis into `count` parts of one size. `axis` may be an input whose value isn't known.
+
+    `count` must divide the axis. With `uneven="shorter_last"`, the size is rounded up instead, and the last part has
+    what is left, which may be nothing.
+    """
+    ctx.require(count >= 1, "there must be a part", found=count)
+    _check_count(count)
+    along = read_axis(ctx, axis, x.rank)
+    if along is None or x.shape is None:
+        if uneven == "error":
+            return [_any_part(ctx, x, axis)] * count
+        return [_any_part(ctx, x, axis) for _ in range(count)]
+    whole = x.shape[along]
+    if uneven == "error":
+        return split(ctx, x, along, [ctx.exact_div(whole, count, "size of the split axis")] * count)
+    size = ceil_div(whole, count)
+    last = whole - size * (count - 1)
+    ctx.require(last >= 0, f"{count - 1} parts of a rounded-up size must fit the axis", found=whole)
+    return split(ctx, x, along, [size] * (count - 1) + [last])
+
+
+def unstack(ctx: Context, x: Tensor, axis: int, count: int | None = None) -> list[Tensor]:
+    """The slices along an axis, each without that axis.
+
+    The axis must have size `count`, or else the layer's number of outputs. Without either, its size must be a number.
+    """
+    size = None if x.shape is None else x.shape[normalize_axis(axis, len(x.shape))]
+    if count is None:
+        count = ctx.num_outputs
+    if count is None:
+        number = None if size is None else ctx.simplify(size)
+        if not isinstance(number, int):
+            raise NeedsConcreteError("the number of slices isn't known: give num_outputs, or the size of the axis")
+        count = number
+    _check_count(count)
+    if size is not None:
+        ctx.merge(count, size, "the axis must have an element for each output")
+    return [squeeze(ctx, part, [axis]) for part in split(ctx, x, axis, [1] * count)]

@@ -2,38 +2,142 @@
 
 from __future__ import annotations
 
+import functools
+import itertools
 from collections.abc import Sequence
-from functools import reduce as fold
-from itertools import product
+from typing import Literal
 
-from shapeinfer.dims import Dim
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.tensor import Tensor
+from shapeinfer.engine.tensor import Element, Tensor, Value
 from shapeinfer.ops import scalars, values
+from shapeinfer.ops.creation import fill
 from shapeinfer.ops.scalars import Operation
-from shapeinfer.shapes import normalize_axes
+from shapeinfer.ops.unknown_axes import EmptyAxes, count_axes, peek_axes, read_axes, read_axis, without_one_of
+from shapeinfer.shapes import Shape, is_empty, normalize_axes, normalize_axis
+
+# The result for no elements.
+_NEUTRAL = {"add": 0, "multiply": 1}
 
 
 def reduce(
-    ctx: Context, x: Tensor, axes: Sequence[int] | None, keep_dims: bool, operation: Operation | None = None
+    ctx: Context,
+    x: Tensor,
+    axes: Sequence[int] | Tensor | None,
+    keep_dims: bool,
+    operation: Operation | None = None,
+    *,
+    empty_axes: EmptyAxes = "none",
 ) -> Tensor:
-    """The tensor reduced along axes, which may repeat; None stands for axes that aren't known.
+    """The tensor reduced along axes, which go, or with `keep_dims` become 1.
 
-    `operation` joins two elements: `multiply` for a product.
+    `axes` may repeat, and may be an input whose value isn't known; None is axes of which nothing is known.
+    An empty list reduces nothing, or everything with `empty_axes="all"`.
+    With the `operation` that joins two elements, such as "multiply" for a product, a small tensor's value is followed.
     """
-    if x.shape is None or (axes is None and not keep_dims):
-        return x.with_shape(None)
-    if axes is None:
-        return x.with_shape(ctx.fresh("missing_value", ctx.minimum(d, 1), ctx.maximum(d, 1)) for d in x.shape)
-    axes = normalize_axes(axes, len(x.shape), repeats=True)
-    shape: list[Dim] = [1 if a in axes else size for a, size in enumerate(x.shape) if keep_dims or a not in axes]
-    value = values.listed(x) if operation else None
-    sizes = values.small(x.shape)
-    if not (operation and value and sizes is not None):
+    listed = read_axes(ctx, axes)
+    if listed is None:
+        return x.with_shape(_reduced_somewhere(ctx, x.shape, axes, keep_dims))
+    reduces_all = not listed and empty_axes == "all"
+    if x.shape is None:
+        return x.with_shape(() if reduces_all and not keep_dims else None)
+    reduced = range(len(x.shape)) if reduces_all else normalize_axes(listed, len(x.shape), repeats=True)
+    if keep_dims:
+        shape = tuple([1 if axis in reduced else size for axis, size in enumerate(x.shape)])
+    else:
+        shape = tuple([size for axis, size in enumerate(x.shape) if axis not in reduced])
+    if operation is None:
         return x.with_shape(shape)
-    groups = product(*[[range(n)] if axis in axes else [[i] for i in range(n)] for axis, n in enumerate(sizes)])
-    reduced = [
-        fold(lambda a, b: scalars.compute(ctx, operation, (a, b), x.dtype), values.take(value, sizes, group))
-        for group in groups
-    ]
-    return Tensor(tuple(shape), x.dtype, tuple(reduced))
+    if not reduced:
+        return x
+    if operation in _NEUTRAL and 0 in x.shape:  # such as the product of a scalar's sizes
+        return fill(ctx, shape, _NEUTRAL[operation], x.dtype)
+    return Tensor(shape, x.dtype, _reduced_value(ctx, x, reduced, operation))
+
+
+def _reduced_somewhere(
+    ctx: Context, shape: Shape | None, axes: Sequence[int] | Tensor | None, keep_dims: bool
+) -> Shape | None:
+    """The shape after a reduction along axes that aren't known."""
+    if shape is None:
+        return None
+    if keep_dims:
+        return tuple(ctx.fresh("missing_value", ctx.minimum(size, 1), ctx.maximum(size, 1)) for size in shape)
+    # Several entries may name the same axis, so only a single entry tells the rank.
+    if isinstance(axes, Tensor) and count_axes(ctx, axes) == 1:
+        return without_one_of(ctx, shape, range(len(shape)), axes)
+    return None
+
+
+def _reduced_value(ctx: Context, x: Tensor, axes: Sequence[int], operation: Operation) -> Value | None:
+    value = values.listed(x)
+    if not value or (sizes := values.small(x.shape)) is None:
+        return None
+
+    def join(a: Element, b: Element) -> Element:
+        return scalars.compute(ctx, operation, (a, b), x.dtype)
+
+    # One result takes the whole of each reduced axis, and one index of each other axis.
+    choices: list[list[Sequence[int]]] = []
+    for axis, size in enumerate(sizes):
+        choices.append([range(size)] if axis in axes else [[index] for index in range(size)])
+    return tuple(functools.reduce(join, values.take(value, sizes, group)) for group in itertools.product(*choices))
+
+
+def arg_reduce(
+    ctx: Context,
+    x: Tensor,
+    axis: int | Tensor | None,
+    keep_dims: bool,
+    dtype: str | None = "int64",
+    *,
+    allow_empty: bool = False,
+) -> Tensor:
+    """The position of the greatest or the least element along an axis, which goes, or with `keep_dims` becomes 1.
+
+    `axis` may be an input whose value isn't known. None searches the whole tensor.
+    What is searched must have an element, except with `allow_empty` where the result is empty too.
+    """
+    searched: Sequence[int] | None
+    if axis is None:
+        result = reduce(ctx, x, (), keep_dims, empty_axes="all")
+        searched = range(x.rank or 0)
+    else:
+        along = read_axis(ctx, axis, x.rank)
+        searched = None if along is None else [along]
+        result = reduce(ctx, x, axis if isinstance(axis, Tensor) else searched, keep_dims)
+    if searched is not None and x.shape is not None and result.shape is not None:
+        is_excused = allow_empty and is_empty(result.shape)
+        for along in searched:
+            size = x.shape[along]
+            ctx.require((size >= 1) | is_excused, "the axis to search can't be empty", found=size)
+    return result.with_dtype(dtype)
+
+
+def accumulate(
+    ctx: Context,
+    x: Tensor,
+    axis: int | Tensor,
+    operation: Literal["add", "multiply"] | None = None,
+    *,
+    exclusive: bool = False,
+    reverse: bool = False,
+) -> Tensor:
+    """Running totals along an axis, which may be an input whose value isn't known. The shape stays.
+
+    With the `operation`, the value of a short vector is followed. `exclusive` leaves each element out of its own
+    total, and `reverse` starts at the end.
+    """
+    if isinstance(axis, Tensor):
+        ctx.one_element(axis, "the axis")
+    listed = peek_axes(ctx, axis if isinstance(axis, Tensor) else [axis])
+    if not listed or x.shape is None:
+        return x.without_value()
+    length = x.shape[normalize_axis(listed[0], len(x.shape))]
+    if operation is None or not (value := values.listed(x)) or len(value) != length:
+        return x.without_value()
+    direction = -1 if reverse else 1
+    totals: list[Element] = [_NEUTRAL[operation]]
+    for element in value[::direction]:
+        totals.append(scalars.compute(ctx, operation, (totals[-1], element), x.dtype))
+    totals = totals[:-1] if exclusive else totals[1:]
+    return Tensor(x.shape, x.dtype, tuple(totals[::direction]))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import prod
+from typing import Literal
 
 from shapeinfer import shapes
 from shapeinfer.dims import Dim, eq
@@ -11,7 +12,9 @@ from shapeinfer.engine.context import Context
 from shapeinfer.engine.records import ReshapeTarget
 from shapeinfer.engine.state import state_of
 from shapeinfer.engine.tensor import Tensor
-from shapeinfer.shapes import normalize_axes
+from shapeinfer.limits import get_limits
+from shapeinfer.ops.unknown_axes import EmptyAxes, count_axes, one_of, read_axes, without_one_of
+from shapeinfer.shapes import Shape, normalize_axes, normalize_axis
 
 
 def view(x: Tensor, shape: Sequence[Dim] | None) -> Tensor:
@@ -32,27 +35,110 @@ def reshape(ctx: Context, x: Tensor, target: Sequence[Dim | None] | None, *, zer
     return view(x, shapes.reshape(ctx, x.shape, target, zero_copies=zero_copies))
 
 
-def squeeze(ctx: Context, x: Tensor, axes: Sequence[int] | None) -> Tensor:
-    """Remove these axes, which must have size 1. None removes every axis of size 1."""
+def flatten(ctx: Context, x: Tensor, axis: int = 0, end_axis: int = -1) -> Tensor:
+    """Merge the axes from `axis` to `end_axis`, both included, into one."""
     if x.shape is None:
         return x.with_shape(None)
-    if axes is None:
-        ones = [ctx.decide(eq(size, 1)) for size in x.shape]
-        if None in ones:
-            ctx.incomplete()
-            return x.with_shape(None)
-        axes = [axis for axis, is_one in enumerate(ones) if is_one]
-    axes = normalize_axes(axes, len(x.shape), repeats=True)
-    for axis in axes:
+    return view(x, shapes.merge_axes(ctx, x.shape, axis, end_axis))
+
+
+def flatten_to_matrix(ctx: Context, x: Tensor, axis: int = 1) -> Tensor:
+    """A matrix whose rows are the axes before `axis`, and whose columns are the rest.
+
+    `axis` may be 0 or the rank, which gives one row or one column.
+    """
+    if x.shape is None:
+        rows, columns = ctx.dims(x, 2)
+        return x.with_shape((rows if axis else 1, columns))
+    if axis != len(x.shape):
+        axis = normalize_axis(axis, len(x.shape))
+    return view(x, (ctx.product(x.shape[:axis]), ctx.product(x.shape[axis:])))
+
+
+def squeeze(
+    ctx: Context,
+    x: Tensor,
+    axes: Sequence[int] | Tensor | None,
+    *,
+    empty_axes: EmptyAxes = "none",
+    other_sizes: Literal["error", "keep"] = "error",
+) -> Tensor:
+    """Remove axes of size 1.
+
+    `axes` may repeat, and may be an input whose value isn't known. None removes every axis of size 1, and so does an
+    empty list with `empty_axes="all"`. A listed axis of another size is an error, or stays with `other_sizes="keep"`.
+    Where the sizes decide whether an axis goes, the rank is unknown.
+    """
+    listed = read_axes(ctx, axes)
+    if x.shape is None:
+        return x.with_shape(None)
+    if isinstance(axes, Tensor) and listed is None:
+        return view(x, _squeezed_somewhere(ctx, x.shape, axes, other_sizes == "keep"))
+    if listed is None or (not listed and empty_axes == "all"):
+        return view(x, _without_ones(ctx, x.shape, range(len(x.shape)), warn=other_sizes == "keep"))
+    listed = normalize_axes(listed, len(x.shape), repeats=True)
+    if other_sizes == "keep":
+        return view(x, _without_ones(ctx, x.shape, listed, warn=True))
+    for axis in listed:
         ctx.merge(1, x.shape[axis], f"axis {axis} must have size 1 to be removed")
-    return view(x, [size for axis, size in enumerate(x.shape) if axis not in axes])
+    return view(x, [size for axis, size in enumerate(x.shape) if axis not in listed])
 
 
-def unsqueeze(ctx: Context, x: Tensor, axes: Sequence[int] | None) -> Tensor:
-    """Insert axes of size 1 at these positions of the output. None stands for positions that aren't known."""
+def _without_ones(ctx: Context, shape: Shape, axes: Sequence[int], *, warn: bool) -> Shape | None:
+    """The shape without those of the axes that have size 1. None where that depends on the sizes."""
+    removed = []
+    for axis in axes:
+        is_one = ctx.decide(eq(shape[axis], 1))
+        if is_one is None:
+            ctx.incomplete()
+            if warn:
+                message = f"axis {axis} is removed only where {shape[axis]} is 1, so the rank isn't known"
+                ctx.warn("needs_concrete", message)
+            return None
+        if is_one:
+            removed.append(axis)
+    return tuple(size for axis, size in enumerate(shape) if axis not in removed)
+
+
+def _squeezed_somewhere(ctx: Context, shape: Shape, axes: Tensor, keeps_others: bool) -> Shape | None:
+    """The shape after a squeeze along axes that aren't known."""
+    candidates = [axis for axis, size in enumerate(shape) if ctx.decide(eq(size, 1)) is not False]
+    if keeps_others:
+        return None if candidates else shape
+    # Several entries may name the same axis, so only a single entry tells the rank.
+    if count_axes(ctx, axes) != 1:
+        return None
+    ctx.require(bool(candidates), "an axis must have size 1 to be removed", found=shape)
+    return without_one_of(ctx, shape, candidates, axes)
+
+
+def unsqueeze(ctx: Context, x: Tensor, axes: Sequence[int] | Tensor | None) -> Tensor:
+    """Insert axes of size 1 at these positions of the output, which must differ.
+
+    `axes` may be an input whose value isn't known: its length then tells the rank. None gives an unknown rank.
+    """
+    listed = read_axes(ctx, axes)
     if x.shape is None or axes is None:
         return x.with_shape(None)
+    if listed is None:
+        assert isinstance(axes, Tensor)
+        return x.with_shape(_unsqueezed_somewhere(ctx, x.shape, axes))
     shape = list(x.shape)
-    for axis in sorted(normalize_axes(axes, len(shape) + len(axes))):
+    for axis in sorted(normalize_axes(listed, len(shape) + len(listed))):
         shape.insert(axis, 1)
     return view(x, shape)
+
+
+def _unsqueezed_somewhere(ctx: Context, shape: Shape, axes: Tensor) -> Shape | None:
+    """The shape after an unsqueeze at positions that aren't known."""
+    count = count_axes(ctx, axes)
+    if count is None:
+        return None
+    rank = len(shape) + count
+    get_limits().check("max_rank", rank, "an output's rank")
+    sizes = []
+    for axis in range(rank):
+        # An axis is new, or an old one that has moved `count` places at most.
+        old_sizes = shape[max(axis - count, 0) : axis + 1]
+        sizes.append(one_of(ctx, (1, *old_sizes), axes))
+    return tuple(sizes)

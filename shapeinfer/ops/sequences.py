@@ -12,9 +12,9 @@ from shapeinfer.errors import InvalidInputsError
 from shapeinfer.limits import get_limits
 from shapeinfer.ops import values
 from shapeinfer.ops.branches import join
-from shapeinfer.ops.concatenation import concat, split
+from shapeinfer.ops.concatenation import concat, split, stack
 from shapeinfer.ops.containers import Run, SequenceInfo, plain_tensor, sequence
-from shapeinfer.ops.reshaping import squeeze, unsqueeze
+from shapeinfer.ops.reshaping import squeeze
 from shapeinfer.shapes import normalize_axis
 
 _LAST = Tensor((), "int64", (-1,))
@@ -145,7 +145,7 @@ def concat_sequence(ctx: Context, items: Tensor, axis: int, *, new_axis: bool = 
     if listed is not None and not any(None in (run.shape or ()) for run in listed):
         tensors = [run.one(ctx) for run in listed]
         if new_axis:
-            tensors = [unsqueeze(ctx, tensor, [axis]) for tensor in tensors]
+            return stack(ctx, tensors, axis)
         return concat(ctx, tensors, axis)
 
     common = info.common()

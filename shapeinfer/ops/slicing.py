@@ -1,22 +1,24 @@
-"""Slices, and NumPy's indexing."""
+"""Taking a part of some axes."""
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping, Sequence
-from functools import cache
-from types import EllipsisType
-from typing import NamedTuple, TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple, TypeAlias
 
 from shapeinfer import shapes
 from shapeinfer.dims import Dim, ne
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
-from shapeinfer.errors import InvalidParamsError
-from shapeinfer.limits import get_limits
 from shapeinfer.ops import values
-from shapeinfer.ops.indexing import require_indices
-from shapeinfer.ops.reshaping import view
+from shapeinfer.shapes import normalize_axes
 from shapeinfer.shapes.constraints import Cause
+
+# What the greatest and the least integers mean as bounds; see `slice_ranges`.
+Extremes: TypeAlias = Literal["number", "edge", "open"]
+
+_INT32_MAX = 2**31 - 1
+_INT64_MAX = 2**63 - 1
+_INT32_TO_INT64: dict[Dim | None, Dim] = {_INT32_MAX: _INT64_MAX, -_INT32_MAX - 1: -_INT64_MAX - 1}
 
 
 class Cut(NamedTuple):
@@ -31,16 +33,6 @@ class Cut(NamedTuple):
     unknown: Cause | None = None
 
 
-class Pick(NamedTuple):
-    """One element of an axis, which drops the axis. None is an index that isn't known."""
-
-    position: Dim | None
-
-
-# An item of a NumPy index expression. None inserts an axis.
-IndexItem: TypeAlias = Cut | Pick | EllipsisType | None
-
-
 def slice_axes(ctx: Context, x: Tensor, cuts: Mapping[int, Cut], *, keep_first: bool = False) -> Tensor:
     """Cut some axes, counted from the start, as Python does. For `keep_first`, see `shapes.slice_range`."""
     if x.shape is None:
@@ -48,106 +40,150 @@ def slice_axes(ctx: Context, x: Tensor, cuts: Mapping[int, Cut], *, keep_first: 
     shape = list(x.shape)
     runs: dict[int, tuple[Dim | None, Dim]] = {}
     for axis, cut in cuts.items():
-        first = None
+        size = shape[axis]
         if cut.unknown:
-            shape[axis] = ctx.fresh(cut.unknown, 0, shape[axis])
+            first, length = None, ctx.fresh(cut.unknown, 0, size)
         else:
-            first, shape[axis] = shapes.slice_range(ctx, shape[axis], *cut[:3], keep_first=keep_first)
+            first, length = shapes.slice_range(ctx, size, cut.start, cut.stop, cut.step, keep_first=keep_first)
+        shape[axis] = length
         runs[axis] = first, cut.step
     return part_of(x, shape, runs)
 
 
 def part_of(x: Tensor, shape: Sequence[Dim], runs: Mapping[int, tuple[Dim | None, Dim]]) -> Tensor:
-    """The part of this shape whose axes start and step as `runs` say."""
-    sizes = None if x.content is None else values.small(shape)
+    """The part of this shape. `runs` has the first index and the step of each axis that is cut."""
+    without_value = Tensor(tuple(shape), x.dtype, values.uniform(x))
+    if x.content is None or (sizes := values.small(shape)) is None:
+        return without_value
     indices = []
-    for axis, size in enumerate(sizes or ()):
+    for axis, size in enumerate(sizes):
         first, step = runs.get(axis, (0, 1))
-        if isinstance(first, int) and isinstance(step, int):
-            indices.append(range(first, first + size * step, step))
-    if sizes is None or len(indices) < len(sizes) or (value := values.listed(x)) is None:
-        return Tensor(tuple(shape), x.dtype, values.uniform(x))
-    return Tensor(tuple(shape), x.dtype, values.take(value, x.shape, indices))
+        if not (isinstance(first, int) and isinstance(step, int)):
+            return without_value
+        indices.append(range(first, first + size * step, step))
+    value = values.listed(x)
+    if value is None:
+        return without_value
+    return Tensor(sizes, x.dtype, values.take(value, x.shape, indices))
 
 
-def index(ctx: Context, x: Tensor, items: Sequence[IndexItem], *, keep_first: bool = False) -> Tensor:
-    """`x[items]`, as NumPy's basic indexing gives it."""
-    if (ellipses := items.count(...)) > 1:
-        raise InvalidParamsError(f"expected one ellipsis at most, found {ellipses}", expected=1, found=ellipses)
+def crop(ctx: Context, x: Tensor, axes: Sequence[int], starts: Sequence[Dim], sizes: Sequence[Dim]) -> Tensor:
+    """Keep `sizes` elements from `starts` on, along these axes. Unlike a slice, a crop must lie within its axis."""
     if x.shape is None:
         return x.with_shape(None)
-    used = sum(isinstance(item, Cut | Pick) for item in items)
-    ctx.require(used <= len(x.shape), "too many axes are indexed", expected=f"at most {len(x.shape)}", found=used)
-    at = items.index(...) if ellipses else len(items)
-    cuts: dict[int, Cut] = {}
-    kept: list[int | None] = []
-    known = True
-    for item in (*items[:at], *[Cut()] * (len(x.shape) - used), *items[at + 1 :]):
-        axis = len(cuts)
-        if isinstance(item, Pick):
-            cuts[axis] = Cut()
-            if item.position is None:
-                known = False
-            else:
-                require_indices(ctx, item.position, item.position, x.shape[axis])
-                cuts[axis] = Cut(item.position, None if item.position == -1 else item.position + 1)
-        elif isinstance(item, Cut):
-            cuts[axis] = item
-            kept.append(axis)
-        else:
-            kept.append(None)
-    part = slice_axes(ctx, x, cuts, keep_first=keep_first)
-    dims = ctx.dims(part)
-    return view(part if known else part.without_value(), [1 if axis is None else dims[axis] for axis in kept])
+    shape = list(x.shape)
+    runs = {}
+    for axis, start, size in zip(normalize_axes(axes, len(shape)), starts, sizes, strict=True):
+        ctx.require(start >= 0, "a crop can't start before its axis", found=start)
+        ctx.require(size >= 0, "a crop's size can't be negative", found=size)
+        end = start + size
+        if (fits := end <= shape[axis]) is not True:
+            reason = f"the crop must fit the {ctx.describe_axis(axis, len(shape))}"
+            ctx.require(fits, reason, expected=f"at least {end}", found=shape[axis])
+        shape[axis] = size
+        runs[axis] = start, 1
+    return part_of(x, shape, runs)
 
 
-def strided_slice(
+def slice_ranges(
     ctx: Context,
     x: Tensor,
-    begin: Tensor,
-    end: Tensor,
-    strides: Tensor | None = None,
+    starts: Tensor,
+    stops: Tensor,
+    steps: Tensor | None = None,
+    axes: Tensor | None = None,
     *,
-    from_edge: Container[int] = (),
-    to_edge: Container[int] = (),
-    ellipsis: Container[int] = (),
-    new_axis: Container[int] = (),
-    shrink: Container[int] = (),
     keep_first: bool = False,
+    extremes: Extremes = "number",
 ) -> Tensor:
-    """`x[items]`, with an item for each position of the vectors. Each mask holds the positions where it applies.
+    """Take `start:stop:step` along some axes, from input vectors of one length whose values may not be known.
 
-    `ellipsis` wins over `new_axis`, and that over `shrink`. `from_edge` and `to_edge` leave a slice's bound open.
+    Without `steps` they are 1, and without `axes` the first axes are cut. For `keep_first`, see `shapes.slice_range`.
+
+    Exporters write a huge bound for "to the edge". With `extremes="edge"`, the least and the greatest int32, in an
+    int32 vector, lie beyond any axis. With "open", a stop of the greatest int32 or int64 is no stop at all, even in a
+    backward slice.
     """
-    vectors = {"begin": begin, "end": end} | ({} if strides is None else {"strides": strides})
-    lengths = [ctx.dims(vector, 1, what=name)[0] for name, vector in vectors.items()]
-    count = lengths[0]
-    for length in lengths[1:]:
-        count = ctx.merge(count, length, "begin, end and strides must have one length")
-    if not isinstance(count, int):
-        ctx.missing(begin, "begin")
+    vectors = {
+        "the list of starts": starts,
+        "the list of stops": stops,
+        "the list of steps": steps,
+        "the list of axes": axes,
+    }
+    count = common_length(ctx, vectors, "a slice's starts, stops, steps and axes must have one length")
+    if x.shape is None:
         return x.with_shape(None)
-    # An item uses an axis of the input, makes one of the output, or is the one ellipsis.
-    get_limits().check("max_rank", count // 2, "half the number of a slice's items")
+    rank = len(x.shape)
+    if (fits := count <= rank) is not True:
+        ctx.require(fits, "too many axes are cut", expected=f"at most {rank}", found=count)
 
-    @cache  # a vector that the masks make needless isn't read, and so isn't missed
-    def entries(name: str) -> tuple[Dim | None, ...]:
-        return (ctx.entries(vectors[name], name) or (None,) * count) if name in vectors else (1,) * count
+    listed: Sequence[int] | None = None
+    if axes is not None:
+        listed = ctx.ints(axes, "the axes")
+    elif isinstance(count, int):
+        listed = range(count)
+    else:
+        ctx.missing(starts, "the starts")
+    if listed is None:
+        anywhere = Cut(unknown=ctx.cause(starts if axes is None else axes))
+        return slice_axes(ctx, x, dict.fromkeys(range(rank), anywhere))
 
-    def item(position: int) -> IndexItem:
-        if position in ellipsis:
-            return ...
-        if position in new_axis:
-            return None
-        if position in shrink:
-            return Pick(entries("begin")[position])
-        used = {"begin": position not in from_edge, "end": position not in to_edge, "strides": True}
-        bounds = {name: entries(name)[position] for name, is_used in used.items() if is_used}
-        if (step := bounds["strides"]) is not None:
-            ctx.require(ne(step, 0), "a stride can't be 0")
-        unknown = [vectors[name] for name, bound in bounds.items() if bound is None]
-        if unknown or step is None:
-            return Cut(unknown=ctx.cause(unknown[0]))
-        return Cut(bounds.get("begin"), bounds.get("end"), step)
+    firsts = Bounds(ctx, starts, "the starts", extremes)
+    lasts = Bounds(ctx, stops, "the stops", extremes)
+    strides = None if steps is None else Bounds(ctx, steps, "the steps")
+    cuts = {}
+    for position, axis in enumerate(normalize_axes(listed, rank)):
+        cuts[axis] = cut_at(ctx, position, firsts, lasts, strides)
+    return slice_axes(ctx, x, cuts, keep_first=keep_first)
 
-    return index(ctx, x, [item(position) for position in range(count)], keep_first=keep_first)
+
+def common_length(ctx: Context, vectors: Mapping[str, Tensor | None], reason: str) -> Dim:
+    """The length that these vectors must share, by their names in messages.
+
+    Those that are omitted, or of unknown rank, are passed over.
+    """
+    count = None
+    for name, vector in vectors.items():
+        if vector is not None and vector.shape is not None:
+            (length,) = ctx.dims(vector, 1, what=name)
+            count = length if count is None else ctx.merge(count, length, reason)
+    return ctx.fresh("unknown_rank") if count is None else count
+
+
+class Bounds:
+    """The starts, the stops or the steps of several slices, in an input vector.
+
+    It is read when it is first needed, so that a vector which is never used isn't reported as missing.
+    """
+
+    def __init__(self, ctx: Context, vector: Tensor, name: str, extremes: Extremes = "number") -> None:
+        self.vector = vector
+        self.extremes = extremes
+        self._ctx = ctx
+        self._name = name
+        self._entries: tuple[Dim | None, ...] | None = None
+
+    def at(self, position: int) -> Dim | None:
+        """One entry, or None where it isn't known."""
+        if self._entries is None:
+            self._entries = self._ctx.entries(self.vector, self._name) or ()
+        entry = self._entries[position] if self._entries else None
+        if self.extremes == "edge" and self.vector.dtype == "int32":
+            return _INT32_TO_INT64.get(entry, entry)
+        return entry
+
+
+def cut_at(ctx: Context, position: int, starts: Bounds | None, stops: Bounds | None, steps: Bounds | None) -> Cut:
+    """The slice at one position of the vectors. None leaves a bound open, or makes the step 1."""
+    start = None if starts is None else starts.at(position)
+    stop = None if stops is None else stops.at(position)
+    step = 1 if steps is None else steps.at(position)
+    if step is not None:
+        ctx.require(ne(step, 0), "the step can't be 0")
+    for bounds, entry in ((starts, start), (stops, stop), (steps, step)):
+        if bounds is not None and entry is None:
+            return Cut(unknown=ctx.cause(bounds.vector))
+    assert step is not None
+    if stops is not None and stops.extremes == "open" and stop in (_INT32_MAX, _INT64_MAX):
+        stop = None
+    return Cut(start, stop, step)

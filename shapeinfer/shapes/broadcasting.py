@@ -19,10 +19,17 @@ def broadcast(ctx: Checker, *shapes: Sequence[Dim]) -> Shape:
 
 
 def _pair(ctx: Checker, left: Shape, right: Shape) -> Shape:
-    extra = len(left) - len(right)
-    sizes = list(left[:extra] if extra > 0 else right[:-extra])
-    for a, b in zip(left[max(extra, 0) :], right[max(-extra, 0) :], strict=True):
-        size = a if a == b or b == 1 else b if a == 1 else _unlike(ctx, a, b)
+    shared = min(len(left), len(right))
+    left_extra, right_extra = len(left) - shared, len(right) - shared
+    sizes = [*left[:left_extra], *right[:right_extra]]
+    for a, b in zip(left[left_extra:], right[right_extra:], strict=True):
+        size: Dim | None
+        if a == b or b == 1:
+            size = a
+        elif a == 1:
+            size = b
+        else:
+            size = _unlike(ctx, a, b)
         if size is None:
             message = f"{list(left)} and {list(right)} don't broadcast: expected equal sizes or 1, found {a} and {b}"
             raise ShapeMismatchError(message, expected=a, found=b)
@@ -31,6 +38,7 @@ def _pair(ctx: Checker, left: Shape, right: Shape) -> Shape:
 
 
 def _unlike(ctx: Checker, a: Dim, b: Dim) -> Dim | None:
+    """The broadcast of two sizes that are written differently. None where they can't be broadcast."""
     if not ctx.try_require(eq(a, b) | eq(a, 1) | eq(b, 1), f"sizes {a} and {b} must be equal, or one of them 1"):
         return None
     if isinstance(a, int) or isinstance(b, int):
@@ -42,17 +50,23 @@ def _unlike(ctx: Checker, a: Dim, b: Dim) -> Dim | None:
             return one
         if ctx.decide(eq(one, 1)):
             return other
-    # `max` is wrong for 0 against 1.
-    return ctx.maximum(a, b) if ctx.decide(a >= 1) and ctx.decide(b >= 1) else if_else(eq(a, 1), b, a)
+    if ctx.decide(a >= 1) and ctx.decide(b >= 1):
+        return ctx.maximum(a, b)
+    return if_else(eq(a, 1), b, a)  # 0 against 1 gives 0, which is not the maximum
 
 
 def broadcast_to(ctx: Checker, shape: Sequence[Dim], target: Sequence[Dim], what: str = "the input") -> None:
     """Require a shape to broadcast to a target, which itself stays as it is."""
-    fits = len(shape) <= len(target) and all(
-        size == wanted
-        or size == 1
-        or ctx.try_require(eq(size, wanted) | eq(size, 1), f"{what} must broadcast to {wanted}")
-        for size, wanted in zip(reversed(shape), reversed(target), strict=False)
-    )
-    if not fits:
+    if not _fits(ctx, shape, target, what):
         ctx.require(False, f"{what} must broadcast to the target shape", expected=tuple(target), found=tuple(shape))
+
+
+def _fits(ctx: Checker, shape: Sequence[Dim], target: Sequence[Dim], what: str) -> bool:
+    if len(shape) > len(target):
+        return False
+    for size, wanted in zip(reversed(shape), reversed(target), strict=False):
+        if size == wanted or size == 1:
+            continue
+        if not ctx.try_require(eq(size, wanted) | eq(size, 1), f"{what} must broadcast to {wanted}"):
+            return False
+    return True

@@ -30,19 +30,22 @@ def reshape(ctx: Checker, shape: Sequence[Dim] | None, target: Sequence[Dim | No
         _require_same_count(ctx, shape, sizes)
         return tuple(sizes)
     if None in entries and not ctx.decide(ctx.product(sizes) >= 1):
-        left_over = ctx.fresh("missing_value")
+        left_over = ctx.fresh("missing_value")  # beside a 0, the element count says nothing of it
     else:
-        for size in sizes:
-            ctx.require(ne(size, 0), "beside a -1, the target's sizes can't be 0", found=tuple(target))
-        own, given = _without_shared(ctx, shape, sizes)
-        divisor, count = ctx.product(given), ctx.product(own)
-        if isinstance(count, int) and isinstance(divisor, int) and count % divisor:
-            reason = f"{list(shape)} can't be reshaped to {list(target)}"
-            ctx.require(
-                False, reason, expected=f"a multiple of {ctx.product(sizes)} elements", found=ctx.product(shape)
-            )
-        left_over = ctx.exact_div(count, divisor, "element count")
+        left_over = _left_over(ctx, shape, sizes, target)
     return tuple(left_over if size is None or size == -1 else size for size in entries)
+
+
+def _left_over(ctx: Checker, shape: Sequence[Dim], sizes: list[Dim], target: Sequence[Dim | None]) -> Dim:
+    """The size that a -1 takes beside the target's other `sizes`."""
+    for size in sizes:
+        ctx.require(ne(size, 0), "beside a -1, the target's sizes can't be 0", found=tuple(target))
+    own, given = _without_shared(ctx, shape, sizes)
+    divisor, count = ctx.product(given), ctx.product(own)
+    if isinstance(count, int) and isinstance(divisor, int) and count % divisor:
+        reason = f"{list(shape)} can't be reshaped to {list(target)}"
+        ctx.require(False, reason, expected=f"a multiple of {ctx.product(sizes)} elements", found=ctx.product(shape))
+    return ctx.exact_div(count, divisor, "element count")
 
 
 def _entry(ctx: Checker, shape: Sequence[Dim] | None, axis: int, size: Dim | None, zero_copies: bool) -> Dim | None:
@@ -58,7 +61,8 @@ def _entry(ctx: Checker, shape: Sequence[Dim] | None, axis: int, size: Dim | Non
     if size == -1:
         return size
     if isinstance(size, Expr) and size not in (shape or ()) and not ctx.decide(size >= 0):
-        ctx.incomplete()  # where it isn't the -1, it must fit the element count
+        # It may be the -1 or a size. As a size it must fit the element count, which goes unchecked.
+        ctx.incomplete()
         return None
     is_zero = ctx.reduce(eq(size, 0)) if zero_copies else False
     if is_zero is False:
@@ -75,11 +79,15 @@ def _without_shared(ctx: Checker, left: Sequence[Dim], right: Sequence[Dim]) -> 
     """Both lists without the sizes, other than 0, that they share. It keeps products small."""
     own, other = [], list(right)
     for size in left:
-        if size in other and (size != 0 if isinstance(size, int) else ctx.decide(size >= 1)):
+        if size in other and _is_not_zero(ctx, size):
             other.remove(size)
         else:
             own.append(size)
     return own, other
+
+
+def _is_not_zero(ctx: Checker, size: Dim) -> bool:
+    return size != 0 if isinstance(size, int) else bool(ctx.decide(size >= 1))
 
 
 def _require_same_count(ctx: Checker, shape: Sequence[Dim], sizes: list[Dim]) -> None:
@@ -97,18 +105,25 @@ def _factor_pairs(ctx: Checker, own: list[Dim], given: list[Dim]) -> list[tuple[
 
     `H*W == 256*(H//16)*(W//16)` needs `H == 16*(H//16)` and the same of W: neither can make up for the other.
     """
-    (own_scale, left), (given_scale, right) = factorize(ctx.product(own)), factorize(ctx.product(given))
+    own_scale, own_factors = factorize(ctx.product(own))
+    given_scale, given_factors = factorize(ctx.product(given))
+    if len(own_factors) != len(given_factors) or len(own_factors) < 2:
+        return []
     pairs: list[tuple[Dim, Dim]] = []
-    for factor in left if len(left) == len(right) > 1 else ():
-        partners = [other for other in right if other.symbols == factor.symbols]
+    for factor in own_factors:
+        partners = [other for other in given_factors if other.symbols == factor.symbols]
         atom = partners[0].atom if len(partners) == 1 else None
         if not isinstance(atom, Quotient) or not isinstance(atom.denominator, int):
             return []
         own_scale *= atom.denominator
         pairs.append((factor, atom.denominator * partners[0]))
-    distinct = len({b for _, b in pairs}) == len(pairs)
-    one_sided = any(all(ctx.decide((sign * (a - b) >= 0) & (a >= 1) & (b >= 0)) for a, b in pairs) for sign in (1, -1))
-    return pairs if distinct and own_scale == given_scale != 0 and one_sided else []
+    if own_scale == 0 or own_scale != given_scale or len({partner for _, partner in pairs}) < len(pairs):
+        return []
+    # Equal products mean equal factors only if all factors of one side are at least their partners.
+    for sign in (1, -1):
+        if all(ctx.decide((sign * (a - b) >= 0) & (a >= 1) & (b >= 0)) for a, b in pairs):
+            return pairs
+    return []
 
 
 def merge_axes(ctx: Checker, shape: Sequence[Dim], axis: int, end_axis: int) -> Shape:

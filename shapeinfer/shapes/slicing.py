@@ -24,33 +24,54 @@ def slice_range(
     """
     ctx.require(ne(step, 0), "the step can't be 0")
     forward = ctx.reduce(step > 0)
-    ahead: tuple[Dim, Dim] = (0, 0)
-    behind = ahead
-    if forward is not False:
-        first = 0 if start is None else _clamp(ctx, start, size, 0, size)
-        last = size if stop is None else _clamp(ctx, stop, size, 0, size)
-        # A start past the end or a stop before 0 gives an empty slice without being clamped, and a shorter formula.
-        begin = start if _is_plain(ctx, start, True) else first
-        end = size + stop if stop is not None and _is_plain(ctx, stop, False) else last
-        ahead = first, range_length(ctx, first if begin is None else begin, end, step)
-    if forward is not True:
-        first = size - 1 if start is None else _clamp(ctx, start, size, -1, size - 1)
-        if keep_first:
-            first = ctx.minimum(ctx.maximum(first, 0), size - 1)
-        behind = first, range_length(ctx, first, -1 if stop is None else _clamp(ctx, stop, size, -1, size - 1), step)
-    return if_else(forward, ahead[0], behind[0]), if_else(forward, ahead[1], behind[1])
+    if forward is True:
+        return _forward_range(ctx, size, start, stop, step)
+    if forward is False:
+        return _backward_range(ctx, size, start, stop, step, keep_first)
+    forward_first, forward_length = _forward_range(ctx, size, start, stop, step)
+    backward_first, backward_length = _backward_range(ctx, size, start, stop, step, keep_first)
+    return if_else(forward, forward_first, backward_first), if_else(forward, forward_length, backward_length)
 
 
-def _is_plain(ctx: Checker, index: Dim | None, from_start: bool) -> bool:
-    """Whether an index is known to count from this end, and doesn't just mean the edge."""
-    is_edge = index is None or (isinstance(index, int) and abs(index) >= _EDGE)
-    return index is not None and not is_edge and ctx.decide(index >= 0) is from_start
+def _forward_range(ctx: Checker, size: Dim, start: Dim | None, stop: Dim | None, step: Dim) -> tuple[Dim, Dim]:
+    first = 0 if start is None else _clamp(ctx, start, size, 0, size)
+    # A start past the end, or a stop before 0, gives an empty slice even unclamped. That makes a shorter formula.
+    begin = first
+    if start is not None and not _is_edge(start) and ctx.decide(start >= 0):
+        begin = start
+    if stop is None:
+        end = size
+    elif not _is_edge(stop) and ctx.decide(stop >= 0) is False:
+        end = size + stop
+    else:
+        end = _clamp(ctx, stop, size, 0, size)
+    return first, range_length(ctx, begin, end, step)
+
+
+def _backward_range(
+    ctx: Checker, size: Dim, start: Dim | None, stop: Dim | None, step: Dim, keep_first: bool
+) -> tuple[Dim, Dim]:
+    first = size - 1 if start is None else _clamp(ctx, start, size, -1, size - 1)
+    if keep_first:
+        first = ctx.minimum(ctx.maximum(first, 0), size - 1)
+    end = -1 if stop is None else _clamp(ctx, stop, size, -1, size - 1)
+    return first, range_length(ctx, first, end, step)
+
+
+def _is_edge(index: Dim) -> bool:
+    return isinstance(index, int) and abs(index) >= _EDGE
 
 
 def _clamp(ctx: Checker, index: Dim, size: Dim, low: int, high: Dim) -> Dim:
-    if isinstance(index, int) and abs(index) >= _EDGE:
+    """An index counted from the start, and kept within `low` to `high`."""
+    if _is_edge(index):
         return high if index > 0 else low
+    if index == low == 0:
+        return 0
     negative = ctx.reduce(index < 0)
-    from_start = high if negative is True else low if index == low == 0 else ctx.minimum(index, high)
-    from_end = low if negative is False else ctx.maximum(index + size, low)
-    return if_else(negative, from_end, from_start)
+    if negative is False:
+        return ctx.minimum(index, high)
+    from_end = ctx.maximum(index + size, low)
+    if negative is True:
+        return from_end
+    return if_else(negative, from_end, ctx.minimum(index, high))

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from shapeinfer import Context, ShapeInferError, Span, Tensor, ops, shapes
 from shapeinfer.dims import evaluate, holds, names_in, symbol
 from shapeinfer.engine.state import state_of
-from shapeinfer.ops import slicing
 
 P = symbol("P", 0)
 arrays = st.lists(st.integers(0, 4), min_size=1, max_size=3).map(lambda s: np.arange(math.prod(s)).reshape(s) - 3)
@@ -47,20 +46,6 @@ def test_rearranging(array, data):
             ops.split(ctx, x, axis, [1, array.shape[axis] - 1]), np.split(array, [1], axis), strict=True
         ):
             same(found, part)
-
-
-@given(
-    arrays, st.lists(st.tuples(bounds, bounds, steps) | st.integers(-4, 4) | st.sampled_from([None, ...]), max_size=4)
-)
-def test_indexing(array, items):
-    ours = [ops.Cut(*i) if isinstance(i, tuple) else slicing.Pick(i) if isinstance(i, int) else i for i in items]
-    try:
-        expected = array[tuple(slice(*item) if isinstance(item, tuple) else item for item in items)]
-    except IndexError:
-        with pytest.raises(ShapeInferError):
-            slicing.index(Context(), tensor(array), ours)
-    else:
-        same(slicing.index(Context(), tensor(array), ours), expected)
 
 
 @given(bounds | st.sampled_from([P - 3, 2 - P, P // 2]), bounds | st.sampled_from([P - 2, 2**63 - 1, -(2**63)]), steps)

@@ -37,6 +37,11 @@ CASES = [
     ("StridedSlice", 1, _OPEN | {"end_mask": [1]}, [_A, constant([2]), constant([0]), constant([1])]),
     ("Pad", 12, {"pad_mode": "constant"}, [_A, constant([-1]), constant([2]), constant(9)]),
     ("Reverse", 1, {"mode": "index"}, [_MATRIX, constant([1])]),
+    *[
+        ("CumSum", 3, {"exclusive": exclusive, "reverse": reverse}, [_A, constant(0)])
+        for exclusive in (False, True)
+        for reverse in (False, True)
+    ],
     ("Tile", 1, {}, [_MATRIX, constant([2])]),
     ("Transpose", 1, {}, [_MATRIX, constant([])]),
     ("Broadcast", 3, {"mode": "explicit"}, [constant([4, 5]), constant([2, 3]), constant([0])]),

@@ -10,7 +10,6 @@ from shapeinfer.engine.rule import Rule, rule
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.formats.ir import NetLayer
 from shapeinfer.params import Count, Int, Params
-from shapeinfer.shapes import normalize_axis
 
 
 class EqualParts(Params):
@@ -19,11 +18,7 @@ class EqualParts(Params):
 
 
 def _equal_parts(ctx: Context, params: EqualParts, data: Tensor) -> list[Tensor]:
-    if data.shape is None:
-        return [data.without_value()] * params.num_split
-    size = data.shape[normalize_axis(params.axis, len(data.shape))]
-    part = ctx.exact_div(size, params.num_split, "size of the split axis")
-    return ops.split(ctx, data, params.axis, [part] * params.num_split)
+    return ops.split_evenly(ctx, data, params.axis, params.num_split)
 
 
 # These rules are the reader's own, and are in no registry: the registered Split needs `out_sizes`.

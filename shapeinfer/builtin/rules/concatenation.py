@@ -36,7 +36,7 @@ def split(ctx: Context, params: SplitParams, data: Tensor) -> list[Tensor]:
     """Cut an axis into parts of `out_sizes`, one output each."""
     count = len(params.out_sizes)
     get_limits().check("max_tensors_per_layer", count, "the number of a layer's outputs")
-    if not count or ctx.num_outputs not in (None, count):
+    if count == 0 or ctx.num_outputs not in (None, count):
         expected = ctx.num_outputs if count else "at least 1"
         message = f"out_sizes needs an entry for each output: expected {expected}, found {count}"
         raise InvalidParamsError(message, expected=expected, found=count, field="params.out_sizes")

@@ -28,12 +28,7 @@ class PadParams(LayerParams):
 @ie.rule("Pad", kind="rearrange", example=example([1, 3, 32, 32], pads_begin=[0, 0, 1, 1], pads_end=[0, 0, 2, 2]))
 def pad(ctx: Context, params: PadParams, data: Tensor) -> Tensor:
     """Add `pads_begin` and `pads_end` elements to the ends of each axis."""
-    dims = ctx.dims(data, len(params.pads_begin)) if data.shape is None else data.shape
-    begin, end = per_axis(params.pads_begin, len(dims), "pads_begin"), per_axis(params.pads_end, len(dims), "pads_end")
-    if params.pad_mode in ("reflect", "symmetric"):
-        for axis, (size, widest) in enumerate(zip(dims, map(max, begin, end), strict=True)):
-            # A reflection doesn't repeat the edge, so it has one element fewer to draw on.
-            least = widest and widest + (params.pad_mode == "reflect")
-            reason = f"the {ctx.describe_axis(axis, len(dims))} must be enough to mirror into the pads"
-            ctx.require(size >= least, reason, expected=f"at least {least}", found=size)
-    return ops.pad(ctx, data.with_shape(dims), begin, end)
+    rank = len(params.pads_begin) if data.rank is None else data.rank
+    begin = per_axis(params.pads_begin, rank, "pads_begin")
+    end = per_axis(params.pads_end, rank, "pads_end")
+    return ops.pad(ctx, data, begin, end, mode=params.pad_mode)

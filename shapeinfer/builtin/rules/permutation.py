@@ -9,7 +9,6 @@ from shapeinfer.dialect import example
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.params import Count, Int, Ints
-from shapeinfer.shapes import normalize_axis
 
 
 class PermuteParams(LayerParams):
@@ -45,35 +44,28 @@ class ReverseParams(LayerParams):
 @ie.rule("DepthToSpace", kind="rearrange", example=example([1, 12, 32, 32], block_size=2))
 def depth_to_space(ctx: Context, params: BlockParams, data: Tensor) -> Tensor:
     """Move blocks of channels into the last two axes."""
-    return data.with_shape(None) if data.shape is None else ops.depth_to_space(ctx, data, params.block_size)
+    return ops.depth_to_space(ctx, data, params.block_size)
 
 
 @ie.rule("SpaceToDepth", kind="rearrange", example=example([1, 3, 64, 64], block_size=2))
 def space_to_depth(ctx: Context, params: BlockParams, data: Tensor) -> Tensor:
     """Move blocks of the last two axes into the channels."""
-    return data.with_shape(None) if data.shape is None else ops.space_to_depth(ctx, data, params.block_size)
+    return ops.space_to_depth(ctx, data, params.block_size)
 
 
 @ie.rule("ReorgYolo", kind="rearrange", example=example([1, 64, 26, 26], stride=2))
 def reorg_yolo(ctx: Context, params: ReorgParams, data: Tensor) -> Tensor:
     """Move blocks of height and width into the channels, in YOLO v2's order."""
-    return ops.space_to_depth(ctx, data.with_shape(ctx.dims(data, 4)), params.stride)
+    return ops.space_to_depth(ctx, data, params.stride, layout="NCHW")
 
 
 @ie.rule("ShuffleChannels", kind="rearrange", example=example([1, 24, 28, 28], group=3))
 def shuffle_channels(ctx: Context, params: ShuffleParams, data: Tensor) -> Tensor:
     """Interleave `group` equal parts of an axis; the shape stays."""
-    if data.shape is not None:
-        axis = normalize_axis(params.axis, len(data.shape))
-        ctx.exact_div(data.shape[axis], params.group, ctx.describe_axis(axis, len(data.shape)))
-    return data.without_value()
+    return ops.shuffle_channels(ctx, data, params.group, params.axis)
 
 
 @ie.rule("ReverseSequence", kind="sequence", example=example([4, 20, 8], [4]))
 def reverse_sequence(ctx: Context, params: ReverseParams, data: Tensor, lengths: Tensor) -> Tensor:
     """Reverse each sample along `seq_axis`, up to its own length; the shape stays."""
-    if data.shape is not None:
-        normalize_axis(params.seq_axis, len(data.shape), "seq_axis")
-        batch = data.shape[normalize_axis(params.batch_axis, len(data.shape), "batch_axis")]
-        ctx.require_shape(lengths, (batch,), "the lengths")
-    return data.without_value()
+    return ops.reverse_sequence(ctx, data, lengths, params.batch_axis, params.seq_axis)

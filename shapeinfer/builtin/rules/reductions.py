@@ -9,9 +9,7 @@ from typing import NamedTuple
 
 from shapeinfer import dtypes, ops
 from shapeinfer.builtin.dialect import ie
-from shapeinfer.builtin.rules.inputs import element_count
 from shapeinfer.builtin.rules.parameters import LayerParams
-from shapeinfer.builtin.rules.unknown_axes import without_one_of
 from shapeinfer.dialect import constant, example
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Element, Tensor
@@ -81,17 +79,20 @@ def _mapped(ctx: Context, step: _Step | None, x: Tensor, count: int) -> Tensor:
     if step is None:
         return x
     value = ops.listed(x)
-    return Tensor(x.shape, x.dtype, value and tuple([step(ctx, element, x.dtype, count) for element in value]))
+    if value is None:
+        return x.without_value()
+    return Tensor(x.shape, x.dtype, tuple([step(ctx, element, x.dtype, count) for element in value]))
 
 
 def _reduce(how: _Reduction, ctx: Context, params: ReduceParams, data: Tensor, axes: Tensor) -> Tensor:
-    listed = ctx.ints(axes, "the axes")
-    if listed is None and not params.keep_dims and data.shape and element_count(ctx, axes) == 1:
-        return data.with_shape(without_one_of(ctx, data.shape, range(len(data.shape)), axes))
-    result = ops.reduce(ctx, _mapped(ctx, how.before, data, 1), listed, params.keep_dims, how.join)
-    if not result.value:
-        return result
-    return _mapped(ctx, how.after, result, len(data.value or ()) // len(result.value))
+    terms = _mapped(ctx, how.before, data, 1)
+    joined = ops.reduce(ctx, terms, axes, params.keep_dims, how.join)
+    if how.after is None:
+        return joined
+    elements, results = ops.listed(terms), ops.listed(joined)
+    if not elements or not results:
+        return joined.without_value()
+    return _mapped(ctx, how.after, joined, len(elements) // len(results))
 
 
 for name, how in _REDUCTIONS.items():
@@ -119,5 +120,8 @@ def arg_max(ctx: Context, params: ArgMaxParams, data: Tensor) -> Tensor:
     if data.shape is None:
         return data.with_shape(None)
     batch, *sample = ctx.dims(data, min_rank=1)
-    rows = data.with_shape((batch, 1 + params.out_max_val, ctx.product(sample), *[1 for _ in sample[2:]]))
-    return ops.top_k(ctx, rows, params.top_k, 2)
+    # The output has a row of indices, and with `out_max_val` a row of values too. Axes of size 1 keep the rank.
+    rows = 2 if params.out_max_val else 1
+    ones = [1] * (len(sample) - 2)
+    candidates = data.with_shape((batch, rows, ctx.product(sample), *ones))
+    return ops.top_k(ctx, candidates, params.top_k, 2)

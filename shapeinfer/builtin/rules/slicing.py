@@ -39,15 +39,12 @@ def crop(ctx: Context, params: CropParams, data: Tensor, reference: Tensor | Non
     """Cut some axes to the sizes of the second input or of `dim`, or by `crop_begin` and `crop_end`."""
     if data.shape is None:
         return data.with_shape(None)
-    shape = list(data.shape)
-    axes = normalize_axes(params.axis, len(shape))
-    cuts = {}
-    for axis, start, size in zip(axes, *_crop_extents(ctx, params, axes, data.shape, reference), strict=True):
-        what, end = ctx.describe_axis(axis, len(shape)), start + size
-        ctx.require(size >= 1, f"the crop must leave some of the {what}", expected="at least 1", found=size)
-        ctx.require(end <= shape[axis], f"the crop must fit the {what}", expected=f"at least {end}", found=shape[axis])
-        shape[axis], cuts[axis] = size, ops.Cut(start, end)
-    return data.with_shape(shape) if data.content is None else ops.slice_axes(ctx, data, cuts)
+    axes = normalize_axes(params.axis, len(data.shape))
+    starts, sizes = _crop_extents(ctx, params, axes, data.shape, reference)
+    for axis, size in zip(axes, sizes, strict=True):
+        reason = f"the crop must leave some of the {ctx.describe_axis(axis, len(data.shape))}"
+        ctx.require(size >= 1, reason, expected="at least 1", found=size)
+    return ops.crop(ctx, data, axes, starts, sizes)
 
 
 def _crop_extents(

@@ -22,4 +22,4 @@ class ReduceParams(Params):
 )
 def reduce_mean(ctx: Context, params: ReduceParams, x: Tensor, *scales: Tensor | None) -> Tensor:
     """ReduceMean on quantized numbers."""
-    return ops.reduce(ctx, x.without_value(), params.axes or range(x.rank or 0), params.keepdims)
+    return ops.reduce(ctx, x, params.axes, params.keepdims, empty_axes="all")

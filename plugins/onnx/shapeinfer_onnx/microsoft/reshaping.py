@@ -11,4 +11,4 @@ from shapeinfer_onnx.dialects import microsoft
 def expand_dims(ctx: Context, params: Params, X: Tensor, axis: Tensor) -> Tensor:
     """Insert an axis of size 1."""
     ctx.one_element(axis, "the axis")
-    return ops.unsqueeze(ctx, X, ctx.ints(axis, "the axis"))
+    return ops.unsqueeze(ctx, X, axis)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from shapeinfer import Context, Params, Tensor
+from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import constant, example
 from shapeinfer.params import Sizes, invalid_param
 from shapeinfer.shapes import per_axis
@@ -30,12 +30,11 @@ def crop(ctx: Context, params: CropParams, x: Tensor) -> Tensor:
     """Cut the left, top, right and bottom borders off images, or keep a height and a width from the top left on."""
     if len(params.border) != 4:
         raise invalid_param("border", "an entry for each of 4 sides", list(params.border))
-    batch, channels, height, width = ctx.dims(x, 4)
+    image = x.with_shape(ctx.dims(x, 4))
+    _, _, height, width = ctx.dims(image)
     left, top, right, bottom = params.border
-    kept = [height - top - bottom, width - left - right]
-    for size in kept:
+    inside = (height - top - bottom, width - left - right)
+    for size in inside:
         ctx.require(size >= 0, "the borders must fit the image", found=(height, width))
-    if params.scale:
-        kept = list(per_axis(params.scale, 2, "scale"))
-        ctx.require((top + kept[0] <= height) & (left + kept[1] <= width), "the crop must fit the image", found=kept)
-    return x.with_shape((batch, channels, *kept))
+    sizes = per_axis(params.scale, 2, "scale") if params.scale else inside
+    return ops.crop(ctx, image, axes=(2, 3), starts=(top, left), sizes=sizes)

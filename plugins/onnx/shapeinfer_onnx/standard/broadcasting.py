@@ -15,5 +15,4 @@ def expand(ctx: Context, params: Params, x: Tensor, shape: Tensor) -> Tensor:
 def tile(ctx: Context, params: Params, x: Tensor, repeats: Tensor) -> Tensor:
     """Repeat the input along each axis."""
     ctx.require_rank(repeats, 1, what="the repeats")
-    counts = ctx.sizes(repeats, "the repeats")
-    return ops.unknown_sizes(ctx, x, repeats) if counts is None else ops.tile(ctx, x, counts)
+    return ops.tile(ctx, x, ctx.sizes(repeats, "the repeats"))

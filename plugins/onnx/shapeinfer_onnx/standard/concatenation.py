@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from shapeinfer import Context, InvalidParamsError, NeedsConcreteError, Params, Tensor, get_limits, ops
+from shapeinfer import Context, InvalidParamsError, Params, Tensor, ops
 from shapeinfer.dialect import constant, example
-from shapeinfer.dims import Dim, all_of, ceil_div, eq, if_else
+from shapeinfer.dims import all_of, eq, if_else
 from shapeinfer.params import Count, Int, Sizes
 from shapeinfer.shapes import Shape, is_empty, normalize_axis
 from shapeinfer_onnx.attribute_types import FirstAxisParams, vector
@@ -20,18 +20,19 @@ def concat(ctx: Context, params: ConcatParams, first: Tensor, *others: Tensor) -
     """Join tensors along an axis. The other sizes must agree, except those of an empty tensor."""
     inputs = (first, *others)
     shapes = [tensor.shape for tensor in inputs if tensor.shape is not None]
-    if shapes and all(len(shape) == len(shapes[0]) for shape in shapes):
-        axis = normalize_axis(params.axis, len(shapes[0]))
-        if len(shapes) < len(inputs):
-            return _with_unknown_parts(ctx, shapes, axis, ops.first_dtype(*inputs))
-        alike = len({(*shape[:axis], *shape[axis + 1 :]) for shape in shapes}) == 1
-        if not alike and any(ctx.decide(is_empty(shape)) is not False for shape in shapes):
-            inputs = tuple(_fitted(ctx, inputs, shapes, axis))
-    return ops.concat(ctx, inputs, params.axis)
+    if len({len(shape) for shape in shapes}) != 1:
+        return ops.concat(ctx, inputs, params.axis)  # no rank is known, or they differ and it says so
+    axis = normalize_axis(params.axis, len(shapes[0]))
+    if len(shapes) < len(inputs):
+        return _with_unknown_parts(ctx, shapes, axis, ops.first_dtype(*inputs))
+    other_sizes = {(*shape[:axis], *shape[axis + 1 :]) for shape in shapes}
+    if len(other_sizes) > 1 and any(ctx.decide(is_empty(shape)) is not False for shape in shapes):
+        return ops.concat(ctx, _fitted(ctx, inputs, shapes, axis), axis)
+    return ops.concat(ctx, inputs, axis)
 
 
 def _with_unknown_parts(ctx: Context, shapes: Sequence[Shape], axis: int, dtype: str | None) -> Tensor:
-    """Only parts that surely hold elements tell the other sizes."""
+    """The result where some ranks aren't known. Only parts that surely hold elements tell the other sizes."""
     filled = [Tensor(shape) for shape in shapes if ctx.decide(is_empty(shape)) is False]
     sizes = list(ctx.dims(ops.concat(ctx, filled or [Tensor(None)], axis), len(shapes[0])))
     sizes[axis] = sum(shape[axis] for shape in shapes) + ctx.fresh("unknown_rank")
@@ -44,6 +45,7 @@ def _fitted(ctx: Context, inputs: Sequence[Tensor], shapes: Sequence[Shape], axi
     if False in empties:
         common = shapes[empties.index(False)]
     else:
+        # Going from the last input to the first, each one that holds elements replaces the sizes so far.
         common = shapes[0]
         for shape, empty in zip(shapes[::-1], empties[::-1], strict=True):
             common = tuple(if_else(empty, later, size) for later, size in zip(common, shape, strict=True))
@@ -60,44 +62,20 @@ class SplitParams(FirstAxisParams):
     num_outputs: Count | None = None
 
 
-def _count(ctx: Context, stated: int | None) -> int:
-    count = stated or ctx.num_outputs
-    if not count:
-        message = "expected the sizes of the parts or num_outputs, found neither"
-        raise InvalidParamsError(message, expected="num_outputs", field="num_outputs")
-    get_limits().check("max_tensors_per_layer", count, "the number of a layer's outputs")
-    return count
-
-
 @onnx.rule("Split", since=13, kind="rearrange", example=example([4, 10], constant([3, 7]), axis=1))
 def split(ctx: Context, params: SplitParams, x: Tensor, split: Tensor | None = None) -> list[Tensor]:
     """Cut an axis into parts: of the given sizes, or `num_outputs` of which the last may be shorter, or equal ones."""
-    sizes: Sequence[Dim | None] | None = () if split is None else ctx.entries(split, "the sizes of the parts")
-    if sizes is None:
-        if not (params.num_outputs or ctx.num_outputs):
-            raise NeedsConcreteError("the number of parts isn't known: give num_outputs, or the sizes of the parts")
-        sizes = [None] * _count(ctx, params.num_outputs)
-    count = len(sizes) or _count(ctx, params.num_outputs)
+    count = params.num_outputs or ctx.num_outputs
+    if split is not None and split.shape != (0,):
+        parts = ops.split(ctx, x, params.axis, split, count=count)
+    elif count:
+        parts = ops.split_evenly(ctx, x, params.axis, count, uneven="shorter_last" if params.num_outputs else "error")
+    else:
+        message = "expected the sizes of the parts or num_outputs, found neither"
+        raise InvalidParamsError(message, expected="num_outputs", field="num_outputs")
     for stated in (params.num_outputs, ctx.num_outputs):
-        ctx.require(stated in (None, count), "each part needs an output", expected=count, found=stated)
-    if x.shape is None:
-        return [x.with_shape(None)] * count
-    whole = x.shape[normalize_axis(params.axis, len(x.shape))]
-    if split is not None and sizes:
-        return ops.split(ctx, x, params.axis, _completed(ctx, sizes, whole, split))
-    if params.num_outputs is None:
-        return ops.split(ctx, x, params.axis, [ctx.exact_div(whole, count, "size to split")] * count)
-    part = ceil_div(whole, count)
-    rest = whole - part * (count - 1)
-    ctx.require(rest >= 0, f"{count - 1} parts of a rounded-up size must fit the axis", found=whole)
-    return ops.split(ctx, x, params.axis, [*[part] * (count - 1), rest])
-
-
-def _completed(ctx: Context, sizes: Sequence[Dim | None], whole: Dim, source: Tensor) -> list[Dim]:
-    """The sizes, with names for those that aren't known. Where only one isn't, it takes the rest."""
-    rest = whole - sum(size for size in sizes if size is not None)
-    alone = sizes.count(None) == 1
-    return [size if size is not None else rest if alone else ctx.fresh(ctx.cause(source), 0, rest) for size in sizes]
+        ctx.require(stated in (None, len(parts)), "each part needs an output", expected=len(parts), found=stated)
+    return parts
 
 
 class SplitByAttributeParams(FirstAxisParams):

@@ -1,36 +1,17 @@
 """Pad and CenterCropPad."""
 
-from collections.abc import Sequence
 from typing import Literal
 
-from shapeinfer import Context, Element, Params, Tensor, ops
+from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import constant, example
-from shapeinfer.dims import Dim
 from shapeinfer.params import Ints, invalid_param
-from shapeinfer.shapes import check_length, is_empty, normalize_axes
+from shapeinfer.shapes import check_length, normalize_axes
 from shapeinfer_onnx.attribute_types import vector
 from shapeinfer_onnx.dialects import onnx
 
 
 class PadParams(Params):
     mode: Literal["constant", "reflect", "edge", "wrap"] = "constant"
-
-
-def _padded(
-    ctx: Context, mode: str, data: Tensor, begin: Sequence[Dim | None], end: Sequence[Dim | None], filler: Element
-) -> Tensor:
-    result = ops.pad(ctx, data, begin, end, filler if mode == "constant" else None)
-    if mode == "constant" or data.shape is None:
-        return result
-    for axis, (size, before, after) in enumerate(zip(data.shape, begin, end, strict=True)):
-        if before is not None and after is not None and (before, after) != (0, 0):
-            kept, widest = size + ctx.minimum(before, 0) + ctx.minimum(after, 0), ctx.maximum(before, after)
-            least = ctx.maximum(widest, 0) + 1 if mode == "reflect" else 1
-            stays_empty = is_empty(data.shape) & ((size >= 1) | (before + after <= 0))
-            fits = (kept >= least) | stays_empty
-            reason = f"axis {axis} is too short for pads in {mode} mode"
-            ctx.require(fits, reason, expected=f"at least {least}", found=kept)
-    return result
 
 
 @onnx.rule("Pad", since=18, kind="rearrange", example=example([1, 3, 8, 8], constant([0, 0, 1, 2, 0, 0, 1, 2])))
@@ -44,21 +25,23 @@ def pad(
 ) -> Tensor:
     """Add to both ends of each axis, or of the given axes; negative pads crop."""
     amounts = ctx.entries(pads, "the pads")
-    chosen = None if axes is None else ctx.ints(axes, "the axes")
-    if axes is not None and (chosen is None or data.shape is None):
-        return ops.unknown_sizes(ctx, data, axes)
-    if amounts is None and data.shape is None:
-        return data.with_shape(None)
-    rank = len(amounts or ()) // 2 if data.shape is None else len(data.shape)
-    padded = range(rank) if chosen is None else normalize_axes(chosen, rank)
-    amounts = (None,) * 2 * len(padded) if amounts is None else amounts
-    check_length(amounts, 2 * len(padded), "the pads", "end of each axis")
-    begin: list[Dim | None] = [0] * rank
-    end = list(begin)
-    for index, axis in enumerate(padded):
-        begin[axis], end[axis] = amounts[index], amounts[index + len(padded)]
+    begin = end = None
+    if amounts is not None:
+        count = _padded_axes(data, axes)
+        if count is None:
+            count = len(amounts) // 2
+        check_length(amounts, 2 * count, "the pads", "end of each axis")
+        begin, end = amounts[:count], amounts[count:]
     filler = 0 if constant_value is None else ops.first_element(constant_value)
-    return _padded(ctx, params.mode, data, begin, end, filler)
+    return ops.pad(ctx, data, begin, end, filler, axes=axes, mode=params.mode, crop_first=True)
+
+
+def _padded_axes(data: Tensor, axes: Tensor | None) -> int | None:
+    """How many axes are padded, where that is known."""
+    if axes is None:
+        return data.rank
+    listed = ops.listed(axes)
+    return None if listed is None else len(listed)
 
 
 onnx.variant(pad, since=11, inputs=["data", "pads", "constant_value?"])

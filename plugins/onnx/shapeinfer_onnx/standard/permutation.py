@@ -25,13 +25,13 @@ class BlockParams(Params):
 @onnx.rule("DepthToSpace", since=1, kind="rearrange", example=example([1, 8, 5, 6], blocksize=2))
 def depth_to_space(ctx: Context, params: BlockParams, x: Tensor) -> Tensor:
     """Move blocks of channels into height and width."""
-    return ops.depth_to_space(ctx, x.with_shape(ctx.dims(x, 4)), params.blocksize)
+    return ops.depth_to_space(ctx, x, params.blocksize, layout="NCHW")
 
 
 @onnx.rule("SpaceToDepth", since=1, kind="rearrange", example=example([1, 2, 10, 12], blocksize=2))
 def space_to_depth(ctx: Context, params: BlockParams, x: Tensor) -> Tensor:
     """Move blocks of height and width into channels."""
-    return ops.space_to_depth(ctx, x.with_shape(ctx.dims(x, 4)), params.blocksize)
+    return ops.space_to_depth(ctx, x, params.blocksize, layout="NCHW")
 
 
 class ReverseParams(Params):
@@ -44,6 +44,5 @@ def reverse_sequence(ctx: Context, params: ReverseParams, x: Tensor, sequence_le
     """Reverse the first steps of each sequence in a batch."""
     axes = (params.batch_axis, params.time_axis)
     ctx.require(sorted(axes) == [0, 1], "the batch and time axes must be 0 and 1, in either order", found=axes)
-    if x.shape is not None:
-        ctx.require_shape(sequence_lens, (ctx.dims(x, min_rank=2)[params.batch_axis],), "the sequence lengths")
-    return x.without_value()
+    ctx.require_rank(x, min_rank=2)
+    return ops.reverse_sequence(ctx, x, sequence_lens, params.batch_axis, params.time_axis)

@@ -1,12 +1,11 @@
 """Operators that reduce or accumulate along axes."""
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from typing import Literal
 
-from shapeinfer import Context, Params, Tensor, ops
+from shapeinfer import Context, Element, Params, Tensor, ops
 from shapeinfer.dialect import constant, example
 from shapeinfer.params import Flag, Int, Ints
-from shapeinfer.shapes import is_empty, join_dims, normalize_axis
 from shapeinfer_onnx.dialects import onnx
 
 
@@ -20,47 +19,26 @@ class ReduceParams(Params):
     noop_with_empty_axes: Flag = False
 
 
-def _reduced(
-    ctx: Context, data: Tensor, axes: Sequence[int], keepdims: bool, operation: ops.Operation | None
-) -> Tensor:
-    """No axes stand for all."""
-    if not axes and not keepdims and data.shape is None:
-        return data.with_shape(())
-    if data.shape == () and set(axes) <= {0, -1}:  # onnxruntime reads a scalar as a vector here
-        axes = ()
-    result = ops.reduce(ctx, data, axes or range(data.rank or 0), keepdims, operation)
-    if operation in ("add", "multiply") and 0 in (data.shape or ()):  # such as the product of a scalar's sizes
-        return ops.fill(ctx, result.shape, int(operation == "multiply"), data.dtype)
-    return result
+def _is_scalar_axis(data: Tensor, axes: Sequence[Element] | None) -> bool:
+    """onnxruntime reads a scalar as a vector here, so that it takes the axes 0 and -1."""
+    return data.shape == () and axes is not None and all(axis in (0, -1) for axis in axes)
 
 
 def _reduction(name: str, result: str, operation: ops.Operation | None = None) -> None:
     def by_attribute(ctx: Context, params: ReduceByAttributeParams, data: Tensor) -> Tensor:
-        return _reduced(ctx, data, params.axes, params.keepdims, operation)
+        axes = () if _is_scalar_axis(data, params.axes) else params.axes
+        return ops.reduce(ctx, data, axes, params.keepdims, operation, empty_axes="all")
 
     def by_input(ctx: Context, params: ReduceParams, data: Tensor, axes: Tensor | None = None) -> Tensor:
-        chosen: Sequence[int] | None = ()
-        if axes is not None:
-            ctx.require_rank(axes, 1, what="the axes")
-            chosen = ctx.ints(axes, "the axes")
-        if chosen is None:
-            if axes is not None and axes.shape == (1,) and data.shape and not params.keepdims:
-                return _without_one_axis(ctx, data, axes)
-            return ops.reduce(ctx, data, None, params.keepdims)
-        if not chosen and params.noop_with_empty_axes:
-            return data if operation else data.without_value()
-        return _reduced(ctx, data, chosen, params.keepdims, operation)
+        ctx.require_rank(axes, 1, what="the axes")
+        chosen = () if axes is None or _is_scalar_axis(data, axes.value) else axes
+        empty_axes: Literal["none", "all"] = "none" if params.noop_with_empty_axes else "all"
+        return ops.reduce(ctx, data, chosen, params.keepdims, operation, empty_axes=empty_axes)
 
     summary = f"The {result} along some axes; by default, along all."
     since = 13 if name == "ReduceSum" else 18
     onnx.rule(name, since=1, kind="reduction", example=example([2, 3, 4], axes=[1]), summary=summary)(by_attribute)
     onnx.rule(name, since=since, kind="reduction", example=example([2, 3, 4], constant([1])), summary=summary)(by_input)
-
-
-def _without_one_axis(ctx: Context, data: Tensor, axes: Tensor) -> Tensor:
-    """Whichever axis goes, each size is one of two neighbours."""
-    dims = ctx.dims(data)
-    return data.with_shape(join_dims(ctx, a, b, cause=ctx.cause(axes)) for a, b in pairwise(dims))
 
 
 _reduction("ReduceSum", "sum", "add")
@@ -85,11 +63,8 @@ class ArgParams(Params):
 @onnx.rule("ArgMax", since=1, kind="reduction", example=example([2, 3, 4], axis=1))
 def arg_max(ctx: Context, params: ArgParams, data: Tensor) -> Tensor:
     """The position of the greatest element along an axis."""
-    result = _reduced(ctx, data, [params.axis], params.keepdims, None).with_dtype("int64")
-    if data.shape:
-        size = data.shape[params.axis]
-        ctx.require((size >= 1) | is_empty(result.shape or ()), "the axis to search can't be empty", found=size)
-    return result
+    axis = None if _is_scalar_axis(data, [params.axis]) else params.axis
+    return ops.arg_reduce(ctx, data, axis, params.keepdims, allow_empty=True)
 
 
 onnx.variant(arg_max, "ArgMin", since=1, summary="The position of the least element along an axis.")
@@ -100,23 +75,13 @@ class CumulativeParams(Params):
     reverse: Flag = False
 
 
-def _cumulative(name: str, since: int, result: str, operation: ops.Operation, neutral: int) -> None:
+def _cumulative(name: str, since: int, result: str, operation: Literal["add", "multiply"]) -> None:
     def infer(ctx: Context, params: CumulativeParams, x: Tensor, axis: Tensor) -> Tensor:
-        ctx.one_element(axis, "the axis")
-        position = ops.first_element(axis)
-        if x.shape is None or not isinstance(position, int):
-            return x.without_value()
-        length = x.shape[normalize_axis(position, len(x.shape))]
-        value = ops.listed(x)
-        if not value or len(value) != length:
-            return x.without_value()
-        order = -1 if params.reverse else 1
-        totals = [*accumulate((neutral, *value[::order]), lambda a, b: ops.compute(ctx, operation, (a, b), x.dtype))]
-        return Tensor(x.shape, x.dtype, tuple(totals[:-1] if params.exclusive else totals[1:])[::order])
+        return ops.accumulate(ctx, x, axis, operation, exclusive=params.exclusive, reverse=params.reverse)
 
     summary = f"The running {result} along an axis."
     onnx.rule(name, since=since, kind="reduction", example=example([2, 3], constant(1)), summary=summary)(infer)
 
 
-_cumulative("CumSum", 11, "sum", "add", 0)
-_cumulative("CumProd", 26, "product", "multiply", 1)
+_cumulative("CumSum", 11, "sum", "add")
+_cumulative("CumProd", 26, "product", "multiply")

@@ -1,13 +1,12 @@
 """Operators that give the same elements another shape."""
 
 from collections.abc import Sequence
-from math import prod
 
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import constant, example
 from shapeinfer.dims import Dim, if_else, negate
 from shapeinfer.params import Flag, Int, Ints
-from shapeinfer.shapes import Shape, is_empty, normalize_axis
+from shapeinfer.shapes import Shape, is_empty
 from shapeinfer_onnx.dialects import onnx
 
 
@@ -50,11 +49,7 @@ class FlattenParams(Params):
 @onnx.rule("Flatten", since=1, kind="rearrange", example=example([2, 3, 4]))
 def flatten(ctx: Context, params: FlattenParams, x: Tensor) -> Tensor:
     """A matrix whose rows stand for the axes before `axis`, and whose columns for the rest."""
-    if x.shape is None:
-        rows, columns = ctx.dims(x, 2)
-        return x.with_shape((rows if params.axis else 1, columns))
-    axis = params.axis if params.axis == len(x.shape) else normalize_axis(params.axis, len(x.shape))
-    return ops.view(x, (ctx.product(x.shape[:axis]), ctx.product(x.shape[axis:])))
+    return ops.flatten_to_matrix(ctx, x, params.axis)
 
 
 class SqueezeParams(Params):
@@ -64,19 +59,13 @@ class SqueezeParams(Params):
 @onnx.rule("Squeeze", since=1, kind="rearrange", example=example([2, 1, 4], axes=[1]))
 def squeeze_1(ctx: Context, params: SqueezeParams, data: Tensor) -> Tensor:
     """Remove axes of size 1: the given ones, or all."""
-    return ops.squeeze(ctx, data, params.axes or None)
+    return ops.squeeze(ctx, data, params.axes, empty_axes="all")
 
 
 @onnx.rule("Squeeze", since=13, kind="rearrange", example=example([2, 1, 4], constant([1])), summary=squeeze_1.summary)
 def squeeze(ctx: Context, params: Params, data: Tensor, axes: Tensor | None = None) -> Tensor:
-    if axes is None:
-        return ops.squeeze(ctx, data, None)
     ctx.require_rank(axes, 1, what="the axes")
-    chosen = ctx.ints(axes, "the axes")
-    if chosen is not None:
-        return ops.squeeze(ctx, data, chosen or None)
-    # Several axes may be the same one, so only a single axis tells the rank.
-    return ops.unknown_sizes(ctx, data.with_shape(data.shape[1:] if data.shape and axes.shape == (1,) else None), axes)
+    return ops.squeeze(ctx, data, axes, empty_axes="all")
 
 
 class UnsqueezeParams(Params):
@@ -91,7 +80,4 @@ def unsqueeze_1(ctx: Context, params: UnsqueezeParams, data: Tensor) -> Tensor:
 
 @onnx.rule("Unsqueeze", since=13, kind="rearrange", example=example([2, 4], constant([1])), summary=unsqueeze_1.summary)
 def unsqueeze(ctx: Context, params: Params, data: Tensor, axes: Tensor) -> Tensor:
-    chosen = ctx.ints(axes, "the axes")
-    if chosen is None and data.shape is not None and (count := ops.small(axes.shape)) is not None:
-        return ops.unknown_sizes(ctx, data.with_shape((*data.shape, *[1] * prod(count))), axes)
-    return ops.unsqueeze(ctx, data, chosen)
+    return ops.unsqueeze(ctx, data, axes)

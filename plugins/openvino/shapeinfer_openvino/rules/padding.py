@@ -23,19 +23,8 @@ class Padding(Params):
 def pad(ctx: Context, params: Padding, x: Tensor, begin: Tensor, end: Tensor, value: Tensor | None = None) -> Tensor:
     """Add elements at both ends of each axis; negative pads crop."""
     ctx.match(begin=(begin, "axes"), end=(end, "axes"))
-    if x.shape is None:
-        return x.with_shape(None)
-    before, after = (ctx.entries(pads, "the pads") for pads in (begin, end))
-    if before is None or after is None:
-        return ops.unknown_sizes(ctx, x, begin if before is None else end)
     filler = None
-    if params.pad_mode == "constant" and x.content is not None:
+    if x.content is not None:  # otherwise the fill value need not be read
         filler = 0 if value is None else ops.first_element(value)
-    padded = ops.pad(ctx, x, before, after, filler)
-    if params.pad_mode in ("reflect", "symmetric"):
-        for size, *pads in zip(x.shape, before, after, strict=True):
-            for width in filter(lambda width: width is not None and width != 0, pads):
-                assert width is not None
-                most = size - (params.pad_mode == "reflect")
-                ctx.require(width <= most, "a mirrored pad must fit its axis", expected=f"at most {most}", found=width)
-    return padded
+    before, after = ctx.entries(begin, "the pads"), ctx.entries(end, "the pads")
+    return ops.pad(ctx, x, before, after, filler, mode=params.pad_mode)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from shapeinfer import Context, Params, Tensor, ops, shapes
 from shapeinfer.dialect import constant, example, typed
-from shapeinfer.dims import Dim, eq
 from shapeinfer.params import Count, Counts, Int, invalid_param
 from shapeinfer_openvino.dialect import openvino
 
@@ -32,12 +31,7 @@ class Reorganizing(Params):
 @openvino.rule("Transpose", since=1, kind="rearrange", example=example([2, 8, 6, 4], constant([0, 2, 3, 1])))
 def transpose(ctx: Context, params: Params, x: Tensor, order: Tensor) -> Tensor:
     """Put the axes in another order; an empty order reverses them."""
-    ctx.require_rank(order, 1, what="the order")
-    axes = ctx.ints(order, "the order")
-    if axes is None and x.shape is not None and order.shape:
-        length = order.shape[0]
-        ctx.require(eq(length, len(x.shape)) | eq(length, 0), "the order needs an entry for each axis", found=length)
-    return ops.unknown_sizes(ctx, x, order) if axes is None else ops.transpose(ctx, x, axes or None)
+    return ops.transpose(ctx, x, order)
 
 
 @openvino.rule(
@@ -45,8 +39,7 @@ def transpose(ctx: Context, params: Params, x: Tensor, order: Tensor) -> Tensor:
 )
 def depth_to_space(ctx: Context, params: Blocks, x: Tensor) -> Tensor:
     """Move blocks of channels into the spatial axes."""
-    ctx.require_rank(x, min_rank=3)
-    return x.with_shape(None) if x.rank is None else ops.depth_to_space(ctx, x, params.block_size, x.rank - 2)
+    return ops.depth_to_space(ctx, x, params.block_size, layout="NC...")
 
 
 @openvino.rule(
@@ -54,8 +47,7 @@ def depth_to_space(ctx: Context, params: Blocks, x: Tensor) -> Tensor:
 )
 def space_to_depth(ctx: Context, params: Blocks, x: Tensor) -> Tensor:
     """Move blocks of the spatial axes into the channels."""
-    ctx.require_rank(x, min_rank=3)
-    return x.with_shape(None) if x.rank is None else ops.space_to_depth(ctx, x, params.block_size, x.rank - 2)
+    return ops.space_to_depth(ctx, x, params.block_size, layout="NC...")
 
 
 @openvino.rule("ReorgYolo", since=2, kind="rearrange", example=example([2, 8, 6, 4], stride=[2]))
@@ -68,18 +60,20 @@ def reorg_yolo(ctx: Context, params: Reorganizing, x: Tensor) -> Tensor:
     return ops.space_to_depth(ctx, x.with_shape(dims), stride)
 
 
-def _tiling(ctx: Context, x: Tensor, blocks: Tensor, begin: Tensor, end: Tensor) -> list[tuple[Dim, Dim, Dim]]:
-    """For each axis after the batch: its size, its block, and the sum of its two margins."""
-    dims = ctx.dims(x, min_rank=2)
-    rank = str(len(dims))
-    ctx.match(block_shape=(blocks, rank), begin=(begin, rank), end=(end, rank))
-    named = {"the block shape": blocks, "the margins at the start": begin, "the margins at the end": end}
-    sizes, before, after = (ctx.sizes(tensor, what, count=len(dims)) for what, tensor in named.items())
-    for size in sizes:
-        ctx.require(size >= 1, "a block can't be empty", found=size)
-    for entry, wanted in ((sizes[0], 1), (before[0], 0), (after[0], 0)):
-        ctx.merge(wanted, entry, "the batch axis takes a block of 1 and no margins")
-    return [(size, block, a + b) for size, block, a, b in zip(dims, sizes, before, after, strict=True)][1:]
+def _blocks_and_margins(ctx: Context, x: Tensor, blocks: Tensor, begin: Tensor, end: Tensor) -> list[shapes.Shape]:
+    """The three lists, without their entries for the batch axis, which must leave it alone."""
+    rank = len(ctx.dims(x, min_rank=2))
+    ctx.match(block_shape=(blocks, str(rank)), begin=(begin, str(rank)), end=(end, str(rank)))
+    lists = []
+    for tensor, what, for_batch in (
+        (blocks, "the block shape", 1),
+        (begin, "the margins at the start", 0),
+        (end, "the margins at the end", 0),
+    ):
+        sizes = ctx.sizes(tensor, what, count=rank)
+        ctx.merge(for_batch, sizes[0], "the batch axis takes a block of 1 and no margins")
+        lists.append(sizes[1:])
+    return lists
 
 
 @openvino.rule(
@@ -92,9 +86,7 @@ def space_to_batch(ctx: Context, params: Params, x: Tensor, block_shape: Tensor,
     """Pad the other axes, and move blocks of them into the batch."""
     if x.shape is None:
         return x.with_shape(None)
-    axes = _tiling(ctx, x, block_shape, begin, end)
-    sizes = [ctx.exact_div(size + pads, block, "padded size") for size, block, pads in axes]
-    return x.with_shape((x.shape[0] * ctx.product(block for _, block, _ in axes), *sizes))
+    return ops.space_to_batch(ctx, x, *_blocks_and_margins(ctx, x, block_shape, begin, end))
 
 
 @openvino.rule(
@@ -107,19 +99,13 @@ def batch_to_space(ctx: Context, params: Params, x: Tensor, block_shape: Tensor,
     """Move blocks of the batch into the other axes, and crop those."""
     if x.shape is None:
         return x.with_shape(None)
-    axes = _tiling(ctx, x, block_shape, begin, end)
-    sizes = [size * block - crops for size, block, crops in axes]
-    for size in sizes:
-        ctx.require(size >= 0, "the crops can't exceed their axis", found=size)
-    return x.with_shape((ctx.exact_div(x.shape[0], ctx.product(block for _, block, _ in axes), "batch"), *sizes))
+    return ops.batch_to_space(ctx, x, *_blocks_and_margins(ctx, x, block_shape, begin, end))
 
 
 @openvino.rule("ShuffleChannels", since=1, kind="rearrange", example=example([2, 8, 6, 4], axis=1, group=2))
 def shuffle_channels(ctx: Context, params: Shuffling, x: Tensor) -> Tensor:
     """Interleave groups of an axis."""
-    if x.shape is not None:
-        ctx.exact_div(x.shape[shapes.normalize_axis(params.axis, len(x.shape))], params.group, "shuffled size")
-    return x.without_value()
+    return ops.shuffle_channels(ctx, x, params.group, params.axis)
 
 
 @openvino.rule(
@@ -128,15 +114,15 @@ def shuffle_channels(ctx: Context, params: Shuffling, x: Tensor) -> Tensor:
 def reverse(ctx: Context, params: Params, x: Tensor, axes: Tensor) -> Tensor:
     """Reverse the axes that indices or a mask name."""
     ctx.require_rank(axes, 1, what="the list of axes")
-    named = ctx.ints(axes, "the axes") if axes.value is not None else None
-    if named is None or x.shape is None:
+    if axes.dtype is None:
+        return ops.flip(ctx, x.without_value(), axes)  # 0s and 1s could be indices or a mask
+    if axes.dtype != "bool":
+        return ops.flip(ctx, x, axes)
+    mask = None if axes.value is None else ctx.ints(axes, "the axes")
+    if mask is None or x.rank is None:
         return x.without_value()
-    if axes.dtype == "bool":
-        shapes.check_length(named, len(x.shape), "the mask")
-        named = tuple(axis for axis, chosen in enumerate(named) if chosen)
-    cuts = dict.fromkeys(shapes.normalize_axes(named, len(x.shape), repeats=True), ops.Cut(step=-1))
-    # Without a dtype, 0s and 1s could be either.
-    return ops.slice_axes(ctx, x if axes.dtype else x.without_value(), cuts)
+    shapes.check_length(mask, x.rank, "the mask")
+    return ops.flip(ctx, x, [axis for axis, chosen in enumerate(mask) if chosen])
 
 
 @openvino.rule(
@@ -147,16 +133,8 @@ def reverse(ctx: Context, params: Params, x: Tensor, axes: Tensor) -> Tensor:
 )
 def reverse_sequence(ctx: Context, params: Reversing, x: Tensor, lengths: Tensor) -> Tensor:
     """Reverse the first elements of each sequence."""
-    count = ctx.match(lengths=(lengths, "count"))["count"]
-    if x.shape is not None:
-        dims = ctx.dims(x, min_rank=2)
-        shapes.normalize_axis(params.seq_axis, len(dims), "seq_axis")
-        ctx.merge(
-            dims[shapes.normalize_axis(params.batch_axis, len(dims), "batch_axis")],
-            count,
-            "each sequence needs a length",
-        )
-    return x.without_value()
+    ctx.require_rank(x, min_rank=2)
+    return ops.reverse_sequence(ctx, x, lengths, params.batch_axis, params.seq_axis)
 
 
 @openvino.rule("Roll", since=7, kind="rearrange", example=example([2, 8, 6, 4], constant([1, -2]), constant([2, 3])))
@@ -166,6 +144,4 @@ def roll(ctx: Context, params: Params, x: Tensor, shift: Tensor, axes: Tensor) -
     ctx.require_rank(axes, 0, 1, what="the list of axes")
     if shift.shape and axes.shape:
         shapes.broadcast_to(ctx, shift.shape, axes.shape, "the shift")
-    if x.shape is not None and axes.value is not None:
-        shapes.normalize_axes(ctx.ints(axes, "the axes") or (), len(x.shape), repeats=True)
-    return x.without_value()
+    return ops.roll(ctx, x, axes)

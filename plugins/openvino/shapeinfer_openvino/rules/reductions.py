@@ -13,6 +13,11 @@ class Reducing(Params):
     keep_dims: Flag = False
 
 
+class Accumulating(Params):
+    exclusive: Flag = False
+    reverse: Flag = False
+
+
 class Histogram(Params):
     bins: Count = 100
     preserve_input_type: Flag = True
@@ -23,10 +28,7 @@ class Histogram(Params):
 def _reduction(name: str, since: int, what: str, operation: Operation | None = None, dtype: str = "float32") -> None:
     def reduce(ctx: Context, params: Reducing, x: Tensor, axes: Tensor) -> Tensor:
         ctx.require_rank(axes, 0, 1, what="the list of axes")
-        named = ctx.ints(axes, "the axes")
-        if named is None and not params.keep_dims and x.shape and axes.shape in ((), (1,)):
-            return ops.unknown_sizes(ctx, x.with_shape(x.shape[1:]), axes)
-        return ops.reduce(ctx, x, named, params.keep_dims, operation)
+        return ops.reduce(ctx, x, axes, params.keep_dims, operation)
 
     example_inputs = typed(dtype, 2, 12, 6), constant([1, -1])
     openvino.rule(
@@ -55,15 +57,10 @@ def histc(ctx: Context, params: Histogram, x: Tensor) -> Tensor:
     return Tensor((params.bins,), x.dtype if params.preserve_input_type else "int32")
 
 
-@openvino.rule(
-    "CumSum",
-    since=3,
-    kind="normalization",
-    example=example([2, 6, 8, 8], constant(1)),
-    ignored=["exclusive", "reverse"],
-)
-def cum_sum(ctx: Context, params: Params, x: Tensor, axis: Tensor | None = None) -> Tensor:
+@openvino.rule("CumSum", since=3, kind="normalization", example=example([2, 6, 8, 8], constant(1)))
+def cum_sum(ctx: Context, params: Accumulating, x: Tensor, axis: Tensor | None = None) -> Tensor:
     """Running sums along an axis."""
-    if axis is not None and axis.value is not None and x.shape:
-        ctx.axis(axis, x.rank)
-    return x.without_value()
+    if x.shape == ():
+        return x.without_value()  # OpenVINO takes a scalar, though it has no axis
+    along = 0 if axis is None else axis
+    return ops.accumulate(ctx, x, along, "add", exclusive=params.exclusive, reverse=params.reverse)

@@ -30,22 +30,19 @@ def reshape(ctx: Context, params: Reshaping, x: Tensor, shape: Tensor) -> Tensor
 def squeeze(ctx: Context, params: Squeezing, x: Tensor, axes: Tensor | None = None) -> Tensor:
     """Remove those of the named axes, or of all axes, that have size 1."""
     ctx.require_rank(axes, 0, 1, what="the list of axes")
-    named = () if axes is None else ctx.ints(axes, "the axes")
-    if named is None or x.shape is None:
-        return x.with_shape(None)
-    removed = []
-    for axis in shapes.normalize_axes(named, len(x.shape), repeats=True) or range(len(x.shape)):
+    if axes is not None and not params.allow_axis_skip:
+        _assume_ones(ctx, x, axes)
+    return ops.squeeze(ctx, x, axes, empty_axes="all", other_sizes="keep")
+
+
+def _assume_ones(ctx: Context, x: Tensor, axes: Tensor) -> None:
+    """OpenVINO fixes the rank before it runs. So a named axis that may be 1, and that no input size decides, is 1."""
+    if x.shape is None or not any(map(is_vague, x.shape)):
+        return
+    for axis in shapes.normalize_axes(ctx.ints(axes, "the axes") or (), len(x.shape), repeats=True):
         size = x.shape[axis]
-        is_one = ctx.decide(eq(size, 1))
-        # OpenVINO fixes the rank before it runs, so where no input size can settle it, the size has to be 1.
-        if is_one is None and named and not params.allow_axis_skip and is_vague(size):
-            is_one = True
-        if is_one is None:
-            ctx.warn("needs_concrete", f"axis {axis} is removed only where {size} is 1, so the rank isn't known")
-            return ops.squeeze(ctx, x, None)
-        if is_one:
-            removed.append(axis)
-    return ops.squeeze(ctx, x, removed)
+        if is_vague(size) and ctx.decide(eq(size, 1)) is None:
+            ctx.merge(1, size, f"axis {axis} must have size 1 to be removed")
 
 
 @openvino.rule("Unsqueeze", since=1, kind="rearrange", example=example([2, 6], constant([0, -1])))
@@ -53,7 +50,8 @@ def unsqueeze(ctx: Context, params: Params, x: Tensor, axes: Tensor) -> Tensor:
     """Insert axes of size 1."""
     ctx.require_rank(axes, 0, 1, what="the list of axes")
     named = ctx.ints(axes, "the axes")
-    if named is None and x.shape is not None and axes.value is None and axes.shape in ((), (1,)):
-        return ops.unknown_sizes(ctx, x.with_shape((*x.shape, 1)), axes)
-    ctx.require(named != (), "there must be an axis to insert")
-    return ops.unsqueeze(ctx, x, named and tuple(dict.fromkeys(named)))
+    # An axis that is named twice is inserted once, so only a single unknown axis tells the rank.
+    if named is None:
+        return ops.unsqueeze(ctx, x, axes if axes.shape in ((), (1,)) else None)
+    ctx.require(bool(named), "there must be an axis to insert")
+    return ops.unsqueeze(ctx, x, tuple(dict.fromkeys(named)))

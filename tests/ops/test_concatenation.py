@@ -1,0 +1,87 @@
+"""Stacking and splitting."""
+
+import numpy as np
+import pytest
+
+from arrays import assert_same, bounds_of, conditions_of, counting, tensor, unknown
+from shapeinfer import (
+    Context,
+    NeedsConcreteError,
+    ShapeMismatchError,
+    Tensor,
+    ops,
+)
+from shapeinfer.dims import symbol
+
+N = symbol("N")
+
+
+def shapes_of(parts):
+    return [part.shape for part in parts]
+
+
+@pytest.mark.parametrize("axis", [0, 1, -1])
+def test_stack_and_unstack(axis):
+    array = counting(2, 3)
+    stacked = ops.stack(Context(), [tensor(array), tensor(-array)], axis)
+    assert_same(stacked, np.stack([array, -array], axis))
+    assert ops.unstack(Context(), stacked, axis) == [tensor(array), tensor(-array)]
+
+
+def test_stacked_tensors_have_one_shape():
+    ctx = Context()
+    assert ops.stack(ctx, [Tensor(None), Tensor((N, 3)), Tensor((2, 3))], 1).shape == (2, 3, 3)
+    assert conditions_of(ctx) == ["N == 2"]
+    assert ops.stack(ctx, [Tensor(None, "int8")], 0) == Tensor(None, "int8")
+
+
+def test_unstacking_needs_a_count():
+    ctx = Context()
+    with pytest.raises(NeedsConcreteError):
+        ops.unstack(ctx, Tensor((N, 3)), 0)
+    assert shapes_of(ops.unstack(ctx, Tensor(None), 0, 2)) == [None, None]
+    ctx.num_outputs = 2
+    assert shapes_of(ops.unstack(ctx, Tensor((N, 3)), 0)) == [(3,), (3,)]
+    assert conditions_of(ctx) == ["N == 2"]
+
+
+def test_one_part_takes_the_rest():
+    x = Tensor((2, N))
+    assert shapes_of(ops.split(Context(), x, 1, [3, None])) == [(2, 3), (2, N - 3)]
+    assert shapes_of(ops.split(Context(), x, tensor(-1), tensor([-1, 3]), allow_rest=True)) == [(2, N - 3), (2, 3)]
+    with pytest.raises(ShapeMismatchError, match="negative"):
+        ops.split(Context(), x, 1, [-1, 3])
+    with pytest.raises(ShapeMismatchError, match="one -1 at most"):
+        ops.split(Context(), x, 1, [-1, -1], allow_rest=True)
+
+
+def test_unknown_parts_add_up():
+    ctx = Context()
+    parts = ops.split(ctx, Tensor((10,)), 0, [None, 4, None])
+    assert bounds_of(ctx, parts[0]) == [(0, 6)]
+    assert ops.concat(ctx, parts, 0).shape == (10,)
+
+
+def test_an_unknown_number_of_parts():
+    assert len(ops.split(Context(), Tensor((10,)), 0, unknown(N), count=3)) == 3
+    with pytest.raises(NeedsConcreteError):
+        ops.split(Context(), Tensor((10,)), 0, unknown(N))
+
+
+def test_an_unknown_axis_bounds_every_size():
+    ctx, x = Context(), Tensor((4, 6))
+    parts = [*ops.split(ctx, x, unknown(), [1, 3]), *ops.split_evenly(ctx, x, unknown(), 2)]
+    assert [bounds_of(ctx, part) for part in parts] == [[(0, 4), (0, 6)]] * 4
+
+
+def test_equal_parts():
+    ctx = Context()
+    assert shapes_of(ops.split_evenly(ctx, Tensor((2, N)), -1, 3)) == [(2, N // 3)] * 3
+    assert conditions_of(ctx) == ["N % 3 == 0"]
+    assert shapes_of(ops.split_evenly(ctx, Tensor(None), 0, 2)) == [None, None]
+
+
+def test_a_shorter_last_part():
+    assert shapes_of(ops.split_evenly(Context(), Tensor((7,)), 0, 3, uneven="shorter_last")) == [(3,), (3,), (1,)]
+    with pytest.raises(ShapeMismatchError, match="rounded-up"):
+        ops.split_evenly(Context(), Tensor((5,)), 0, 4, uneven="shorter_last")
