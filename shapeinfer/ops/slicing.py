@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from shapeinfer import shapes
-from shapeinfer.dims import Dim, ne
+from shapeinfer.dims import Dim
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.ops import values
@@ -178,8 +178,6 @@ def cut_at(ctx: Context, position: int, starts: Bounds | None, stops: Bounds | N
     start = None if starts is None else starts.at(position)
     stop = None if stops is None else stops.at(position)
     step = 1 if steps is None else steps.at(position)
-    if step is not None:
-        ctx.require(ne(step, 0), "the step can't be 0")
     for bounds, entry in ((starts, start), (stops, stop), (steps, step)):
         if bounds is not None and entry is None:
             return Cut(unknown=ctx.cause(bounds.vector))

@@ -6,7 +6,7 @@ from collections.abc import Container, Sequence
 from types import EllipsisType
 from typing import NamedTuple, TypeAlias
 
-from shapeinfer.dims import Dim
+from shapeinfer.dims import Dim, ne
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.errors import InvalidParamsError
@@ -144,6 +144,8 @@ def strided_slice(
         elif position in shrink:
             items.append(Pick(starts.at(position)))
         else:
+            if steps is not None and (step := steps.at(position)) is not None:
+                ctx.require(ne(step, 0), "a stride can't be 0")
             own_starts = None if position in from_edge else starts
             own_stops = None if position in to_edge else stops
             items.append(cut_at(ctx, position, own_starts, own_stops, steps))
