@@ -23,7 +23,7 @@ _GRAPH = 7
 _NEVER_FIRST = (4, 5, 6)  # domain, model_version and doc_string, whose tags are the characters ", ( and 2
 _CONTROL_TAGS = (b"\x08", b"\x12")  # those of ir_version and producer_name
 
-_BLANK = r"(?:\s|#[^\n]*+)*+"  # spaces and comments
+_BLANK = r"(?:\s|#[^\r\n]*+)*+"  # spaces and comments
 _HEADER_KEY = "ir_version|opset_import|producer_name|producer_version|model_version|domain|doc_string|metadata_props"
 _ONNXTXT_HEADER = rf'<{_BLANK}(?:{_HEADER_KEY})(?:\s*:\s|:[\d["])'  # <ir_version: 8, but no XML such as <domain:name
 _ONNXTXT_GRAPH = r'(?:\w++|"[^"]*+")\s*+\([^{]*?=>'  # name (inputs) =>

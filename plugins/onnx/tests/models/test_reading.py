@@ -44,8 +44,9 @@ def test_text_encodings(encoding, charset, newline):
     assert written(model.infer()["y"]) == ["2*N", 3]
 
 
-def test_text_with_comments_and_no_header():
-    assert written(shapeinfer.load(f"# a note\n{RESHAPE}".encode()).infer()["y"]) == ["2*N", 3]
+@pytest.mark.parametrize("newline", ["\n", "\r"])
+def test_text_with_comments_and_no_header(newline):
+    assert written(shapeinfer.load(f"# a note{newline}{RESHAPE}".encode()).infer()["y"]) == ["2*N", 3]
 
 
 @pytest.mark.parametrize("encoding", ["onnxtxt", "textproto", "json"])
