@@ -17,7 +17,15 @@ from benchmarks.speed.measuring import Row, Run, best_of, mean_row
 CALLS = 50_000
 ONE_SHOTS = 5_000
 _CONVOLUTION = {"kernel": [7, 7], "strides": [2, 2], "pads_begin": [3, 3], "output": 64}
+# The same convolution in the dialects that take its weights as an input.
+_CONVOLUTIONS_WITH_WEIGHTS: list[tuple[str, str, dict[str, Any]]] = [
+    ("onnx", "Conv", {"strides": [2, 2], "pads": [3, 3, 3, 3]}),
+    ("openvino", "Convolution", {"strides": [2, 2], "pads_begin": [3, 3], "pads_end": [3, 3]}),
+    ("xla", "convolution", {"window_strides": [2, 2], "padding": [[3, 3], [3, 3]]}),
+]
 _serial = itertools.count()
+
+Inputs = Callable[[int, int, int], tuple[Any, ...]]  # a call's inputs, from a batch, a height and a width
 
 
 def _sizes(count: int) -> Iterator[tuple[int, int, int]]:
@@ -25,8 +33,8 @@ def _sizes(count: int) -> Iterator[tuple[int, int, int]]:
     return ((1 + n % 64, 32 + n // 64 % 512, 32 + n // 32768) for n in itertools.islice(_serial, count))
 
 
-def _ours(type: str, params: dict[str, Any], inputs: Callable[[int, int, int], tuple[Any, ...]]) -> Run:
-    layer = shapeinfer.layer(type, params)  # a new one: compiling itself is on the clock
+def _ours(type: str, params: dict[str, Any], inputs: Inputs, domain: str = "ie") -> Run:
+    layer = shapeinfer.layer(type, params, domain=domain)  # a new one: compiling itself is on the clock
     calls = [inputs(*sizes) for sizes in _sizes(CALLS)]
 
     def run() -> None:
@@ -48,13 +56,9 @@ def _openvino(node: Any) -> Run:
 def prepared(repeats: int) -> list[Row]:
     x = ov.parameter([1, 3, 224, 224], np.float32)
     weights, bound = ov.parameter([64, 3, 7, 7], np.float32), ov.parameter([1, 3, 1, 1], np.float32)
-    cases: list[tuple[str, dict[str, Any], Callable[..., tuple[Any, ...]], Any]] = [
-        (
-            "Convolution",
-            _CONVOLUTION,
-            lambda n, h, w: ((n, 3, h, w),),
-            ov.convolution(x, weights, [2, 2], [3, 3], [3, 3], [1, 1]),
-        ),
+    convolution = ov.convolution(x, weights, [2, 2], [3, 3], [3, 3], [1, 1])
+    cases: list[tuple[str, dict[str, Any], Inputs, Any]] = [
+        ("Convolution", _CONVOLUTION, lambda n, h, w: ((n, 3, h, w),), convolution),
         ("Reshape", {"dim": [0, 3, -1]}, lambda n, h, w: ((n, 3, h, w),), ov.reshape(x, np.array([0, 3, -1]), True)),
         (
             "FakeQuantize",
@@ -67,7 +71,12 @@ def prepared(repeats: int) -> list[Row]:
     for type, params, inputs, node in cases:
         ours, peer = best_of(repeats, partial(_ours, type, params, inputs), partial(_openvino, node))
         rows.append(Row(f"`layer.shapes`: {type}", ours / CALLS, "OpenVINO", peer / CALLS))
-    return [*rows, mean_row("**`layer.shapes`, geometric mean**", rows, 1.5)]
+    rows.append(mean_row("**`layer.shapes`, geometric mean**", rows, 1.5))
+    for domain, type, params in _CONVOLUTIONS_WITH_WEIGHTS:
+        prepare = partial(_ours, type, params, lambda n, h, w: ((n, 3, h, w), (64, 3, 7, 7)), domain)
+        ours, peer = best_of(repeats, prepare, partial(_openvino, convolution))
+        rows.append(Row(f"**`layer.shapes`: {domain} {type}**", ours / CALLS, "OpenVINO", peer / CALLS, 1.5))
+    return rows
 
 
 def one_shot(repeats: int) -> list[Row]:

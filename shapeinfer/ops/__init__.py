@@ -6,6 +6,7 @@ from shapeinfer.ops.broadcasting import expand, tile
 from shapeinfer.ops.casts import cast
 from shapeinfer.ops.concatenation import concat, split, split_evenly, stack, unstack
 from shapeinfer.ops.containers import OptionalInfo, Run, SequenceInfo, optional, sequence
+from shapeinfer.ops.convolution import convolution, deformable_convolution, transposed_convolution
 from shapeinfer.ops.creation import arange, eye, fill, multinomial, shape_of, size_of
 from shapeinfer.ops.decoding import ctc_greedy_decoder, gather_tree
 from shapeinfer.ops.elementwise import clip, elementwise, glu, same_shape, where
@@ -25,6 +26,7 @@ from shapeinfer.ops.loops import iterate, scan
 from shapeinfer.ops.losses import ctc_loss, nll_loss
 from shapeinfer.ops.normalization import batch_norm, group_norm, instance_norm, layer_norm, normalize
 from shapeinfer.ops.padding import pad
+from shapeinfer.ops.patches import col2im, extract_patches, unfold
 from shapeinfer.ops.permutation import (
     batch_to_space,
     depth_to_space,
@@ -36,6 +38,7 @@ from shapeinfer.ops.permutation import (
     space_to_depth,
     transpose,
 )
+from shapeinfer.ops.pooling import adaptive_pool, global_pool, pool, reduce_window, unpool
 from shapeinfer.ops.ports import join_port, slice_port
 from shapeinfer.ops.products import contraction, determinant, einsum, grouped_product, inverse, linear, matrix_product
 from shapeinfer.ops.promotion import first_dtype, promoted_dtype, same_dtype
@@ -48,11 +51,13 @@ from shapeinfer.ops.resizing import affine_grid, grid_sample, resize, scaled_siz
 from shapeinfer.ops.scalars import Operation, compute
 from shapeinfer.ops.search import compress, count_non_zero, non_zero, search_sorted, top_k, unique
 from shapeinfer.ops.sequences import concat_sequence, sequence_at, sequence_erase, sequence_insert, split_to_sequence
+from shapeinfer.ops.signals import dft, istft, stft
 from shapeinfer.ops.slicing import Cut, crop, slice_axes, slice_ranges
 from shapeinfer.ops.sparse import embedding_bag, segment_reduce, sparse_fill_empty_rows, sparse_to_dense
 from shapeinfer.ops.subscripts import Pick, index, strided_slice
 from shapeinfer.ops.suppression import non_max_suppression
 from shapeinfer.ops.values import first_element, listed, small, span_of, unknown_sizes
+from shapeinfer.shapes.convolution import Window
 
 __all__ = [
     "Cut",
@@ -63,7 +68,9 @@ __all__ = [
     "Run",
     "SequenceInfo",
     "Turn",
+    "Window",
     "accumulate",
+    "adaptive_pool",
     "affine_grid",
     "arange",
     "arg_reduce",
@@ -73,21 +80,26 @@ __all__ = [
     "branch",
     "cast",
     "clip",
+    "col2im",
     "compress",
     "compute",
     "concat",
     "concat_sequence",
     "contraction",
+    "convolution",
     "count_non_zero",
     "crop",
     "ctc_greedy_decoder",
     "ctc_loss",
+    "deformable_convolution",
     "depth_to_space",
     "determinant",
+    "dft",
     "einsum",
     "elementwise",
     "embedding_bag",
     "expand",
+    "extract_patches",
     "eye",
     "fake_quantize",
     "fill",
@@ -100,6 +112,7 @@ __all__ = [
     "gather_elements",
     "gather_nd",
     "gather_tree",
+    "global_pool",
     "glu",
     "grid_sample",
     "group_norm",
@@ -107,6 +120,7 @@ __all__ = [
     "index",
     "instance_norm",
     "inverse",
+    "istft",
     "iterate",
     "join",
     "join_port",
@@ -125,8 +139,10 @@ __all__ = [
     "optional",
     "overwritten",
     "pad",
+    "pool",
     "promoted_dtype",
     "reduce",
+    "reduce_window",
     "require_indices",
     "reshape",
     "resize",
@@ -165,13 +181,17 @@ __all__ = [
     "split_to_sequence",
     "squeeze",
     "stack",
+    "stft",
     "strided_slice",
     "tile",
     "top_k",
     "transpose",
+    "transposed_convolution",
     "truth_of",
+    "unfold",
     "unique",
     "unknown_sizes",
+    "unpool",
     "unsqueeze",
     "unstack",
     "view",

@@ -52,17 +52,24 @@ class AxisLayout:
     def split(self, shape: Sequence[Dim]) -> ImageSizes:
         """The sizes by role, of a shape whose rank the caller has checked."""
         batch = 1 if self.batch_axis is None else shape[self.batch_axis]
-        spatial = tuple([shape[axis] for axis in self.spatial_axes(len(shape))])
+        if self.rank is None:
+            first = self._first_spatial
+            spatial = tuple(shape[first : first + len(shape) - self.other_axes])
+        else:
+            spatial = tuple([shape[axis] for axis in self._spatial_axes])
         return ImageSizes(batch, shape[self.channel_axis], spatial)
 
     def join(self, batch: Dim, channels: Dim, spatial: Sequence[Dim]) -> Shape:
         """The shape that has these sizes in this layout."""
-        shape: list[Dim] = [1] * (self.other_axes + len(spatial))
+        shape: list[Dim] = [1] * (self.rank or self.other_axes)
+        if self.rank is None:
+            shape[self._first_spatial : self._first_spatial] = spatial
+        else:
+            for axis, size in zip(self._spatial_axes, spatial, strict=True):
+                shape[axis] = size
         if self.batch_axis is not None:
             shape[self.batch_axis] = batch
         shape[self.channel_axis] = channels
-        for axis, size in zip(self.spatial_axes(len(shape)), spatial, strict=True):
-            shape[axis] = size
         return tuple(shape)
 
 

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from shapeinfer.dims import Dim, ceil_div, eq, if_else
 from shapeinfer.shapes.checker import Checker
+
+Rounding: TypeAlias = Literal["floor", "ceil", "truncate"]
+TooSmall: TypeAlias = Literal["error", "by_formula", "empty", "empty_if_close"]
 
 
 def dilated(ctx: Checker, size: Dim, dilation: Dim) -> Dim:
@@ -22,28 +25,38 @@ def window_count(
     pad_end: Dim = 0,
     dilation: Dim = 1,
     *,
-    rounding: Literal["floor", "ceil", "truncate"] = "floor",
+    rounding: Rounding = "floor",
     drop_outside: bool = False,
-    too_small: Literal["error", "by_formula", "empty"] = "error",
+    too_small: TooSmall = "error",
     what: str = "size",
 ) -> Dim:
     """How many places a window has along an axis called `what`. Pads may be negative.
 
     `drop_outside` drops a last window that would start past the data.
-    `too_small` is the dialect's policy where the window exceeds the padded input: an error, an error only where
-    the formula gives less than 1, or an empty result.
+    `too_small` is the dialect's policy where the window exceeds the padded input:
+    - "error": that is an error.
+    - "by_formula": it is one only where the formula gives less than 1.
+    - "empty": the result is empty.
+    - "empty_if_close": the result is empty where the excess is less than two strides. More is an error.
     """
     span = kernel if dilation == 1 else dilated(ctx, kernel, dilation)
     padded = size + pad_begin + pad_end
     room = padded - span
     if too_small == "error" and (fits := room >= 0) is not True:
         ctx.require(fits, f"the kernel must fit the padded {what}", expected=f"at least {span}", found=padded)
-    if rounding == "truncate":
+    if rounding == "floor":
+        count = room // stride + 1
+    elif rounding == "truncate":
         count = if_else(ctx.reduce(room >= 0), room // stride, ceil_div(room, stride)) + 1
     else:
-        count = (room // stride if rounding == "floor" else ceil_div(room, stride)) + 1
+        count = ceil_div(room, stride) + 1
     if drop_outside:
         count = _without_outside(ctx, count, ceil_div(size + pad_begin, stride))
+    if too_small == "empty_if_close":
+        least = span - 2 * stride + 1
+        reason = f"the kernel is too large for the padded {what}"
+        ctx.require(padded >= least, reason, expected=f"at least {least}", found=padded)
+        return ctx.maximum(count, 0)
     if too_small == "empty":
         return if_else(ctx.reduce(eq(span, 0) & eq(padded, 0)), 0, ctx.maximum(count, 0))
     # A window that fits has a place, unless it is dropped.
@@ -54,10 +67,12 @@ def window_count(
 
 def _without_outside(ctx: Checker, count: Dim, inside: Dim) -> Dim:
     """One window fewer where there are more than the `inside` that start within the data."""
-    excess = ctx.reduce(count > inside)
-    if isinstance(excess, bool):
-        return count - excess
-    return ctx.minimum(count, inside) if ctx.decide(count <= inside + 1) else if_else(excess, count - 1, count)
+    has_outside = ctx.reduce(count > inside)
+    if isinstance(has_outside, bool):
+        return count - 1 if has_outside else count
+    if ctx.decide(count <= inside + 1):
+        return ctx.minimum(count, inside)
+    return if_else(has_outside, count - 1, count)
 
 
 def same_padding(ctx: Checker, size: Dim, kernel: Dim, stride: Dim = 1, dilation: Dim = 1) -> Dim:

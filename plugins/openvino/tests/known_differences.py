@@ -146,6 +146,16 @@ def split_that_leaves_less_than_nothing(params, data, axis, lengths):
 
 
 @strict(
+    "Convolution GroupConvolution BinaryConvolution ConvolutionBackpropData GroupConvolutionBackpropData",
+    example([1, 3, 8], [4, 3, 0], strides=[2], dilations=[1], pads_begin=[0], pads_end=[0]),
+)
+def convolution_with_an_empty_kernel(params, data, kernel, output_shape=None):
+    """The kernel has no taps. OpenVINO counts windows as if it had one."""
+    spatial_axes = len(data.shape) - 2
+    return 0 in kernel.shape[-spatial_axes:]
+
+
+@strict(
     "ConvolutionBackpropData GroupConvolutionBackpropData",
     example([1, 2, 1], [2, 4, 3], strides=[1], dilations=[1], pads_begin=[2], pads_end=[1], output_padding=[0]),
 )

@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-from math import prod
-
 from pydantic import Field
 
-from shapeinfer import shapes
+from shapeinfer import ops
 from shapeinfer.builtin.dialect import ie
-from shapeinfer.builtin.rules.inputs import leading_sizes
-from shapeinfer.builtin.rules.windows import SAME, AxisRule, Window, WindowParams, window_positions, windowed_shape
+from shapeinfer.builtin.rules.windows import WindowParams, sliding_window
 from shapeinfer.dialect import example
-from shapeinfer.dims import Dim, eq
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.params import Count, Size, SizesPerAxis
-from shapeinfer.shapes import per_axis
 
 
 class ConvolutionParams(WindowParams):
@@ -27,29 +22,17 @@ class ConvolutionParams(WindowParams):
 
     ignored = ("input", "mode", "pad_value")
 
-    def _dilations(self, count: int) -> tuple[int, ...]:
-        lists = self.kernel is not None
-        dilations = per_axis(self.dilations, count, "dilations") if lists else (self.dilation_y, self.dilation_x)
-        return tuple([dilation or 1 for dilation in dilations]) if 0 in dilations else dilations
+    def stated_dilations(self) -> int | tuple[int, ...]:
+        """Files write 0 for no dilation."""
+        if self.kernel is None:
+            return self.dilation_y or 1, self.dilation_x or 1
+        if isinstance(self.dilations, int):
+            return self.dilations or 1
+        return tuple([dilation or 1 for dilation in self.dilations])
 
 
 class DeformableParams(ConvolutionParams):
     deformable_group: Count = 1
-
-
-def _transposed_size(ctx: Context, params: WindowParams, size: Dim, window: Window, what: str) -> Dim:
-    if params.auto_pad in SAME:
-        ctx.require(size >= 1, f"the {what} must leave an output", expected="at least 1", found=size)
-        return size * window.stride
-    return shapes.transposed_window_size(ctx, size, *window, what=what)
-
-
-def _convolved(ctx: Context, params: ConvolutionParams, data: Tensor, new_size: AxisRule = window_positions) -> Tensor:
-    shape = windowed_shape(ctx, params, data, new_size)
-    if shape is None:
-        return data.with_shape(None)
-    shapes.check_groups(ctx, shape[1], None, params.output, params.group)
-    return data.with_shape((shape[0], params.output, *shape[2:]))
 
 
 @ie.rule("Convolution", kind="window", example=example([1, 3, 224, 224], kernel=[7, 7], strides=[2, 2], output=64))
@@ -57,7 +40,11 @@ def convolution(
     ctx: Context, params: ConvolutionParams, data: Tensor, weights: Tensor | None = None, biases: Tensor | None = None
 ) -> Tensor:
     """Slide `output` filters over the spatial axes."""
-    return _convolved(ctx, params, data)
+    # The parameters decide. Files hold weights and biases flat, so their shapes tell nothing.
+    kernel, window = sliding_window(ctx, params, data)
+    return ops.convolution(
+        ctx, data, None, None, window, groups=params.group, kernel_size=kernel, out_channels=params.output
+    )
 
 
 @ie.rule("BinaryConvolution", kind="window", example=example([1, 64, 56, 56], kernel=[3, 3], output=128))
@@ -66,7 +53,7 @@ def binary_convolution(
 ) -> Tensor:
     """A convolution of one-bit data with one-bit weights."""
     # The sums don't fit one bit, and the request doesn't say what holds them.
-    return _convolved(ctx, params, data.with_dtype(None) if data.dtype == "uint1" else data)
+    return convolution(ctx, params, data.with_dtype(None) if data.dtype == "uint1" else data)
 
 
 @ie.rule(
@@ -78,7 +65,10 @@ def deconvolution(
     ctx: Context, params: ConvolutionParams, data: Tensor, weights: Tensor | None = None, biases: Tensor | None = None
 ) -> Tensor:
     """A transposed convolution, whose strides enlarge the spatial axes."""
-    return _convolved(ctx, params, data, _transposed_size)
+    kernel, window = sliding_window(ctx, params, data, transposed=True)
+    return ops.transposed_convolution(
+        ctx, data, None, None, window, groups=params.group, kernel_size=kernel, out_channels=params.output
+    )
 
 
 @ie.rule(
@@ -93,16 +83,17 @@ def deformable_convolution(
     biases: Tensor | None = None,
 ) -> Tensor:
     """A convolution that samples each tap at a learned offset."""
-    result = _convolved(ctx, params, data)
-    if result.shape is None or offsets.shape is None:
-        return result
-    batch, _, *sizes = result.shape
-    channels = len(sizes) * params.deformable_group * prod(window.kernel for window in params.windows(len(sizes)))
-    ctx.merge(
-        channels, leading_sizes(ctx, offsets, 2, "the offsets")[1], "the offsets need a channel for each tap and axis"
+    kernel, window = sliding_window(ctx, params, data)
+    return ops.deformable_convolution(
+        ctx,
+        data,
+        None,
+        None,
+        window,
+        offsets,
+        groups=params.group,
+        offset_groups=params.deformable_group,
+        kernel_size=kernel,
+        out_channels=params.output,
+        offsets_check="channels",  # the engine takes any other sizes, so files may have them
     )
-    # The engine takes offsets of any other sizes, so files may have them.
-    usual = (batch, channels, *sizes)
-    if len(usual) != len(offsets.shape) or False in map(ctx.decide, map(eq, usual, offsets.shape)):
-        ctx.warn("shape_mismatch", f"the offsets should be {list(usual)}, found {list(offsets.shape)}")
-    return result

@@ -6,20 +6,10 @@ from typing import Annotated, Literal
 
 from pydantic import AliasChoices, BeforeValidator, Field, model_validator
 
-from shapeinfer import shapes
+from shapeinfer import ops
 from shapeinfer.builtin.dialect import ie
-from shapeinfer.builtin.rules.windows import (
-    CAFFE,
-    LISTS,
-    SAME,
-    XY,
-    Window,
-    WindowParams,
-    window_positions,
-    windowed_shape,
-)
+from shapeinfer.builtin.rules.windows import AUTOMATIC_PADS, CAFFE, LISTS, XY, WindowParams, sliding_window
 from shapeinfer.dialect import example
-from shapeinfer.dims import Dim
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.params import Count, Size, lowercase
@@ -48,25 +38,18 @@ class PoolingParams(WindowParams):
             raise ValueError("expected 'kernel_size', or both 'kernel_h' and 'kernel_w', to be at least 1")
         return self
 
-    def _height_and_width(self) -> list[Window]:
-        if self.kernel_x:
-            return super()._height_and_width()
-        return [
-            Window(kernel or self.kernel_size, stride or self.stride, pad or self.pad, pad or self.pad)
-            for kernel, stride, pad in (
-                (self.kernel_h, self.stride_h, self.pad_h),
-                (self.kernel_w, self.stride_w, self.pad_w),
-            )
-        ]
+    def stated_window(self) -> tuple[int | tuple[int, ...], ops.Window]:
+        if self.kernel is not None or self.kernel_x:
+            return super().stated_window()
+        kernel = (self.kernel_h or self.kernel_size, self.kernel_w or self.kernel_size)
+        strides = (self.stride_h or self.stride, self.stride_w or self.stride)
+        return kernel, ops.Window(strides, (self.pad_h or self.pad, self.pad_w or self.pad))
 
 
 @ie.rule("Pooling", kind="window", example=example([1, 64, 112, 112], kernel=[3, 3], strides=[2, 2]))
 def pooling(ctx: Context, params: PoolingParams, data: Tensor) -> Tensor:
     """The maximum or average of each window; sizes round up unless `rounding_type` is floor."""
-
-    def pooled_size(ctx: Context, _: WindowParams, size: Dim, window: Window, what: str) -> Dim:
-        if params.auto_pad in SAME or params.auto_pad == "valid":
-            return window_positions(ctx, params, size, window, what)
-        return shapes.window_count(ctx, size, *window, rounding=params.rounding_type, drop_outside=True, what=what)
-
-    return data.with_shape(windowed_shape(ctx, params, data, pooled_size))
+    kernel, window = sliding_window(ctx, params, data)
+    if params.auto_pad in AUTOMATIC_PADS:
+        return ops.pool(ctx, data, kernel, window)
+    return ops.pool(ctx, data, kernel, window, rounding=params.rounding_type, drop_outside=True)

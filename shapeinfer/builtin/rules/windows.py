@@ -2,30 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Annotated, ClassVar, NamedTuple
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Annotated, ClassVar, cast
 
 from pydantic import BeforeValidator, Field
 
-from shapeinfer import shapes
 from shapeinfer.builtin.rules.parameters import LayerParams
-from shapeinfer.dims import Dim, ceil_div
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.errors import InvalidParamsError, quote
+from shapeinfer.ops import Window
 from shapeinfer.params import Count, CountsPerAxis, Size, SizesPerAxis, lowercase
-from shapeinfer.shapes import Shape, per_axis
+from shapeinfer.shapes import dilated, per_axis
 
-
-class Window(NamedTuple):
-    """A window along one axis."""
-
-    kernel: int
-    stride: int
-    pad_begin: int
-    pad_end: int
-    dilation: int = 1
-
+AUTOMATIC_PADS = ("same_upper", "same_lower", "valid")
+_NAMES = {"kernel_size": "kernel", "padding": "pads_begin", "padding_end": "pads_end"}
 
 # Each spelling's names, by what they set. The first spelling whose kernel is given is the one that counts.
 _Spelling = dict[str, tuple[str, ...]]
@@ -36,13 +27,10 @@ LISTS: _Spelling = {
     "dilation": ("dilations",),
 }
 XY: _Spelling = {
-    role: (*names, *[name.replace("-", "_") for name in names])
-    for role, names in {
-        "kernel": ("kernel-x", "kernel-y"),
-        "stride": ("stride-x", "stride-y"),
-        "pad": ("pad-x", "pad-y", "pad-r", "pad-b"),
-        "dilation": ("dilation-x", "dilation-y"),
-    }.items()
+    "kernel": ("kernel-x", "kernel-y", "kernel_x", "kernel_y"),
+    "stride": ("stride-x", "stride-y", "stride_x", "stride_y"),
+    "pad": ("pad-x", "pad-y", "pad-r", "pad-b", "pad_x", "pad_y", "pad_r", "pad_b"),
+    "dilation": ("dilation-x", "dilation-y", "dilation_x", "dilation_y"),
 }
 CAFFE: _Spelling = {
     "kernel": ("kernel_size", "kernel_h", "kernel_w"),
@@ -73,20 +61,22 @@ class WindowParams(LayerParams):
 
     @classmethod
     def _spelling_of(cls, given: Collection[str]) -> _Spelling | None:
-        return next((s for s in cls._spellings if any(name in given for name in s["kernel"])), None)
+        for spelling in cls._spellings:
+            if any(name in given for name in spelling["kernel"]):
+                return spelling
+        return None
 
     @classmethod
     def misplaced(cls, given: Collection[str]) -> Mapping[str, str]:
         """Names of another spelling than the kernel's, where nothing else sets what they would."""
         chosen = cls._spelling_of(given) or {}
-        return {
-            name: own[0]
-            for role, own in chosen.items()
-            if not any(name in given for name in own)
-            for spelling in (LISTS, XY, CAFFE)
-            for name in spelling.get(role, ())
-            if name in given
-        }
+        found: dict[str, str] = {}
+        for role, own_names in chosen.items():
+            if any(name in given for name in own_names):
+                continue
+            for spelling in (LISTS, XY, CAFFE):
+                found |= {name: own_names[0] for name in spelling.get(role, ()) if name in given}
+        return found
 
     @classmethod
     def needless(cls, given: Collection[str]) -> Collection[str]:
@@ -95,78 +85,67 @@ class WindowParams(LayerParams):
             raise ValueError("parameter 'kernel' is required")
         if chosen is XY and len({name.replace("_", "-") for name in given if name in XY["kernel"]}) < 2:
             raise ValueError("parameters 'kernel-x' and 'kernel-y' are required together")
-        return {name for s in cls._spellings if s is not chosen for names in s.values() for name in names}
+        needless: set[str] = set()
+        for spelling in cls._spellings:
+            if spelling is not chosen:
+                needless.update(*spelling.values())
+        return needless
 
     @property
     def spatial_rank(self) -> int | None:
         """How many axes the window has. None where single numbers stand for every axis."""
         if self.kernel is None:
             return 2
-        lists = (self.kernel, self.strides, self.pads_begin, self.pads_end)
-        return next((len(entries) for entries in lists if isinstance(entries, tuple)), None)
+        for entries in (self.kernel, self.strides, self.pads_begin, self.pads_end, self.stated_dilations()):
+            if isinstance(entries, tuple):
+                return len(entries)
+        return None
 
-    def windows(self, count: int) -> list[Window]:
-        """The window along each of `count` spatial axes, outermost first."""
-        if self.kernel is None:
-            return [w._replace(dilation=d) for w, d in zip(self._height_and_width(), self._dilations(2), strict=True)]
-        columns = (
-            per_axis(self.kernel, count, "kernel"),
-            per_axis(self.strides, count, "strides"),
-            per_axis(self.pads_begin, count, "pads_begin"),
-            per_axis(self.pads_begin if self.pads_end is None else self.pads_end, count, "pads_end"),
-            self._dilations(count),
-        )
-        return list(map(Window, *columns))
-
-    def _dilations(self, count: int) -> tuple[int, ...]:
-        return (1,) * count
-
-    def _height_and_width(self) -> list[Window]:
+    def stated_window(self) -> tuple[int | tuple[int, ...], Window]:
+        """The kernel's size and the window, before `auto_pad` has its say."""
+        if self.kernel is not None:
+            return self.kernel, Window(
+                self.strides, self.pads_begin, self.stated_dilations(), self.pads_end, names=_NAMES
+            )
         assert self.kernel_y and self.kernel_x
-        return [
-            Window(self.kernel_y, self.stride_y or 1, self.pad_y, self.pad_y if self.pad_b is None else self.pad_b),
-            Window(self.kernel_x, self.stride_x or 1, self.pad_x, self.pad_x if self.pad_r is None else self.pad_r),
-        ]
+        strides = (self.stride_y or 1, self.stride_x or 1)
+        pad_bottom = self.pad_y if self.pad_b is None else self.pad_b
+        pad_right = self.pad_x if self.pad_r is None else self.pad_r
+        window = Window(strides, (self.pad_y, self.pad_x), self.stated_dilations(), (pad_bottom, pad_right))
+        return (self.kernel_y, self.kernel_x), window
+
+    def stated_dilations(self) -> int | tuple[int, ...]:
+        return 1
 
 
-SAME = ("same_upper", "same_lower")
-_AUTO_PADS = (*SAME, "valid", "explicit", "notset")
-
-
-def window_positions(ctx: Context, params: WindowParams, size: Dim, window: Window, what: str) -> Dim:
-    """How many times a window fits along one axis."""
-    if params.auto_pad in SAME:
-        # Unlike ONNX's, this `same_lower` rounds down, and IR files record that.
-        upper = params.auto_pad == "same_upper"
-        least = 1 if upper else window.stride
-        ctx.require(size >= least, f"the {what} must leave an output", expected=f"at least {least}", found=size)
-        return ceil_div(size, window.stride) if upper else size // window.stride
-    kernel, stride, pad_begin, pad_end, dilation = window
-    return shapes.window_count(ctx, size, kernel, stride, pad_begin, pad_end, dilation, what=what)
-
-
-AxisRule = Callable[[Context, WindowParams, Dim, Window, str], Dim]
-
-
-def windowed_shape(ctx: Context, params: WindowParams, data: Tensor, new_size: AxisRule) -> Shape | None:
-    """The input's shape with new spatial sizes."""
-    if params.auto_pad not in _AUTO_PADS:
+def sliding_window(
+    ctx: Context, params: WindowParams, data: Tensor, *, transposed: bool = False
+) -> tuple[int | tuple[int, ...], Window]:
+    """The kernel's size and the window that a layer slides over `data`."""
+    if params.auto_pad not in (*AUTOMATIC_PADS, "explicit", "notset"):
         message = f"auto_pad {quote(params.auto_pad)} is not valid, same_upper or same_lower, so the pads count"
         ctx.warn("unknown_param", message)
-    if data.shape is not None:
-        dims = ctx.dims(data, min_rank=3)
-    elif count := params.spatial_rank:
-        dims = ctx.dims(data, count + 2)
-    else:
-        return None
-    rank = len(dims)
-    if params.kernel is None and rank != 4:
-        message = f"a window of height and width needs an input of rank 4, found {list(dims)}; use 'kernel'"
-        raise InvalidParamsError(message, expected="rank 4", found=rank, field="params")
-    windows = params.windows(rank - 2)
+    ctx.require_rank(data, min_rank=3)
+    if params.kernel is None and data.shape is not None and len(data.shape) != 4:
+        message = f"a window of height and width needs an input of rank 4, found {list(data.shape)}; use 'kernel'"
+        raise InvalidParamsError(message, expected="rank 4", found=data.rank, field="params")
+    kernel, window = params.stated_window()
+    if params.auto_pad not in AUTOMATIC_PADS:
+        return kernel, window
+
+    count = params.spatial_rank if data.rank is None else data.rank - 2
+    if count is None:
+        return kernel, window  # no rank is known to spell the window out for
+    kernel = per_axis(kernel, count, "kernel")
+    # The pads have no effect, but must be well formed.
+    per_axis(params.pads_begin, count, "pads_begin")
+    per_axis(params.pads_end, count, "pads_end")
     if params.auto_pad == "valid":
-        windows = [window._replace(pad_begin=0, pad_end=0) for window in windows]
-    sizes = list(dims)
-    for axis, what in enumerate(shapes.spatial_names(rank - 2), 2):
-        sizes[axis] = new_size(ctx, params, sizes[axis], windows[axis - 2], what)
-    return tuple(sizes)
+        return kernel, window._replace(padding="valid")
+    if params.auto_pad == "same_upper" or transposed:
+        return kernel, window._replace(padding="same")
+    # Unlike ONNX's, this `same_lower` gives `size//stride`, and IR files record that. These pads give the same.
+    strides = per_axis(cast("Sequence[int]", window.strides), count, "strides")
+    dilations = per_axis(params.stated_dilations(), count, "dilations")
+    pads = [dilated(ctx, kernel[axis], dilations[axis]) - strides[axis] for axis in range(count)]
+    return kernel, window._replace(padding=pads, padding_end=0)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from shapeinfer import Context, Params, Tensor, ops
+from shapeinfer import Context, Params, Tensor
 from shapeinfer.dialect import example, typed
 from shapeinfer.params import Count, Flag, Int, Size
 from shapeinfer_onnx.dialects import microsoft, nchwc
 from shapeinfer_onnx.microsoft.examples import SCALE, ZERO
-from shapeinfer_onnx.microsoft.windows import LayoutParams, channels_first, channels_last
+from shapeinfer_onnx.microsoft.windows import LayoutParams
 from shapeinfer_onnx.standard import convolution
 
 
@@ -19,6 +19,12 @@ class QuantizedConvParams(convolution.ConvParams, LayoutParams):
     pass
 
 
+def _plus_residual(ctx: Context, y: Tensor, residual: Tensor | None) -> Tensor:
+    if y.shape is None:
+        return y
+    return y.with_shape(ctx.require_shape(residual, y.shape, "the residual"))
+
+
 @microsoft.rule(
     "FusedConv", kind="window", example=example([1, 3, 32, 32], [8, 3, 3, 3], activation="Relu"), params=FusedConvParams
 )
@@ -26,8 +32,7 @@ def fused_conv(
     ctx: Context, params: convolution.ConvParams, X: Tensor, W: Tensor, B: Tensor | None = None, Z: Tensor | None = None
 ) -> Tensor:
     """Conv, plus a residual Z, then an activation."""
-    shape = convolution.convolved(ctx, params, X, W, B)
-    return Tensor(shape and ctx.require_shape(Z, shape, "the residual"), ops.first_dtype(X, W))
+    return _plus_residual(ctx, convolution.convolved(ctx, params, X, W, B), Z)
 
 
 @microsoft.rule("NhwcFusedConv", kind="window", example=example([1, 32, 32, 3], [8, 3, 3, 3]))
@@ -35,13 +40,13 @@ def nhwc_fused_conv(
     ctx: Context, params: FusedConvParams, X: Tensor, W: Tensor, B: Tensor | None = None, Z: Tensor | None = None
 ) -> Tensor:
     """FusedConv with the channels last. The weights keep Conv's layout."""
-    return channels_last(fused_conv(ctx, params, channels_first(X), W, B, Z and channels_first(Z)))
+    return _plus_residual(ctx, convolution.convolved(ctx, params, X, W, B, layout="N...C"), Z)
 
 
 @microsoft.rule("NhwcConv", kind="window", example=example([1, 32, 32, 3], [8, 3, 3, 3]))
 def nhwc_conv(ctx: Context, params: convolution.ConvParams, X: Tensor, W: Tensor, B: Tensor | None = None) -> Tensor:
     """Conv with the channels last, in the weights too."""
-    return channels_last(fused_conv(ctx, params, channels_first(X), channels_first(W), B))
+    return convolution.convolved(ctx, params, X, W, B, layout="N...C", kernel_layout="O...I")
 
 
 @microsoft.rule(
@@ -50,12 +55,22 @@ def nhwc_conv(ctx: Context, params: convolution.ConvParams, X: Tensor, W: Tensor
     example=example(
         typed("uint8", 1, 32, 32, 3), SCALE, ZERO, typed("uint8", 8, 3, 3, 3), SCALE, ZERO, SCALE, ZERO, channels_last=1
     ),
-    inputs=["x", "x_scale", "x_zero_point", "w", "w_scale", "w_zero_point", "y_scale", "y_zero_point", "B?"],
 )
-def quantized_conv(ctx: Context, params: QuantizedConvParams, x: Tensor, *others: Tensor) -> Tensor:
+def quantized_conv(
+    ctx: Context,
+    params: QuantizedConvParams,
+    x: Tensor,
+    x_scale: Tensor,
+    x_zero_point: Tensor,
+    w: Tensor,
+    w_scale: Tensor,
+    w_zero_point: Tensor,
+    y_scale: Tensor,
+    y_zero_point: Tensor,
+    B: Tensor | None = None,
+) -> Tensor:
     """The standard's QLinearConv, with the channels first or last."""
-    output = convolution.quantized_conv(ctx, params, channels_first(x, params.channels_last), *others)
-    return channels_last(output, params.channels_last)
+    return convolution.convolved(ctx, params, x, w, B, layout=params.layout).with_dtype(y_zero_point.dtype)
 
 
 nchwc.variant(fused_conv, "Conv", summary="Conv on blocked channels.", example=example([1, 16, 8, 8], [32, 16, 3, 3]))
@@ -84,22 +99,24 @@ def causal_conv(
 ) -> list[Tensor]:
     """A causal depthwise convolution, the samples that the next call needs, and the first rows of the input."""
     if input.shape is None or params.ndim > 1:
-        return [input.without_value(), input.with_shape(past_state and past_state.shape), input.with_shape(None)]
-    channels, _, kernel = ctx.dims(weight, 3, what="the weights")
-    ctx.require(kernel >= 1, "the kernel can't be empty", found=kernel)
-    ctx.require_shape(weight, (channels, 1, kernel), "the weights")
+        ctx.count_macs(None)
+        state_shape = None if past_state is None else past_state.shape
+        return [input.without_value(), input.with_shape(state_shape), input.with_shape(None)]
     if params.channels_last:
         batch, length, *features = ctx.dims(input, min_rank=3)
-        features = [params.input_channels] if params.input_channels else features
+        if params.input_channels:
+            features = [params.input_channels]
         output = input.with_shape((batch, length, *features))
     else:
-        batch, *features, _ = ctx.dims(input, 3)
+        batch, *features, length = ctx.dims(input, 3)
         output = input.without_value()
-    channels = ctx.merge(channels, ctx.product(features), "the input channels must match the weights")
-    ctx.require_shape(bias, (channels,), "the bias")
+    channels, kernel = convolution.causal_filters(ctx, batch, ctx.product(features), length, weight, bias)
+
     kept = params.state_length or (kernel - 1) * params.dilation
-    last = params.channels_last if params.state_channels_last < 0 else params.state_channels_last
-    steps = (params.state_window,) if params.state_window else ()
-    state = (*steps, batch, *((kept, *features) if last else (channels, kept)))
-    state = ctx.require_shape(past_state, state, "the past state")
-    return [output, input.with_shape(state), input.with_shape((batch, params.state_update_capacity, channels))]
+    # A negative `state_channels_last` means the input's layout.
+    channels_last = params.channels_last if params.state_channels_last < 0 else params.state_channels_last
+    state = [batch, kept, *features] if channels_last else [batch, channels, kept]
+    if params.state_window:
+        state.insert(0, params.state_window)
+    present_state = input.with_shape(ctx.require_shape(past_state, state, "the past state"))
+    return [output, present_state, input.with_shape((batch, params.state_update_capacity, channels))]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from shapeinfer import Context, Params, Tensor, shapes
+from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example
 from shapeinfer.params import Count, Int
 from shapeinfer_onnx.dialects import microsoft
@@ -17,9 +17,4 @@ class UnfoldParams(Params):
 @microsoft.rule("UnfoldTensor", kind="window", example=example([2, 10], size=4, step=2))
 def unfold(ctx: Context, params: UnfoldParams, input: Tensor) -> Tensor:
     """The windows along an axis, with their elements on a new last axis."""
-    if input.shape is None:
-        return input.with_shape(None)
-    shape = list(input.shape)
-    axis = shapes.normalize_axis(params.dim, len(shape), "dim")
-    shape[axis] = shapes.window_count(ctx, shape[axis], params.size, params.step)
-    return input.with_shape((*shape, params.size))
+    return ops.unfold(ctx, input, params.dim, params.size, params.step)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from shapeinfer import Context, Tensor
+from shapeinfer import Context, Tensor, ops
 from shapeinfer.dialect import example, typed
 from shapeinfer_onnx.dialects import microsoft, nchwc
 from shapeinfer_onnx.microsoft.examples import SCALE, ZERO
-from shapeinfer_onnx.microsoft.windows import LayoutParams, channels_first, channels_last
+from shapeinfer_onnx.microsoft.windows import LayoutParams
 from shapeinfer_onnx.standard import pooling
 
 _POOL_INPUTS = ["X", "x_scale", "x_zero_point?", "y_scale", "y_zero_point?"]
@@ -24,7 +24,7 @@ class QuantizedPoolParams(pooling.PoolParams, LayoutParams):
 )
 def nhwc_max_pool(ctx: Context, params: pooling.PoolParams, x: Tensor) -> Tensor:
     """MaxPool with the channels last."""
-    return channels_last(pooling.pooled(ctx, params, channels_first(x)))
+    return pooling.pooled(ctx, params, x, "N...C")
 
 
 @microsoft.rule(
@@ -48,7 +48,7 @@ def masked_max_pool(ctx: Context, params: pooling.PoolParams, X: Tensor, M: Tens
 )
 def quantized_pool(ctx: Context, params: QuantizedPoolParams, x: Tensor, *scales: Tensor | None) -> Tensor:
     """AveragePool on quantized numbers, with the channels first or last."""
-    return channels_last(pooling.pooled(ctx, params, channels_first(x, params.channels_last)), params.channels_last)
+    return pooling.pooled(ctx, params, x, params.layout)
 
 
 @microsoft.rule(
@@ -59,8 +59,8 @@ def quantized_pool(ctx: Context, params: QuantizedPoolParams, x: Tensor, *scales
 )
 def quantized_global_pool(ctx: Context, params: LayoutParams, x: Tensor, *scales: Tensor) -> Tensor:
     """GlobalAveragePool on quantized numbers, with the channels first or last."""
-    output = pooling.global_pool(ctx, params, channels_first(x, params.channels_last))
-    return channels_last(output, params.channels_last)
+    pooling.check_pool_input(ctx, x)
+    return ops.global_pool(ctx, x, layout=params.layout)
 
 
 @nchwc.rule(

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from shapeinfer import Context, Params, Tensor
+from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example, typed
-from shapeinfer.dims import Dim, ceil_div, eq
+from shapeinfer.dims import ceil_div, eq
 from shapeinfer.params import CountsPerAxis, Flag
-from shapeinfer.shapes import Shape, dilated, per_axis, transposed_window_size, window_count
+from shapeinfer.shapes import per_axis, spatial_names
 from shapeinfer_onnx.dialects import onnx
 from shapeinfer_onnx.standard.outputs import wanted
-from shapeinfer_onnx.standard.windows import AutoPadParams, Axis, Pads
+from shapeinfer_onnx.standard.windows import AutoPadParams, Pads, PerAxis, padded_window
 
 
 class PoolParams(AutoPadParams):
@@ -17,53 +17,64 @@ class PoolParams(AutoPadParams):
     ceil_mode: Flag = False
 
 
-def _image(ctx: Context, x: Tensor, rank: int | None = None) -> Shape:
-    """The dims of a pool's input, of which only the batch may be 0."""
-    dims = ctx.dims(x, rank, min_rank=3)
-    for size in dims[1:]:
+def check_pool_input(ctx: Context, x: Tensor, kernel_shape: PerAxis | None = None) -> None:
+    """Require an image that has the kernel's axes, and of which only the batch may be 0."""
+    ctx.require_rank(x, min_rank=3)
+    if isinstance(kernel_shape, tuple):
+        ctx.require_rank(x, len(kernel_shape) + 2)
+    if x.shape is None:
+        return
+    batch, *sizes = x.shape
+    for size in sizes:
         if (filled := size >= 1) is not True:
-            ctx.require(filled | eq(dims[0], 0), "only the batch of a pool's input may be empty", found=dims)
-    return dims
+            ctx.require(filled | eq(batch, 0), "only the batch of a pool's input may be empty", found=x.shape)
 
 
-def _axes(ctx: Context, params: PoolParams, x: Tensor) -> tuple[Shape, list[Axis]] | None:
-    """The batch and the channels, and the window along each other axis. None where nothing tells the rank."""
-    rank = len(params.kernel_shape) + 2 if isinstance(params.kernel_shape, tuple) else x.rank
-    if rank is None:
-        return None
-    dims = _image(ctx, x, rank)
-    return dims[:2], params.axes(dims[2:], per_axis(params.kernel_shape, len(dims) - 2, "kernel_shape"))
-
-
-def _windows(ctx: Context, params: PoolParams, axis: Axis) -> Dim:
-    if params.same:
-        # onnxruntime pads for the kernel as if it had no dilation.
-        axis = axis._replace(size=(ceil_div(axis.size, axis.stride) - 1) * axis.stride + axis.kernel)
-    return window_count(
+def pooled(ctx: Context, params: PoolParams, x: Tensor, layout: str = "NC...", *, disputed: bool = False) -> Tensor:
+    """What a pool gives, for every operator that has one inside. `disputed` is as in `_without_overhang`."""
+    check_pool_input(ctx, x, params.kernel_shape)
+    y = ops.pool(
         ctx,
-        *axis[:6],
+        x,
+        params.kernel_shape,
+        params.window,
         rounding="ceil" if params.ceil_mode else "floor",
-        drop_outside=params.ceil_mode and not params.same,
+        drop_outside=params.ceil_mode,
         too_small="by_formula",
-        what=axis.name,
+        layout=layout,
     )
+    if params.same and params.dilations:
+        return _without_overhang(ctx, params, y, first_axis=layout.index("..."), disputed=disputed)
+    return y
 
 
-def _disputed_windows(ctx: Context, params: PoolParams, axis: Axis) -> Dim:
-    """`_windows`, or a name where ONNX's own cases for AveragePool ask for more than onnxruntime gives."""
-    if not params.same or axis.dilation == 1 or axis.kernel == 1:
-        return _windows(ctx, params, axis)
-    ctx.warn("ambiguous", f"with SAME pads and a dilation, onnxruntime gives a smaller {axis.name} than the standard")
-    standard = ceil_div(axis.size, axis.stride)
-    fewest = standard - ceil_div(dilated(ctx, axis.kernel, axis.dilation) - axis.kernel, axis.stride)
-    return ctx.fresh("rounding", fewest, standard)
+def _without_overhang(ctx: Context, params: PoolParams, y: Tensor, *, first_axis: int, disputed: bool) -> Tensor:
+    """Drop the windows that onnxruntime lacks, since its SAME pads are for a kernel without dilation.
 
-
-def pooled(ctx: Context, params: PoolParams, x: Tensor) -> Tensor:
-    """What a pool gives, for every operator that has one inside."""
-    if (found := _axes(ctx, params, x)) is None:
-        return x.with_shape(None)
-    return x.with_shape((*found[0], *[_windows(ctx, params, axis) for axis in found[1]]))
+    Where that is `disputed`, as ONNX's own cases for AveragePool keep them, a size is a name between the two answers.
+    """
+    if y.shape is None:
+        return y
+    count = len(y.shape) - 2
+    kernel = per_axis(params.kernel_shape, count, "kernel_shape")
+    strides = per_axis(params.strides or None, count, "strides")
+    dilations = per_axis(params.dilations, count, "dilations")
+    sizes = list(y.shape)
+    for index, what in enumerate(spatial_names(count)):
+        overhang = (kernel[index] - 1) * (dilations[index] - 1)
+        if not overhang:
+            continue
+        axis, stride = first_axis + index, strides[index]
+        if disputed:
+            ctx.warn(
+                "ambiguous", f"with SAME pads and a dilation, onnxruntime gives a smaller {what} than the standard"
+            )
+            sizes[axis] = ctx.fresh("rounding", sizes[axis] - ceil_div(overhang, stride), sizes[axis])
+        else:
+            sizes[axis] -= overhang // stride if params.ceil_mode else ceil_div(overhang, stride)
+            reason = f"the dilated kernel must leave a window along the {what}"
+            ctx.require(sizes[axis] >= 1, reason, expected="at least 1", found=sizes[axis])
+    return y.with_shape(sizes)
 
 
 _POOL = example([1, 8, 56, 56], kernel_shape=[3, 3], strides=[2, 2], pads=[1, 1, 1, 1])
@@ -85,18 +96,14 @@ def lp_pool(ctx: Context, params: PoolParams, x: Tensor) -> Tensor:
 @onnx.rule("AveragePool", since=1, kind="window", example=_POOL, ignored=["count_include_pad"])
 def average_pool(ctx: Context, params: PoolParams, x: Tensor) -> Tensor:
     """The mean of each window."""
-    if (found := _axes(ctx, params, x)) is None:
-        return x.with_shape(None)
-    return x.with_shape((*found[0], *[_disputed_windows(ctx, params, axis) for axis in found[1]]))
+    return pooled(ctx, params, x, disputed=True)
 
 
 @onnx.rule("GlobalAveragePool", since=1, kind="reduction", example=example([1, 8, 7, 7]))
 def global_pool(ctx: Context, params: Params, x: Tensor) -> Tensor:
     """The mean over all spatial axes, which keep a size of 1."""
-    if x.shape is None:
-        return x.with_shape(None)
-    batch, channels, *spatial = _image(ctx, x)
-    return x.with_shape((batch, channels, *[1] * len(spatial)))
+    check_pool_input(ctx, x)
+    return ops.global_pool(ctx, x)
 
 
 onnx.variant(
@@ -127,11 +134,7 @@ def max_unpool(
     ctx: Context, params: UnpoolParams, x: Tensor, indices: Tensor, output_shape: Tensor | None = None
 ) -> Tensor:
     """Put each maximum back at its position, among zeros."""
-    if (found := _axes(ctx, PoolParams.model_construct(**vars(params)), x)) is None:
-        return x.with_shape(None)
-    leading, axes = found
-    ctx.require_shape(indices, (*leading, *[axis.size for axis in axes]), "the indices")
-    if output_shape is None:
-        return x.with_shape((*leading, *[transposed_window_size(ctx, *axis[:6], what=axis.name) for axis in axes]))
-    ctx.require_shape(output_shape, (len(axes) + 2,), "the output shape")
-    return x.with_shape(ctx.sizes(output_shape, "the output shape"))
+    check_pool_input(ctx, x, params.kernel_shape)
+    ctx.require_rank(output_shape, 1, what="the output shape")
+    window = padded_window(params.strides, params.pads)
+    return ops.unpool(ctx, x, indices, params.kernel_shape, window, output_shape=output_shape)

@@ -1,10 +1,10 @@
 """Fourier transforms, window functions and mel filters."""
 
-from shapeinfer import Context, Params, Tensor
+from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import constant, example
-from shapeinfer.dims import Dim, eq
+from shapeinfer.dims import eq
 from shapeinfer.params import Flag, Int
-from shapeinfer.shapes import normalize_axis, window_count
+from shapeinfer.shapes import normalize_axis
 from shapeinfer_onnx.dialects import onnx
 from shapeinfer_onnx.element_types import ElementType
 
@@ -14,25 +14,31 @@ class DFTParams(Params):
     onesided: Flag = False
 
 
-def _check_parts(ctx: Context, parts: Dim) -> None:
-    ctx.require(eq(parts, 1) | eq(parts, 2), "the last axis holds a real or a complex number", found=parts)
-
-
-def _transformed(ctx: Context, params: DFTParams, x: Tensor, dft_length: Tensor | None, axis: int) -> Tensor:
+def _without_parts(ctx: Context, x: Tensor) -> Tensor:
+    """The tensor without its last axis, which holds a real number, or the two parts of a complex one."""
     if x.shape is None:
-        return x.with_shape(None)
+        return x
     *sizes, parts = ctx.dims(x, min_rank=2)
-    _check_parts(ctx, parts)
-    axis = normalize_axis(axis, len(x.shape))
-    ctx.require(axis < len(sizes), "the last axis holds no signal", found=axis)
-    to_real = params.inverse and params.onesided
-    if dft_length is not None:
-        length = ctx.size(dft_length, "dft_length", min=1)
-    else:
-        length = 2 * (sizes[axis] - 1) if to_real else sizes[axis]
-        ctx.require(length >= 1, "the signal is too short", found=sizes[axis])
-    sizes[axis] = length // 2 + 1 if params.onesided and not to_real else length
-    return x.with_shape((*sizes, 1 if to_real else 2))
+    ctx.require(eq(parts, 1) | eq(parts, 2), "the last axis holds a real or a complex number", found=parts)
+    return x.with_shape(sizes)
+
+
+def _with_parts(x: Tensor, parts: int) -> Tensor:
+    return x if x.shape is None else x.with_shape([*x.shape, parts])
+
+
+def _transformed(ctx: Context, params: DFTParams, x: Tensor, dft_length: Tensor | None, axis: int | None) -> Tensor:
+    """The transform along `axis`, which is None where it isn't known."""
+    signal = _without_parts(ctx, x)
+    axes = None
+    if axis is not None and x.rank is not None:
+        axis = normalize_axis(axis, x.rank)
+        ctx.require(axis < x.rank - 1, "the last axis holds no signal", found=axis)
+        axes = [axis]
+    lengths = None if dft_length is None else [ctx.size(dft_length, "dft_length", min=1)]
+    y = ops.dft(ctx, signal, axes, lengths, inverse=params.inverse, onesided=params.onesided)
+    is_real = params.inverse and params.onesided
+    return _with_parts(y, 1 if is_real else 2)
 
 
 @onnx.rule("DFT", since=20, kind="other", example=example([2, 400, 1], onesided=1))
@@ -41,14 +47,7 @@ def dft(
 ) -> Tensor:
     """The discrete Fourier transform along an axis. The last axis holds real and imaginary parts."""
     chosen = -2 if axis is None else ctx.axis(axis, x.rank)
-    if chosen is not None:
-        return _transformed(ctx, params, x, dft_length, chosen)
-    if x.shape is None:
-        return x.with_shape(None)
-    *sizes, _ = ctx.dims(x, min_rank=2)
-    if params.onesided or dft_length is not None:
-        sizes = [ctx.fresh(ctx.cause(axis or x)) for _ in sizes]
-    return x.with_shape((*sizes, 1 if params.inverse and params.onesided else 2))
+    return _transformed(ctx, params, x, dft_length, chosen)
 
 
 class DFTByAttributeParams(DFTParams):
@@ -75,14 +74,15 @@ def stft(
 ) -> Tensor:
     """The Fourier transform of each frame of a signal: `[batch, frames, bins, 2]`."""
     # PyTorch exports a real signal without its last axis, and onnxruntime runs that.
-    batch, length, parts = (*ctx.dims(signal), 1) if signal.rank == 2 else ctx.dims(signal, 3, what="the signal")
-    _check_parts(ctx, parts)
+    if signal.rank != 2:
+        signal = _without_parts(ctx, signal.with_shape(ctx.dims(signal, 3, what="the signal")))
+    _, length = ctx.dims(signal, 2)
     frame = length if window is None else ctx.dims(window, 1, what="the window")[0]
     if frame_length is not None:
         stated = ctx.size(frame_length, "frame_length", min=1)
         frame = stated if window is None else ctx.merge(frame, stated, "the window must be as long as a frame")
-    frames = window_count(ctx, length, frame, ctx.size(frame_step, "frame_step", min=1), what="signal")
-    return signal.with_shape((batch, frames, frame // 2 + 1 if params.onesided else frame, 2))
+    step = ctx.size(frame_step, "frame_step", min=1)
+    return _with_parts(ops.stft(ctx, signal, frame, step, onesided=params.onesided, frames_first=True), 2)
 
 
 class OutputTypeParams(Params):

@@ -1,14 +1,11 @@
 """The attributes of a sliding window, which convolutions and pools share."""
 
-from collections.abc import Sequence
-from typing import Annotated, Literal, NamedTuple, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 from pydantic import BeforeValidator
 
-from shapeinfer import Params
-from shapeinfer.dims import Dim
-from shapeinfer.params import CountsPerAxis, Int, split_list
-from shapeinfer.shapes import per_axis, spatial_names
+from shapeinfer import Params, ops
+from shapeinfer.params import CountsPerAxis, Int, invalid_param, split_list
 
 
 def _lone_or_list(given: object) -> object:
@@ -19,19 +16,21 @@ def _uppercase(given: object) -> object:
     return given.strip().upper() if isinstance(given, str) else given
 
 
+PerAxis: TypeAlias = int | tuple[int, ...]
 Pads: TypeAlias = Annotated[Int | tuple[Int, ...], BeforeValidator(_lone_or_list)]
 
 
-class Axis(NamedTuple):
-    """A window along one spatial axis. The first six fields are in the order that `window_count` takes them."""
+_NAMES = {"kernel_size": "kernel_shape", "padding": "pads", "padding_end": "pads"}
 
-    size: Dim
-    kernel: Dim
-    stride: int
-    pad_begin: int
-    pad_end: int
-    dilation: int
-    name: str
+
+def padded_window(strides: PerAxis | None, pads: PerAxis | None, dilations: PerAxis | None = None) -> ops.Window:
+    """The window of these attributes. `pads` lists the pads before all axes, then those after them."""
+    if not isinstance(pads, tuple) or not pads:
+        return ops.Window(strides or 1, pads or 0, dilations or 1, names=_NAMES)
+    count, odd = divmod(len(pads), 2)
+    if odd:
+        raise invalid_param("pads", "two entries for each spatial axis", list(pads))
+    return ops.Window(strides or 1, pads[:count], dilations or 1, padding_end=pads[count:], names=_NAMES)
 
 
 class WindowParams(Params):
@@ -39,14 +38,9 @@ class WindowParams(Params):
     dilations: CountsPerAxis | None = None
     pads: Pads | None = None
 
-    def axes(self, sizes: Sequence[Dim], kernel: Sequence[Dim], *, padded: bool = True) -> list[Axis]:
-        """The window along each spatial axis. Without `padded`, the pads are left out."""
-        count = len(sizes)
-        pads = per_axis((padded and self.pads) or None, 2 * count, "pads", 0)
-        strides = per_axis(self.strides or None, count, "strides")
-        dilations = per_axis(self.dilations or None, count, "dilations")
-        columns = sizes, kernel, strides, pads[:count], pads[count:], dilations, spatial_names(count)
-        return [Axis(*row) for row in zip(*columns, strict=True)]
+    @property
+    def window(self) -> ops.Window:
+        return padded_window(self.strides, self.pads, self.dilations)
 
 
 class AutoPadParams(WindowParams):
@@ -54,7 +48,10 @@ class AutoPadParams(WindowParams):
 
     @property
     def same(self) -> bool:
-        return self.auto_pad.startswith("SAME")
+        return self.auto_pad in ("SAME_UPPER", "SAME_LOWER")
 
-    def axes(self, sizes: Sequence[Dim], kernel: Sequence[Dim], *, padded: bool = True) -> list[Axis]:
-        return super().axes(sizes, kernel, padded=padded and self.auto_pad == "NOTSET")
+    @property
+    def window(self) -> ops.Window:
+        if self.auto_pad == "NOTSET":
+            return super().window
+        return ops.Window(self.strides or 1, "same" if self.same else "valid", self.dilations or 1, names=_NAMES)

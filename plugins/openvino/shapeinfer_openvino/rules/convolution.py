@@ -2,113 +2,147 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from shapeinfer import Context, Tensor, ops, shapes
+from shapeinfer import Context, Tensor, ops
 from shapeinfer.dialect import example, typed
-from shapeinfer.params import Count, SizesPerAxis
-from shapeinfer.shapes import Shape, per_axis
+from shapeinfer.params import Count, CountsPerAxis, SizesPerAxis
 from shapeinfer_openvino.dialect import openvino
-from shapeinfer_openvino.rules.windows import WINDOW_EXAMPLE, Window, explicit_pads, window_counts
+from shapeinfer_openvino.rules.windows import WINDOW_EXAMPLE, AutoPad, WindowParams, too_small, window_of
+
+_IMAGE = [1, 6, 20, 24]
 
 
-class Convolving(Window):
+class ConvolutionParams(WindowParams):
+    dilations: CountsPerAxis = 1
+    auto_pad: AutoPad = "explicit"
+
+    ignored = ("output_padding",)  # older converters wrote it on every convolution
+
+    @property
+    def window(self) -> ops.Window:
+        return window_of(self, self.dilations, self.auto_pad)
+
+
+class TransposedParams(ConvolutionParams):
     output_padding: SizesPerAxis = 0
+
+
+class DeformableParams(ConvolutionParams):
     group: Count = 1
     deformable_group: Count = 1
 
 
-def _operands(ctx: Context, x: Tensor, weights: Tensor, grouped: bool) -> tuple[Shape, Shape] | None:
-    """The dims of the input and of the weights, which always begin with the groups. Either rank tells the other."""
-    rank = x.rank if x.rank is not None else None if weights.rank is None else weights.rank - grouped
-    if rank is None:
-        return None
-    ctx.require(3 <= rank <= 5, "a convolution has 1 to 3 spatial axes", expected="rank 3 to 5", found=rank)
-    filters = ctx.dims(weights, rank + grouped, what="the weights")
-    return ctx.dims(x, rank), filters if grouped else (1, *filters)
+def _require_spatial_axes(ctx: Context, x: Tensor, weights: Tensor, kernel_layout: str) -> None:
+    """A convolution has 1 to 3 spatial axes."""
+    ctx.require_rank(x, 3, 4, 5)
+    ranks = (4, 5, 6) if "G" in kernel_layout else (3, 4, 5)
+    ctx.require_rank(weights, *ranks, what="the weights")
 
 
-def _convolution(name: str, summary: str, weights: Any, *, grouped: bool = False, binary: bool = False) -> None:
-    def convolution(ctx: Context, params: Convolving, x: Tensor, weights: Tensor) -> Tensor:
-        dtype = x.dtype if binary else ops.same_dtype(x, weights)
-        if binary:
-            ctx.require_rank(x, 4)
-        if (operands := _operands(ctx, x, weights, grouped)) is None:
-            return Tensor(None, dtype)
-        (batch, channels, *sizes), (groups, outputs, inputs, *kernel) = operands
-        ctx.merge(groups * inputs, channels, "the input channels must match the weights")
-        return Tensor((batch, groups * outputs, *window_counts(ctx, params, tuple(sizes), kernel)), dtype)
-
-    ignored = ["mode", "pad_value"] if binary else []
-    openvino.rule(
-        name,
-        since=1,
-        kind="window",
-        example=example([1, 6, 20, 24], weights, **WINDOW_EXAMPLE),
-        summary=summary,
-        ignored=ignored,
-    )(convolution)
+def _convolved(ctx: Context, params: ConvolutionParams, x: Tensor, weights: Tensor, kernel_layout: str) -> Tensor:
+    _require_spatial_axes(ctx, x, weights, kernel_layout)
+    window = params.window
+    return ops.convolution(ctx, x, weights, None, window, too_small=too_small(window), kernel_layout=kernel_layout)
 
 
-def _transposed(name: str, summary: str, weights: list[int], *, grouped: bool = False) -> None:
-    def transposed(
-        ctx: Context, params: Convolving, x: Tensor, weights: Tensor, output_shape: Tensor | None = None
-    ) -> Tensor:
-        dtype = ops.same_dtype(x, weights)
-        if (operands := _operands(ctx, x, weights, grouped)) is None:
-            return Tensor(None, dtype)
-        (batch, channels, *sizes), (groups, inputs, outputs, *kernel) = operands
-        ctx.merge(groups * inputs, channels, "the input channels must match the weights")
-        count = len(sizes)
-        steps, dilations, extra = (
-            per_axis(getattr(params, n), count, n) for n in ("strides", "dilations", "output_padding")
-        )
-        if output_shape is not None:
-            ctx.match(output_shape=(output_shape, str(count)))
-            return Tensor((batch, groups * outputs, *ctx.sizes(output_shape, "the output shape", count=count)), dtype)
-        begin, end = explicit_pads(params, count)
-        axes = zip(sizes, kernel, steps, begin, end, dilations, extra, strict=True)
-        names = shapes.spatial_names(count)
-        grown = [shapes.transposed_window_size(ctx, *axis, what=what) for axis, what in zip(axes, names, strict=True)]
-        return Tensor((batch, groups * outputs, *grown), dtype)
-
-    openvino.rule(
-        name,
-        since=1,
-        kind="window",
-        example=example([1, 6, 20, 24], weights, **WINDOW_EXAMPLE, output_padding=[1, 1]),
-        summary=summary,
-    )(transposed)
+@openvino.rule("Convolution", since=1, kind="window", example=example(_IMAGE, [8, 6, 3, 3], **WINDOW_EXAMPLE))
+def convolution(ctx: Context, params: ConvolutionParams, x: Tensor, weights: Tensor) -> Tensor:
+    """Slide filters over 1 to 3 spatial axes."""
+    ops.same_dtype(x, weights)
+    return _convolved(ctx, params, x, weights, "OI...")
 
 
-_convolution("Convolution", "Slide filters over 1 to 3 spatial axes.", [8, 6, 3, 3])
-_convolution("GroupConvolution", "A convolution for each group of channels.", [2, 4, 3, 3, 3], grouped=True)
-_convolution("BinaryConvolution", "A convolution with weights of one bit.", typed("uint1", 8, 6, 3, 3), binary=True)
-_transposed("ConvolutionBackpropData", "A transposed convolution.", [6, 8, 3, 3])
-_transposed("GroupConvolutionBackpropData", "A transposed convolution for each group.", [2, 3, 4, 3, 3], grouped=True)
+@openvino.rule("GroupConvolution", since=1, kind="window", example=example(_IMAGE, [2, 4, 3, 3, 3], **WINDOW_EXAMPLE))
+def group_convolution(ctx: Context, params: ConvolutionParams, x: Tensor, weights: Tensor) -> Tensor:
+    """A convolution for each group of channels."""
+    ops.same_dtype(x, weights)
+    return _convolved(ctx, params, x, weights, "GOI...")
+
+
+@openvino.rule(
+    "BinaryConvolution",
+    since=1,
+    kind="window",
+    example=example(_IMAGE, typed("uint1", 8, 6, 3, 3), **WINDOW_EXAMPLE),
+    ignored=["mode", "pad_value"],
+)
+def binary_convolution(ctx: Context, params: ConvolutionParams, x: Tensor, weights: Tensor) -> Tensor:
+    """A convolution with weights of one bit."""
+    ctx.require_rank(x, 4)
+    return _convolved(ctx, params, x, weights, "OI...").with_dtype(x.dtype)
+
+
+def _transposed(
+    ctx: Context, params: TransposedParams, x: Tensor, weights: Tensor, output_shape: Tensor | None, kernel_layout: str
+) -> Tensor:
+    ops.same_dtype(x, weights)
+    _require_spatial_axes(ctx, x, weights, kernel_layout)
+    ctx.require_rank(output_shape, 1, what="the output shape")
+    window = params.window
+    if window.padding == "same":
+        window = window._replace(padding="valid")  # OpenVINO's SAME only pads towards a stated output shape
+    return ops.transposed_convolution(
+        ctx,
+        x,
+        weights,
+        None,
+        window,
+        output_padding=params.output_padding,
+        output_size=output_shape,
+        output_check="none",
+        kernel_layout=kernel_layout,
+    )
+
+
+@openvino.rule(
+    "ConvolutionBackpropData",
+    since=1,
+    kind="window",
+    example=example(_IMAGE, [6, 8, 3, 3], **WINDOW_EXAMPLE, output_padding=[1, 1]),
+)
+def transposed_convolution(
+    ctx: Context, params: TransposedParams, x: Tensor, weights: Tensor, output_shape: Tensor | None = None
+) -> Tensor:
+    """A transposed convolution."""
+    return _transposed(ctx, params, x, weights, output_shape, "IO...")
+
+
+@openvino.rule(
+    "GroupConvolutionBackpropData",
+    since=1,
+    kind="window",
+    example=example(_IMAGE, [2, 3, 4, 3, 3], **WINDOW_EXAMPLE, output_padding=[1, 1]),
+)
+def transposed_group_convolution(
+    ctx: Context, params: TransposedParams, x: Tensor, weights: Tensor, output_shape: Tensor | None = None
+) -> Tensor:
+    """A transposed convolution for each group."""
+    return _transposed(ctx, params, x, weights, output_shape, "GIO...")
 
 
 @openvino.rule(
     "DeformableConvolution",
     since=1,
     kind="window",
-    example=example([1, 6, 20, 24], [1, 18, 10, 12], [8, 3, 3, 3], **WINDOW_EXAMPLE, group=2, deformable_group=1),
+    example=example(_IMAGE, [1, 18, 10, 12], [8, 3, 3, 3], **WINDOW_EXAMPLE, group=2, deformable_group=1),
     ignored=["bilinear_interpolation_pad"],
 )
 def deformable_convolution(
-    ctx: Context, params: Convolving, x: Tensor, offsets: Tensor, weights: Tensor, mask: Tensor | None = None
+    ctx: Context, params: DeformableParams, x: Tensor, offsets: Tensor, weights: Tensor, mask: Tensor | None = None
 ) -> Tensor:
     """A convolution whose taps are moved by offsets."""
-    size = ctx.match(
-        x=(x, "batch channels height width"),
-        offsets=(offsets, "batch shifts output_height output_width"),
-        weights=(weights, "outputs inputs rows columns"),
-        mask=(mask, "batch taps output_height output_width"),
+    window = params.window
+    y = ops.deformable_convolution(
+        ctx,
+        x,
+        weights,
+        None,
+        window,
+        offsets,
+        mask,
+        groups=params.group,
+        offset_groups=params.deformable_group,
+        too_small=too_small(window),
+        layout="NCHW",
+        kernel_layout="OIHW",
     )
-    shapes.check_groups(ctx, size["channels"], size["inputs"], size["outputs"], params.group)
-    taps = params.deformable_group * size["rows"] * size["columns"]
-    ctx.merge(2 * taps, size["shifts"], "each tap needs two channels of offsets")
-    ctx.merge(taps, size.get("taps", taps), "each tap needs a channel of the mask")
-    places = window_counts(ctx, params, (size["height"], size["width"]), (size["rows"], size["columns"]))
-    places = ctx.merge_shapes(places, (size["output_height"], size["output_width"]), "each output needs its offsets")
-    return Tensor((size["batch"], size["outputs"], *places), ops.same_dtype(x, offsets, weights, mask))
+    return y.with_dtype(ops.same_dtype(x, offsets, weights, mask))

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 from typing import Literal
 
-from shapeinfer import Context, Params, Tensor, shapes
+from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import constant, example
 from shapeinfer.params import CountsPerAxis
-from shapeinfer.shapes import per_axis
 from shapeinfer_openvino.dialect import openvino
 from shapeinfer_openvino.rules.attributes import Word
-from shapeinfer_openvino.rules.windows import Window, is_same, window_counts
+from shapeinfer_openvino.rules.windows import WindowParams, window_of
+
+_PATCH_NAMES = {"kernel_size": "sizes", "dilations": "rates"}
 
 
-class Patches(Params):
+class Col2ImParams(WindowParams):
+    dilations: CountsPerAxis = 1
+
+
+class PatchesParams(Params):
     sizes: CountsPerAxis
     strides: CountsPerAxis = 1
     rates: CountsPerAxis = 1
@@ -26,13 +31,11 @@ class Patches(Params):
     kind="window",
     example=example([1, 6, 20, 24], sizes=[3, 3], strides=[5, 5], rates=[1, 2], auto_pad="valid"),
 )
-def extract_image_patches(ctx: Context, params: Patches, x: Tensor) -> Tensor:
+def extract_image_patches(ctx: Context, params: PatchesParams, x: Tensor) -> Tensor:
     """Stack the elements of each window along the channels."""
-    batch, channels, *sizes = ctx.dims(x, 4)
-    kernel, rates = per_axis(params.sizes, 2, "sizes"), per_axis(params.rates, 2, "rates")
-    same = is_same(params.auto_pad)
-    places = shapes.window_counts(ctx, sizes, kernel, params.strides, dilations=rates, same=same, too_small="empty")
-    return x.with_shape((batch, channels * kernel[0] * kernel[1], *places))
+    padding: Literal["valid", "same"] = "valid" if params.auto_pad == "valid" else "same"
+    window = ops.Window(params.strides, padding, params.rates, names=_PATCH_NAMES)
+    return ops.extract_patches(ctx, x, params.sizes, window, too_small="empty", layout="NCHW")
 
 
 @openvino.rule(
@@ -49,15 +52,6 @@ def extract_image_patches(ctx: Context, params: Patches, x: Tensor) -> Tensor:
         pads_end=[0, 0],
     ),
 )
-def col2im(ctx: Context, params: Window, columns: Tensor, output_size: Tensor, kernel_size: Tensor) -> Tensor:
+def col2im(ctx: Context, params: Col2ImParams, columns: Tensor, output_size: Tensor, kernel_size: Tensor) -> Tensor:
     """Put the elements of windows back into an image."""
-    ctx.require_rank(columns, 2, 3, what="the columns")
-    sizes, kernel = (
-        ctx.sizes(output_size, "the output size", count=2),
-        ctx.sizes(kernel_size, "the kernel size", count=2),
-    )
-    if columns.shape is None:
-        return columns.with_shape(None)
-    *batch, depth, count = columns.shape
-    ctx.merge(ctx.product(window_counts(ctx, params, sizes, kernel)), count, "each window needs one column")
-    return columns.with_shape((*batch, ctx.exact_div(depth, ctx.product(kernel), "length of a column"), *sizes))
+    return ops.col2im(ctx, columns, output_size, kernel_size, window_of(params, params.dilations), layout="NCHW")

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any, Literal
 
-from shapeinfer import Context, Params, shapes
-from shapeinfer.dims import Dim
+from shapeinfer import Params, ops
 from shapeinfer.params import CountsPerAxis, Ints
-from shapeinfer.shapes import Shape, per_axis
 from shapeinfer_openvino.rules.attributes import Word
 
 WINDOW_EXAMPLE: dict[str, Any] = {
@@ -19,30 +16,32 @@ WINDOW_EXAMPLE: dict[str, Any] = {
     "auto_pad": "explicit",
 }
 
+_NAMES = {"kernel_size": "kernel", "padding": "pads_begin", "padding_end": "pads_end"}
 
-class Window(Params):
+AutoPad = Word[Literal["explicit", "notset", "valid", "same_upper", "same_lower"]]
+
+
+class WindowParams(Params):
     strides: CountsPerAxis = 1
-    dilations: CountsPerAxis = 1
     pads_begin: Ints = ()
     pads_end: Ints = ()
-    auto_pad: Word[Literal["explicit", "notset", "valid", "same_upper", "same_lower"]] = "explicit"
 
 
-def is_same(auto_pad: str) -> bool:
-    return auto_pad in ("same_upper", "same_lower")
+def window_of(params: WindowParams, dilations: int | tuple[int, ...] = 1, auto_pad: str = "explicit") -> ops.Window:
+    """The window of these attributes. The pads count only where `auto_pad` leaves them to the file."""
+    if auto_pad in ("explicit", "notset"):
+        begin, end = pads_per_axis(params.pads_begin), pads_per_axis(params.pads_end)
+        return ops.Window(params.strides, begin, dilations, padding_end=end, names=_NAMES)
+    return ops.Window(params.strides, "valid" if auto_pad == "valid" else "same", dilations, names=_NAMES)
 
 
-def explicit_pads(params: Window, count: int) -> list[tuple[int, ...]]:
-    """The pads at both ends, which count only where `auto_pad` leaves them to the file."""
-    explicit = params.auto_pad in ("explicit", "notset")
-    given = {"pads_begin": params.pads_begin, "pads_end": params.pads_end}
-    return [
-        per_axis(None if not (explicit and pads) else pads[0] if len(pads) == 1 else pads, count, name, 0)
-        for name, pads in given.items()
-    ]
+def pads_per_axis(pads: tuple[int, ...]) -> int | tuple[int, ...]:
+    """No entry is 0 for every axis, and a single entry holds for every axis."""
+    if not pads:
+        return 0
+    return pads[0] if len(pads) == 1 else pads
 
 
-def window_counts(ctx: Context, params: Window, sizes: Shape, kernel: Sequence[Dim], **options: Any) -> Shape:
-    begin, end = explicit_pads(params, len(sizes))
-    same = is_same(params.auto_pad)
-    return shapes.window_counts(ctx, sizes, kernel, params.strides, begin, end, params.dilations, same=same, **options)
+def too_small(window: ops.Window) -> Literal["error", "empty"]:
+    """With SAME pads, an empty input gives an empty output. With any others, the kernel must fit."""
+    return "empty" if window.padding == "same" else "error"

@@ -7,14 +7,15 @@ from typing import NamedTuple, Self
 
 from pydantic import model_validator
 
-from shapeinfer import Context, Tensor
+from shapeinfer import Context, Tensor, ops
 from shapeinfer.dialect import example
 from shapeinfer.params import Count, CountsPerAxis, Dtype, Flags, Size, invalid_param
-from shapeinfer.shapes import check_groups, per_axis
+from shapeinfer.shapes import per_axis, same_padding
 from shapeinfer_xla.dialect import xla
-from shapeinfer_xla.rules.windows import WindowParams, window_sizes
+from shapeinfer_xla.rules.windows import WindowParams
 
 _STABLEHLO = re.compile(r"\[(.*)\]x\[(.*)\]->\[(.*)\]")
+_NAMES = {"dilations": "rhs_dilation", "input_dilations": "lhs_dilation"}
 
 
 class Roles(NamedTuple):
@@ -37,13 +38,15 @@ def parse_roles(given: str | Sequence[str] | Sequence[Sequence[int]]) -> Roles:
     if isinstance(given[1], str):
         # The kernel's layout gives the order of the spatial axes in strides and pads.
         spatial = [label for label in given[1] if label not in "OI"]
-        return _by_label(given, list(zip(map(str, given), ("NC", "OI", "NC"), strict=True)), spatial)
+        lhs_layout, rhs_layout, out_layout = map(str, given)
+        return _by_label(given, [(lhs_layout, "NC"), (rhs_layout, "OI"), (out_layout, "NC")], spatial)
     if len(given[0]) < 2 or any(sorted(axes) != list(range(len(given[0]))) for axes in given):
         raise invalid_param("dimension_numbers", "three permutations of the same two or more axes", given)
     return Roles(*(tuple(map(int, axes)) for axes in given))
 
 
 def _by_label(given: object, layouts: Sequence[tuple[Sequence[str], str]], spatial: list[str]) -> Roles:
+    """From three layouts, each with the labels of its two axes that aren't spatial."""
     roles = []
     for layout, first_two in layouts:
         labels = [*first_two, *spatial]
@@ -93,22 +96,41 @@ class ConvolutionParams(WindowParams):
 )
 def convolution(ctx: Context, params: ConvolutionParams, lhs: Tensor, rhs: Tensor) -> Tensor:
     """Slide a kernel over an input, in any layout, with both dilations and with feature or batch groups."""
-    dtype = params.preferred_element_type or lhs.dtype
+    # Put the axes in the order of their roles, which is the default layout.
     roles = params.roles
-    if roles is None:
-        if lhs.shape is None and rhs.shape is None:
-            return Tensor(None, dtype)
-        in_order = tuple(range(len(ctx.dims(rhs if lhs.shape is None else lhs, min_rank=2))))
-        roles = Roles(in_order, in_order, in_order)
-    lhs_dims, rhs_dims = ctx.dims(lhs, len(roles.lhs), what="lhs"), ctx.dims(rhs, len(roles.rhs), what="rhs")
-    batch, features, *sizes = (lhs_dims[axis] for axis in roles.lhs)
-    outputs, per_group, *kernel = (rhs_dims[axis] for axis in roles.rhs)
+    if roles is not None:
+        ctx.require_rank(lhs, len(roles.lhs), what="lhs")
+        ctx.require_rank(rhs, len(roles.rhs), what="rhs")
+        lhs = ops.transpose(ctx, lhs.without_value(), roles.lhs)
+        rhs = ops.transpose(ctx, rhs.without_value(), roles.rhs)
+    y = ops.convolution(
+        ctx,
+        lhs,
+        rhs,
+        None,
+        _window(ctx, params, lhs, rhs),
+        groups=params.feature_group_count,
+        batch_groups=params.batch_group_count,
+        too_small="empty",
+    )
+    if y.rank is not None:
+        per_axis(params.window_reversal, y.rank - 2, "window_reversal")  # only its length matters
+    if roles is not None:
+        y = ops.transpose(ctx, y, [roles.out.index(axis) for axis in range(len(roles.out))])
+    return y.with_dtype(params.preferred_element_type or lhs.dtype)
 
-    check_groups(ctx, features, per_group, outputs, params.feature_group_count)
-    ctx.exact_div(outputs, params.batch_group_count, "output features")
-    batch = ctx.exact_div(batch, params.batch_group_count, "batch")
-    per_axis(params.window_reversal, len(sizes), "window_reversal")  # only its length matters
-    lhs_dilation = per_axis(params.lhs_dilation, len(sizes), "lhs_dilation")
-    rhs_dilation = per_axis(params.rhs_dilation, len(sizes), "rhs_dilation")
-    by_role = (batch, outputs, *window_sizes(ctx, params, sizes, kernel, lhs_dilation, rhs_dilation))
-    return Tensor(tuple(by_role[roles.out.index(axis)] for axis in range(len(by_role))), dtype)
+
+def _window(ctx: Context, params: ConvolutionParams, lhs: Tensor, rhs: Tensor) -> ops.Window:
+    """The window, for operands in the default layout."""
+    window = params.window(params.rhs_dilation, params.lhs_dilation, _NAMES)
+    if window.padding != "same" or lhs.shape is None:
+        return window
+    sizes = lhs.shape[2:]
+    kernel = ctx.dims(rhs, lhs.rank, what="rhs")[2:]
+    if all(ctx.decide(taps >= 1) for taps in kernel):
+        return window
+    # An empty kernel may have more places than `ceil(size/stride)`, so the pads themselves must decide.
+    strides = per_axis(params.window_strides, len(sizes), "window_strides")
+    dilations = per_axis(params.rhs_dilation, len(sizes), "rhs_dilation")
+    pads = [same_padding(ctx, size, kernel[axis], strides[axis], dilations[axis]) for axis, size in enumerate(sizes)]
+    return window._replace(padding=pads, padding_end=0)

@@ -2,12 +2,13 @@
 
 from pydantic import AliasChoices, Field
 
-from shapeinfer import Context, InvalidInputsError, Tensor
+from shapeinfer import Context, InvalidInputsError, Tensor, ops
 from shapeinfer.dialect import example
 from shapeinfer.params import CountsPerAxis
-from shapeinfer.shapes import per_axis
 from shapeinfer_xla.dialect import xla
-from shapeinfer_xla.rules.windows import WindowParams, window_sizes
+from shapeinfer_xla.rules.windows import WindowParams
+
+_NAMES = {"kernel_size": "window_dimensions", "dilations": "window_dilation", "input_dilations": "base_dilation"}
 
 
 class ReduceWindowParams(WindowParams):
@@ -26,26 +27,25 @@ class ReduceWindowParams(WindowParams):
 def reduce_window(ctx: Context, params: ReduceWindowParams, operand: Tensor, *more: Tensor) -> list[Tensor]:
     """Reduce each window of one or more operands of one shape. Their scalar initial values may follow them."""
     operands = _without_initial_values([operand, *more])
-    shapes = [tensor.shape for tensor in operands if tensor.shape is not None]
-    if not shapes and isinstance(params.window_dimensions, int):
-        return [tensor.with_shape(None) for tensor in operands]
-    window = (
-        per_axis(params.window_dimensions, len(shapes[0]), "window_dimensions") if shapes else params.window_dimensions
-    )
-    assert isinstance(window, tuple)
-    sizes = shapes[0] if shapes else ctx.dims(operand, len(window))
-    for shape in shapes[1:]:
-        sizes = ctx.merge_shapes(sizes, shape, "all operands must have one shape")
-    base_dilation = per_axis(params.base_dilation, len(sizes), "base_dilation")
-    window_dilation = per_axis(params.window_dilation, len(sizes), "window_dilation")
-    shape = window_sizes(ctx, params, sizes, window, base_dilation, window_dilation)
-    return [tensor.with_shape(shape) for tensor in operands]
+    shape = None
+    for tensor in operands:
+        if shape is None:
+            shape = tensor.shape
+        elif tensor.shape is not None:
+            shape = ctx.merge_shapes(shape, tensor.shape, "all operands must have one shape")
+    window = params.window(params.window_dilation, params.base_dilation, _NAMES)
+    # A window that doesn't fit gives 0, not an error.
+    reduced = ops.reduce_window(ctx, Tensor(shape), params.window_dimensions, window, too_small="empty")
+    return [tensor.with_shape(reduced.shape) for tensor in operands]
 
 
 def _without_initial_values(inputs: list[Tensor]) -> list[Tensor]:
     scalars = sum(tensor.shape == () for tensor in inputs)
-    if not scalars or inputs[0].shape == ():
-        return inputs[: max(len(inputs) // 2, 1)] if scalars else inputs
+    if not scalars:
+        return inputs
+    if inputs[0].shape == ():
+        # The operands are scalars too, so only their number tells them from the initial values.
+        return inputs[: max(len(inputs) // 2, 1)]
     operands = inputs[: len(inputs) - scalars]
     if scalars != len(operands) or any(tensor.shape == () for tensor in operands):
         message = f"each operand needs one initial value, after all operands: expected {len(operands)}, found {scalars}"
