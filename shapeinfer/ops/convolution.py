@@ -12,7 +12,7 @@ from shapeinfer.engine.tensor import Tensor
 from shapeinfer.ops.promotion import first_dtype
 from shapeinfer.ops.windows import image_sizes, stated_sizes
 from shapeinfer.shapes import Shape
-from shapeinfer.shapes.axis_layout import CHANNELS_FIRST, ImageSizes, axis_layout
+from shapeinfer.shapes.axis_layout import CHANNELS_FIRST, AxisLayout, ImageSizes, axis_layout
 from shapeinfer.shapes.convolution import PerAxis, Window, slide, spell_out, spread
 from shapeinfer.shapes.windows import TooSmall
 
@@ -53,8 +53,9 @@ def convolution(
     convolution. `batch_groups` splits the batch instead, and gives each part its share of the output channels.
     `too_small` is as in `shapes.window_count`. Only with "empty" may the kernel be empty too.
     """
+    axes = axis_layout(layout)
     dtype = first_dtype(x, weights)
-    operands = _operands(ctx, x, weights, window, kernel_size, out_channels, layout, kernel_layout)
+    operands = _operands(ctx, x, weights, window, kernel_size, out_channels, axes, kernel_layout)
     if operands is None:
         ctx.count_macs(None)
         return Tensor(None, dtype)
@@ -62,7 +63,7 @@ def convolution(
     if too_small != "empty":
         _require_filled(ctx, filters.kernel)
     batch, outputs, sizes = _convolved(ctx, image, filters, bias, window, groups, batch_groups, too_small)
-    return Tensor(axis_layout(layout).join(batch, outputs, sizes), dtype)
+    return Tensor(axes.join(batch, outputs, sizes), dtype)
 
 
 def deformable_convolution(
@@ -89,8 +90,9 @@ def deformable_convolution(
     `offset_groups`, and the offsets have as many for each spatial axis. With `offsets_check="channels"`, other sizes
     of the offsets that differ give only a warning.
     """
+    axes = axis_layout(layout)
     dtype = first_dtype(x, weights)
-    operands = _operands(ctx, x, weights, window, kernel_size, out_channels, layout, kernel_layout)
+    operands = _operands(ctx, x, weights, window, kernel_size, out_channels, axes, kernel_layout)
     if operands is None:
         ctx.count_macs(None)
         return Tensor(None, dtype)
@@ -98,7 +100,6 @@ def deformable_convolution(
     _require_filled(ctx, filters.kernel)
     batch, outputs, sizes = _convolved(ctx, image, filters, bias, window, groups, 1, too_small)
 
-    axes = axis_layout(layout)
     taps = offset_groups * ctx.product(filters.kernel)
     offsets_shape = axes.join(batch, taps * len(sizes), sizes)
     if offsets_check == "shape":
@@ -136,8 +137,9 @@ def transposed_convolution(
     `output_size` states the output's spatial sizes. `output_check` says what a convolution of that output by `window`
     must give: exactly the sizes of `x`, at most those sizes, or anything.
     """
+    axes = axis_layout(layout)
     dtype = first_dtype(x, weights)
-    operands = _operands(ctx, x, weights, window, kernel_size, out_channels, layout, kernel_layout, output_size)
+    operands = _operands(ctx, x, weights, window, kernel_size, out_channels, axes, kernel_layout, output_size)
     if operands is None:
         ctx.count_macs(None)
         return Tensor(None, dtype)
@@ -167,7 +169,7 @@ def transposed_convolution(
         if output_check != "none":
             _check_output(ctx, sizes, image.spatial, filters.kernel, window, exact=output_check == "exact")
     ctx.count_macs(image.batch, image.channels, *image.spatial, group_outputs, *filters.kernel)
-    return Tensor(axis_layout(layout).join(image.batch, outputs, sizes), dtype)
+    return Tensor(axes.join(image.batch, outputs, sizes), dtype)
 
 
 def _check_output(ctx: Context, stated: Shape, sizes: Shape, kernel: Shape, window: Window, *, exact: bool) -> None:
@@ -225,12 +227,11 @@ def _operands(
     window: Window,
     kernel_size: PerAxis | None,
     out_channels: Dim | None,
-    layout: str,
+    axes: AxisLayout,
     kernel_layout: str,
     output_size: object = None,
 ) -> tuple[ImageSizes, _Filters] | None:
     """The sizes of the input and of the filters. None where nothing tells their rank."""
-    axes = axis_layout(layout)
     if weights is None:
         if kernel_size is None or out_channels is None:
             raise TypeError("a convolution without weights needs kernel_size and out_channels")

@@ -16,6 +16,7 @@ from shapeinfer.params import Count, CountsPerAxis, Size, SizesPerAxis, lowercas
 from shapeinfer.shapes import dilated, per_axis
 
 AUTOMATIC_PADS = ("same_upper", "same_lower", "valid")
+_AUTO_PAD_WORDS = ("explicit", "notset", *AUTOMATIC_PADS)
 _NAMES = {"kernel_size": "kernel", "padding": "pads_begin", "padding_end": "pads_end"}
 
 # Each spelling's names, by what they set. The first spelling whose kernel is given is the one that counts.
@@ -122,7 +123,7 @@ def sliding_window(
     ctx: Context, params: WindowParams, data: Tensor, *, transposed: bool = False
 ) -> tuple[int | tuple[int, ...], Window]:
     """The kernel's size and the window that a layer slides over `data`."""
-    if params.auto_pad not in (*AUTOMATIC_PADS, "explicit", "notset"):
+    if params.auto_pad not in _AUTO_PAD_WORDS:
         message = f"auto_pad {quote(params.auto_pad)} is not valid, same_upper or same_lower, so the pads count"
         ctx.warn("unknown_param", message)
     ctx.require_rank(data, min_rank=3)
