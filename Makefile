@@ -35,7 +35,8 @@ format: dev ## Mend what ruff can mend
 	$(BIN)/ruff check --fix
 	$(BIN)/ruff format
 
-docs: install ## Write docs/types/ from the registry
+docs: install ## Write docs/types/ from the registry, and docs/kit.md from the docstrings
+	$(BIN)/python tools/kit_reference.py
 	$(BIN)/python tools/type_reference.py
 
 surface: install ## Write the listing of public names, routes and flags

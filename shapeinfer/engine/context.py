@@ -51,7 +51,10 @@ class Context(Checker):
         self._state.records.append(Macs(factors))
 
     def fresh(self, cause: Cause = "data", min: Dim = 0, max: Dim | None = None) -> Dim:
-        """A new name for a size that has no formula. Symbolic bounds count with their own bounds."""
+        """A new name for a size that has no formula. Symbolic bounds count with their own bounds.
+
+        `cause` is "data", "missing_value", "unknown_rank", "unknown_type", "rounding" or "too_complex".
+        """
         if cause == "missing_value" and self._lacks_computed_value:
             cause = "data"
         return super().fresh(cause, min, max)

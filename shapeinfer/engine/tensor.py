@@ -53,6 +53,7 @@ class Tensor(NamedTuple):
 
     @property
     def rank(self) -> int | None:
+        """The number of axes, where it is known."""
         return None if self.shape is None else len(self.shape)
 
     @property

@@ -27,6 +27,7 @@ class Graph:
 
     @property
     def input_names(self) -> tuple[str, ...]:
+        """The inputs, in the order in which `run` takes them."""
         return self._structure.input_names
 
     @property

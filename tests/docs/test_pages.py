@@ -21,6 +21,7 @@ from urllib.parse import unquote
 import pytest
 from markdown_it import MarkdownIt
 
+import kit_reference
 import shapeinfer
 import type_reference
 from harness import COMMAND, ROOT, environment, program, serving
@@ -168,3 +169,7 @@ def test_the_type_reference_is_current():
     current = type_reference.pages()
     stale = [name for name in sorted(saved | current) if saved.get(name) != current.get(name)]
     assert not stale, "run `make docs`"
+
+
+def test_the_kit_reference_is_current():
+    assert kit_reference.PAGE.read_text("utf-8") == kit_reference.page(), "run `make docs`"
