@@ -13,7 +13,7 @@ import shapeinfer
 from fuzz import values
 from shapeinfer import Model, PluginError, ShapeInferError
 
-_UNDECIDED = "needs concrete sizes:"  # a rule took the truth value of an open comparison
+from shapeinfer.dims import UndecidedError
 
 
 class FaultInAnswerError(Exception):
@@ -26,7 +26,8 @@ def refusals_allowed() -> Iterator[None]:
     try:
         yield
     except ShapeInferError as error:
-        if isinstance(error, PluginError) or _UNDECIDED in error.message:
+        # An UndecidedError means that a rule took the truth value of an open comparison.
+        if isinstance(error, PluginError) or isinstance(error.__cause__, UndecidedError):
             raise
         check_answer(error.to_json())
 
@@ -34,7 +35,7 @@ def refusals_allowed() -> Iterator[None]:
 def check_answer(answer: dict[str, Any]) -> None:
     json.dumps(answer, allow_nan=False)
     for problem in answer.get("problems", ()):
-        if problem["code"] == PluginError.code or _UNDECIDED in problem["message"]:
+        if problem["code"] == PluginError.code:
             raise FaultInAnswerError(problem["message"])
 
 

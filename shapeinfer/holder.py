@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
+from threading import RLock
 
 from shapeinfer import builtin
 from shapeinfer.errors import PluginError
@@ -11,6 +12,7 @@ from shapeinfer.registry.registry import Registry
 _BUILTIN = Registry().with_plugins({"builtin": builtin})
 if _BUILTIN.plugins[0].error:
     raise PluginError(_BUILTIN.plugins[0].error)
+_loading = RLock()  # so that threads which ask at once get one registry
 
 
 def builtin_registry() -> Registry:
@@ -18,7 +20,12 @@ def builtin_registry() -> Registry:
     return _BUILTIN
 
 
-@cache
 def default_registry() -> Registry:
     """The built-ins and the installed plugins. These load on the first call, so that they can import us."""
+    with _loading:
+        return _with_installed_plugins()
+
+
+@cache
+def _with_installed_plugins() -> Registry:
     return _BUILTIN.with_installed_plugins()
