@@ -12,7 +12,6 @@ from typing import Any
 import shapeinfer
 from fuzz import values
 from shapeinfer import Model, PluginError, ShapeInferError
-
 from shapeinfer.dims import UndecidedError
 
 

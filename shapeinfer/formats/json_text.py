@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import json
 from collections import Counter
+from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any
 
@@ -36,6 +37,9 @@ def parse_json(data: bytes) -> Any:
     try:
         return _Decoder(parse_mode=rapidjson.PM_COMMENTS | rapidjson.PM_TRAILING_COMMAS)(lines)
     except rapidjson.JSONDecodeError as error:
+        # rapidjson refuses 1e999, which is how strict JSON spells infinity. Graphs of version 1 may hold it.
+        with suppress(ValueError, RecursionError):
+            return _strict_json(text.getvalue())
         raise UnreadableModelError(f"the file is no valid JSON {_position(text)}: {error}") from None
     except RecursionError:
         raise UnreadableModelError("the file's JSON is nested too deeply") from None
@@ -43,6 +47,12 @@ def parse_json(data: bytes) -> Any:
         limit = get_limits().max_digits
         message = f"a number {_position(text)} is past the limit of {limit} digits (setting SHAPEINFER_MAX_DIGITS)"
         raise TooLargeError(message, expected=f"at most {limit}") from None
+
+
+def _strict_json(text: str) -> Any:
+    document = json.loads(text, object_pairs_hook=_Decoder().end_object)
+    json.dumps(document, ensure_ascii=False).encode()  # raises for half a surrogate pair, as rapidjson does
+    return document
 
 
 def _position(text: io.StringIO) -> str:

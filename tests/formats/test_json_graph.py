@@ -77,7 +77,6 @@ def test_saved_forms_give_the_same_result(load, encoding, mark, newline):
         (b'{ // a\n"inputs": {"x": [1}', "in line 2"),
         (b'/* a */ {"input": {}}', "did you mean 'inputs'"),
         (b'{"layers": []}\n/* a', r"in line 2, after a /\* that is never closed"),
-        (b'{"layers": [1e999]}', "Number too big"),
         (graph(RELU | {"inputs": [{"shap": [3]}]}), "layer 'a': unknown key 'shap'; did you mean 'shape'"),
         (b'{"layers": ["\xe9"]}', "no valid utf-8 text"),
         (b'{"layers": ' + b"[" * 200_000, "nested too deeply"),
@@ -142,3 +141,10 @@ def test_nan_and_infinity_are_numbers(load):
     first, second = load(graph(constant)).infer()["c"].value
     assert math.isnan(first)
     assert second == -math.inf
+
+
+def test_infinity_as_strict_json_spells_it():
+    graph = (
+        b'{"inputs": {"x": [2]}, "layers": [{"name": "y", "type": "Clamp", "params": {"max": 1e999}, "inputs": ["x"]}]}'
+    )
+    assert load(graph).infer()["y"].shape == (2,)
