@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import shapeinfer
 from shapeinfer import InvalidRequestError, TooLargeError, UnknownFormatError, UnreadableModelError, builtin_registry
 from shapeinfer.formats.json_graph import read_body
 
@@ -147,4 +148,4 @@ def test_infinity_as_strict_json_spells_it():
     graph = (
         b'{"inputs": {"x": [2]}, "layers": [{"name": "y", "type": "Clamp", "params": {"max": 1e999}, "inputs": ["x"]}]}'
     )
-    assert load(graph).infer()["y"].shape == (2,)
+    assert shapeinfer.load(graph).infer()["y"].shape == (2,)
