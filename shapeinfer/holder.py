@@ -12,7 +12,7 @@ from shapeinfer.registry.registry import Registry
 _BUILTIN = Registry().with_plugins({"builtin": builtin})
 if _BUILTIN.plugins[0].error:
     raise PluginError(_BUILTIN.plugins[0].error)
-_loading = RLock()  # so that threads which ask at once get one registry
+_loading = RLock()
 
 
 def builtin_registry() -> Registry:
@@ -20,9 +20,10 @@ def builtin_registry() -> Registry:
     return _BUILTIN
 
 
+@cache
 def default_registry() -> Registry:
     """The built-ins and the installed plugins. These load on the first call, so that they can import us."""
-    with _loading:
+    with _loading:  # `cache` alone would let each thread that asks at the same moment build its own
         return _with_installed_plugins()
 
 
