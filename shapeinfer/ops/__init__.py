@@ -56,7 +56,7 @@ from shapeinfer.ops.slicing import Cut, crop, slice_axes, slice_ranges
 from shapeinfer.ops.sparse import embedding_bag, segment_reduce, sparse_fill_empty_rows, sparse_to_dense
 from shapeinfer.ops.subscripts import Pick, index, strided_slice
 from shapeinfer.ops.suppression import non_max_suppression
-from shapeinfer.ops.values import first_element, listed, small, span_of, unknown_sizes
+from shapeinfer.ops.values import first_element, listed, small, span_of
 from shapeinfer.shapes.convolution import Window
 
 __all__ = [
@@ -190,7 +190,6 @@ __all__ = [
     "truth_of",
     "unfold",
     "unique",
-    "unknown_sizes",
     "unpool",
     "unsqueeze",
     "unstack",

@@ -80,7 +80,7 @@ def _indexed_value(
         length = prod(sizes[first : last + 1])
         offsets = tuple(position % length * strides[last] for position in positions)
         own_shape = (len(offsets),) if _is_mask(indices) else indices.shape
-        for element, offset in enumerate(values.spread(offsets, own_shape, common_sizes)):
+        for element, offset in enumerate(values.repeated(offsets, own_shape, common_sizes)):
             assert isinstance(offset, int)
             together[element] += offset
     offsets_by_axis = [[position * strides[axis] for position in range(sizes[axis])] for axis in kept]

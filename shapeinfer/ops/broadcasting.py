@@ -8,7 +8,6 @@ from shapeinfer import shapes
 from shapeinfer.dims import Dim, eq, if_else
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
-from shapeinfer.errors import InvalidInputsError
 from shapeinfer.ops import values
 from shapeinfer.ops.reshaping import view
 from shapeinfer.shapes import Shape
@@ -61,28 +60,21 @@ def tile(ctx: Context, x: Tensor, repeats: Sequence[Dim] | None, *, leading_ones
         if repeats is None or x.shape is None:
             return x.with_shape(None)
         rank = max(len(x.shape), len(repeats))
-        x = view(x, _with_leading_ones(x.shape, rank))
-        repeats = _with_leading_ones(repeats, rank)
+        x = view(x, values.with_leading_ones(x.shape, rank))
+        repeats = values.with_leading_ones(repeats, rank)
     if repeats is None:
         if x.shape is None:
             return x.with_shape(None)
         return x.with_shape([ctx.fresh("missing_value") for _ in x.shape])
     dims = ctx.dims(x, len(repeats)) if x.shape is None else x.shape
-    if len(dims) != len(repeats):
-        message = f"the repeats need an entry for each axis: expected {len(dims)}, found {len(repeats)}"
-        raise InvalidInputsError(message, expected=len(dims), found=len(repeats))
+    shapes.check_length(repeats, len(dims), "the repeats")
     return _repeated(x, [size * count for size, count in zip(dims, repeats, strict=True)])
-
-
-def _with_leading_ones(sizes: Sequence[Dim], rank: int) -> Shape:
-    return (1,) * (rank - len(sizes)) + tuple(sizes)
 
 
 def _repeated(x: Tensor, shape: Sequence[Dim]) -> Tensor:
     """The tensor with its elements repeated cyclically along each axis, up to a shape."""
-    sizes = None if x.content is None else values.small(shape)
-    if sizes is None or (value := values.listed(x)) is None or (own := values.small(x.shape)) is None:
+    value = values.listed(x)
+    sizes = None if value is None else values.small(shape)
+    if value is None or sizes is None:
         return Tensor(tuple(shape), x.dtype, values.span_of(x))
-    own = (1,) * (len(sizes) - len(own)) + own
-    indices = [[index % period for index in range(size)] for period, size in zip(own, sizes, strict=True)]
-    return Tensor(tuple(shape), x.dtype, values.take(value, own, indices))
+    return Tensor(sizes, x.dtype, values.repeated(value, x.shape, sizes))

@@ -13,6 +13,7 @@ from shapeinfer.engine.tensor import Element, Tensor, Value
 from shapeinfer.errors import NeedsConcreteError
 from shapeinfer.limits import get_limits
 from shapeinfer.ops import values
+from shapeinfer.ops.elementwise import same_shape
 from shapeinfer.ops.promotion import first_dtype
 from shapeinfer.ops.reshaping import squeeze, unsqueeze
 from shapeinfer.ops.slicing import part_of
@@ -55,13 +56,9 @@ def _joined_value(inputs: Sequence[Tensor], rows: int) -> Value | None:
 
 def stack(ctx: Context, inputs: Sequence[Tensor], axis: int) -> Tensor:
     """Join tensors of one shape along a new axis, which is `axis` of the output."""
-    known = [tensor.shape for tensor in inputs if tensor.shape is not None]
-    if not known:
+    shape = same_shape(ctx, *inputs, what="the stacked tensors")
+    if shape is None:
         return Tensor(None, first_dtype(*inputs))
-    shape = known[0]
-    for other in known:
-        if other != shape:
-            shape = ctx.merge_shapes(shape, other, "the stacked tensors must have one shape")
     ranked = [tensor.with_shape(shape) if tensor.shape is None else tensor for tensor in inputs]
     return concat(ctx, [unsqueeze(ctx, tensor, [axis]) for tensor in ranked], axis)
 

@@ -29,7 +29,7 @@ def _aligned(tensors: Sequence[Tensor], shape: Shape | None) -> list[Value] | No
         value = values.listed(tensor)
         if value is None:
             return None
-        aligned.append(values.spread(value, tensor.shape, sizes))
+        aligned.append(values.repeated(value, tensor.shape, sizes))
     return aligned
 
 

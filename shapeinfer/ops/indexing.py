@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from math import prod
 from typing import cast
 
-from shapeinfer.dims import Dim, Expr, any_of, eq
+from shapeinfer.dims import Dim, Expr
 from shapeinfer.engine.context import Context, site_of
 from shapeinfer.engine.tensor import Element, Tensor, Value, as_dim
 from shapeinfer.ops import values
 from shapeinfer.ops.reshaping import view
-from shapeinfer.shapes import normalize_axis
+from shapeinfer.shapes import is_empty, normalize_axis
 
 
 def require_indices(ctx: Context, low: Dim, high: Dim, size: Dim, count: Sequence[Dim] = ()) -> None:
     """Require indices from `low` to `high` to lie on an axis, unless their tensor, of shape `count`, is empty."""
     if (fits := (high < size) & (low >= -size)) is not True:
-        fits = any_of([*[eq(n, 0) for n in count], fits])
+        fits = is_empty(count) | fits
         found = high if ctx.decide(high < size) is not True else low
         ctx.require(fits, f"the indices must lie within an axis of size {size}", found=found)
 
@@ -106,6 +106,7 @@ def gather_nd(ctx: Context, x: Tensor, indices: Tensor, batch_dims: int = 0, *, 
     """The slices that the index tuples along the last axis of `indices` name.
 
     The first `batch_dims` axes are shared by `x` and `indices`. With `check`, known indices must lie within their axes.
+    Unlike in the other gathers and the scatters, that is not the default.
     """
     if x.shape is None or indices.shape is None:
         return x.with_shape(None)

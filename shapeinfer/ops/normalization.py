@@ -7,17 +7,17 @@ from collections.abc import Sequence
 from shapeinfer.dims import Dim
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
-from shapeinfer.shapes import Shape, broadcast_to, normalize_axes, normalize_axis
+from shapeinfer.ops.unknown_axes import check_axes
+from shapeinfer.shapes import Shape, broadcast_to, normalize_axis
 from shapeinfer.shapes.axis_layout import CHANNELS_FIRST, axis_layout
 
 
-def normalize(ctx: Context, x: Tensor, axes: Sequence[int] | None) -> Tensor:
+def normalize(ctx: Context, x: Tensor, axes: Sequence[int] | Tensor) -> Tensor:
     """A tensor rescaled along axes, without weights: a softmax, an Lp norm, or a mean and variance normalization.
 
-    The axes may repeat. None stands for axes that aren't known.
+    The axes may repeat, and may be an input whose value isn't known.
     """
-    if x.shape is not None and axes is not None:
-        normalize_axes(axes, len(x.shape), repeats=True)
+    check_axes(ctx, axes, x.rank)
     return x.without_value()
 
 

@@ -8,10 +8,9 @@ from typing import Literal, TypeAlias
 from shapeinfer.dims import Dim
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Element, Tensor, Value
-from shapeinfer.errors import InvalidInputsError
 from shapeinfer.ops import values
 from shapeinfer.ops.unknown_axes import read_axes
-from shapeinfer.shapes import Shape, is_empty, normalize_axes
+from shapeinfer.shapes import Shape, check_length, is_empty, normalize_axes
 
 PadMode: TypeAlias = Literal["constant", "edge", "reflect", "symmetric", "wrap"]
 
@@ -66,9 +65,7 @@ def pad(
 def _for_every_axis(pads: Sequence[Dim | None] | None, axes: Sequence[int], rank: int) -> list[Dim | None]:
     if pads is None:
         pads = [None] * len(axes)
-    if len(pads) != len(axes):
-        message = f"the pads need an entry for each axis: expected {len(axes)}, found {len(pads)}"
-        raise InvalidInputsError(message, expected=len(axes), found=len(pads))
+    check_length(pads, len(axes), "the pads")
     by_axis = dict(zip(axes, pads, strict=True))
     return [by_axis.get(axis, 0) for axis in range(rank)]
 

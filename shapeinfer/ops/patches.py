@@ -39,23 +39,23 @@ def extract_patches(
 def col2im(
     ctx: Context,
     columns: Tensor,
-    image_size: Tensor | Sequence[Dim],
+    output_size: Tensor | Sequence[Dim],
     kernel_size: Tensor | Sequence[Dim],
     window: Window,
     *,
     layout: str = CHANNELS_FIRST,
 ) -> Tensor:
-    """Add up columns that each hold one window into images, of the spatial sizes `image_size`.
+    """Add up columns that each hold one window into images, of the spatial sizes `output_size`.
 
     `columns` is `[batch, channels * the kernel's elements, windows]`. Without that batch, the output has none either.
     `layout` is the output's.
     """
     axes = axis_layout(layout)
     ctx.require_rank(columns, 2, 3, what="the columns")
-    count = axes.rank - axes.other_axes if axes.rank else listed_rank(window, image_size, kernel_size)
+    count = axes.rank - axes.other_axes if axes.rank else listed_rank(window, output_size, kernel_size)
     if count is None:
         return columns.with_shape(None)
-    sizes = stated_sizes(ctx, image_size, count, "the image shape")
+    sizes = stated_sizes(ctx, output_size, count, "the image shape")
     kernel = stated_sizes(ctx, kernel_size, count, "the kernel's shape")
     if columns.shape is None:
         return columns.with_shape(None)

@@ -10,7 +10,7 @@ from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.ops import values
 from shapeinfer.ops.slicing import Cut, slice_axes
-from shapeinfer.ops.unknown_axes import one_of, peek_axes
+from shapeinfer.ops.unknown_axes import check_axes, one_of, peek_axes
 from shapeinfer.shapes import Shape, check_length, normalize_axes, normalize_axis
 from shapeinfer.shapes.axis_layout import axis_layout
 
@@ -60,9 +60,7 @@ def flip(ctx: Context, x: Tensor, axes: Sequence[int] | Tensor) -> Tensor:
 
 def roll(ctx: Context, x: Tensor, axes: Sequence[int] | Tensor) -> Tensor:
     """Shift the elements along axes, round the ends. The axes may repeat, and may be an input."""
-    listed = peek_axes(ctx, axes)
-    if listed is not None and x.shape is not None:
-        normalize_axes(listed, len(x.shape), repeats=True)
+    check_axes(ctx, axes, x.rank)
     return x.without_value()
 
 

@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from shapeinfer.dims import Dim, any_of, eq
+from shapeinfer.dims import Dim
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.ops.promotion import first_dtype
 from shapeinfer.ops.values import span_of
-from shapeinfer.shapes import Shape, broadcast_to, normalize_axes
+from shapeinfer.shapes import Shape, broadcast_to, is_empty, normalize_axes
 from shapeinfer.shapes.einsum import Summation, label_axes, parse_equation
 from shapeinfer.shapes.products import product_and_inner_size
 
@@ -120,7 +120,7 @@ def _chosen_groups(ctx: Context, indices: Tensor, rows: Dim, groups: Dim) -> Sha
     rows = ctx.merge(rows, indexed_rows, "each row needs its group indices")
     if span := span_of(indices):
         within = (span.low >= 0) & (span.high < groups)
-        fits = any_of([within, eq(indexed_rows, 0), eq(count, 0)])
+        fits = within | is_empty((indexed_rows, count))
         ctx.require(fits, f"the indices must name one of {groups} groups", found=span.high)
     return rows, count
 

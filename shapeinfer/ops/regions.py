@@ -20,18 +20,18 @@ def roi_pool(
     columns: int | None = 4,
     channels: Dim | None = None,
     layout: str = CHANNELS_FIRST,
-    check: bool = True,
+    check_shapes: bool = True,
 ) -> Tensor:
     """Bring each region of `x` to one size: ROI pooling, ROI align, and crop-and-resize.
 
     `rois` is `[regions, columns]`, where None is any number of columns, and `batch_indices` is `[regions]`.
     The output has `layout`, as `x` does, with the regions for a batch and `output_size` for the spatial sizes.
     It has the channels of `x`, unless `channels` gives others, as in position-sensitive pooling.
-    Without `check`, the inputs need only have the axes that the output takes from them.
+    Without `check_shapes`, the inputs need only have the axes that the output takes from them.
     """
     roles = axis_layout(layout)
     rank = roles.other_axes + len(output_size)
-    if check:
+    if check_shapes:
         ctx.require_rank(x, rank)
         pattern = "regions _" if columns is None else f"regions {columns}"
         regions = ctx.match(rois=(rois, pattern), batch_indices=(batch_indices, "regions"))["regions"]

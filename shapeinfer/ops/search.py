@@ -12,6 +12,7 @@ from shapeinfer.ops.creation import counted
 from shapeinfer.ops.indexing import gather
 from shapeinfer.ops.reshaping import view
 from shapeinfer.ops.slicing import Cut, slice_axes
+from shapeinfer.ops.unknown_axes import read_axis
 from shapeinfer.shapes import normalize_axis
 from shapeinfer.shapes.constraints import Cause
 
@@ -92,9 +93,8 @@ def unique(
     """
     if axis is None:
         x, axis = _flattened(ctx, x), 0
-    along = ctx.axis(axis, x.rank) if isinstance(axis, Tensor) else axis
+    along = read_axis(ctx, axis, x.rank)
     if x.shape is not None and along is not None:
-        along = normalize_axis(along, len(x.shape))
         length = x.shape[along]
         count = length if padded else _count_distinct(ctx, x, along, length)
         distinct = x.with_size(along, count)

@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 from shapeinfer.dims import Dim, eq
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
-from shapeinfer.shapes import Shape, normalize_axis
+from shapeinfer.shapes import Shape, normalize_axes, normalize_axis
 from shapeinfer.shapes.checker import plainer
 
 # Which axes an empty list names.
@@ -33,6 +33,13 @@ def peek_axes(ctx: Context, axes: Sequence[int] | Tensor) -> Sequence[int] | Non
     if isinstance(axes, Tensor) and (axes.value is None or None in axes.value):
         return None
     return read_axes(ctx, axes)
+
+
+def check_axes(ctx: Context, axes: Sequence[int] | Tensor, rank: int | None) -> None:
+    """Refuse known axes that a tensor of this rank doesn't have, where no size depends on them. They may repeat."""
+    listed = peek_axes(ctx, axes)
+    if listed is not None and rank is not None:
+        normalize_axes(listed, rank, repeats=True)
 
 
 def count_axes(ctx: Context, axes: Tensor) -> int | None:

@@ -70,13 +70,17 @@ def take(value: Value, shape: Sequence[Dim] | None, indices_by_axis: Iterable[It
     return pick(value, [[stride * index for index in indices] for stride, indices in pairs])
 
 
-def spread(value: Value, shape: Sequence[Dim] | None, target: Sequence[int]) -> Value:
-    """A value broadcast to a target shape."""
+def with_leading_ones(sizes: Sequence[Dim], rank: int) -> tuple[Dim, ...]:
+    return (1,) * (rank - len(sizes)) + tuple(sizes)
+
+
+def repeated(value: Value, shape: Sequence[Dim] | None, target: Sequence[int]) -> Value:
+    """A value broadcast or tiled to a target shape: its elements repeat cyclically along each axis."""
     if len(value) == prod(target):
         return value
-    sizes = (1,) * (len(target) - len(shape or ())) + cast(tuple[int, ...], shape)
-    indices = [[0] * wanted if size == 1 else range(wanted) for size, wanted in zip(sizes, target, strict=True)]
-    return take(value, sizes, indices)
+    periods = cast(tuple[int, ...], with_leading_ones(shape or (), len(target)))
+    indices = [[index % period for index in range(size)] for period, size in zip(periods, target, strict=True)]
+    return take(value, periods, indices)
 
 
 def span_of(tensor: Tensor) -> Span | None:

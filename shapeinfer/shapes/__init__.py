@@ -1,9 +1,10 @@
 """Shape maths on dims, shared by every dialect. Each function takes a rule's `ctx` first, where it needs one."""
 
 from shapeinfer.shapes.axes import check_length, check_permutation, normalize_axes, normalize_axis, per_axis
+from shapeinfer.shapes.branches import join_dims
 from shapeinfer.shapes.broadcasting import broadcast, broadcast_to
 from shapeinfer.shapes.checker import Shape
-from shapeinfer.shapes.combining import concatenate, join_dims
+from shapeinfer.shapes.concatenation import concatenate
 from shapeinfer.shapes.convolution import check_groups, spatial_names, window_counts
 from shapeinfer.shapes.detection import detections, prior_boxes, prior_count, proposals, yolo_regions
 from shapeinfer.shapes.einsum import einsum

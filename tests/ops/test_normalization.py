@@ -16,7 +16,8 @@ def conditions(ctx):
 
 def test_normalize_checks_the_axes_and_drops_the_value():
     x = Tensor((1, 2), "float32", (1.0, 2.0))
-    assert ops.normalize(Context(), x, [1, -1]) == ops.normalize(Context(), x, None) == Tensor((1, 2), "float32")
+    assert ops.normalize(Context(), x, [1, -1]) == Tensor((1, 2), "float32")
+    assert ops.normalize(Context(), x, Tensor((1,))) == Tensor((1, 2), "float32")
     assert ops.normalize(Context(), Tensor(None), [9]).shape is None
     with pytest.raises(InvalidParamsError):
         ops.normalize(Context(), x, [2])

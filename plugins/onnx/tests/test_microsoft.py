@@ -92,6 +92,11 @@ def test_a_shared_buffer_keeps_its_length():
     assert infer("Attention", *inputs, num_heads=2, past_present_share_buffer=1).shapes[1][3] == 64
 
 
+def test_trilu_refuses_a_vector_as_onnxruntime_does():
+    with pytest.raises(shapeinfer.InvalidInputsError, match="rank 2 or more"):
+        infer("Trilu", [4])
+
+
 def test_the_position_table_limits_the_sequence():
     result = infer("EmbedLayerNormalization", ["B", "S"], None, [100, 8], [512, 8], None, [8], [8])
     assert [condition.expr for condition in result.conditions] == ["S <= 512"]

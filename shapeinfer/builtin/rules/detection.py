@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from shapeinfer import ops
 from shapeinfer.builtin.dialect import ie
 from shapeinfer.builtin.rules.inputs import leading_sizes, wrong_input_count
 from shapeinfer.builtin.rules.parameters import LayerParams
@@ -9,7 +10,7 @@ from shapeinfer.dialect import example
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.params import Count, Flag, Int, Ints, Size, missing_param
-from shapeinfer.shapes import detections, merge_axes, proposals, yolo_regions
+from shapeinfer.shapes import detections, proposals, yolo_regions
 
 
 class DetectionOutputParams(LayerParams):
@@ -86,9 +87,7 @@ class RegionParams(LayerParams):
 def region_yolo(ctx: Context, params: RegionParams, data: Tensor) -> Tensor:
     """YOLO's output: flattened from `axis` to `end_axis` with `do_softmax`, else channels for each `mask` entry."""
     if params.do_softmax:
-        if data.shape is None:
-            return data.with_shape(None)
-        return data.with_shape(merge_axes(ctx, data.shape, params.axis, params.end_axis))
+        return ops.flatten(ctx, data.without_value(), params.axis, params.end_axis)
     if params.mask is None:
         raise missing_param("mask", "where do_softmax is false")
     shape = yolo_regions(ctx.dims(data, 4), anchors=len(params.mask), classes=params.classes, coords=params.coords)

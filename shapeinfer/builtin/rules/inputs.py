@@ -20,9 +20,3 @@ def wrong_input_count(expected: str, inputs: Sequence[Tensor | None]) -> Invalid
 def leading_sizes(ctx: Context, x: Tensor, count: int, what: str = "the input") -> Shape:
     """The first sizes of a tensor whose other axes don't matter, so that its rank need not be known."""
     return ctx.dims(x, count) if x.shape is None else ctx.dims(x, min_rank=count, what=what)[:count]
-
-
-def element_count(ctx: Context, x: Tensor) -> int | None:
-    """How many elements a tensor has, where that is a plain number."""
-    count = None if x.shape is None else ctx.product(x.shape)
-    return count if isinstance(count, int) else None

@@ -34,7 +34,7 @@ def roi_pooling(ctx: Context, params: ROIPoolingParams, features: Tensor, rois: 
     output_size = [params.pooled_h, params.pooled_w]
     if params.pooled_d:
         output_size.insert(0, params.pooled_d)
-    return ops.roi_pool(ctx, features, rois, output_size, check=False)
+    return ops.roi_pool(ctx, features, rois, output_size, check_shapes=False)
 
 
 @ie.rule("PSROIPooling", kind="detection", example=example([1, 392, 38, 38], [300, 5], output_dim=8, group_size=7))
@@ -43,4 +43,4 @@ def psroi_pooling(
 ) -> Tensor:
     """Pool each region of interest, with channels of its own for each part of the region."""
     output_size = (params.pooled_height or params.group_size, params.pooled_width or params.group_size)
-    return ops.roi_pool(ctx, features, rois, output_size, channels=params.output_dim, check=False)
+    return ops.roi_pool(ctx, features, rois, output_size, channels=params.output_dim, check_shapes=False)

@@ -9,7 +9,6 @@ from pydantic import AliasChoices, Field
 from shapeinfer import ops
 from shapeinfer.builtin.dialect import ie
 from shapeinfer.builtin.rules.factors import as_fraction
-from shapeinfer.builtin.rules.inputs import element_count
 from shapeinfer.builtin.rules.parameters import LayerParams
 from shapeinfer.dialect import example
 from shapeinfer.dims import Dim
@@ -49,7 +48,7 @@ class InterpParams(LayerParams):
 
 def _to_target(ctx: Context, data: Tensor, target: Tensor, rank: int | None) -> Tensor:
     """The two-input form, whose second input is the whole output shape."""
-    has_known_length = target.rank == 1 and element_count(ctx, target) is not None
+    has_known_length = target.rank == 1 and isinstance(ctx.dims(target)[0], int)
     if target.value is not None or has_known_length:
         return data.with_shape(ctx.sizes(target, "the output shape"))
     ctx.missing(target, "the output shape")

@@ -6,6 +6,7 @@ from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example, typed
 from shapeinfer.params import Count, Int
 from shapeinfer_onnx.dialects import microsoft
+from shapeinfer_onnx.standard import indexing
 
 
 class BlockGatherParams(Params):
@@ -41,6 +42,6 @@ def gather_blocks(
     return ops.gather(ctx, scales.with_shape((*leading, width)), indices, params.gather_axis, check=False)
 
 
-microsoft.unary(
-    "Trilu", inputs=["X", "k?"], summary="Keep a triangle of each matrix.", example=example([4, 4]), ignored=["upper"]
+microsoft.variant(
+    indexing.triangle, inputs=["X", "k?"], summary="Keep a triangle of each matrix.", example=example([4, 4])
 )

@@ -142,7 +142,7 @@ def _length_of(*lists: Items, what: str) -> int:
 def one_hot_encoder(ctx: Context, params: CategoryParams, X: Tensor) -> Tensor:
     """Add an axis with a flag for each category."""
     count = _length_of(params.cats_int64s, params.cats_strings, what="the categories")
-    return Tensor(None if X.shape is None else (*X.shape, count), "float32")
+    return ops.one_hot(ctx, X, count, -1, "float32")
 
 
 @ml.rule("ArrayFeatureExtractor", since=1, kind="rearrange", example=example([5, 4], constant([0, 3])))

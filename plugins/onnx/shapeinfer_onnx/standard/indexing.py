@@ -74,7 +74,7 @@ def tensor_scatter(
     ctx.require(axis != 0, "the sequence axis can't be the batch's", found=params.axis)
     steps = ctx.dims(update, len(shape), what="the update")[axis]
     ctx.require(steps <= shape[axis], "the update must fit the cache", expected=shape[axis], found=steps)
-    ctx.require_shape(update, (*shape[:axis], steps, *shape[axis + 1 :]), "the update")
+    ctx.require_shape(update, ctx.dims(past_cache.with_size(axis, steps)), "the update")
     ctx.require_shape(write_indices, shape[:1], "the write indices")
     return past_cache.without_value()
 

@@ -167,4 +167,4 @@ class MeanVarianceParams(Params):
 def mean_variance_normalization(ctx: Context, params: MeanVarianceParams, x: Tensor) -> Tensor:
     """Normalize to a mean of 0 and a variance of 1 over some axes."""
     # The default axes are not checked, so that they serve any rank.
-    return ops.normalize(ctx, x, params.axes if "axes" in params.model_fields_set else None)
+    return ops.normalize(ctx, x, params.axes if "axes" in params.model_fields_set else ())

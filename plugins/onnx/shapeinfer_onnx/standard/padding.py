@@ -5,7 +5,7 @@ from typing import Literal
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import constant, example
 from shapeinfer.params import Ints, invalid_param
-from shapeinfer.shapes import check_length, normalize_axes
+from shapeinfer.shapes import check_length
 from shapeinfer_onnx.attribute_types import vector
 from shapeinfer_onnx.dialects import onnx
 
@@ -69,10 +69,4 @@ class CropPadParams(Params):
 @onnx.rule("CenterCropPad", since=18, kind="rearrange", example=example([20, 8, 3], constant([10, 10]), axes=[0, 1]))
 def center_crop_pad(ctx: Context, params: CropPadParams, x: Tensor, shape: Tensor) -> Tensor:
     """Crop or pad around the centre, to the given sizes."""
-    if x.shape is None:
-        sizes = ctx.sizes(shape, "the target shape")
-        return x.with_shape(None if params.axes else sizes)
-    axes = normalize_axes(params.axes, len(x.shape)) if params.axes else range(len(x.shape))
-    sizes = ctx.sizes(shape, "the target shape", count=len(axes))
-    new = dict(zip(axes, sizes, strict=True))
-    return x.with_shape(new.get(axis, size) for axis, size in enumerate(x.shape))
+    return ops.resize(ctx, x, sizes=shape, axes=params.axes or None)

@@ -6,6 +6,7 @@ from shapeinfer_openvino.rules import (  # noqa: F401
     branches,
     broadcasting,
     casts,
+    colors,
     concatenation,
     convolution,
     creation,

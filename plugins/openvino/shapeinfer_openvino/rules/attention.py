@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from shapeinfer import Context, Params, Tensor, ops, shapes
 from shapeinfer.dialect import constant, example, typed
-from shapeinfer.dims import Dim, any_of, ceil_div, eq
+from shapeinfer.dims import Dim, ceil_div
 from shapeinfer.params import Count, Flag, invalid_param
 from shapeinfer_openvino.dialect import openvino
 
@@ -173,7 +173,7 @@ def qsa_prepare(
 def _rotation_state_size(ctx: Context, cos: Tensor, sin: Tensor, past_rope: Tensor) -> Dim:
     """How many cosines and sines are kept for each sequence. Empty inputs turn the rotation off."""
     if cos.shape is not None:
-        is_empty = ctx.decide(any_of([eq(size, 0) for size in cos.shape]))
+        is_empty = ctx.decide(shapes.is_empty(cos.shape))
         if is_empty:
             return 0
         if is_empty is None:

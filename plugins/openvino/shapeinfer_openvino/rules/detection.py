@@ -227,7 +227,7 @@ def region_yolo(ctx: Context, params: Regions, x: Tensor) -> Tensor:
     """YOLO's activations for each anchor; with do_softmax, axes are merged."""
     dims = ctx.dims(x, 4)
     if params.do_softmax:
-        return x.with_shape(shapes.merge_axes(ctx, dims, params.axis, params.end_axis))
+        return ops.flatten(ctx, x.with_shape(dims), params.axis, params.end_axis)
     return x.with_shape(
         shapes.yolo_regions(dims, anchors=len(params.mask), classes=params.classes, coords=params.coords)
     )

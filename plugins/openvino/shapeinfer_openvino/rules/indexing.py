@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from shapeinfer import Context, Params, Tensor, ops, shapes
+from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import constant, example, typed
 from shapeinfer.params import Int
 from shapeinfer_openvino.dialect import openvino
@@ -56,9 +56,9 @@ def gather_nd(ctx: Context, params: Batched, x: Tensor, indices: Tensor) -> Tens
 def gather_nd_5(ctx: Context, params: Batched, x: Tensor, indices: Tensor) -> Tensor:
     """Take the slices that tuples of indices name, and merge the batch axes."""
     taken = ops.gather_nd(ctx, x, indices, params.batch_dims)
-    if params.batch_dims <= 1 or taken.shape is None:
+    if params.batch_dims <= 1:
         return taken
-    return ops.view(taken, shapes.merge_axes(ctx, taken.shape, 0, params.batch_dims - 1))
+    return ops.flatten(ctx, taken, 0, params.batch_dims - 1)
 
 
 @openvino.rule(

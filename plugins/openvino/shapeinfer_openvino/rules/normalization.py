@@ -45,8 +45,7 @@ openvino.variant(softmax, "LogSoftmax", since=5, summary="The logarithm of the s
 def normalize_l2(ctx: Context, params: Params, x: Tensor, axes: Tensor) -> Tensor:
     """Divide by the Euclidean norm along axes."""
     ctx.require_rank(axes, 0, 1, what="the list of axes")
-    # The shape doesn't depend on the axes, so their absence is worth no warning.
-    return ops.normalize(ctx, x, None if axes.value is None else ctx.ints(axes, "the axes"))
+    return ops.normalize(ctx, x, axes)
 
 
 openvino.variant(

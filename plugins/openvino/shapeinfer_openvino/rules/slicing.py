@@ -81,8 +81,9 @@ def slice_(
 )
 def slice_scatter(ctx: Context, params: Params, x: Tensor, updates: Tensor, *bounds: Tensor) -> Tensor:
     """Write updates into a slice."""
-    if updates.shape is not None and all(bound.value is not None for bound in bounds):
+    if all(bound.value is not None for bound in bounds):
         part = slice_(ctx, params, x.without_value(), *bounds)
-        if part.shape is not None:
-            ctx.merge_shapes(part.shape, updates.shape, "the updates must have the slice's shape")
+        ops.same_shape(ctx, part, updates, what="the slice and the updates")
+    else:
+        ctx.incomplete()
     return Tensor(x.shape, ops.same_dtype(x, updates))

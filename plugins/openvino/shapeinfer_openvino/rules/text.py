@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from shapeinfer import Context, Params, Tensor
+from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example, typed
 from shapeinfer_openvino.dialect import openvino
 
@@ -22,8 +22,4 @@ def string_tensor_unpack(ctx: Context, params: Params, strings: Tensor) -> list[
 def string_tensor_pack(ctx: Context, params: Params, begins: Tensor, ends: Tensor, symbols: Tensor) -> Tensor:
     """Strings, from their bytes and where each begins and ends."""
     ctx.match(symbols=(symbols, "_"))
-    if begins.shape is None:
-        return ends.with_dtype("string")
-    if ends.shape is None:
-        return begins.with_dtype("string")
-    return Tensor(ctx.merge_shapes(begins.shape, ends.shape, "each string needs a beginning and an end"), "string")
+    return Tensor(ops.same_shape(ctx, begins, ends, what="the beginnings and the ends"), "string")

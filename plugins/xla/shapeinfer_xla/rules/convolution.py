@@ -42,7 +42,8 @@ def parse_roles(given: str | Sequence[str] | Sequence[Sequence[int]]) -> Roles:
         return _by_label(given, [(lhs_layout, "NC"), (rhs_layout, "OI"), (out_layout, "NC")], spatial)
     if len(given[0]) < 2 or any(sorted(axes) != list(range(len(given[0]))) for axes in given):
         raise invalid_param("dimension_numbers", "three permutations of the same two or more axes", given)
-    return Roles(*(tuple(map(int, axes)) for axes in given))
+    lhs_axes, rhs_axes, out_axes = (tuple(map(int, axes)) for axes in given)
+    return Roles(lhs_axes, rhs_axes, out_axes)
 
 
 def _by_label(given: object, layouts: Sequence[tuple[Sequence[str], str]], spatial: list[str]) -> Roles:
@@ -53,7 +54,8 @@ def _by_label(given: object, layouts: Sequence[tuple[Sequence[str], str]], spati
         if sorted(layout) != sorted(set(labels)) or len(layout) != len(labels):
             raise invalid_param("dimension_numbers", f"each of {', '.join(labels)} once in {''.join(layout)}", given)
         roles.append(tuple(map(layout.index, labels)))
-    return Roles(*roles)
+    lhs, rhs, out = roles
+    return Roles(lhs, rhs, out)
 
 
 class ConvolutionParams(WindowParams):

@@ -27,12 +27,7 @@ class ReduceWindowParams(WindowParams):
 def reduce_window(ctx: Context, params: ReduceWindowParams, operand: Tensor, *more: Tensor) -> list[Tensor]:
     """Reduce each window of one or more operands of one shape. Their scalar initial values may follow them."""
     operands = _without_initial_values([operand, *more])
-    shape = None
-    for tensor in operands:
-        if shape is None:
-            shape = tensor.shape
-        elif tensor.shape is not None:
-            shape = ctx.merge_shapes(shape, tensor.shape, "all operands must have one shape")
+    shape = ops.same_shape(ctx, *operands, what="all operands")
     window = params.window(params.window_dilation, params.base_dilation, _NAMES)
     # A window that doesn't fit gives 0, not an error.
     reduced = ops.reduce_window(ctx, Tensor(shape), params.window_dimensions, window, too_small="empty")

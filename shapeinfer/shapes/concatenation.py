@@ -1,13 +1,12 @@
-"""Shapes made from several: concatenation, and what alternatives have in common."""
+"""The shape of tensors that are joined along an axis."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from shapeinfer.dims import Dim, Truth, eq, if_else
+from shapeinfer.dims import Dim, eq
 from shapeinfer.errors import ShapeMismatchError
 from shapeinfer.shapes.checker import Checker, Shape, plainer
-from shapeinfer.shapes.constraints import Cause
 
 
 def concatenate(ctx: Checker, shapes: Sequence[Sequence[Dim]], axis: int) -> Shape:
@@ -30,12 +29,3 @@ def concatenate(ctx: Checker, shapes: Sequence[Sequence[Dim]], axis: int) -> Sha
                     raise ShapeMismatchError(message, expected=result[other], found=size)
                 result[other] = plainer(result[other], size)
     return tuple(result)
-
-
-def join_dims(ctx: Checker, first: Dim, second: Dim, test: Truth | None = None, cause: Cause = "data") -> Dim:
-    """A size that is `first` where `test` holds and `second` elsewhere. Without a test, it may be either."""
-    if ctx.decide(eq(first, second)):
-        return plainer(first, second)
-    if test is not None:
-        return if_else(test, first, second)
-    return ctx.fresh(cause, ctx.minimum(first, second), ctx.maximum(first, second))
