@@ -31,7 +31,7 @@ lint: dev ## Check style, types and the import rules
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-format: dev ## Mend what ruff can mend
+format: dev ## Format the code, and fix what ruff can fix
 	$(BIN)/ruff check --fix
 	$(BIN)/ruff format
 

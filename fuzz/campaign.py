@@ -63,7 +63,8 @@ def _work(target: Target, folder: Path, seconds: float) -> NoReturn:
 
     def mutate(data: bytes, max_size: int, seed: int) -> bytes:
         rng = Random(seed)
-        for _ in range(0 if rng.random() < target.raw_share else 3):
+        attempts = 0 if rng.random() < target.raw_share else 3
+        for _ in range(attempts):
             with suppress(Exception):  # the bytes have lost the structure that this mutation needs
                 return target.mutate(rng, data)[:max_size]
         return bytes(atheris.Mutate(data, max_size))

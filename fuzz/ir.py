@@ -59,10 +59,15 @@ def _one_layer(request: dict[str, Any]) -> bytes:
         shape = given.get("shape", [len(value)] if isinstance(value, list) else []) or []
         numbers = value if isinstance(value, list) else [value]
         whole = all(isinstance(number, int) for number in numbers)
-        content = b"" if value is None else struct.pack(f"<{len(numbers)}{'q' if whole else 'f'}", *numbers)
+        if value is None:
+            type = "Input" if legacy else "Parameter"
+            content = b""
+        else:
+            type = "Const"
+            code = "q" if whole else "f"
+            content = struct.pack(f"<{len(numbers)}{code}", *numbers)
         place = {"offset": str(len(weights)), "size": str(len(content))}
         weights += content
-        type = "Const" if value is not None else "Input" if legacy else "Parameter"
         layer = SubElement(layers, "layer", id=str(id), name=f"x{id}", type=type)
         if legacy:
             layer.set("precision", "I64" if whole else "FP32")

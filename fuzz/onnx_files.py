@@ -58,7 +58,8 @@ def _messages(message: Any) -> Iterator[Any]:
     yield message
     for field, value in message.ListFields():
         if field.message_type:
-            for part in value if field.is_repeated else [value]:
+            parts = value if field.is_repeated else [value]
+            for part in parts:
                 yield from _messages(part)
 
 

@@ -6,6 +6,7 @@ import copy
 import json
 from collections.abc import Iterator
 from functools import cache
+from math import prod
 from random import Random
 from typing import Any
 
@@ -36,8 +37,9 @@ def _listed(schema: Any) -> Iterator[Any]:
         yield from schema.get("enum", ())
         yield from (schema[key] for key in ("const", "default") if key in schema)
         schema = list(schema.values())
-    for part in schema if isinstance(schema, list) else ():
-        yield from _listed(part)
+    if isinstance(schema, list):
+        for part in schema:
+            yield from _listed(part)
 
 
 @cache
@@ -89,7 +91,7 @@ def _rename_size(rng: Random, tensors: list[dict[str, Any]]) -> None:
 def _change_value(rng: Random, tensor: dict[str, Any]) -> None:
     if not tensor.get("value"):
         shape = [rng.choice((1, 1, 2, 3)) for _ in (tensor.get("shape") or ())[:2]]
-        tensor.update(shape=shape, value=[1] * (shape[0] * (shape[1] if shape[1:] else 1) if shape else 1))
+        tensor.update(shape=shape, value=[1] * prod(shape))
     value = tensor["value"]
     value[rng.randrange(len(value))] = rng.choice((values.integer, values.real, values.dim))(rng)
 

@@ -76,7 +76,9 @@ def text(rng: Random, given: str) -> str:
 
 def _places(value: Any) -> Iterator[tuple[Any, Any]]:
     """Every container within a value, with each of its keys."""
-    keys = list(value) if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
+    if not isinstance(value, dict | list):
+        return
+    keys = list(value) if isinstance(value, dict) else range(len(value))
     for key in keys:
         yield value, key
         yield from _places(value[key])

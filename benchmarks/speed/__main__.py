@@ -44,7 +44,9 @@ def main() -> int:
     ok = True
     print("| Work | Ours | Peer | Its time | Ratio | Bound |\n| --- | --- | --- | --- | --- | --- |")
     for row in (row for name in chosen for row in parts[name]()):
-        bound = "" if row.most is None else ratio(row.most) + ("" if row.ok else ", missed")
+        bound = "" if row.most is None else ratio(row.most)
+        if bound and not row.ok:
+            bound += ", missed"
         cells = (row.work, duration(row.ours), row.peer_name, duration(row.peer), ratio(row.ours / row.peer), bound)
         print(f"| {' | '.join(cells)} |", flush=True)
         ok &= row.ok

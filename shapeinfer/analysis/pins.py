@@ -72,7 +72,7 @@ def _pin(layer: str, record: ReshapeTarget, equalities: Sequence[_Equality]) -> 
         names = names_in(equality)
         if not any(names_in(size) & names for size in shape):
             continue
-        # `[1, -1]` needs nothing itself: it folds the batch into the features, and a later layer fails.
+        # A target such as `[1, -1]` works at any size, but folds the batch into the features, so a later layer fails.
         folds_batch = len(target) > 1 and target[0] == equality.bound and names_in(shape[0]) == names
         if needed_by == layer or folds_batch:
             pinned = {str(equality.base): equality.bound} if equality.base.atom else {}
@@ -127,7 +127,7 @@ def _reshaped(shape: Shape, target: Target) -> Shape | None:
         result = reshape(Checker(constraints), shape, target, zero_copies=True)
     except ShapeInferError:
         return None
-    # That a size is at least 1 goes without saying; anything else is another pin.
+    # A lower bound on a size is harmless. With any other condition, this target would fix a size too.
     for condition in constraints.conditions:
         if not (isinstance(condition.predicate, Comparison) and condition.predicate.op == ">="):
             return None

@@ -174,7 +174,9 @@ class ModelResult(Findings):
         """The tensors that have one of these names, or match one as a pattern with `*`. An empty name selects none."""
         selected: dict[str, Tensor] = {}
         names = self._graph.names_by_slot()
-        for pattern in filter(None, [patterns] if isinstance(patterns, str) else patterns):
+        if isinstance(patterns, str):
+            patterns = [patterns]
+        for pattern in filter(None, patterns):
             slot = self._graph.find(pattern)
             if slot is not None or "*" not in pattern:
                 selected[names.get(slot or 0, pattern)] = self[pattern]

@@ -70,8 +70,9 @@ class Sizes:
             return "No size works: some layers fail at every size."
         lines = []
         for name, rule in self.sizes.items():
-            bound = any(name in names_in(condition.predicate) for condition in self.joint)
-            text = "see below" if bound and rule.text == "any size" else rule.text
+            has_joint = any(name in names_in(condition.predicate) for condition in self.joint)
+            is_any_size = rule.period == 1 and rule.max is None and rule.min <= min(self.symbols[name].min, 1)
+            text = "see below" if has_joint and is_any_size else rule.text
             lines.append(f"{name}: {text}" + (f"  (needed by {listing(rule.layers, 3)})" if rule.layers else ""))
         if not self.sizes:
             lines.append("The inputs are fixed. Give names for some of their sizes to ask what else would work.")
@@ -131,7 +132,7 @@ def in_words(sizes: Stretch, declared: SymbolInfo) -> str:
         return f"exactly {first[0]}"
     if len(first) <= (_FEW if sizes.period > 1 else 2):
         return listing(list(map(str, first)), _FEW, "or")
-    # A lower end goes without saying where no smaller size could be meant.
+    # The minimum is worth stating only where the pattern alone would allow a smaller size.
     has_min = sizes._replace(min=min(declared.min, 1)).last_up_to(sizes.min - 1) is not None
     if sizes.max is None:
         extent = f"at least {sizes.min}" if has_min else ""

@@ -19,6 +19,7 @@ from shapeinfer.cli.findings import finding_sections, problem_section, shape_tex
 from shapeinfer.cli.options import Json, Strict
 from shapeinfer.cli.settings import set_up
 from shapeinfer.cli.terminal import complain, plain, plain_lines, progress, section, table, write_json, write_sections
+from shapeinfer.engine.problem import Problem
 from shapeinfer.shapes import Shape, byte_size
 
 File: TypeAlias = Annotated[
@@ -99,7 +100,7 @@ def sizes(
         loaded = _load(file, weights)
         with progress("inferring"):
             answer = loaded.compile(given).sizes()
-    _print(answer, as_json)
+    _print(answer, answer.problems, as_json)
     finish(answer.problems, strict)
 
 
@@ -121,7 +122,11 @@ def explain(
         loaded = _load(file, weights)
         with progress("inferring"):
             answer = loaded.explain(tensor, given)
-    _print(answer, as_json)
+    problems = answer.problems
+    if answer.mismatch:
+        # The explanation already gives this layer's error.
+        problems = [each for each in problems if each.severity != "error" or each.layer != answer.mismatch.layer]
+    _print(answer, problems, as_json)
     finish(answer.problems, strict)
 
 
@@ -145,13 +150,11 @@ def _collector_paused() -> Iterator[None]:
         gc.enable()
 
 
-def _print(answer: Any, as_json: bool) -> None:
+def _print(answer: Any, problems: list[Problem], as_json: bool) -> None:
     if as_json:
         write_json(answer.to_json())
     else:
-        text = str(answer)
-        remaining = [problem.to_json() for problem in answer.problems if problem.message not in text]
-        write_sections(plain_lines(text), problem_section(remaining))
+        write_sections(plain_lines(str(answer)), problem_section([problem.to_json() for problem in problems]))
 
 
 def _answer(result: ModelResult, patterns: list[str] | None, *, summary: bool, layers: bool) -> dict[str, Any]:

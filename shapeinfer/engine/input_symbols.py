@@ -54,7 +54,9 @@ class _Namer:
         self.texts = {dim for dim in written if isinstance(dim, str)}
         self.taken = {word for text in self.texts for word in _WORD.findall(text)}
         for dim in written:
-            for own in sorted(dim.symbols, key=lambda s: s.name) if isinstance(dim, Expr) else ():
+            if not isinstance(dim, Expr):
+                continue
+            for own in sorted(dim.symbols, key=lambda s: s.name):
                 self.taken.add(own.name)
                 self.declare(own.name, own.min, own.max)
 
@@ -109,10 +111,14 @@ class _Namer:
         if Expr in map(type, shape) or prod(shape) != len(spec.value):
             message = f"the value doesn't fit the shape {list(shape)}: found {len(spec.value)} elements"
             raise InvalidInputsError(message, expected=shape, found=len(spec.value))
-        value: list[Element] = [
-            None if e == "?" else self.dim(e, f"{name}_value", False) if isinstance(e, str | Expr) else e
-            for e in spec.value
-        ]
+        value: list[Element] = []
+        for element in spec.value:
+            if element == "?":
+                value.append(None)
+            elif isinstance(element, str | Expr):
+                value.append(self.dim(element, f"{name}_value", from_file=False))
+            else:
+                value.append(element)
         return Tensor(shape, spec.dtype, tuple(value))
 
     def dim(self, written: Written, hint: str, from_file: bool) -> Dim:

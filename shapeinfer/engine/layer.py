@@ -83,8 +83,9 @@ class Layer:
     def _plain_shapes(self, inputs: tuple[Any, ...]) -> Shapes:
         shapes = self.infer(*inputs).shapes
         if self.rule.quick and (compiled := self._compiler.count(inputs)):
-            self._compiled = compiled  # for callers who kept the bound method
-            vars(self)["shapes"] = compiled  # for the others, who save a call that would double their time
+            self._compiled = compiled  # for callers who kept a reference to this method
+            # From now on `layer.shapes` is the compiled function. Going through this method would double its time.
+            vars(self)["shapes"] = compiled
         return shapes
 
     @cached_property

@@ -114,7 +114,7 @@ def rule(
 
     The docstring's first line is the summary, the annotation of `params` its model, and the other arguments name
     the inputs: one with a default is optional, and `*rest` takes any number. `summary`, `params` and `inputs`
-    (`["x", "bias?", "*rest"]`) stand in for these where one function serves many types.
+    (`["x", "bias?", "*rest"]`) take their place where one function serves many types.
     `example` holds a request's `params`, `inputs` and `num_outputs`. `outputs` is how many there are
     where the rule can't tell. `replaces` takes over a registered type: its version `since`, or else every version.
 
@@ -194,7 +194,8 @@ def rules_in(*modules: ModuleType) -> list[Rule]:
     found: dict[Rule, None] = {}
     for module in modules:
         for value in vars(module).values():
-            for item in value if type(value) in (list, tuple) else (value,):
+            items = value if type(value) in (list, tuple) else (value,)
+            for item in items:
                 if isinstance(item, Rule):
                     found[item] = None
     return list(found)

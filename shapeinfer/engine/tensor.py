@@ -86,7 +86,9 @@ class Tensor(NamedTuple):
 
     def to_json(self, *, value: bool = False) -> dict[str, Any]:
         """The tensor as HTTP answers give it. With `value`, that too, where all of it is known."""
-        shape = None if self.shape is None else [dim if isinstance(dim, int) else str(dim) for dim in self.shape]
+        shape = None
+        if self.shape is not None:
+            shape = [dim if isinstance(dim, int) else str(dim) for dim in self.shape]
         answer: dict[str, Any] = {"shape": shape, "dtype": self.dtype}
         if hasattr(self.detail, "to_json"):
             answer |= self.detail.to_json()

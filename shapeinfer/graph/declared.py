@@ -93,7 +93,7 @@ class Declarations:
             code, why = "missing_value", "no rule can tell the output's sizes"
         else:
             code, why = cause.code, cause.message
-        self._state.warn(code, layer, f"{why} (the shape that the file declares stands in)")
+        self._state.warn(code, layer, f"{why} (the shape that the file declares is used instead)")
 
     def _forget_unused(self, names: set[str], outputs: Sequence[Tensor]) -> None:
         used = {name for output in outputs for size in output.shape or () for name in names_in(size)}

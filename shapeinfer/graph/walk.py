@@ -50,7 +50,8 @@ class Walk:
         self.open_ended: dict[Node, tuple[Tensor, ...]] = {}  # all their outputs, read or not
         # Real networks repeat themselves, so most layers have been seen with equal inputs.
         self._by_tensors: dict[tuple[Any, ...], _Answer] = {}
-        # An answer with new names holds only for the very same tensors, since one name is one size.
+        # An answer with new `_` names is reused only for the same input slots: inputs that merely look alike may
+        # give different sizes, which must not share a name.
         self._by_slots: dict[tuple[Any, ...], _Answer] = {}
         self._declarations = Declarations(graph.declared if state.inputs_as_declared else {}, state)
         self._provenance = Provenance(graph, slots, set() if prefix else self.input_slots)

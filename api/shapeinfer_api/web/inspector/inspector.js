@@ -134,7 +134,7 @@ function showAnswer(answer) {
     answer.format === "json"
       ? "A JSON graph has no place for shapes"
       : network.failed.size
-        ? "Mend the errors first"
+        ? "Fix the errors first"
         : "";
   Object.assign(byId("download"), { disabled: Boolean(obstacle), title: obstacle });
 

@@ -53,7 +53,7 @@ def constant(proto: onnx.TensorProto, folder: Path | None) -> Tensor:
 
 
 def _shape(dims: list[int]) -> tuple[int, ...]:
-    if len(dims) > 4:  # spares most constants the call
+    if len(dims) > 4:  # most constants have fewer axes, and skipping the check saves time
         get_limits().check("max_rank", len(dims), "a constant's rank")
     if dims and min(dims) < 0:
         raise UnreadableModelError(f"a constant's sizes must be 0 or more: found {dims}", found=dims)

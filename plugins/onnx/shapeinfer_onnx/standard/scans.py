@@ -120,11 +120,11 @@ def sequence_map(ctx: Context, params: MapParams, input_sequence: Tensor, *addit
 
 
 def _aligned(sequences: Sequence[SequenceInfo], total: Dim | None) -> list[tuple[Dim | None, Sequence[Run]]]:
-    """Stretches in which no sequence changes its pattern: each one's length, and the patterns."""
+    """The sequences cut into parts in which the elements of each look alike: a part's length, and its runs."""
     if len({tuple(run.length for run in items.runs) for items in sequences}) == 1:
-        stretches = list(zip(*[items.runs for items in sequences], strict=True))
-        if len(sequences) == 1 or len(stretches) == 1 or total is not None:
-            return [(runs[0].length, runs) for runs in stretches]
+        parts = list(zip(*[items.runs for items in sequences], strict=True))
+        if len(sequences) == 1 or len(parts) == 1 or total is not None:
+            return [(runs[0].length, runs) for runs in parts]
     listed = [runs for items in sequences if (runs := items.listed(get_limits().max_loop_iterations)) is not None]
     if len(listed) == len(sequences):
         return [(1, runs) for runs in zip(*listed, strict=True)]
