@@ -82,10 +82,10 @@ def test_a_declared_shape_that_differs_is_a_warning_and_ours_wins():
     assert found(model.infer((2, 3, 64, 64))) == []
 
 
-def test_a_declared_shape_stands_in_only_while_no_input_changes():
+def test_a_declared_shape_is_used_only_while_no_input_changes():
     model = legacy('"Convolution"', '"Oddity"')
     for inputs in (None, (1, 3, 64, 64)):
         result = model.infer(inputs)
         assert (result["scores"].shape, found(result)) == ((1, 8, 16, 16), [("warning", "unknown_type", "conv")])
-        assert "stands in" in result.problems[0].message
+        assert "is used instead" in result.problems[0].message
     assert model.infer((1, 3, 32, 32))["conv"].shape is None
