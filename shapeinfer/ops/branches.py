@@ -9,7 +9,7 @@ from shapeinfer.engine.context import Context
 from shapeinfer.engine.scopes import conditionally
 from shapeinfer.engine.tensor import Element, Tensor, as_dim
 from shapeinfer.ops import values
-from shapeinfer.ops.containers import OptionalInfo, Run, SequenceInfo, optional, sequence
+from shapeinfer.ops.containers import OptionalInfo, Run, SequenceInfo, is_foreign, optional, sequence
 from shapeinfer.shapes import join_dims
 
 _MAX_PAIRED = 64  # longer sequences are joined as wholes, not element by element
@@ -28,14 +28,15 @@ def truth_of(ctx: Context, flag: Tensor, what: str = "the condition") -> Truth |
 def join(ctx: Context, first: Tensor, second: Tensor, test: Truth | None = None) -> Tensor:
     """A tensor, sequence or optional that is `first` where `test` holds and `second` elsewhere.
 
-    Without a test, it may be either.
+    Without a test, it may be either. A dialect's own `detail` is lost unless the two tensors are equal.
     """
     if first == second or isinstance(test, bool):
         return second if test is False else first
-    if "optional" in (first.dtype, second.dtype):
-        return _join_optionals(ctx, OptionalInfo.of(first), OptionalInfo.of(second), test)
-    if first.dtype == second.dtype == "sequence":
-        return _join_sequences(ctx, SequenceInfo.of(first), SequenceInfo.of(second), test)
+    if not is_foreign(first) and not is_foreign(second):
+        if "optional" in (first.dtype, second.dtype):
+            return _join_optionals(ctx, OptionalInfo.of(first), OptionalInfo.of(second), test)
+        if first.dtype == second.dtype == "sequence":
+            return _join_sequences(ctx, SequenceInfo.of(first), SequenceInfo.of(second), test)
     dtype = first.dtype if first.dtype == second.dtype else None
     if first.shape is None or second.shape is None or len(first.shape) != len(second.shape):
         ctx.incomplete()

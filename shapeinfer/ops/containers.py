@@ -168,6 +168,16 @@ def plain_tensor(tensor: Tensor) -> Tensor:
     return tensor
 
 
+def is_foreign(tensor: Tensor) -> bool:
+    """Whether a dialect describes a tensor in a way of its own, which only that dialect can read."""
+    detail = tensor.detail
+    if tensor.dtype == "sequence" and tensor.shape is not None:
+        return True
+    if type(detail) is tuple:
+        return not all(isinstance(item, Tensor) for item in detail)
+    return not isinstance(detail, SequenceInfo | OptionalInfo | None)
+
+
 def look_alike(first: Run, second: Run) -> bool:
     """Whether two runs differ in their length at most."""
     return first.with_length(second.length) == second
