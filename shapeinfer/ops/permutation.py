@@ -66,8 +66,9 @@ def roll(ctx: Context, x: Tensor, axes: Sequence[int] | Tensor) -> Tensor:
 
 def reverse_sequence(ctx: Context, x: Tensor, lengths: Tensor, batch_axis: int, seq_axis: int) -> Tensor:
     """Reverse each sample along `seq_axis`, up to its own length. `lengths` is `[batch]`."""
-    ctx.require_rank(lengths, 1, what="the lengths")
-    if x.shape is not None:
+    if x.shape is None:
+        ctx.require_rank(lengths, 1, what="the lengths")
+    else:
         normalize_axis(seq_axis, len(x.shape), "seq_axis")
         batch = x.shape[normalize_axis(batch_axis, len(x.shape), "batch_axis")]
         ctx.require_shape(lengths, (batch,), "the lengths")

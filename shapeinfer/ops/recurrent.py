@@ -49,11 +49,12 @@ def rnn(
     """
     per_direction = "D" in state_layout
     named_states = dict(zip(_STATE_NAMES, states, strict=False))
+    features_source = weights if x.shape is None else None  # they tell the features where the input doesn't
     size = ctx.match(
         x=(x, sequence_pattern(layout)),
         **{name: (state, sequence_pattern(state_layout, "N")) for name, state in named_states.items()},
         lengths=(lengths, "batch"),
-        weights=(weights, "_ _ features" if per_direction else "_ features"),
+        weights=(features_source, "_ _ features" if per_direction else "_ features"),
     )
     steps, batch, features = size.get("steps", 1), size.get("batch", 1), size["features"]
     output_size = hidden_size if projection_size is None else projection_size

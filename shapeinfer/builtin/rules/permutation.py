@@ -68,4 +68,5 @@ def shuffle_channels(ctx: Context, params: ShuffleParams, data: Tensor) -> Tenso
 @ie.rule("ReverseSequence", kind="sequence", example=example([4, 20, 8], [4]))
 def reverse_sequence(ctx: Context, params: ReverseParams, data: Tensor, lengths: Tensor) -> Tensor:
     """Reverse each sample along `seq_axis`, up to its own length; the shape stays."""
+    ctx.require_rank(lengths, 1, what="the lengths")
     return ops.reverse_sequence(ctx, data, lengths, params.batch_axis, params.seq_axis)

@@ -5,9 +5,9 @@ from typing import Literal
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import constant, example
 from shapeinfer.params import Ints, invalid_param
-from shapeinfer.shapes import check_length
 from shapeinfer_onnx.attribute_types import vector
 from shapeinfer_onnx.dialects import onnx
+from shapeinfer_onnx.entry_counts import check_entry_count, list_length
 
 
 class PadParams(Params):
@@ -30,7 +30,7 @@ def pad(
         count = _padded_axes(data, axes)
         if count is None:
             count = len(amounts) // 2
-        check_length(amounts, 2 * count, "the pads", "end of each axis")
+        check_entry_count(len(amounts), 2 * count, "the pads", "end of each axis")
         begin, end = amounts[:count], amounts[count:]
     filler = 0 if constant_value is None else ops.first_element(constant_value)
     return ops.pad(ctx, data, begin, end, filler, axes=axes, mode=params.mode, crop_first=True)
@@ -69,4 +69,5 @@ class CropPadParams(Params):
 @onnx.rule("CenterCropPad", since=18, kind="rearrange", example=example([20, 8, 3], constant([10, 10]), axes=[0, 1]))
 def center_crop_pad(ctx: Context, params: CropPadParams, x: Tensor, shape: Tensor) -> Tensor:
     """Crop or pad around the centre, to the given sizes."""
+    check_entry_count(list_length(shape), len(params.axes) or x.rank, "the target shape")
     return ops.resize(ctx, x, sizes=shape, axes=params.axes or None)

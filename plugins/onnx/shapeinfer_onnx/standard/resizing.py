@@ -8,6 +8,7 @@ from shapeinfer.dialect import constant, example
 from shapeinfer.dims import Dim, all_of, any_of, eq, if_else, ne
 from shapeinfer.params import Floats, Ints, invalid_param
 from shapeinfer_onnx.dialects import onnx
+from shapeinfer_onnx.entry_counts import check_entry_count, list_length
 
 
 class ResizeParams(Params):
@@ -89,9 +90,13 @@ def resize(
 ) -> Tensor:
     """Resample to the given sizes, or by scales: `floor(size*scale)` in float32."""
     scales, sizes = _in_use(ctx, scales, sizes), _in_use(ctx, sizes, scales)
+    count = len(params.axes) or x.rank
     if scales is None and sizes is not None:
+        check_entry_count(list_length(sizes), count, "the sizes")
         return _to_sizes(ctx, params, x, sizes)
     if scales is not None:
+        if sizes is None:
+            check_entry_count(list_length(scales), count, "the scales")
         for scale in _numbers_in(scales):
             ctx.require(scale > 0, "a scale must be above 0", found=scale)
         if ops.small(scales.shape) is None:

@@ -6,6 +6,7 @@ from shapeinfer.params import Ints
 from shapeinfer.shapes import per_axis
 from shapeinfer_onnx.attribute_types import vector
 from shapeinfer_onnx.dialects import onnx
+from shapeinfer_onnx.entry_counts import check_entry_count, list_length
 
 
 @onnx.rule(
@@ -24,6 +25,10 @@ def slice_axes(
     steps: Tensor | None = None,
 ) -> Tensor:
     """Take `start:end:step` along some axes. Bounds may count from the end, and clamp to the axis."""
+    count = list_length(starts if axes is None else axes)
+    for what, bounds in (("the starts", starts), ("the ends", ends), ("the steps", steps)):
+        ctx.require_rank(bounds, 1, what=what)
+        check_entry_count(list_length(bounds), count, what, "sliced axis")
     return ops.slice_ranges(ctx, data, starts, ends, steps, axes, keep_first=True, extremes="open")
 
 

@@ -33,7 +33,8 @@ class DeformableParams(ConvolutionParams):
 
 def _require_spatial_axes(ctx: Context, x: Tensor, weights: Tensor, kernel_layout: str) -> None:
     """A convolution has 1 to 3 spatial axes."""
-    ctx.require_rank(x, 3, 4, 5)
+    if x.rank is not None:
+        ctx.require(3 <= x.rank <= 5, "a convolution has 1 to 3 spatial axes", expected="rank 3 to 5", found=x.rank)
     ranks = (4, 5, 6) if "G" in kernel_layout else (3, 4, 5)
     ctx.require_rank(weights, *ranks, what="the weights")
 
@@ -130,6 +131,7 @@ def deformable_convolution(
     ctx: Context, params: DeformableParams, x: Tensor, offsets: Tensor, weights: Tensor, mask: Tensor | None = None
 ) -> Tensor:
     """A convolution whose taps are moved by offsets."""
+    ctx.match(offsets=(offsets, "_ _ _ _"), mask=(mask, "_ _ _ _"))
     window = params.window
     y = ops.deformable_convolution(
         ctx,

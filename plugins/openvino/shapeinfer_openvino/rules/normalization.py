@@ -98,6 +98,7 @@ def batch_norm(
     if ctx.version is not None and ctx.version < 5 and x.rank == 1:
         gamma, beta, x = x, gamma, beta  # the first version's files have the data after gamma and beta
     dtype = ops.same_dtype(x, gamma, beta, mean, variance)
+    ctx.match(gamma=(gamma, "_"), beta=(beta, "_"), mean=(mean, "_"), variance=(variance, "_"))
     return ops.batch_norm(ctx, x, gamma, beta, mean, variance).with_dtype(dtype)
 
 
@@ -109,4 +110,5 @@ def batch_norm(
 )
 def group_normalization(ctx: Context, params: Groups, x: Tensor, scale: Tensor, bias: Tensor) -> Tensor:
     """Normalize groups of channels."""
+    ctx.match(scale=(scale, "_"), bias=(bias, "_"))
     return ops.group_norm(ctx, x, scale, bias, params.num_groups)

@@ -134,6 +134,7 @@ def reverse(ctx: Context, params: Params, x: Tensor, axes: Tensor) -> Tensor:
 def reverse_sequence(ctx: Context, params: Reversing, x: Tensor, lengths: Tensor) -> Tensor:
     """Reverse the first elements of each sequence."""
     ctx.require_rank(x, min_rank=2)
+    ctx.require_rank(lengths, 1, what="the lengths")
     return ops.reverse_sequence(ctx, x, lengths, params.batch_axis, params.seq_axis)
 
 

@@ -44,6 +44,7 @@ def _bias_size(params: Cell, gates: int) -> int:
 def _cell(
     ctx: Context, params: Cell, gates: int, x: Tensor, states: Sequence[Tensor], W: Tensor, R: Tensor, B: Tensor
 ) -> list[Tensor]:
+    ctx.match(W=(W, "_ _"), R=(R, "_ _"), B=(B, "_"))
     _, *outputs = ops.rnn(ctx, x, states, params.hidden_size, gates, weights=W, recurrence=R, layout="NC")
     ctx.require_shape(B, (_bias_size(params, gates),), "B")
     dtype = ops.same_dtype(x, *states, W, R, B)
@@ -61,6 +62,7 @@ def _sequence(
     R: Tensor,
     B: Tensor,
 ) -> list[Tensor]:
+    ctx.match(W=(W, "_ _ _"), R=(R, "_ _ _"), B=(B, "_ _"))
     directions = 2 if params.direction == "bidirectional" else 1
     outputs = ops.rnn(
         ctx,
@@ -130,6 +132,7 @@ def lstm_cell(
 ) -> list[Tensor]:
     """One step of a long short-term memory, with peepholes."""
     outputs = _cell(ctx, params, _LSTM_GATES, x, [hidden_state, cell_state], W, R, B)
+    ctx.require_rank(P, 1, what="P")
     ctx.require_shape(P, (3 * params.hidden_size,), "P")
     dtype = ops.same_dtype(*outputs, P)
     return [output.with_dtype(dtype) for output in outputs]
