@@ -11,6 +11,7 @@ from shapeinfer.ops.creation import arange, eye, fill, multinomial, shape_of, si
 from shapeinfer.ops.decoding import ctc_greedy_decoder, gather_tree
 from shapeinfer.ops.elementwise import clip, elementwise, glu, same_shape, where
 from shapeinfer.ops.indexing import (
+    check_indices,
     gather,
     gather_elements,
     gather_nd,
@@ -79,6 +80,7 @@ __all__ = [
     "batch_to_space",
     "branch",
     "cast",
+    "check_indices",
     "clip",
     "col2im",
     "compress",

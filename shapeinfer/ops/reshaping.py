@@ -24,7 +24,9 @@ def view(x: Tensor, shape: Sequence[Dim] | None) -> Tensor:
     return Tensor(tuple(shape), x.dtype, x.content)
 
 
-def reshape(ctx: Context, x: Tensor, target: Sequence[Dim | None] | None, *, zero_copies: bool) -> Tensor:
+def reshape(
+    ctx: Context, x: Tensor, target: Sequence[Dim | None] | None, *, zero_copies: bool, skip_zeros: bool = False
+) -> Tensor:
     """Give a tensor the shape that a model states; see `shapes.reshape`. An unknown target gives an unknown rank.
 
     The target is recorded, so that `explain` can tell where it fixes a size. For a shape of the rule's own, use `view`.
@@ -32,7 +34,7 @@ def reshape(ctx: Context, x: Tensor, target: Sequence[Dim | None] | None, *, zer
     if target is None:
         return view(x, None)
     state_of(ctx).records.append(ReshapeTarget(x.shape, tuple(target), zero_copies))
-    return view(x, shapes.reshape(ctx, x.shape, target, zero_copies=zero_copies))
+    return view(x, shapes.reshape(ctx, x.shape, target, zero_copies=zero_copies, skip_zeros=skip_zeros))
 
 
 def flatten(ctx: Context, x: Tensor, axis: int = 0, end_axis: int = -1) -> Tensor:

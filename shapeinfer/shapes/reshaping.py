@@ -4,18 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from shapeinfer.dims import Dim, Expr, Predicate, all_of, eq, if_else, ne
+from shapeinfer.dims import Dim, Expr, Predicate, all_of, eq, if_else, ne, negate
 from shapeinfer.dims.atoms import Quotient
 from shapeinfer.dims.polynomial import factorize
 from shapeinfer.errors import InvalidInputsError, InvalidParamsError
 from shapeinfer.shapes.axes import normalize_axis
 from shapeinfer.shapes.checker import Checker, Shape
+from shapeinfer.shapes.emptiness import is_empty
 
 
-def reshape(ctx: Checker, shape: Sequence[Dim] | None, target: Sequence[Dim | None], *, zero_copies: bool) -> Shape:
+def reshape(
+    ctx: Checker,
+    shape: Sequence[Dim] | None,
+    target: Sequence[Dim | None],
+    *,
+    zero_copies: bool,
+    skip_zeros: bool = False,
+) -> Shape:
     """The shape that a target gives. None is an unknown rank in `shape`, and an unknown entry in `target`.
 
     One entry may be -1, and takes what is left. With `zero_copies`, a 0 copies the input's size at its position.
+    A size of 0 beside the -1 is an error. With `skip_zeros` it is not, and the zeros of both shapes are left out.
     """
     if target.count(-1) > 1:
         message = f"the target may hold one -1 at most: found {list(target)}"
@@ -31,6 +40,8 @@ def reshape(ctx: Checker, shape: Sequence[Dim] | None, target: Sequence[Dim | No
         return tuple(sizes)
     if None in entries and not ctx.decide(ctx.product(sizes) >= 1):
         left_over = ctx.fresh("missing_value")  # beside a 0, the element count says nothing of it
+    elif skip_zeros and ctx.decide(is_empty(sizes)) is not False:
+        left_over = _left_beside_zero(ctx, shape, sizes)
     else:
         left_over = _left_over(ctx, shape, sizes, target)
     return tuple(left_over if size is None or size == -1 else size for size in entries)
@@ -46,6 +57,21 @@ def _left_over(ctx: Checker, shape: Sequence[Dim], sizes: list[Dim], target: Seq
         reason = f"{list(shape)} can't be reshaped to {list(target)}"
         ctx.require(False, reason, expected=f"a multiple of {ctx.product(sizes)} elements", found=ctx.product(shape))
     return ctx.exact_div(count, divisor, "element count")
+
+
+def _left_beside_zero(ctx: Checker, shape: Sequence[Dim], sizes: list[Dim]) -> Dim:
+    """The size that a -1 takes where one of the other `sizes` may be 0. Zeros then count on neither side."""
+    empty = ctx.reduce(is_empty(sizes))
+    reason = "only an empty tensor can be reshaped to a size of 0"
+    ctx.require(negate(empty) | is_empty(shape), reason, found=tuple(shape))
+    own, others = list(shape), []
+    for size in sizes:
+        if size in own:
+            own.remove(size)
+        else:
+            others.append(ctx.maximum(size, 1))
+    count = if_else(empty, ctx.product([ctx.maximum(size, 1) for size in own]), ctx.product(own))
+    return ctx.exact_div(count, ctx.product(others), "element count")
 
 
 def _entry(ctx: Checker, shape: Sequence[Dim] | None, axis: int, size: Dim | None, zero_copies: bool) -> Dim | None:

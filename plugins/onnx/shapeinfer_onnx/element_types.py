@@ -45,6 +45,10 @@ def optional_element_type(given: Any) -> str | None:
     return None if given is None or is_undefined else _element_type(given)
 
 
+def _type_or_other_number(given: Any) -> str | None:
+    return DTYPES.get(given) if type(given) is int else optional_element_type(given)
+
+
 TYPE_SCHEMA = {
     "anyOf": [{"type": "integer"}, {"type": "string"}],
     "description": "An element type, by its ONNX number (1) or its name ('float32')",
@@ -56,3 +60,5 @@ ElementType: TypeAlias = Annotated[str, PlainValidator(_element_type), WithJsonS
 OptionalElementType: TypeAlias = Annotated[
     str | None, PlainValidator(optional_element_type), WithJsonSchema(TYPE_SCHEMA)
 ]
+# The type of optional outputs. A node without them runs with any number, so one that is no type gives None.
+StashType: TypeAlias = Annotated[str | None, PlainValidator(_type_or_other_number), WithJsonSchema(TYPE_SCHEMA)]

@@ -19,7 +19,7 @@ _MAX_FIELDS_BEFORE_GRAPH = 1000
 # The wire type of each of ModelProto's fields, by its number.
 _VARINT, _DELIMITED = 0, 2
 _WIRE_TYPES = {1: _VARINT, 5: _VARINT} | dict.fromkeys((2, 3, 4, 6, 7, 8, 14, 20, 25, 26), _DELIMITED)
-_GRAPH = 7
+_IR_VERSION, _GRAPH = 1, 7
 _NEVER_FIRST = (4, 5, 6)  # domain, model_version and doc_string, whose tags are the characters ", ( and 2
 _CONTROL_TAGS = (b"\x08", b"\x12")  # those of ir_version and producer_name
 
@@ -48,14 +48,20 @@ def encoding_of(data: Blob) -> Encoding | None:
 
 
 def _is_binary(data: Blob) -> bool:
-    """Whether a model's own fields lead up to a graph. One that is cut short counts, so that the reader can say so."""
+    """Whether a model's fields lead up to a graph. One that is cut short counts, so that the reader can say so."""
+    has_ir_version = has_unknown_field = False
     try:
         for field in islice(protobuf_fields(data), _MAX_FIELDS_BEFORE_GRAPH):
-            if _WIRE_TYPES.get(field.number) != field.wire_type:
+            if field.number not in _WIRE_TYPES:
+                has_unknown_field = True  # a later version of ONNX, or a tool, may add fields
+            elif _WIRE_TYPES[field.number] != field.wire_type:
                 return False
+            has_ir_version |= field.number == _IR_VERSION
             if field.start == 0 and field.number in _NEVER_FIRST:
                 return False
             if field.number == _GRAPH:
+                if has_unknown_field and not has_ir_version:
+                    return False  # any other protobuf message may have a field 7
                 # Text can look like a graph that is cut short, but it doesn't start with a control character.
                 return field.end <= len(data) or data.read(0, 1) in _CONTROL_TAGS
     except UnreadableModelError:

@@ -28,6 +28,13 @@ def schema_of(domain: str, type: str, version: int | None) -> onnx.defs.OpSchema
         return None
 
 
+def imports_of(model: onnx.ModelProto) -> Iterable[onnx.OperatorSetIdProto]:
+    """A model's opsets. IR versions 1 and 2 had no imports, and mean opset 1."""
+    if not model.opset_import and model.ir_version in (1, 2):
+        return [onnx.OperatorSetIdProto(version=1)]
+    return model.opset_import
+
+
 class Operators:
     """The opsets of a model or a function. A function takes those that it doesn't import from the `outer` ones."""
 

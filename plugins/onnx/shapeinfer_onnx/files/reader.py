@@ -12,10 +12,11 @@ from onnx import AttributeProto
 from shapeinfer import Registry, Tensor, UnreadableModelError, get_limits
 from shapeinfer.graph import Graph, GraphBuilder, Source
 from shapeinfer_onnx.files import value_types
+from shapeinfer_onnx.files.attribute_versions import refusal_of
 from shapeinfer_onnx.files.constants import constant, constant_node, sparse_constant
 from shapeinfer_onnx.files.fallback import Fallbacks
 from shapeinfer_onnx.files.functions import Functions
-from shapeinfer_onnx.files.operators import Operators, domain_of
+from shapeinfer_onnx.files.operators import Operators, domain_of, imports_of
 from shapeinfer_onnx.files.scope import Attributes, Scope
 from shapeinfer_onnx.files.serialization import name_of, parse
 from shapeinfer_onnx.standard.bodies import Signature, Sizes
@@ -34,7 +35,7 @@ _LISTS_TO_CONVERT = ("strings", "tensors", "graphs", "sparse_tensors", "type_pro
 def read(source: Source, registry: Registry) -> Graph:
     model = parse(source.data, weights=False)
     reader = Reader(registry, source.path and source.path.absolute().parent, model.functions)
-    return reader.graph(model.graph, Scope(Operators(registry, model.opset_import)))
+    return reader.graph(model.graph, Scope(Operators(registry, imports_of(model))))
 
 
 def _read_standard_function(proto: onnx.FunctionProto, attributes: Attributes, caller: Scope) -> Graph:
@@ -120,7 +121,9 @@ class Reader:
         if type == "Loop" and domain == "onnx":
             params["signature"] = _signature(node)
         version, rule = scope.operators.find(domain, type)
-        if rule is None or not scope.operators.is_standard(domain):
+        if rule is not None and (refusal := refusal_of(rule, version, params)):
+            rule, params = refusal, {}
+        elif rule is None or not scope.operators.is_standard(domain):
             if call := self._functions.call(domain, type, name_of(node.overload), params, scope):
                 rule, params = call
             elif rule is None and (fallback := self._fallbacks.find(domain, type, node, params, scope)):

@@ -7,7 +7,7 @@ from shapeinfer.dialect import constant, example, typed
 from shapeinfer.dims import Dim
 from shapeinfer_onnx.dialects import microsoft
 from shapeinfer_onnx.microsoft.examples import SCALE
-from shapeinfer_onnx.microsoft.heads import AttentionParams, attend, check_bias
+from shapeinfer_onnx.microsoft.heads import AttentionParams, attend, check_bias, check_mask_index
 from shapeinfer_onnx.microsoft.orders import ORDERS
 
 _OFFSETS = typed("int32", 2, 5), typed("int32", 3)
@@ -58,9 +58,11 @@ def attention(
     filled = None
     if params.past_present_share_buffer:
         filled = past_sequence_length or Tensor((1,))
-    output, cache, _, _ = attend(
-        ctx, key, key, value, mask=mask_index, bias=attention_bias, past_key=past, past_value=past, filled=filled
+    output, _, cache, scores = attend(
+        ctx, key, key, value, bias=attention_bias, past_key=past, past_value=past, filled=filled
     )
+    check_mask_index(ctx, mask_index, ctx.dims(scores))
+    # Where the keys' head size differs, onnxruntime's cache has that of the values.
     return [output, cache.with_shape((2, *ctx.dims(cache)))]
 
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from shapeinfer import Context, Params, Tensor
 from shapeinfer.dialect import example, typed
-from shapeinfer.params import Count, Flag, Int, Size
+from shapeinfer.params import Count, Int, Size
 from shapeinfer_onnx.dialects import microsoft, nchwc
+from shapeinfer_onnx.flags import ZeroOrOne
 from shapeinfer_onnx.microsoft.examples import SCALE, ZERO
 from shapeinfer_onnx.microsoft.windows import LayoutParams
 from shapeinfer_onnx.standard import convolution
@@ -78,7 +79,7 @@ nchwc.variant(fused_conv, "Conv", summary="Conv on blocked channels.", example=e
 
 class CausalParams(Params):
     dilation: Count = 1
-    channels_last: Flag = False
+    channels_last: ZeroOrOne = False
     ndim: Count = 1
     state_window: Size = 0
     state_length: Size = 0

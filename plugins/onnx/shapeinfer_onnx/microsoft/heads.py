@@ -29,7 +29,6 @@ def attend(
     key: Tensor,
     value: Tensor,
     *,
-    mask: Tensor | None = None,
     bias: Tensor | None = None,
     past_key: Tensor | None = None,
     past_value: Tensor | None = None,
@@ -50,13 +49,12 @@ def attend(
         capacity = ctx.dims(past_key, 4)[2]
         key_cache, value_cache = key_cache.with_size(2, capacity), value_cache.with_size(2, capacity)
     output, scores = ops.attention(ctx, query, keys, values)
-    _check_mask(ctx, mask, ctx.dims(scores))
     check_bias(ctx, bias, ctx.dims(scores))
     return ops.merge_heads(ctx, output), key_cache, value_cache, scores
 
 
-def _check_mask(ctx: Context, mask: Tensor | None, scores: Shape) -> None:
-    """A padding mask holds lengths for each sequence, or a flag for each key."""
+def check_mask_index(ctx: Context, mask: Tensor | None, scores: Shape) -> None:
+    """Attention's mask, which holds lengths for each sequence, or a flag for each key."""
     batch, _, length, total = scores
     if mask is None or mask.shape is None:
         return
@@ -76,6 +74,23 @@ def _check_mask(ctx: Context, mask: Tensor | None, scores: Shape) -> None:
     else:
         ctx.require_shape(mask, (batch, 1, last, last), "the mask")
         ctx.require(last >= total, "the mask must cover the keys", expected=f"at least {total}", found=last)
+
+
+def check_padding_mask(ctx: Context, mask: Tensor | None, scores: Shape) -> None:
+    """MultiHeadAttention's mask, which has fewer forms than Attention's."""
+    batch, _, length, total = scores
+    if mask is None or mask.shape is None:
+        return
+    ctx.require_rank(mask, 1, 2, 3, what="the mask")
+    if mask.rank == 1:
+        (count,) = mask.shape
+        fits = eq(count, batch) | eq(count, 3 * batch + 2)
+        reason = "a mask of lengths must hold one per sequence, or three and two more"
+        ctx.require(fits, reason, expected=batch, found=count)
+    elif mask.rank == 2:
+        ctx.require_shape(mask, (batch, total), "the mask")
+    else:
+        ctx.require_shape(mask, (batch, length, total), "the mask")
 
 
 def check_bias(ctx: Context, bias: Tensor | None, scores: Shape) -> None:

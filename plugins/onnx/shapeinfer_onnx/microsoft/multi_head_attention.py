@@ -5,7 +5,7 @@ from __future__ import annotations
 from shapeinfer import Context, Tensor, ops
 from shapeinfer.dialect import constant, example
 from shapeinfer_onnx.dialects import microsoft
-from shapeinfer_onnx.microsoft.heads import AttentionParams, attend, require_pair
+from shapeinfer_onnx.microsoft.heads import AttentionParams, attend, check_padding_mask, require_pair
 
 
 def _by_heads(
@@ -30,8 +30,8 @@ def _by_heads(
         key = key.with_size(2, hidden)
         key = ops.split_heads(ctx, key, heads, what="the key")
         return split_query, key, ops.split_heads(ctx, value, heads, what="the value")
-    key = key.with_shape(ctx.dims(key, 4, what="the key"))
-    return split_query, key, value.with_shape(ctx.dims(value, 4, what="the value"))
+    shape = ctx.require_shape(value, ctx.dims(key, 4, what="the key"), "the value")
+    return split_query, key.with_shape(shape), value.with_shape(shape)
 
 
 def _unpacked(ctx: Context, packed: Tensor, heads: int, parts: int, what: str) -> Tensor:
@@ -70,12 +70,12 @@ def multi_head_attention(
         query,
         key,
         value,
-        mask=key_padding_mask,
         bias=attention_bias,
         past_key=past_key,
         past_value=past_value,
         filled=past_sequence_length,
     )
+    check_padding_mask(ctx, key_padding_mask, ctx.dims(outputs[3]))
     dtype = ops.first_dtype(query, key, value)
     return [output.with_dtype(dtype) for output in outputs]
 
@@ -108,8 +108,22 @@ def decoder_multi_head_attention(
     filled = None
     if params.past_present_share_buffer:
         filled = past_sequence_length or Tensor((1,))
+    ctx.require_rank(mask_index, 2, what="the mask")
+    mask = mask_index
+    if mask is not None and filled is not None:
+        ctx.incomplete()  # the length of a mask beside a shared buffer goes unchecked
+        mask = None
     outputs = multi_head_attention(
-        ctx, params, query, key, value, bias, past_key=past_key, past_value=past_value, past_sequence_length=filled
+        ctx,
+        params,
+        query,
+        key,
+        value,
+        bias,
+        mask,
+        past_key=past_key,
+        past_value=past_value,
+        past_sequence_length=filled,
     )
     if outputs[0].shape is not None:
         ctx.merge(1, outputs[0].shape[1], "there must be one query per sequence")

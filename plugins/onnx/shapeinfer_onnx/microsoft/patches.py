@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example
-from shapeinfer.params import Count, Int
+from shapeinfer.params import Count, Int, Size
 from shapeinfer_onnx.dialects import microsoft
 
 
 class UnfoldParams(Params):
-    size: Count
+    size: Size
     step: Count = 1
     dim: Int = -1
 

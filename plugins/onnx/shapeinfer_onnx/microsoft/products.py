@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example, typed
-from shapeinfer.dims import Dim
+from shapeinfer.dims import Dim, ceil_div, eq
 from shapeinfer.params import Count, Flag, Size
 from shapeinfer_onnx.dialects import microsoft
 from shapeinfer_onnx.element_types import ElementType
@@ -33,6 +33,11 @@ class PackedWeightParams(Params):
     N: Count
     transB: Flag = True
     ignored = ("accuracy_level", "bits", "block_size", "quant_type", "training_mode", "weight_prepacked")
+
+
+class BlockWeightParams(PackedWeightParams):
+    bits: Count = 4
+    block_size: Count | None = None
 
 
 def _product(ctx: Context, a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -177,7 +182,7 @@ def matmul_integer16(ctx: Context, params: Params, A: Tensor, B: Tensor) -> Tens
 )
 def matmul_n_bits(
     ctx: Context,
-    params: PackedWeightParams,
+    params: BlockWeightParams,
     A: Tensor,
     B: Tensor,
     scales: Tensor,
@@ -186,7 +191,32 @@ def matmul_n_bits(
     bias: Tensor | None = None,
 ) -> Tensor:
     """MatMul with K by N weights that are quantized in blocks."""
-    return _product(ctx, A, Tensor((params.K, params.N)), bias).with_dtype(ops.first_dtype(A, scales))
+    ctx.require_shape(bias, (params.N,), "the bias")
+    output = ops.matrix_product(ctx, A, Tensor((params.K, params.N))).with_dtype(ops.first_dtype(A, scales))
+    if params.block_size is None:
+        ctx.incomplete()
+        return output
+    blocks = ceil_div(params.K, params.block_size)
+    ctx.require_shape(B, (params.N, blocks, ceil_div(params.block_size * params.bits, 8)), "the packed weights")
+    _require_table(ctx, scales, params.N, blocks, "the scales")
+    if zero_points is not None:
+        # Zero points of uint8 are packed as the weights are.
+        packed = ceil_div(blocks * params.bits, 8)
+        if zero_points.dtype is None:
+            ctx.incomplete()
+        else:
+            width = packed if zero_points.dtype == "uint8" else blocks
+            _require_table(ctx, zero_points, params.N, width, "the zero points")
+    if g_idx is not None:
+        (count,) = ctx.dims(g_idx, 1, what="g_idx")
+        fits = eq(count, params.K) | eq(count, blocks * params.block_size)
+        ctx.require(fits, "g_idx must have an entry for each row of the weights", expected=params.K, found=count)
+    return output
+
+
+def _require_table(ctx: Context, table: Tensor, rows: Dim, columns: Dim, what: str) -> None:
+    """Require a matrix, which may be flattened."""
+    ctx.require_shape(table, (rows * columns,) if table.rank == 1 else (rows, columns), what)
 
 
 @microsoft.rule(

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from shapeinfer import Context, Params, Tensor
 from shapeinfer.dialect import example, typed
-from shapeinfer.params import Flag
 from shapeinfer.shapes import is_empty
 from shapeinfer_onnx.dialects import microsoft
+from shapeinfer_onnx.flags import TrueIfOne
 
 
 class HashParams(Params):
-    positive: Flag = True
+    positive: TrueIfOne = True
     ignored = ("seed",)
 
 

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator
 
 from shapeinfer import Context, InvalidParamsError, Params, Tensor, ops
 from shapeinfer.dialect import constant, example, typed
-from shapeinfer.params import Count, Sizes
+from shapeinfer.params import Int, Sizes, invalid_param
 from shapeinfer_onnx.attribute_types import Items, TensorAttribute
 from shapeinfer_onnx.dialects import ml
 
@@ -52,7 +52,7 @@ class DictVectorizerParams(Params):
 class CastMapParams(Params):
     cast_to: Annotated[Literal["TO_FLOAT", "TO_STRING", "TO_INT64"], _UPPERCASE] = "TO_FLOAT"
     map_form: Annotated[Literal["DENSE", "SPARSE"], _UPPERCASE] = "DENSE"
-    max_map: Count = 1
+    max_map: Int = 1
 
 
 ml.unary(
@@ -187,5 +187,7 @@ def dict_vectorizer(ctx: Context, params: DictVectorizerParams, X: Tensor) -> Te
 @ml.rule("CastMap", since=1, kind="generate", example=example(_MAP, map_form="SPARSE", max_map=10))
 def cast_map(ctx: Context, params: CastMapParams, X: Tensor) -> Tensor:
     """One sample, with a map's values in the order of their keys."""
+    if params.map_form == "SPARSE" and params.max_map < 1:
+        raise invalid_param("max_map", "at least 1 for a sparse map", params.max_map)
     features = params.max_map if params.map_form == "SPARSE" else ctx.fresh("data")
     return Tensor((1, features), _CAST_TYPES[params.cast_to])

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+from itertools import zip_longest
+
 from pydantic import AliasChoices, Field
 
 from shapeinfer import Context, InvalidParamsError, Params, Tensor, ops
 from shapeinfer.dialect import example
 from shapeinfer.dims import Dim, eq
-from shapeinfer.params import Count, Size, Sizes
+from shapeinfer.params import Count, Int, Sizes
 from shapeinfer_onnx.attribute_types import Items
 from shapeinfer_onnx.dialects import ml
 from shapeinfer_onnx.ml.samples import samples
@@ -60,19 +63,42 @@ class SVMClassifierParams(LabelParams):
 class SVMRegressorParams(Params):
     coefficients: Items = ()
     support_vectors: Items = ()
-    n_supports: Size = 0
+    n_supports: Int = 0
     ignored = (*_KERNEL, "one_class")
 
 
-class TreeClassifierParams(LabelParams):
+class TreeParams(Params):
     nodes_featureids: Items = ()
     ignored = _NODES
 
+    @cached_property
+    def features_needed(self) -> int:
+        return max((index for index in self.tested_features() if isinstance(index, int)), default=-1) + 1
 
-class TreeRegressorParams(Params):
+    def tested_features(self) -> Items:
+        return self.nodes_featureids
+
+
+class TreeWithLeavesParams(TreeParams):
+    """Before opset 5 the leaves are among the nodes. A leaf has a feature's id too, but tests no feature."""
+
+    nodes_modes: Items = ()
+
+    def tested_features(self) -> Items:
+        nodes = zip_longest(self.nodes_featureids, self.nodes_modes)
+        return tuple(feature for feature, mode in nodes if mode != "LEAF")
+
+
+class TreeClassifierParams(TreeWithLeavesParams, LabelParams):
+    pass
+
+
+class TreeRegressorParams(TreeWithLeavesParams):
     n_targets: Count
-    nodes_featureids: Items = ()
-    ignored = _NODES
+
+
+class TreeEnsembleParams(TreeParams):
+    n_targets: Count
 
 
 def _rows(ctx: Context, x: Tensor, weights: Items, per_feature: int) -> Dim:
@@ -134,16 +160,15 @@ def svm_classifier(ctx: Context, params: SVMClassifierParams, X: Tensor) -> list
 )
 def svm_regressor(ctx: Context, params: SVMRegressorParams, X: Tensor) -> Tensor:
     """Each sample's target, by a support vector machine."""
-    if not params.n_supports:
+    if params.n_supports <= 0:
         return Tensor((_rows(ctx, X, params.coefficients, 1), 1), "float32")
     rows = _rows(ctx, X, params.support_vectors, params.n_supports)
     ctx.count_macs(rows, params.n_supports)  # each vector has a coefficient
     return Tensor((rows, 1), "float32")
 
 
-def _tree_rows(ctx: Context, x: Tensor, feature_ids: Items) -> Dim:
+def _tree_rows(ctx: Context, x: Tensor, needed: int) -> Dim:
     rows, features = ctx.dims(x, 2)
-    needed = max((index for index in feature_ids if isinstance(index, int)), default=-1) + 1
     reason = "the input must have the features that the trees test"
     ctx.require(features >= needed, reason, expected=f"at least {needed}", found=features)
     return rows
@@ -158,7 +183,7 @@ def _tree_rows(ctx: Context, x: Tensor, feature_ids: Items) -> Dim:
 )
 def tree_classifier(ctx: Context, params: TreeClassifierParams, X: Tensor) -> list[Tensor]:
     """Each sample's class and scores, by decision trees."""
-    return params.classified(_tree_rows(ctx, X, params.nodes_featureids), params.classes())
+    return params.classified(_tree_rows(ctx, X, params.features_needed), params.classes())
 
 
 @ml.rule(
@@ -166,13 +191,13 @@ def tree_classifier(ctx: Context, params: TreeClassifierParams, X: Tensor) -> li
 )
 def tree_regressor(ctx: Context, params: TreeRegressorParams, X: Tensor) -> Tensor:
     """Each sample's targets as float32, by decision trees."""
-    return Tensor((_tree_rows(ctx, X, params.nodes_featureids), params.n_targets), "float32")
+    return Tensor((_tree_rows(ctx, X, params.features_needed), params.n_targets), "float32")
 
 
 @ml.rule("TreeEnsemble", since=5, kind="other", example=example([5, 4], nodes_featureids=[3], n_targets=2))
-def tree_ensemble(ctx: Context, params: TreeRegressorParams, X: Tensor) -> Tensor:
+def tree_ensemble(ctx: Context, params: TreeEnsembleParams, X: Tensor) -> Tensor:
     """Each sample's targets in the input's dtype, by decision trees."""
-    return X.with_shape((_tree_rows(ctx, X, params.nodes_featureids), params.n_targets))
+    return X.with_shape((_tree_rows(ctx, X, params.features_needed), params.n_targets))
 
 
 @ml.rule("ZipMap", since=1, kind="sequence", example=example([5, 2], classlabels_strings=["no", "yes"]))

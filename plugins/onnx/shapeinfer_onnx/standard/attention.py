@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example
-from shapeinfer.params import Size
+from shapeinfer.params import Int
 from shapeinfer.shapes import Shape, broadcast_to
 from shapeinfer_onnx.dialects import onnx
 from shapeinfer_onnx.standard.heads import by_heads
@@ -17,8 +17,8 @@ class AttentionParams(Params):
         "right_window_size",
     )  # fmt: skip
 
-    q_num_heads: Size | None = None
-    kv_num_heads: Size | None = None
+    q_num_heads: Int | None = None
+    kv_num_heads: Int | None = None
 
 
 @onnx.rule("Attention", since=24, kind="product", example=example([2, 8, 5, 16], [2, 2, 7, 16], [2, 2, 7, 32], [5, 7]))
@@ -38,9 +38,9 @@ def attention(
     output_count = 1 if past_key is None else 3
     rank = query.rank or key.rank or value.rank
     if rank is not None:
-        query = by_heads(ctx, query, params.q_num_heads, "the query", "q_num_heads", rank)
-        key = by_heads(ctx, key, params.kv_num_heads, "the key", "kv_num_heads", rank)
-        value = by_heads(ctx, value, params.kv_num_heads, "the value", "kv_num_heads", rank)
+        query = _by_stated_heads(ctx, query, params.q_num_heads, "the query", "q_num_heads", rank)
+        key = _by_stated_heads(ctx, key, params.kv_num_heads, "the key", "kv_num_heads", rank)
+        value = _by_stated_heads(ctx, value, params.kv_num_heads, "the value", "kv_num_heads", rank)
     keys, values = ops.key_value_cache(ctx, key, value, past_key, past_value)
     output, scores = ops.attention(ctx, query, keys, values, grouped_heads=True)
     if scores.shape is not None:
@@ -52,6 +52,15 @@ def attention(
         output = ops.merge_heads(ctx, output)
     outputs = [output.with_dtype(dtype), keys.with_dtype(dtype), values, scores.with_dtype(dtype)]
     return wanted(ctx, outputs, output_count)
+
+
+def _by_stated_heads(ctx: Context, x: Tensor, heads: int | None, what: str, attribute: str, rank: int) -> Tensor:
+    """At rank 4 the count of heads is needless. One above 0 must be right even so."""
+    stated = max(heads or 0, 0)
+    x = by_heads(ctx, x, stated, what, attribute, rank)
+    if stated:
+        ctx.merge(stated, ctx.dims(x)[1], f"{what} must have {attribute} heads")
+    return x
 
 
 def _check_mask(ctx: Context, mask: Tensor | None, scores: Shape) -> None:

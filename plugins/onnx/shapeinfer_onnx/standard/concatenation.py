@@ -1,6 +1,9 @@
 """Concat and Split."""
 
 from collections.abc import Sequence
+from typing import Annotated
+
+from pydantic import BeforeValidator
 
 from shapeinfer import Context, InvalidParamsError, Params, Tensor, ops
 from shapeinfer.dialect import constant, example
@@ -58,8 +61,13 @@ def _fitted(ctx: Context, inputs: Sequence[Tensor], shapes: Sequence[Shape], axi
     return fitted
 
 
+def _unset_as_none(given: object) -> object:
+    """onnxruntime reads -1 as a count that isn't given."""
+    return None if type(given) is int and given == -1 else given
+
+
 class SplitParams(FirstAxisParams):
-    num_outputs: Count | None = None
+    num_outputs: Annotated[Count | None, BeforeValidator(_unset_as_none)] = None
 
 
 @onnx.rule("Split", since=13, kind="rearrange", example=example([4, 10], constant([3, 7]), axis=1))

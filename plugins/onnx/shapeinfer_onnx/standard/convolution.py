@@ -1,5 +1,9 @@
 """Convolutions: plain, quantized, transposed, deformable and causal."""
 
+from typing import Self
+
+from pydantic import model_validator
+
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example, typed
 from shapeinfer.dims import Dim
@@ -12,6 +16,13 @@ from shapeinfer_onnx.standard.windows import AutoPadParams, WindowParams
 class ConvParams(AutoPadParams):
     kernel_shape: CountsPerAxis | None = None
     group: Count = 1
+
+    @model_validator(mode="after")
+    def _one_padding(self) -> Self:
+        # onnxruntime refuses even pads of 0 here, while its pools ignore them.
+        if self.auto_pad != "NOTSET" and self.pads not in (None, ()):
+            raise ValueError(f"expected either pads or auto_pad; found pads and auto_pad={self.auto_pad}")
+        return self
 
 
 def _require_spatial_axes(ctx: Context, x: Tensor, weights: Tensor) -> None:

@@ -5,8 +5,8 @@ from typing import Literal
 
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import constant, example, typed
-from shapeinfer.params import Flag
 from shapeinfer_onnx.dialects import onnx
+from shapeinfer_onnx.flags import ZeroOrOne
 from shapeinfer_onnx.standard.outputs import wanted
 
 _ONE = example([2, 3, 4])
@@ -163,7 +163,7 @@ def power(ctx: Context, params: Params, base: Tensor, exponent: Tensor) -> Tenso
 
 
 class ModParams(Params):
-    fmod: Flag = False
+    fmod: ZeroOrOne = False
 
 
 @onnx.rule("Mod", since=10, kind="elementwise", example=_INTEGERS)

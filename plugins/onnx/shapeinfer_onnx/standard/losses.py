@@ -1,18 +1,22 @@
 """The losses."""
 
 from collections.abc import Sequence
-from typing import Literal
+
+from pydantic import Field
 
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example, typed
+from shapeinfer.errors import quote
 from shapeinfer_onnx.dialects import onnx
 from shapeinfer_onnx.standard.outputs import wanted
+
+_REDUCTIONS = ("none", "sum", "mean")
 
 
 class LossParams(Params):
     ignored = ("ignore_index",)
 
-    reduction: Literal["none", "sum", "mean"] = "mean"
+    reduction: str = Field("mean", json_schema_extra={"enum": list(_REDUCTIONS)})
 
 
 @onnx.rule(
@@ -25,7 +29,9 @@ def likelihood_loss(
     ctx: Context, params: LossParams, scores: Tensor, labels: Tensor, weights: Tensor | None = None
 ) -> Tensor:
     """The negative log-likelihood of each label, or their sum or mean."""
-    return ops.nll_loss(ctx, scores, labels, weights, reduction=params.reduction)
+    if params.reduction not in _REDUCTIONS:
+        ctx.warn("unknown_param", f"the reduction {quote(params.reduction)} is unknown, and onnxruntime sums then")
+    return ops.nll_loss(ctx, scores, labels, weights, reduction="none" if params.reduction == "none" else "sum")
 
 
 @onnx.rule("SoftmaxCrossEntropyLoss", since=12, kind="reduction", example=example([8, 10], typed("int64", 8)))

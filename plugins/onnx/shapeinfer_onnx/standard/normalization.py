@@ -7,7 +7,8 @@ from shapeinfer.dialect import example
 from shapeinfer.params import Count, Flag, Int, Ints
 from shapeinfer_onnx.attribute_types import FirstAxisParams, LastAxisParams
 from shapeinfer_onnx.dialects import onnx
-from shapeinfer_onnx.element_types import ElementType
+from shapeinfer_onnx.element_types import StashType
+from shapeinfer_onnx.flags import TrueIfOne
 from shapeinfer_onnx.standard.outputs import wanted
 
 
@@ -57,7 +58,7 @@ onnx.variant(
 class BatchNormParams(Params):
     ignored = ("epsilon", "momentum")
 
-    spatial: Flag = True
+    spatial: TrueIfOne = True
     training_mode: Flag = False
 
 
@@ -124,7 +125,7 @@ class LayerNormParams(Params):
     ignored = ("epsilon",)
 
     axis: Int = -1
-    stash_type: ElementType = "float32"
+    stash_type: StashType = "float32"
 
 
 @onnx.rule("LayerNormalization", since=17, kind="normalization", example=example([2, 5, 16], [16], [16]))

@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 
-from shapeinfer import Context, Params, Tensor, ops
+from shapeinfer import Context, Params, ShapeMismatchError, Tensor, ops
 from shapeinfer.dialect import example, typed
 from shapeinfer.dims import ceil_div, eq
-from shapeinfer.params import CountsPerAxis, Flag
-from shapeinfer.shapes import per_axis, spatial_names
+from shapeinfer.params import CountsPerAxis
+from shapeinfer.shapes import Shape, per_axis, spatial_names
 from shapeinfer_onnx.dialects import onnx
+from shapeinfer_onnx.flags import TrueIfOne
 from shapeinfer_onnx.standard.outputs import wanted
 from shapeinfer_onnx.standard.windows import AutoPadParams, Pads, PerAxis, padded_window
 
 
 class PoolParams(AutoPadParams):
     kernel_shape: CountsPerAxis
-    ceil_mode: Flag = False
+    ceil_mode: TrueIfOne = False
 
 
 def check_pool_input(ctx: Context, x: Tensor, kernel_shape: PerAxis | None = None) -> None:
@@ -33,19 +34,49 @@ def check_pool_input(ctx: Context, x: Tensor, kernel_shape: PerAxis | None = Non
 def pooled(ctx: Context, params: PoolParams, x: Tensor, layout: str = "NC...", *, disputed: bool = False) -> Tensor:
     """What a pool gives, for every operator that has one inside. `disputed` is as in `_without_overhang`."""
     check_pool_input(ctx, x, params.kernel_shape)
-    y = ops.pool(
-        ctx,
-        x,
-        params.kernel_shape,
-        params.window,
-        rounding="ceil" if params.ceil_mode else "floor",
-        drop_outside=params.ceil_mode,
-        too_small="by_formula",
-        layout=layout,
-    )
-    if params.same and params.dilations:
-        return _without_overhang(ctx, params, y, first_axis=layout.index("..."), disputed=disputed)
+    first_axis = layout.index("...")
+    try:
+        y = ops.pool(
+            ctx,
+            x,
+            params.kernel_shape,
+            params.window,
+            rounding="ceil" if params.ceil_mode else "floor",
+            drop_outside=params.ceil_mode,
+            too_small="by_formula",
+            layout=layout,
+        )
+        if params.same and params.dilations:
+            y = _without_overhang(ctx, params, y, first_axis=first_axis, disputed=disputed)
+    except ShapeMismatchError as error:
+        if x.shape is not None and _runs_in_onnxruntime(ctx, params, x.shape[first_axis:][: len(x.shape) - 2]):
+            error.message += "; onnxruntime would run it, and give a partial window or an empty tensor"
+        raise
     return y
+
+
+def _runs_in_onnxruntime(ctx: Context, params: PoolParams, sizes: Shape) -> bool:
+    """Whether onnxruntime is sure to run a pool. It lets a window overhang by less than two strides."""
+    count = len(sizes)
+    kernel = per_axis(params.kernel_shape, count, "kernel_shape")
+    strides = per_axis(params.strides or None, count, "strides")
+    dilations = per_axis(params.dilations or None, count, "dilations")
+    pads = per_axis(params.pads or 0, 2 * count, "pads")
+    for axis, size in enumerate(sizes):
+        stride = strides[axis]
+        both_pads = pads[axis], pads[count + axis]
+        if min(both_pads) < 0 or max(both_pads) >= kernel[axis] or (params.same and kernel[axis] < stride):
+            return False
+        if params.same:
+            padded = (ceil_div(size, stride) - 1) * stride + kernel[axis]
+        elif params.auto_pad == "VALID":
+            padded = size
+        else:
+            padded = size + sum(both_pads)
+        span = (kernel[axis] - 1) * dilations[axis] + 1
+        if not ctx.decide((size >= 1) & (span - padded < 2 * stride)):
+            return False
+    return True
 
 
 def _without_overhang(ctx: Context, params: PoolParams, y: Tensor, *, first_axis: int, disputed: bool) -> Tensor:

@@ -5,18 +5,19 @@ from typing import Literal
 
 from shapeinfer import Context, Element, Params, Tensor, ops
 from shapeinfer.dialect import constant, example
-from shapeinfer.params import Flag, Int, Ints
+from shapeinfer.params import Int, Ints
 from shapeinfer_onnx.dialects import onnx
+from shapeinfer_onnx.flags import TrueIfOne, ZeroOrOne
 
 
 class ReduceByAttributeParams(Params):
     axes: Ints = ()
-    keepdims: Flag = True
+    keepdims: TrueIfOne = True
 
 
 class ReduceParams(Params):
-    keepdims: Flag = True
-    noop_with_empty_axes: Flag = False
+    keepdims: TrueIfOne = True
+    noop_with_empty_axes: TrueIfOne = False
 
 
 def _is_scalar_axis(data: Tensor, axes: Sequence[Element] | None) -> bool:
@@ -57,7 +58,7 @@ class ArgParams(Params):
     ignored = ("select_last_index",)
 
     axis: Int = 0
-    keepdims: Flag = True
+    keepdims: TrueIfOne = True
 
 
 @onnx.rule("ArgMax", since=1, kind="reduction", example=example([2, 3, 4], axis=1))
@@ -71,8 +72,8 @@ onnx.variant(arg_max, "ArgMin", since=1, summary="The position of the least elem
 
 
 class CumulativeParams(Params):
-    exclusive: Flag = False
-    reverse: Flag = False
+    exclusive: ZeroOrOne = False
+    reverse: ZeroOrOne = False
 
 
 def _cumulative(name: str, since: int, result: str, operation: Literal["add", "multiply"]) -> None:

@@ -1,17 +1,14 @@
 """Operators that give the same elements another shape."""
 
-from collections.abc import Sequence
-
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import constant, example
-from shapeinfer.dims import Dim, if_else, negate
-from shapeinfer.params import Flag, Int, Ints
-from shapeinfer.shapes import Shape, is_empty
+from shapeinfer.params import Int, Ints
 from shapeinfer_onnx.dialects import onnx
+from shapeinfer_onnx.flags import TrueIfOne
 
 
 class ReshapeParams(Params):
-    allowzero: Flag = False
+    allowzero: TrueIfOne = False
 
 
 @onnx.rule("Reshape", since=5, kind="rearrange", example=example([2, 3, 4], constant([0, -1])))
@@ -19,27 +16,7 @@ def reshape(ctx: Context, params: ReshapeParams, data: Tensor, shape: Tensor) ->
     """The same elements in another shape. -1 takes what is left; 0 copies a size, unless `allowzero` is set."""
     ctx.require_rank(shape, 1, what="the shape")
     target = ctx.entries(shape, "the target shape")
-    if params.allowzero and target and target.count(-1) == 1 and data.shape is not None:
-        sizes = [size for size in target if size is not None and size != -1]
-        all_sizes = len(sizes) == len(target) - 1 and all(ctx.decide(size >= 0) for size in sizes)
-        if all_sizes and ctx.decide(is_empty(sizes)) is not False:
-            sizes.insert(target.index(-1), _left_beside_zero(ctx, data.shape, sizes))
-            return ops.view(data, sizes)
-    return ops.reshape(ctx, data, target, zero_copies=not params.allowzero)
-
-
-def _left_beside_zero(ctx: Context, shape: Shape, sizes: Sequence[Dim]) -> Dim:
-    """What -1 stands for where another entry may be 0. onnxruntime then leaves out the zeros on both sides."""
-    empty = ctx.reduce(is_empty(sizes))
-    ctx.require(negate(empty) | is_empty(shape), "only an empty tensor can be reshaped to a size of 0", found=shape)
-    own, others = list(shape), []
-    for size in sizes:
-        if size in own:
-            own.remove(size)
-        else:
-            others.append(ctx.maximum(size, 1))
-    count = if_else(empty, ctx.product([ctx.maximum(size, 1) for size in own]), ctx.product(own))
-    return ctx.exact_div(count, ctx.product(others), "element count")
+    return ops.reshape(ctx, data, target, zero_copies=not params.allowzero, skip_zeros=params.allowzero)
 
 
 class FlattenParams(Params):

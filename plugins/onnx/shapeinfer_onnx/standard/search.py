@@ -48,6 +48,9 @@ class OptionalAxisParams(Params):
 @onnx.rule("Compress", since=9, kind="sparse", example=example([5, 3], typed("bool", 5), axis=0))
 def compress(ctx: Context, params: OptionalAxisParams, x: Tensor, condition: Tensor) -> Tensor:
     """Keep the slices along an axis, or the elements, for which the condition holds."""
+    if condition.shape is not None:
+        # onnxruntime reads a condition of any rank as a vector.
+        condition = ops.view(condition, [ctx.product(condition.shape)])
     return ops.compress(ctx, x, condition, params.axis)
 
 

@@ -30,6 +30,9 @@ def _with_parts(x: Tensor, parts: int) -> Tensor:
 def _transformed(ctx: Context, params: DFTParams, x: Tensor, dft_length: Tensor | None, axis: int | None) -> Tensor:
     """The transform along `axis`, which is None where it isn't known."""
     signal = _without_parts(ctx, x)
+    is_real = params.inverse and params.onesided
+    if is_real and x.shape is not None:
+        ctx.merge(2, x.shape[-1], "the inverse of a one-sided transform takes complex numbers")
     axes = None
     if axis is not None and x.rank is not None:
         axis = normalize_axis(axis, x.rank)
@@ -37,7 +40,6 @@ def _transformed(ctx: Context, params: DFTParams, x: Tensor, dft_length: Tensor 
         axes = [axis]
     lengths = None if dft_length is None else [ctx.size(dft_length, "dft_length", min=1)]
     y = ops.dft(ctx, signal, axes, lengths, inverse=params.inverse, onesided=params.onesided)
-    is_real = params.inverse and params.onesided
     return _with_parts(y, 1 if is_real else 2)
 
 

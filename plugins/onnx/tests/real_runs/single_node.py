@@ -10,8 +10,10 @@ import onnxruntime
 from onnx import helper, numpy_helper
 
 import shapeinfer
+from shapeinfer.dims import evaluate, holds
 
 from .comparison import compare
+from .engine import REFUSALS
 
 SIZES = ({"B": 2, "S": 5, "L": 7, "P": 3}, {"B": 1, "S": 1, "L": 1, "P": 1}, {"B": 3, "S": 12, "L": 4, "P": 6})
 
@@ -79,6 +81,10 @@ class Case:
         return {name: given.array(sizes) for name, given in self.given(Input).items()}
 
 
+def standard(type, *inputs, version=21, **attributes):
+    return Case(type, *inputs, domain="", version=version, **attributes)
+
+
 def run(model, feeds):
     """A model's outputs by name, without any optimization."""
     options = onnxruntime.SessionOptions()
@@ -87,6 +93,27 @@ def run(model, feeds):
     options.log_severity_level = 4
     session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
     return dict(zip([output.name for output in session.get_outputs()], session.run(None, feeds), strict=True))
+
+
+def assert_same_verdict(case, sizes=SIZES[0]):
+    """Numbers and formulas fail just where onnxruntime does, and else give its shapes and dtypes. Say if it ran."""
+    model = shapeinfer.load(case.model(shapes=True))
+    feeds = case.feeds(sizes)
+    concrete = model.infer({name: array.shape for name, array in feeds.items()})
+    symbolic = model.infer()
+    admitted = symbolic.ok and all(holds(condition.predicate, sizes) for condition in symbolic.conditions)
+    try:
+        arrays = run(case.model(shapes=False), feeds)
+    except REFUSALS:
+        assert not concrete.ok, sizes
+        assert not admitted, sizes
+        return False
+    assert concrete.ok, concrete.problems
+    assert admitted, (sizes, symbolic.conditions)
+    for name, array in arrays.items():
+        assert (concrete[name].shape, concrete[name].dtype) == (array.shape, array.dtype.name)
+        assert tuple(evaluate(dim, sizes) for dim in symbolic[name].shape) == array.shape
+    return True
 
 
 def assert_fits_runs(case):
