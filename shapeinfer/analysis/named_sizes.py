@@ -43,7 +43,7 @@ def free(walk: Walk) -> Freed:
             # Sizes that the file gives one name change together, as long as the request keeps them equal.
             key = (written, size) if isinstance(written, str) else (input_name, axis, size)
             if key not in names:
-                names[key] = _unused(_hint(written, input_name, axis, own, len(declared_specs)), taken)
+                names[key] = unused_name(_hint(written, input_name, axis, own, len(declared_specs)), taken)
                 chosen[names[key]] = size
                 if isinstance(written, int):
                     fixed[names[key]] = written
@@ -72,11 +72,16 @@ def _hint(written: Written, input_name: str, axis: int, shape: Any, input_count:
     if isinstance(written, str) and is_name(written) and not written.startswith("_"):
         return written
     is_image = len(shape) == 4 and shape[1] in (1, 3) and input_count == 1
+    return _IMAGE_AXES[axis] if is_image else axis_name(input_name, axis)
+
+
+def axis_name(input_name: str, axis: int) -> str:
     stem = input_name if is_name(input_name) and not input_name.startswith("_") else "input"
-    return _IMAGE_AXES[axis] if is_image else f"{stem}_{axis}"
+    return f"{stem}_{axis}"
 
 
-def _unused(hint: str, taken: set[str]) -> str:
+def unused_name(hint: str, taken: set[str]) -> str:
+    """A name like the hint that isn't in `taken`, to which it is added."""
     name = hint if hint not in taken else f"{hint}_{len(taken)}"
     while name in taken:
         name += "_"

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from shapeinfer.analysis.result import ModelResult
+from shapeinfer.analysis.declared_relations import narrowing_relations
+from shapeinfer.analysis.result import ModelResult, walk_of
 from shapeinfer.analysis.wording import listing, paragraph
-from shapeinfer.dims import Condition, Predicate, all_of, names_in
+from shapeinfer.dims import Condition, Predicate, all_of, names_in, symbol
 from shapeinfer.dims.facts import Facts
 from shapeinfer.dims.logic import Comparison
 from shapeinfer.dims.sizeset import Stretch
@@ -100,7 +101,28 @@ def accepted_sizes(result: ModelResult) -> Sizes:
         rules[name] = SizeRule(stretch.min, stretch.max, stretch.period, residues, in_words(stretch, info), layers)
     joint = [c for c in known if c in joint and facts.reduce(c.predicate) is not True]
     complete = result.ok and state_of(result).complete and len(known) == len(result.conditions)
-    return Sizes(rules, joint, complete, result.problems, result.inputs, symbols)
+    problems = result.problems + narrowing_relations(walk_of(result))
+    return Sizes(rules, joint, complete, problems, result.inputs, symbols)
+
+
+def pinned_sizes(result: ModelResult) -> list[Problem]:
+    """A warning for each name that a written model would declare as dynamic, although only one size works."""
+    warnings = []
+    for name, info in result.symbols.items():
+        if info.cause is not None or info.min == info.max:
+            continue
+        conditions = [condition for condition in result.conditions if name in names_in(condition.predicate)]
+        own = [condition for condition in conditions if len(condition.predicate.symbols) == 1]
+        stretch, _ = _stretch(own, info)
+        # Conditions on several names can leave one size too, as `N == 4` and `M == 2*N` do.
+        only = state_of(result).facts.simplify(symbol(name, info.min, info.max))
+        if stretch.min == stretch.max:
+            only = stretch.min
+        if isinstance(only, int):
+            layer = next((condition.layer for condition in own or conditions), None)
+            message = f"{name} is written as a dynamic size, but the model works only where it is {only}"
+            warnings.append(Problem("warning", "pinned_size", layer, message))
+    return warnings
 
 
 def _stretch(conditions: Sequence[Condition], info: SymbolInfo) -> tuple[Stretch, list[Condition]]:

@@ -13,6 +13,7 @@ import typer
 
 import shapeinfer
 from shapeinfer import Model, ModelResult, Tensor
+from shapeinfer.analysis.sizes import pinned_sizes
 from shapeinfer.cli.arguments import parse_inputs
 from shapeinfer.cli.exit_status import finish, reported
 from shapeinfer.cli.findings import finding_sections, problem_section, shape_text
@@ -69,10 +70,14 @@ def model(
         loaded = _load(file, weights)
         with progress("inferring"):
             result = loaded.infer(given)
+            problems = result.problems
+            if output is not None and result.ok:
+                problems = problems + pinned_sizes(result)
+            listed = {"problems": [problem.to_json() for problem in problems]}
             if as_json:
-                answer = _answer(result, tensors, summary=summary, layers=layers)
+                answer = _answer(result, tensors, summary=summary, layers=layers) | listed
             else:
-                sections = _sections(result, tensors, constants)
+                sections = _sections(result, tensors, constants, result.to_json(tensors=[]) | listed)
         if output is not None and result.ok:
             with progress(f"writing {output}"):
                 loaded.save(output, result)
@@ -82,7 +87,7 @@ def model(
         write_sections(*sections)
     if output is not None and not result.ok:
         complain(f"{output} was not written, since the model has errors")
-    finish(result.problems, strict)
+    finish(problems, strict)
 
 
 def sizes(
@@ -166,7 +171,9 @@ def _answer(result: ModelResult, patterns: list[str] | None, *, summary: bool, l
     return answer
 
 
-def _sections(result: ModelResult, patterns: list[str] | None, constants: bool) -> list[list[str]]:
+def _sections(
+    result: ModelResult, patterns: list[str] | None, constants: bool, findings: dict[str, Any]
+) -> list[list[str]]:
     outputs = [(name, shape_text(tensor.shape), tensor.dtype or "") for name, tensor in result.outputs.items()]
     listed = result.tensors if patterns is None else result.select(patterns)
     tensors = _tensor_table(result, listed, constants or patterns is not None)
@@ -178,7 +185,7 @@ def _sections(result: ModelResult, patterns: list[str] | None, constants: bool) 
         tensors,
         section("outputs", table(outputs)),
         section("memory", plain_lines(str(result.summary())) if countable else []),
-        *finding_sections(result.to_json(tensors=[])),
+        *finding_sections(findings),
         [plain(suggestion.text) for suggestion in result.suggestions],
     ]
 

@@ -9,6 +9,7 @@ from shapeinfer.dims import Dim, Expr, is_vague, names_in
 from shapeinfer.engine.problem import Problem
 from shapeinfer.engine.state import Mark, State
 from shapeinfer.engine.tensor import Tensor
+from shapeinfer.graph.provenance import Provenance
 from shapeinfer.graph.structure import Declared, Node
 from shapeinfer.shapes import Shape
 from shapeinfer.shapes.checker import Checker
@@ -26,11 +27,12 @@ class _Difference(NamedTuple):
 
 
 class Declarations:
-    """Uses the file's shapes where no rule can tell, and warns where they differ from a rule's."""
+    """Uses the file's shapes where a rule or one of its constants is missing, and warns where they differ from ours."""
 
-    def __init__(self, by_slot: Mapping[int, Declared], state: State) -> None:
+    def __init__(self, by_slot: Mapping[int, Declared], state: State, provenance: Provenance) -> None:
         self.by_slot = by_slot
         self._state = state
+        self._provenance = provenance
         self._differences: list[_Difference] = []
 
     def reconcile(
@@ -38,7 +40,6 @@ class Declarations:
     ) -> tuple[Tensor, ...]:
         """A layer's outputs, with the declared sizes where ours are unknown. `mark` is from before the layer."""
         symbols = self._state.symbols
-        # What data decides differs from run to run, whatever the file says, so those names are not among these.
         open_names = {name for name in mark.new_names() if name in symbols and symbols[name].cause == "missing_value"}
         reconciled = []
         used_the_file = False
@@ -52,7 +53,7 @@ class Declarations:
                     shape = self._for_unknown_rank(layer, declared.shape, inputs, mark)
                 elif _differs(shape, declared.shape):
                     self._differences.append(_Difference(layer, index, shape, declared.shape))
-                elif open_names:
+                elif open_names and (self._lacks_rule_or_constant(mark) or self._follows_unknown_type(node)):
                     shape = _filled_in(shape, declared.shape, open_names)
             if shape != output.shape:
                 output = output.with_shape(shape)
@@ -73,10 +74,18 @@ class Declarations:
                 message = f"output {output} is {final}, but the file declares [{sizes}]"
                 self._state.problems.append(Problem("warning", "declared_differs", layer, message))
 
+    def _lacks_rule_or_constant(self, mark: Mark) -> bool:
+        """What a run-time value decides differs from run to run, whatever the file says, so that doesn't count."""
+        codes = {problem.code for problem in mark.new_problems()}
+        return "unknown_type" in codes or ("missing_value" in codes and not self._provenance.lacks_run_time_value)
+
+    def _follows_unknown_type(self, node: Node) -> bool:
+        return not self._provenance.lacks_run_time_value and self._provenance.follows_unknown_type(node)
+
     def _for_unknown_rank(
         self, layer: str, declared: Sequence[int | None], inputs: Sequence[Tensor | None], mark: Mark
     ) -> Shape | None:
-        if not any(problem.code in _NO_ANSWER for problem in mark.new_problems()):
+        if not self._lacks_rule_or_constant(mark):
             return None
         # After dynamic inputs, a shape of fixed sizes alone is mostly left over from the export. Only its rank counts.
         if None not in declared and any(Expr in map(type, tensor.shape or ()) for tensor in inputs if tensor):

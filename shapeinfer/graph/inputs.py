@@ -79,6 +79,9 @@ def walk_graph(graph: Structure, specs: Mapping[str, TensorSpec]) -> Walk:
     tensors = resolve_inputs(Context(state), specs, {name: name for name in specs})
     walk = Walk(graph, state, list(graph.initial))
     walk.given = dict(zip(specs, tensors, strict=True))
+    for origin in graph.inputs:
+        if origin.spec and origin.spec.shape == specs[origin.name].shape:
+            walk.as_declared.add(origin.name)
     slot_of = {origin.name: origin.slot for origin in graph.inputs} | graph.overridable
     for name, tensor in walk.given.items():
         walk.slots[slot_of[name]] = tensor

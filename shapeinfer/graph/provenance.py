@@ -21,12 +21,14 @@ class Provenance(Sources):
         self._askable = askable  # the inputs that a request could give a value
         self._inputs: tuple[int, ...] = ()
         self.was_followed = False  # then the layer's answer depends on more than its input tensors
+        self.lacks_run_time_value = False  # the layer has asked for a value that only a run gives
         self._from_data: dict[int, bool] = {}
         self._from_outside: dict[int, bool] = {}
 
     def move_to(self, node: Node) -> None:
         self._inputs = node.inputs
         self.was_followed = False
+        self.lacks_run_time_value = False
 
     @cached_property
     def _made_by(self) -> list[int]:
@@ -38,13 +40,37 @@ class Provenance(Sources):
     def is_computed(self, tensor: Tensor) -> bool:
         slots = self._slots_of(tensor)
         if self._askable.intersection(slots):
+            self.lacks_run_time_value = True
             return False
 
         def is_settled(slot: int) -> bool:
             content = self._slots[slot].content
             return self._graph.initial[slot] is not None or (type(content) is tuple and None not in content)
 
-        return not slots or self._reaches_a_source(slots[0], is_settled, self._from_data)
+        is_computed = not slots or self._reaches_a_source(slots[0], is_settled, self._from_data)
+        self.lacks_run_time_value |= is_computed
+        return is_computed
+
+    def follows_unknown_type(self, node: Node) -> bool:
+        """Whether a layer reads a tensor of unknown rank, and only types without a rule are to blame for that."""
+
+        def unknown_ranks(reader: Node) -> set[int]:
+            return {slot for slot in reader.inputs if slot and self._slots[slot].shape is None}
+
+        pending = unknown_ranks(node)
+        seen = set(pending)
+        while pending:
+            maker = self._made_by[pending.pop()]
+            if maker < 0:
+                return False
+            if self._graph.nodes[maker].layer is None:
+                continue
+            earlier = unknown_ranks(self._graph.nodes[maker])
+            if not earlier:
+                return False
+            pending |= earlier - seen
+            seen |= earlier
+        return bool(seen)
 
     def follows_sizes(self, tensor: Tensor) -> bool:
         def is_settled(slot: int) -> bool:

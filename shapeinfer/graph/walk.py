@@ -45,6 +45,7 @@ class Walk:
         self.prefix = prefix
         self.input_slots = {origin.slot for origin in graph.inputs}
         self.given: dict[str, Tensor] = {}  # a whole model's inputs, and the constants that a request replaced
+        self.as_declared: set[str] = set()  # those of the inputs that have the shape which the file gives them
         self.errors: list[tuple[Node, ShapeInferError]] = []
         self.records: dict[Node, tuple[Record, ...]] = {}
         self.open_ended: dict[Node, tuple[Tensor, ...]] = {}  # all their outputs, read or not
@@ -53,8 +54,8 @@ class Walk:
         # An answer with new `_` names is reused only for the same input slots: inputs that merely look alike may
         # give different sizes, which must not share a name.
         self._by_slots: dict[tuple[Any, ...], _Answer] = {}
-        self._declarations = Declarations(graph.declared if state.inputs_as_declared else {}, state)
         self._provenance = Provenance(graph, slots, set() if prefix else self.input_slots)
+        self._declarations = Declarations(graph.declared if state.inputs_as_declared else {}, state, self._provenance)
 
     def run(self) -> None:
         slots, known, declared = self.slots, self._by_tensors, self._declarations.by_slot

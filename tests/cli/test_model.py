@@ -167,3 +167,16 @@ def test_explain():
     assert (status, "pool1" in out, "pool2" in out, "pool3" in out) == (0, True, True, False)
     assert cli("explain", UNET, "skip3", "-i", "1,3,100,128").status == 1
     assert cli("explain", UNET, "zebra").status == 2
+
+
+@pytest.mark.parametrize(("shape", "pinned"), [("N,8", ["N"]), ("N,2*M", []), ("1,8", []), ("N,8*N", ["N"])])
+def test_writing_a_pinned_size_as_dynamic_is_a_warning(shape, pinned, tmp_path):
+    pytest.importorskip("shapeinfer_onnx")
+    path, out = tmp_path / "m.onnxtxt", tmp_path / "out.onnx"
+    path.write_text("""<ir_version: 9, opset_import: ["": 19]>
+        g (float[N,8] x) => (float[] y) <int64[1] to = {8}> { y = Reshape(x, to) }""")
+    done = cli("model", path, "-i", shape, "-o", out, "--strict", "--json")
+    assert [(p["code"], p["message"].split()[0]) for p in done.json["problems"]] == [("pinned_size", n) for n in pinned]
+    assert (done.status, out.exists()) == (len(pinned), True)
+    assert ("works only where it is 1" in cli("model", path, "-i", shape, "-o", out).out) == bool(pinned)
+    assert cli("model", path, "-i", shape, "--strict").status == 0
