@@ -93,7 +93,7 @@ class Formulas:
         """The symbolic walk with the values in its shapes. Its records keep their formulas."""
         symbolic = self._walk
         has_other_names = len(self.symbols) < len(symbolic.state.symbols)
-        if has_other_names or any(tensor and tensor.detail for tensor in symbolic.slots):
+        if has_other_names or symbolic.state.has_cases or any(tensor and tensor.detail for tensor in symbolic.slots):
             return self.walk_again(dict(zip(self.symbols, values, strict=False)))
 
         def at_size(tensor: Tensor) -> Tensor:

@@ -12,10 +12,11 @@ from typing import Any, Protocol
 from shapeinfer.dims import Dim, Expr, UndecidedError
 from shapeinfer.dims.errors import TooComplexError
 from shapeinfer.dtypes import is_dtype
-from shapeinfer.engine.context import Context, UnknownRankError
+from shapeinfer.engine.cases import has_cases, has_lost_a_rank, take_back, without_cases
+from shapeinfer.engine.context import Context, UnknownRankError, site_of
 from shapeinfer.engine.rule import InputSlot, Rule
 from shapeinfer.engine.site import SINGLE_LAYER, Site
-from shapeinfer.engine.state import State
+from shapeinfer.engine.state import State, state_of
 from shapeinfer.engine.tensor import UNKNOWN, Span, Stored, Tensor
 from shapeinfer.errors import InvalidInputsError, NeedsConcreteError, PluginError, ShapeInferError, quote
 from shapeinfer.limits import get_limits
@@ -46,10 +47,22 @@ def context_for(layer: Prepared, state: State, site: Site = SINGLE_LAYER) -> Con
 def call_rule(layer: Prepared, ctx: Context, inputs: Sequence[Tensor | None]) -> tuple[Tensor, ...]:
     """A layer's outputs. Whatever its rule does, only our own errors come out."""
     outputs = _outputs(layer, ctx, inputs)
+    if state_of(ctx).has_cases:
+        outputs = _checked_cases(ctx, outputs)
     # A rule can't have checked the sizes of a tensor whose rank it doesn't know, and no later rule can either.
     for tensor in (*inputs, *outputs):
-        if tensor is not None and tensor.shape is None and tensor.dtype not in _NO_TENSORS:
+        if tensor is not None and tensor.shape is None and tensor.dtype not in _NO_TENSORS and not has_cases(tensor):
             ctx.incomplete()
+    return outputs
+
+
+def _checked_cases(ctx: Context, outputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+    """The outputs, with cases only where a walk will follow them."""
+    outputs = tuple(take_back(ctx, output) for output in outputs)
+    if has_lost_a_rank(ctx):
+        ctx.incomplete()
+    if site_of(ctx).layer is None:
+        return tuple(map(without_cases, outputs))
     return outputs
 
 

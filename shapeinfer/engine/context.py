@@ -37,6 +37,7 @@ class Context(Checker):
     ) -> None:
         self._state = _state or State()
         self._site = _site
+        self._given_cases: dict[Tensor, bool] = {}
         super().__init__(self._state, _site.layer, _channels_first)
 
     def warn(self, code: str, message: str) -> None:
@@ -217,6 +218,11 @@ class Context(Checker):
 def site_of(ctx: Context) -> Site:
     """Where a rule is called, for the core's own use."""
     return ctx._site  # noqa: SLF001  (private so that rules don't see it)
+
+
+def cases_given_to(ctx: Context) -> dict[Tensor, bool]:
+    """The tensors with cases that a rule has been given, and whether each came back. For the core's own use."""
+    return ctx._given_cases  # noqa: SLF001  (private so that rules don't see it)
 
 
 def _wrong_rank(shape: Shape, ranks: Sequence[int], min_rank: int, what: str) -> InvalidInputsError:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from math import isfinite
 from typing import Any, NamedTuple, TypeAlias
 
-from shapeinfer.dims import Dim, Expr
+from shapeinfer.dims import Dim, Expr, Predicate
 from shapeinfer.engine.real import Real
 from shapeinfer.shapes import Shape, normalize_axis
 
@@ -37,6 +37,15 @@ class Span:
 
     low: Dim
     high: Dim
+
+
+@dataclass(frozen=True, slots=True)
+class Cases:
+    """The `detail` of a tensor that is `then` where `test` holds, and `otherwise` elsewhere. Both may have cases."""
+
+    test: Predicate
+    then: Tensor
+    otherwise: Tensor
 
 
 class Tensor(NamedTuple):
@@ -82,7 +91,9 @@ class Tensor(NamedTuple):
 
     def without_value(self) -> Tensor:
         """A tensor of this shape and dtype: the result of a layer that changes the elements."""
-        return self if self.content is None else Tensor(self.shape, self.dtype)
+        if self.content is None and type(self.detail) is not Cases:
+            return self
+        return Tensor(self.shape, self.dtype)
 
     def to_json(self, *, value: bool = False) -> dict[str, Any]:
         """The tensor as HTTP answers give it. With `value`, that too, where all of it is known."""

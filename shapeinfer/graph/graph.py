@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import overload
 
 from shapeinfer.dims import Truth
+from shapeinfer.engine.cases import give
 from shapeinfer.engine.context import Context, site_of
 from shapeinfer.engine.scopes import conditionally
 from shapeinfer.engine.state import Mark, State, state_of
@@ -78,7 +79,7 @@ def _run_body(body: Structure, ctx: Context, inputs: Sequence[Tensor | None]) ->
     _keep_new_warnings(state, mark)
     if walk.errors:
         raise _as_one_error(walk)
-    return [slots[slot] or UNKNOWN for _, slot in body.outputs]
+    return [give(ctx, walk.cases.get(slot) or slots[slot] or UNKNOWN) for _, slot in body.outputs]
 
 
 def _keep_new_warnings(state: State, mark: Mark) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
+from shapeinfer.engine.cases import cases_of
 from shapeinfer.engine.site import Sources
 from shapeinfer.engine.tensor import Span, Tensor
 from shapeinfer.graph.order import producers
@@ -73,9 +74,12 @@ class Provenance(Sources):
         return bool(seen)
 
     def follows_sizes(self, tensor: Tensor) -> bool:
+        def is_known(case: Tensor) -> bool:
+            value = listed(case)
+            return isinstance(case.content, Span) or (value is not None and None not in value)
+
         def is_settled(slot: int) -> bool:
-            value = listed(self._slots[slot])
-            return isinstance(self._slots[slot].content, Span) or (value is not None and None not in value)
+            return any(map(is_known, cases_of(self._slots[slot])))
 
         self.was_followed = True
         slots = self._slots_of(tensor)

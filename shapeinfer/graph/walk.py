@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from shapeinfer.engine.call_rule import call_rule, context_for
+from shapeinfer.engine.cases import has_cases, resolved, without_cases
+from shapeinfer.engine.context import Context
 from shapeinfer.engine.problem import Problem
 from shapeinfer.engine.records import Record
-from shapeinfer.engine.site import Site
+from shapeinfer.engine.site import SINGLE_LAYER, Site
 from shapeinfer.engine.state import Mark, State
-from shapeinfer.engine.tensor import UNKNOWN, Tensor
+from shapeinfer.engine.tensor import UNKNOWN, Cases, Tensor
 from shapeinfer.errors import (
     InvalidInputsError,
     NeedsConcreteError,
@@ -19,6 +21,7 @@ from shapeinfer.errors import (
     UnknownDomainError,
     UnknownTypeError,
 )
+from shapeinfer.graph.cases import Inputs, for_each_case
 from shapeinfer.graph.declared import Declarations
 from shapeinfer.graph.provenance import Provenance
 from shapeinfer.graph.structure import Node, Structure
@@ -28,6 +31,8 @@ FAILED = Tensor(None, detail="failed")
 _MAX_SHAPES_SHOWN = 6
 # Layers of these kinds may give other sizes for the very same inputs.
 _MAY_BE_RANDOM = ("control", "generate", "state", "other")
+# These say that the outputs can't be told, not that the layer fails.
+_NO_ANSWER = (UnknownTypeError, UnknownDomainError, NeedsConcreteError)
 
 
 class _Answer(NamedTuple):
@@ -49,6 +54,7 @@ class Walk:
         self.errors: list[tuple[Node, ShapeInferError]] = []
         self.records: dict[Node, tuple[Record, ...]] = {}
         self.open_ended: dict[Node, tuple[Tensor, ...]] = {}  # all their outputs, read or not
+        self.cases: dict[int, Tensor] = {}  # after the run, the tensors whose cases are still open, by slot
         # Real networks repeat themselves, so most layers have been seen with equal inputs.
         self._by_tensors: dict[tuple[Any, ...], _Answer] = {}
         # An answer with new `_` names is reused only for the same input slots: inputs that merely look alike may
@@ -68,7 +74,21 @@ class Walk:
             slots[node.outputs], records = answer
             if records:
                 self.records[node] = records
+        if self.state.has_cases:
+            self._settle_cases()
         self._declarations.warn_of_differences()
+
+    def _settle_cases(self) -> None:
+        """Leave no cases for the analyses: a tensor is the one case that the conditions allow, or what all share."""
+        facts = self.state.facts
+        for slot, tensor in enumerate(self.slots):
+            if has_cases(tensor):
+                remaining = resolved(tensor, facts)
+                self.slots[slot] = without_cases(remaining)
+                if has_cases(remaining):
+                    self.cases[slot] = remaining
+        for node, outputs in self.open_ended.items():
+            self.open_ended[node] = tuple(without_cases(resolved(output, facts)) for output in outputs)
 
     def tensor(self, slot: int) -> Tensor:
         """A tensor as answers give it. Inputs stay as they were written."""
@@ -107,7 +127,7 @@ class Walk:
         if node.layer is not None and FAILED in inputs:
             return _Answer((FAILED,) * count)
         try:
-            answer = _Answer(self._call(node, inputs), mark.take_records())
+            answer = _Answer(self._outputs(node, inputs), mark.take_records())
         except TooLargeError:
             raise
         except ShapeInferError as error:
@@ -121,6 +141,39 @@ class Walk:
             elif node.layer.rule.kind not in _MAY_BE_RANDOM:
                 self._by_slots[node.layer, node.inputs] = answer
         return answer
+
+    def _outputs(self, node: Node, inputs: tuple[Any, ...]) -> tuple[Tensor, ...]:
+        if not self.state.has_cases or node.layer is None:
+            return self._call(node, inputs)
+        # A captured tensor keeps its cases, which the walk of the body follows.
+        count = len(inputs) - len(node.captures)
+        own = [tensor and resolved(tensor, self.state.facts) for tensor in inputs[:count]]
+
+        def infer(case: Inputs) -> tuple[Tensor, ...]:
+            return self._call_in_case(node, (*case, *inputs[count:]))
+
+        if not any(map(has_cases, own)):
+            return infer(own)
+        outputs = for_each_case(Context(self.state, SINGLE_LAYER._replace(layer=self.prefix + node.name)), own, infer)
+        for body in node.bodies:
+            self.state.body_walks.pop(body, None)  # it holds only for the last case
+        return outputs
+
+    def _call_in_case(self, node: Node, inputs: tuple[Any, ...]) -> tuple[Tensor, ...]:
+        # Provenance finds a rule's inputs by their slots, so those hold this case's tensors for the call.
+        before = {slot: self.slots[slot] for slot in node.inputs}
+        for slot, tensor in zip(node.inputs, inputs, strict=True):
+            self.slots[slot] = tensor
+        mark = Mark(self.state)
+        try:
+            return self._call(node, tuple(self.slots[slot] for slot in node.inputs))
+        except _NO_ANSWER as error:
+            # This must not rule the case out, as a failure does.
+            mark.go_back()
+            return (self._report(node, inputs, error),) * len(node.output_slots)
+        finally:
+            for slot, tensor in before.items():
+                self.slots[slot] = tensor
 
     def _call(self, node: Node, inputs: tuple[Any, ...]) -> tuple[Tensor, ...]:
         if node.layer is None:
@@ -174,4 +227,6 @@ def _has_enough(node: Node, outputs: Sequence[Tensor]) -> bool:
 def _shape_text(tensor: Tensor | None) -> str:
     if tensor is None:
         return "null"
+    if isinstance(cases := tensor.detail, Cases) and tensor.shape is None:
+        return f"{_shape_text(cases.then)} or {_shape_text(cases.otherwise)}"
     return "?" if tensor.shape is None else str(list(tensor.shape))

@@ -3,14 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from shapeinfer.dims import Truth, if_else, ne, negate
+from shapeinfer.dims import Condition, Dim, Predicate, Truth, if_else, is_vague, ne, negate
+from shapeinfer.dims.conditions import divides_by_symbol
+from shapeinfer.dims.facts import Facts
+from shapeinfer.engine.cases import MAX_CASES, cases_of, give, resolved, take_back, without_cases
 from shapeinfer.engine.context import Context
+from shapeinfer.engine.records import Macs, Record
 from shapeinfer.engine.scopes import conditionally
-from shapeinfer.engine.tensor import Element, Tensor, as_dim
+from shapeinfer.engine.state import Mark, state_of
+from shapeinfer.engine.tensor import Cases, Element, Tensor, as_dim
+from shapeinfer.errors import ShapeInferError
 from shapeinfer.ops import values
 from shapeinfer.ops.containers import OptionalInfo, Run, SequenceInfo, is_foreign, optional, sequence
 from shapeinfer.shapes import join_dims
+from shapeinfer.shapes.branches import shared_dim
 
 _MAX_PAIRED = 64  # longer sequences are joined as wholes, not element by element
 
@@ -28,10 +36,57 @@ def truth_of(ctx: Context, flag: Tensor, what: str = "the condition") -> Truth |
 def join(ctx: Context, first: Tensor, second: Tensor, test: Truth | None = None) -> Tensor:
     """A tensor, sequence or optional that is `first` where `test` holds and `second` elsewhere.
 
-    Without a test, it may be either. A dialect's own `detail` is lost unless the two tensors are equal.
+    Without a test, it may be either. Where no one tensor can tell both, as with two ranks or a dialect's own `detail`,
+    the result has what they share. If a rule returns it unchanged, and the test is on the inputs' sizes, a model's
+    later layers are still inferred for each of the two.
     """
+    return give(ctx, _join(ctx, take_back(ctx, first), take_back(ctx, second), test))
+
+
+def _join(ctx: Context, first: Tensor, second: Tensor, test: Truth | None) -> Tensor:
     if first == second or isinstance(test, bool):
         return second if test is False else first
+    # A `_` name may stand for another size in each iteration of a loop, so a test on one is not kept.
+    if test is None or is_vague(test) or _is_unknown(first) or _is_unknown(second):
+        return _in_common(ctx, without_cases(first), without_cases(second), test)
+
+    ours, theirs = first.detail, second.detail
+    if isinstance(ours, Cases) and isinstance(theirs, Cases) and _share_their_test(ours, theirs):
+        # Joined case by case, the two need no more cases than either had.
+        first, second = _join(ctx, ours.then, theirs.then, test), _join(ctx, ours.otherwise, theirs.otherwise, test)
+        test = ours.test
+        if first == second:
+            return first
+    can_keep_cases = len(cases_of(first)) + len(cases_of(second)) <= MAX_CASES
+    if can_keep_cases and first.rank != second.rank and "optional" not in (first.dtype, second.dtype):
+        common = Tensor(None, first.dtype if first.dtype == second.dtype else None)
+    else:
+        common = _in_common(ctx, without_cases(first), without_cases(second), test, is_final=not can_keep_cases)
+        if not can_keep_cases or not _loses_something(common, first, second):
+            return common
+    return common._replace(content=None, detail=Cases(test, first, second))
+
+
+def _is_unknown(tensor: Tensor) -> bool:
+    return tensor.shape is None and tensor.detail is None
+
+
+def _share_their_test(first: Cases, second: Cases) -> bool:
+    # A test with a division may rely on the tests around it to keep the divisor from 0.
+    return first.test is second.test and not divides_by_symbol(first.test)
+
+
+def _loses_something(common: Tensor, first: Tensor, second: Tensor) -> bool:
+    """Whether each of two tensors tells later layers more than what they have in common does."""
+    if is_foreign(first) or is_foreign(second):  # cases count as foreign
+        return True
+    if first.content is None or second.content is None:
+        return False
+    return common.content is None or None in (values.listed(common) or ())
+
+
+def _in_common(ctx: Context, first: Tensor, second: Tensor, test: Truth | None, *, is_final: bool = True) -> Tensor:
+    """One tensor for both. It `is_final` where no cases are kept beside it."""
     if not is_foreign(first) and not is_foreign(second):
         if "optional" in (first.dtype, second.dtype):
             return _join_optionals(ctx, OptionalInfo.of(first), OptionalInfo.of(second), test)
@@ -39,7 +94,8 @@ def join(ctx: Context, first: Tensor, second: Tensor, test: Truth | None = None)
             return _join_sequences(ctx, SequenceInfo.of(first), SequenceInfo.of(second), test)
     dtype = first.dtype if first.dtype == second.dtype else None
     if first.shape is None or second.shape is None or len(first.shape) != len(second.shape):
-        ctx.incomplete()
+        if is_final:
+            ctx.incomplete()
         return Tensor(None, dtype)
     shape = tuple(join_dims(ctx, a, b, test) for a, b in zip(first.shape, second.shape, strict=True))
     if first.shape != second.shape:
@@ -63,16 +119,102 @@ def branch(
     Each branch is a function that infers a body, as `lambda: body.run(ctx, inputs)` does, and both give equally many
     outputs. What a branch needs is required only where it runs. `join` makes one output of each pair.
     """
+    return both_ways(ctx, test, then, otherwise, where="where its body runs", join=join)
+
+
+class _Side(NamedTuple):
+    """A branch that can run: what it gives, what it needs, and all that is known where it has run."""
+
+    outputs: list[Tensor]
+    conditions: list[Condition]
+    records: tuple[Record, ...]
+    facts: Facts
+
+
+def both_ways(
+    ctx: Context,
+    test: Truth | None,
+    then: Callable[[], Sequence[Tensor]],
+    otherwise: Callable[[], Sequence[Tensor]],
+    *,
+    where: str,
+    join: Callable[[Context, Tensor, Tensor, Truth | None], Tensor] = join,
+) -> list[Tensor]:
+    """`branch`. `where` starts the reason of a condition that only one side has."""
     if isinstance(test, bool):
         return list(then() if test else otherwise())
-    first = conditionally(ctx, test, then)
-    second = conditionally(ctx, None if test is None else negate(test), otherwise)
-    if first is None:
-        # Where neither can run, running one raises its error.
-        return list(then() if second is None else second)
-    if second is None:
-        return list(first)
-    return [join(ctx, a, b, test) for a, b in zip(first, second, strict=True)]
+    on_sizes = test is not None
+    first = conditionally(ctx, test, lambda: _side(ctx, then, on_sizes))
+    second = conditionally(ctx, None if test is None else negate(test), lambda: _side(ctx, otherwise, on_sizes))
+    if first is None or second is None:
+        only = first or second
+        if only is None:
+            return list(then())  # neither can run, and running one raises its error
+        for condition in only.conditions:
+            ctx.require(condition.predicate, condition.reason)
+        state_of(ctx).records += only.records
+        return [give(ctx, output) for output in only.outputs]
+
+    if test is not None:
+        _require_of_each_side(ctx, test, first, second, where)
+        state_of(ctx).records += [*_macs_where(test, first), *_macs_where(negate(test), second)]
+    outputs = []
+    for a, b in zip(first.outputs, second.outputs, strict=True):
+        # With a test, `join` can keep two values as they are.
+        if test is None or a.content is None or b.content is None:
+            a, b = _with_shared_sizes(a, first.facts, b, second.facts)
+        outputs.append(join(ctx, give(ctx, a), give(ctx, b), test))
+    return outputs
+
+
+def _side(ctx: Context, infer: Callable[[], Sequence[Tensor]], on_sizes: bool) -> _Side:
+    """Infer a branch. Where the sizes decide whether it runs, its conditions and records are left to the caller."""
+    state = state_of(ctx)
+    mark = Mark(state)
+    try:
+        outputs = [resolved(take_back(ctx, output), state.facts) for output in infer()]
+    except ShapeInferError:
+        if on_sizes:
+            mark.go_back()  # its sizes will be ruled out, so no check is missing for them
+        raise
+    facts = state.facts
+    if not on_sizes:
+        return _Side(outputs, [], (), facts)
+    return _Side(outputs, mark.take_conditions(), mark.take_records(), facts)
+
+
+def _require_of_each_side(ctx: Context, test: Predicate, first: _Side, second: _Side, where: str) -> None:
+    # What holds on both sides is required outright, which makes a plain size rule and a fact for later layers.
+    for side, other in ((first, second), (second, first)):
+        for condition in side.conditions:
+            if not divides_by_symbol(condition.predicate) and other.facts.reduce(condition.predicate) is True:
+                ctx.require(condition.predicate, condition.reason)
+    for side, elsewhere in ((first, negate(test)), (second, test)):
+        for condition in side.conditions:
+            ctx.require(elsewhere | condition.predicate, f"{where}, {condition.reason}")
+
+
+def _macs_where(test: Truth, side: _Side) -> list[Macs]:
+    """A side's work counts only where it runs. Its other records don't hold for the layer as a whole."""
+    return [Macs((*record.factors, if_else(test, 1, 0))) for record in side.records if isinstance(record, Macs)]
+
+
+def _with_shared_sizes(first: Tensor, first_facts: Facts, second: Tensor, second_facts: Facts) -> tuple[Tensor, Tensor]:
+    """Both tensors, with one formula for each axis where one is right whichever branch ran."""
+    if first.shape is None or second.shape is None or first.rank != second.rank or first.shape == second.shape:
+        return first, second
+    pairs = []
+    for a, b in zip(first.shape, second.shape, strict=True):
+        shared = shared_dim(a, first_facts, b, second_facts)
+        pairs.append((a, b) if shared is None else (shared, shared))
+    return _reworded(first, [a for a, _ in pairs]), _reworded(second, [b for _, b in pairs])
+
+
+def _reworded(tensor: Tensor, shape: Sequence[Dim]) -> Tensor:
+    """A tensor with other formulas for the same sizes."""
+    if tensor.shape == tuple(shape):
+        return tensor
+    return tensor._replace(shape=tuple(shape), content=None)  # a listed value needs numbers for its sizes
 
 
 def _join_elements(first: Element, second: Element, test: Truth | None) -> Element:

@@ -7,12 +7,14 @@ from math import prod
 from typing import Literal
 
 from shapeinfer import shapes
-from shapeinfer.dims import Dim, eq
+from shapeinfer.dims import Dim, Predicate, Truth, eq
+from shapeinfer.engine.cases import MAX_CASES
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.records import ReshapeTarget
 from shapeinfer.engine.state import state_of
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.limits import get_limits
+from shapeinfer.ops.branches import join
 from shapeinfer.ops.unknown_axes import EmptyAxes, count_axes, one_of, read_axes, without_one_of
 from shapeinfer.shapes import Shape, normalize_axes, normalize_axis
 
@@ -69,7 +71,7 @@ def squeeze(
 
     `axes` may repeat, and may be an input whose value isn't known. None removes every axis of size 1, and so does an
     empty list with `empty_axes="all"`. A listed axis of another size is an error, or stays with `other_sizes="keep"`.
-    Where the sizes decide whether an axis goes, the rank is unknown.
+    Where the sizes decide whether an axis goes, the rank is unknown, and later layers see each case, as after `join`.
     """
     listed = read_axes(ctx, axes)
     if x.shape is None:
@@ -77,29 +79,34 @@ def squeeze(
     if isinstance(axes, Tensor) and listed is None:
         return view(x, _squeezed_somewhere(ctx, x.shape, axes, other_sizes == "keep"))
     if listed is None or (not listed and empty_axes == "all"):
-        return view(x, _without_ones(ctx, x.shape, range(len(x.shape)), warn=other_sizes == "keep"))
+        return _without_ones(ctx, x, x.shape, range(len(x.shape)), warn=other_sizes == "keep")
     listed = normalize_axes(listed, len(x.shape), repeats=True)
     if other_sizes == "keep":
-        return view(x, _without_ones(ctx, x.shape, listed, warn=True))
+        return _without_ones(ctx, x, x.shape, listed, warn=True)
     for axis in listed:
         ctx.merge(1, x.shape[axis], f"axis {axis} must have size 1 to be removed")
     return view(x, [size for axis, size in enumerate(x.shape) if axis not in listed])
 
 
-def _without_ones(ctx: Context, shape: Shape, axes: Sequence[int], *, warn: bool) -> Shape | None:
-    """The shape without those of the axes that have size 1. None where that depends on the sizes."""
-    removed = []
-    for axis in axes:
-        is_one = ctx.decide(eq(shape[axis], 1))
-        if is_one is None:
-            ctx.incomplete()
-            if warn:
-                message = f"axis {axis} is removed only where {shape[axis]} is 1, so the rank isn't known"
-                ctx.warn("needs_concrete", message)
-            return None
-        if is_one:
-            removed.append(axis)
-    return tuple(size for axis, size in enumerate(shape) if axis not in removed)
+def _without_ones(ctx: Context, x: Tensor, shape: Shape, axes: Sequence[int], *, warn: bool) -> Tensor:
+    """The tensor without those of the axes that have size 1, with a case for each way in which the sizes may be 1."""
+    is_one = {axis: ctx.reduce(eq(shape[axis], 1)) for axis in axes}
+    open_axes = [axis for axis, test in is_one.items() if isinstance(test, Predicate)]
+    if open_axes and warn:
+        axis = open_axes[0]
+        ctx.warn("needs_concrete", f"axis {axis} is removed only where {shape[axis]} is 1, so the rank depends on it")
+    tests = list(dict.fromkeys(is_one[axis] for axis in open_axes))
+    if 2 ** len(tests) > MAX_CASES:
+        ctx.incomplete()
+        return x.with_shape(None)
+
+    def squeezed(holding: Sequence[Truth], undecided: Sequence[Truth]) -> Tensor:
+        if not undecided:
+            return view(x, [size for axis, size in enumerate(shape) if is_one.get(axis) not in holding])
+        test, *others = undecided
+        return join(ctx, squeezed([*holding, test], others), squeezed(holding, others), test)
+
+    return squeezed([True], tests)
 
 
 def _squeezed_somewhere(ctx: Context, shape: Shape, axes: Tensor, keeps_others: bool) -> Shape | None:

@@ -1,5 +1,6 @@
 import pytest
 
+import shapeinfer
 from shapeinfer import Context, Tensor, ops
 
 
@@ -20,3 +21,38 @@ def test_a_loop_may_put_out_a_dialects_own_detail():
     looped = ops.iterate(Context(), turn, [Tensor(None, "sequence", detail=("length", 0))], 3)
     assert looped.carried == [Tensor(None, "sequence", detail=("length", 3))]
     assert looped.outputs == [Tensor(None, "sequence")]
+
+
+class TestCases:
+    """Layers after a Squeeze of `[N, 4]`, which gives `[4]` where N is 1."""
+
+    @staticmethod
+    def compiled(function):
+        class Plugin:
+            @shapeinfer.hookimpl
+            def shapeinfer_rules(self):
+                return [shapeinfer.rule("Next", domain="acme")(function)]
+
+        layers = [
+            {"name": "thin", "type": "Squeeze", "domain": "onnx", "inputs": ["x"]},
+            {"name": "y", "type": "Next", "domain": "acme", "inputs": ["thin", "other"]},
+        ]
+        registry = shapeinfer.default_registry().with_plugins({"acme": Plugin()})
+        return shapeinfer.load(
+            {"inputs": {"x": ["N", 4], "other": ["M", 4]}, "layers": layers}, registry=registry
+        ).compile()
+
+    def test_a_plugins_rule_sees_one_case_at_a_time(self):
+        sizes = self.compiled(lambda ctx, params, thin, x: thin.with_shape(ctx.dims(thin, 2))).sizes()
+        assert (sizes.sizes["N"].min, sizes.complete) == (2, True)
+
+    def test_a_rule_that_needs_numbers_rules_out_no_case(self):
+        sizes = self.compiled(lambda ctx, params, thin, x: thin if thin.shape[0] > 2 else x).sizes()
+        assert (sizes.sizes["N"].text, sizes.complete) == ("any size", False)
+
+    def test_cases_that_a_rule_keeps_to_itself_are_not_checked(self):
+        def rule(ctx, params, thin, x):
+            ctx.require_rank(ops.squeeze(ctx, x, None), 2)
+            return x
+
+        assert not self.compiled(rule).sizes().complete
