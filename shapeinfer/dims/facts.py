@@ -6,7 +6,7 @@ from contextlib import suppress
 from copy import copy
 from math import gcd, inf
 
-from shapeinfer.dims.atoms import Quotient, Remainder, Symbol
+from shapeinfer.dims.atoms import Atom, Quotient, Remainder, Symbol
 from shapeinfer.dims.collapsing import collapse
 from shapeinfer.dims.comparison import eq
 from shapeinfer.dims.errors import TooComplexError
@@ -62,6 +62,8 @@ class Facts:
             found = dim
             with suppress(*_GAVE_UP):
                 found = self._rewriter.dim(dim)
+                if self._residues:
+                    found = _ExactQuotients(self._aligner(), self._prover).dim(found)
                 found = self._without_remainders(found if isinstance(found, int) else collapse(found))
                 low, high = self._prover.bounds(found)
                 if isinstance(low, int) and low == high:
@@ -238,6 +240,22 @@ class Facts:
 
 
 NO_FACTS = Facts()
+
+
+class _ExactQuotients(Rewriter):
+    """Takes the rounding out of a division that is known to be exact: `(H + 3)//4` is `H//4`, given `H % 4 == 0`."""
+
+    def __init__(self, aligner: Rewriter, prover: Prover) -> None:
+        super().__init__({}, prover)
+        self._aligner = aligner
+
+    def _rebuild(self, atom: Atom) -> Dim:
+        if isinstance(atom, Quotient) and isinstance(divisor := atom.denominator, int):
+            numerator = self.dim(atom.numerator)
+            offset = numerator.const if isinstance(numerator, Expr) else 0
+            if offset and self._aligner.dim(numerator - offset) % divisor == 0:
+                return (numerator - offset) // divisor + offset // divisor
+        return super()._rebuild(atom)
 
 
 def _is_plain_bound(predicate: Predicate) -> bool:

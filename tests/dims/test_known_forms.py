@@ -78,6 +78,8 @@ def test_an_undecided_comparison_has_no_truth_value():
 
 def test_facts_simplify_later_expressions():
     assert given("H % 16 == 0").simplify(16 * (H // 16)) == H
+    assert given("H % 4 == 0").simplify(N * ((H + 3) // 4)) == N * (H // 4)
+    assert given("H % 4 == 0").simplify((H + 7) // 8) == (H + 7) // 8
     assert given("H <= 512").simplify(parse("min(H, 512)")) == H
     assert given("H % 4 == 0").divide(H * N, H // 4) == 4 * N
     assert given("H % 4 == 0").reduce(parse_condition("H % 2 == 0")) is True
