@@ -1,0 +1,7 @@
+"""The domains `torch`, of the layers in torch.nn, and `aten`, of the operators in exported programs."""
+
+from shapeinfer import Dialect
+
+nn = Dialect("torch", channels_first=True, example_dtype="float32")
+# An operator's tensor of rank 4 need not be an image, so its axes have no names.
+aten = Dialect("aten", example_dtype="float32")

@@ -1,0 +1,1 @@
+"""The layers of torch.nn, one module for each family. Importing a module declares its types."""
