@@ -1,6 +1,7 @@
 # Each target installs what it needs into .venv first. `make serve ARGS="--port 9000"` passes arguments on.
 PYTHON ?= python3
 VENV ?= .venv
+ENGINES ?= .venv-engines
 BIN := $(VENV)/bin
 PLUGINS := $(patsubst %/pyproject.toml,%,$(wildcard plugins/*/pyproject.toml))
 PROJECTS := pyproject.toml $(PLUGINS:%=%/pyproject.toml)
@@ -10,10 +11,10 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no
 PIN := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 	--no-emit-package shapeinfer --no-emit-package openvino-telemetry $(PROJECTS)
 
-.PHONY: help install dev peers serve test lint format docs surface pins
+.PHONY: help install dev peers serve test test-engines lint format docs surface pins
 
 help: ## List the targets
-	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 10
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
 
 install: $(VENV)/.runtime ## Install shapeinfer and its plugins into .venv
 dev: $(VENV)/.dev ## Add the development tools
@@ -24,6 +25,9 @@ serve: install ## Start the service
 
 test: dev ## Run the tests
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+test-engines: $(ENGINES)/.engines ## Compare with real PyTorch, which it installs into an environment of its own
+	$(ENGINES)/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile plugins/*/engine_tests $(ARGS)
 
 lint: dev ## Check style, types and the import rules
 	$(BIN)/ruff check
@@ -59,4 +63,10 @@ $(VENV)/.runtime: requirements/runtime.txt $(PROJECTS) | $(BIN)/pip
 
 $(VENV)/.dev $(VENV)/.benchmark: $(VENV)/.%: requirements/%.txt $(VENV)/.runtime
 	$(INSTALL) --requirement $<
+	@touch $@
+
+# The frameworks bring their own dependencies, which differ by platform, so these are not pinned.
+$(ENGINES)/.engines: requirements/engines.txt requirements/dev.txt $(PROJECTS)
+	$(MAKE) dev VENV=$(ENGINES)
+	$(ENGINES)/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
 	@touch $@

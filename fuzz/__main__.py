@@ -8,7 +8,14 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-_MODULES = {"dims": "dims", "params": "params", "json": "json_graph", "ir": "ir", "onnx": "onnx_files"}
+_MODULES = {
+    "dims": "dims",
+    "params": "params",
+    "calls": "type_calls",
+    "json": "json_graph",
+    "ir": "ir",
+    "onnx": "onnx_files",
+}
 
 
 def _findings(folder: Path) -> list[Path]:

@@ -34,21 +34,32 @@ class RuleOptions(TypedDict, total=False):
     replaces: bool
     quick: bool
     channels_first: bool | None
+    positional: bool | str
+    prefixes: Sequence[str]
 
 
 class Dialect:
     """The types of one domain. Declaring a rule adds it to `rules`, which the hook `shapeinfer_rules` returns.
 
-    `channels_first` and `quick` are the defaults of its rules; see `shapeinfer.rule`.
+    `channels_first`, `quick`, `positional` and `prefixes` are the defaults of its rules; see `shapeinfer.rule`.
     `example_dtype` is the dtype of an example's input that is written as a bare shape.
     """
 
     def __init__(
-        self, domain: str, *, channels_first: bool | None = None, quick: bool = True, example_dtype: str | None = None
+        self,
+        domain: str,
+        *,
+        channels_first: bool | None = None,
+        quick: bool = True,
+        positional: bool = False,
+        prefixes: Sequence[str] = (),
+        example_dtype: str | None = None,
     ) -> None:
         self.domain = domain
         self.rules: list[Rule] = []
-        self._defaults = RuleOptions(channels_first=channels_first, quick=quick)
+        self._defaults = RuleOptions(
+            channels_first=channels_first, quick=quick, positional=positional, prefixes=prefixes
+        )
         self._example_dtype = example_dtype
 
     def rule(

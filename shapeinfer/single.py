@@ -8,6 +8,7 @@ from typing import Any
 from shapeinfer.engine.layer import Layer, whole_number
 from shapeinfer.engine.result import Result
 from shapeinfer.engine.rule import DEFAULT_DOMAIN
+from shapeinfer.engine.type_calls import find_type
 from shapeinfer.errors import InvalidInputsError, InvalidRequestError, quote
 from shapeinfer.holder import default_registry
 from shapeinfer.registry.registry import Registry
@@ -22,7 +23,10 @@ def layer(
     num_outputs: int | None = None,
     registry: Registry | None = None,
 ) -> Layer:
-    """A layer whose parameters are validated once, for any number of inferences."""
+    """A layer whose parameters are validated once, for any number of inferences.
+
+    `type` may name its domain and carry its parameters, as in `torch/Conv2d(3, 64, 7, stride=2)`.
+    """
     if not isinstance(type, str):
         raise _no_name("type", type)
     if not isinstance(domain, str):
@@ -30,8 +34,8 @@ def layer(
     registry = registry or default_registry()
     if version is not None:
         version = whole_number(version, "version", 0)
-    rule = registry.find(type, domain, version)
-    return Layer(rule, {} if params is None else params, registry, version=version, num_outputs=num_outputs)
+    rule, params = find_type(registry, type, {} if params is None else params, domain, version)
+    return Layer(rule, params, registry, version=version, num_outputs=num_outputs)
 
 
 def infer(

@@ -16,7 +16,12 @@ from shapeinfer.cli.terminal import table, write_json, write_sections
 
 
 def layer(
-    type: Annotated[str, typer.Argument(metavar="TYPE", help="The layer type; `shapeinfer types` lists them.")],
+    type: Annotated[
+        str,
+        typer.Argument(
+            metavar="TYPE", help="NAME or DOMAIN/NAME, which may have arguments. `shapeinfer types` lists them."
+        ),
+    ],
     inputs: Annotated[
         list[str] | None,
         typer.Argument(metavar="INPUT", help="SHAPE[:DTYPE][@VALUE], or @VALUE alone, or - to omit an input."),
@@ -34,6 +39,7 @@ def layer(
 
     \b
     shapeinfer layer Convolution N,3,H,224 -p kernel=7,7 -p strides=2 -p output=64
+    shapeinfer layer 'nn.Conv2d(3, 64, 7, stride=2)' N,3,H,224
     shapeinfer layer Reshape N,512,7,7:float32 @0,-1 --domain onnx
     """
     with reported(as_json):

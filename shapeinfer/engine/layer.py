@@ -9,13 +9,13 @@ from typing import Any
 
 from shapeinfer.engine.call_rule import call_rule, context_for
 from shapeinfer.engine.compiled_shapes import ShapesCompiler
-from shapeinfer.engine.context import Context
+from shapeinfer.engine.context import Context, site_of
 from shapeinfer.engine.input_spec import TensorSpec, plain_tensor, tensor_spec
 from shapeinfer.engine.input_symbols import at_input, resolve_inputs
 from shapeinfer.engine.result import Result
 from shapeinfer.engine.rule import Rule
 from shapeinfer.engine.rule_table import RuleTable
-from shapeinfer.engine.state import State
+from shapeinfer.engine.state import State, state_of
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.engine.validation import validate_params
 from shapeinfer.errors import InvalidParamsError, InvalidRequestError, PluginError, ShapeInferError, quote
@@ -75,6 +75,13 @@ class Layer:
                 raise InvalidRequestError(message, expected=len(outputs), found=self.num_outputs, field="num_outputs")
             outputs = outputs[: self.num_outputs]
         return Result(ctx, outputs)
+
+    def apply(self, ctx: Context, *inputs: Tensor | None) -> tuple[Tensor, ...]:
+        """The outputs of this layer as a part of another, for the rule of a container such as Sequential."""
+        inner = context_for(self, state_of(ctx), site_of(ctx))
+        for warning in self._warnings:
+            inner.warn("unknown_param", warning)
+        return call_rule(self, inner, inputs)
 
     def shapes(self, *inputs: Any) -> Shapes:
         """Just the output shapes. This is the call for inner loops: a `quick` rule is compiled for them."""

@@ -86,6 +86,8 @@ class Rule(Generic[_Arguments, _Outputs]):
     plugin: str = "unregistered"
     quick: bool = False
     channels_first: bool | None = None
+    positional: bool | str = False
+    prefixes: tuple[str, ...] = ()
 
     def __call__(self, *arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Outputs:
         return self.function(*arguments, **keywords)
@@ -109,6 +111,8 @@ def rule(
     replaces: bool = False,
     quick: bool = False,
     channels_first: bool | None = None,
+    positional: bool | str = False,
+    prefixes: Sequence[str] = (),
 ) -> Callable[[Callable[_Given, _Returned]], Rule[_Given, _Returned]]:
     """Declare a type, from a function `(ctx, params, *inputs)` that returns a Tensor or several.
 
@@ -121,6 +125,10 @@ def rule(
     `quick` promises plain, quick arithmetic on dims: the function keeps no state, waits for nothing, and means the
     same for a name as for a number. `Layer.shapes` compiles such a rule. `channels_first` says where an image has its
     channels, so that errors can say "height" for "axis 2". None is for types whose inputs need not be images.
+
+    A request may write the type as a call. With `positional`, its arguments may then come without names, in the order
+    of the fields of `params`; or `positional` names the one field that takes them all, as a list. `prefixes` are the
+    framework's own paths to its types, such as "torch.nn", which name the domain as well as `DOMAIN/` does.
     """
     if not isinstance(name, str) or not name or not domain:
         raise TypeError('a rule needs a name and a domain: write @rule("Name", domain="acme")')
@@ -144,6 +152,8 @@ def rule(
             function=function,
             quick=quick,
             channels_first=channels_first,
+            positional=positional,
+            prefixes=tuple(prefixes),
         )
 
     return declare

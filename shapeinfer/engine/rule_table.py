@@ -9,6 +9,7 @@ from shapeinfer.errors import UnknownDomainError, UnknownTypeError, quote, sugge
 class RuleTable:
     def __init__(self) -> None:
         self._versions: dict[tuple[str, str], tuple[Rule, ...]] = {}  # by domain and lower-case name; newest first
+        self._prefixes: dict[str, str] = {}  # each framework's prefix, to its domain
 
     @property
     def domains(self) -> list[str]:
@@ -22,6 +23,13 @@ class RuleTable:
     def versions(self, type: str, domain: str = DEFAULT_DOMAIN) -> tuple[Rule, ...]:
         """All rules of a type, newest first; none where it is unknown."""
         return self._versions.get((domain, type.lower()), ())
+
+    def split_prefix(self, type: str) -> tuple[str, str] | None:
+        """The domain and the bare name of a type that has a framework's prefix, as `torch.nn.Conv2d` does."""
+        for prefix in sorted(self._prefixes, key=len, reverse=True):
+            if type.startswith(f"{prefix}."):
+                return self._prefixes[prefix], type.removeprefix(f"{prefix}.")
+        return None
 
     def find(self, type: str, domain: str = DEFAULT_DOMAIN, version: int | None = None) -> Rule:
         """The rule for a type, by any of its names in any letter case, as of an opset version."""
@@ -37,10 +45,16 @@ class RuleTable:
         if domain not in domains:
             message = f"unknown domain {quote(domain)}: expected one of {', '.join(domains)}{self._domain_hint(domain)}"
             raise UnknownDomainError(message, expected=domains, found=domain, field="domain")
-        elsewhere = [other for other in domains if self.versions(type, other)]
-        note = f" (it is a type of {', '.join(elsewhere)})" if elsewhere else ""
-        message = f"unknown type {quote(type)} in domain {domain}{note}{self._type_hint(type, domain)}"
-        raise UnknownTypeError(message, found=type, field="type")
+        hint = self._elsewhere_hint(type) or self._type_hint(type, domain)
+        raise UnknownTypeError(f"unknown type {quote(type)} in domain {domain}{hint}", found=type, field="type")
+
+    def _elsewhere_hint(self, type: str) -> str:
+        """How to write the type, where other domains have it. Those that spell it the same way are meant."""
+        found = [versions[0] for domain in self.domains if (versions := self.versions(type, domain))]
+        meant = [rule for rule in found if rule.name == type] or found
+        if not meant:
+            return ""
+        return f"; write {' or '.join(f'{rule.domain}/{rule.name}' for rule in meant)}"
 
     def _domain_hint(self, domain: str) -> str:
         return suggestion(domain, self.domains)

@@ -93,6 +93,8 @@ class GraphBuilder:
         layer = self._layers.layer(type, params, domain, version, count, from_file)
         label = type if isinstance(type, str) else type.name
         if isinstance(layer, Layer):
+            if not from_file and "(" in label:
+                label = layer.rule.name  # without its arguments
             node = Node(name, label, layer, None)
             for warning in warnings_of(layer):
                 self.warn("unknown_param", warning, name)

@@ -8,6 +8,7 @@ from typing import Any
 from shapeinfer.engine.layer import Layer
 from shapeinfer.engine.rule import Rule
 from shapeinfer.engine.rule_table import RuleTable
+from shapeinfer.engine.type_calls import find_type
 from shapeinfer.errors import ShapeInferError, TooLargeError, UnknownDomainError, UnknownTypeError, quote
 
 _MAX_SUGGESTIONS = 50  # each costs a millisecond, so a file with countless unknown types gets no more
@@ -31,6 +32,14 @@ class LayerCache:
         num_outputs: int | None,
         from_file: bool,
     ) -> Layer | ShapeInferError:
+        if isinstance(type, str) and not from_file and any(mark in type for mark in "/.("):
+            # A person wrote it, and may have given it a domain or arguments.
+            try:
+                type, params = find_type(self._rules, type, params, domain, version)
+            except TooLargeError:
+                raise
+            except ShapeInferError as error:
+                return error.with_traceback(None)
         rule = self._rule(type, domain, version) if isinstance(type, str) else type
         if isinstance(rule, ShapeInferError):
             return rule

@@ -11,6 +11,7 @@ import re
 OUR_PLUGINS = {
     "onnx": ("onnx", "ai.onnx.ml", "com.microsoft", "com.microsoft.nchwc"),
     "openvino": ("openvino",),
+    "torch": ("torch", "aten"),
     "xla": ("xla",),
 }
 # What other frameworks call the commonest types; likeness of spelling doesn't find these.

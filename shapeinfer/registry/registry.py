@@ -86,11 +86,16 @@ class Registry(RuleTable):
         versions = dict(self._versions)
         for rule in offer.rules:
             _claim(versions, rule)
+        prefixes = dict(self._prefixes)
+        for rule in offer.rules:
+            for prefix in rule.prefixes:
+                if prefixes.setdefault(prefix, rule.domain) != rule.domain:
+                    raise PluginError(f"the prefix {prefix!r} belongs to the domain {prefixes[prefix]!r}")
         formats = {known.name: known for known in self._formats}
         for format in offer.formats:
             if (owner := formats.setdefault(format.name, format)) is not format:
                 raise PluginError(f"the format {format.name!r} belongs to plugin {owner.plugin!r}")
-        self._versions, self._formats = versions, tuple(formats.values())
+        self._versions, self._prefixes, self._formats = versions, prefixes, tuple(formats.values())
         domains = tuple(sorted({rule.domain for rule in offer.rules}))
         types = len({(rule.domain, rule.name) for rule in offer.rules})
         names = tuple(format.name for format in offer.formats)

@@ -11,7 +11,7 @@ from harness import ROOT, cli
 )
 def test_another_frameworks_name(written, meant):
     with pytest.raises(shapeinfer.UnknownTypeError, match=f"did you mean '{meant}'"):
-        shapeinfer.layer(written)
+        shapeinfer.layer(written, registry=shapeinfer.builtin_registry())
 
 
 @pytest.mark.parametrize("domain", ["", "ai.onnx"])

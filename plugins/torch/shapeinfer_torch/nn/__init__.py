@@ -1,1 +1,3 @@
 """The layers of torch.nn, one module for each family. Importing a module declares its types."""
+
+from shapeinfer_torch.nn import containers  # noqa: F401
