@@ -21,6 +21,7 @@ _CHILD = re.compile(r"\((?P<name>[^()]+)\): (?P<type>\w+)(?P<arguments>\(.*)")
 _BARE_WORD = re.compile(r"=(?!True\b|False\b|None\b)(-?[A-Za-z_][\w.]*)(?=[,)])")
 # A lazy layer that has not run prints 0 for the size that it is yet to learn, though its constructor doesn't take it.
 _UNLEARNT_SIZE = re.compile(r"^\((?:in_features=)?0, ")
+_MODE = re.compile(r", mode='?\w+'?")
 _ADVICE = "export it with torch.export and give the .pt2, or call shapeinfer_torch.export on it in Python"
 
 
@@ -47,6 +48,11 @@ def _read(source: Source, registry: Registry) -> Graph:
             message = f"layer {quote(previous.path)} gives a tuple of tensors, but {quote(child.path)} takes one tensor"
             raise UnreadableModelError(message)
         builder.add_layer(child.path, child.call, {}, [tensor], domain=nn.domain, from_file=False)
+        if child.call.startswith("AvgPool") and "ceil_mode" not in child.call:
+            message = (
+                "PyTorch doesn't print an average pool's ceil_mode, so it is taken to be False; add it to the line"
+            )
+            builder.warn("ambiguous", message, child.path)
         tensor, previous = f"{child.path}:0", child
     return builder.build()
 
@@ -85,6 +91,8 @@ def _as_call(type: str, arguments: str) -> str:
     """A printed layer as its constructor's call. PyTorch prints some words without quotes, as in `padding=same`."""
     if type.startswith("Lazy"):
         arguments = _UNLEARNT_SIZE.sub("(", arguments)
+    if type in ("UpsamplingNearest2d", "UpsamplingBilinear2d"):
+        arguments = _MODE.sub("", arguments)  # their names say it, and their constructors don't take it
     return type + _BARE_WORD.sub(r"='\1'", arguments)
 
 
