@@ -20,6 +20,7 @@ class Limits:
     max_layers: int = 1_000_000
     max_nesting: int = 32
     max_expanded_layers: int = 1_000_000  # layers inferred inside functions, branches and loop bodies
+    max_member_bytes: int = 128 << 20  # a member of a zip archive, unpacked
     max_value_size: int = 256  # larger tensors keep their shape and lose their value
     max_loop_iterations: int = 64  # longer loops are not unrolled
 

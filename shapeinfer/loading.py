@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from shapeinfer.errors import InvalidRequestError, PluginError, UnreadableModelError, quote
-from shapeinfer.formats.format import Blob, Source
+from shapeinfer.formats.format import Blob, Format, Source
 from shapeinfer.formats.guards import guarded, returned
 from shapeinfer.graph.graph import Graph
 from shapeinfer.holder import default_registry
@@ -20,8 +20,8 @@ from shapeinfer.registry.registry import Registry
 File: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | Blob
 
 
-def load(model: File | Mapping[str, Any], weights: File | None = None, *, registry: Registry | None = None) -> Model:
-    """Read a model from a path, from bytes, or from a JSON graph as a dict.
+def load(model: File | Mapping[str, Any] | object, weights: File | None = None, *, registry: Registry | None = None) -> Model:
+    """Read a model from a path, from bytes, from a JSON graph as a dict, or from an object that a format takes.
 
     `weights` is an IR's .bin; beside a path it is found by itself. Only a path lets a reader open files nearby.
     """
@@ -31,6 +31,8 @@ def load(model: File | Mapping[str, Any], weights: File | None = None, *, regist
             model = json.dumps(model, default=_as_json).encode()
         except (TypeError, ValueError, RecursionError) as error:
             raise UnreadableModelError(f"the graph is no JSON: {error}") from None
+    if not isinstance(model, str | os.PathLike | bytes | bytearray | memoryview | Blob):
+        return _load_object(model, registry)
     path = Path(model).expanduser() if isinstance(model, str | os.PathLike) else None
     data = _blob(model)
     if weights is None and path is not None:
@@ -47,9 +49,35 @@ def load(model: File | Mapping[str, Any], weights: File | None = None, *, regist
             failure = failure or error  # one broken plugin must not hide the other formats
             continue
         if detected:
-            with guarded(format, "reader"):
-                return Model(returned(Graph, format.read(source, registry)), format, source)
+            return _read(format, source, registry)
     raise failure or unknown_format(source, registry)
+
+
+def _load_object(model: object, registry: Registry) -> Model:
+    failure: Exception | None = None
+    for format in registry.formats:
+        try:
+            data = _serialized(format, model)
+        except PluginError as error:
+            failure = failure or error
+            continue
+        if data is not None:
+            return _read(format, Source(Blob(data)), registry)
+    message = f"expected a path or bytes, or a model that an installed plugin takes, found {quote(model)}"
+    raise failure or InvalidRequestError(message, expected="a path or bytes")
+
+
+def _serialized(format: Format, model: object) -> bytes | None:
+    if format.serialize is None:
+        return None
+    with guarded(format, "serializer"):
+        data = format.serialize(model)
+        return None if data is None else returned(bytes, data)
+
+
+def _read(format: Format, source: Source, registry: Registry) -> Model:
+    with guarded(format, "reader"):
+        return Model(returned(Graph, format.read(source, registry)), format, source)
 
 
 def _as_json(value: Any) -> Any:

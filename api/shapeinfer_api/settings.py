@@ -62,6 +62,9 @@ class Settings(BaseSettings):
     max_expanded_layers: int = Field(
         _CORE.max_expanded_layers, ge=0, description="Layers inferred inside functions, branches and loop bodies."
     )
+    max_member_bytes: int = Field(
+        _CORE.max_member_bytes, ge=0, description="Unpacked bytes of a member that is read from a zip archive."
+    )
     max_value_size: int = Field(
         _CORE.max_value_size, ge=0, description="Elements of a tensor whose value is followed; larger ones lose it."
     )

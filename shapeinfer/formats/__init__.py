@@ -2,12 +2,14 @@
 
 `Body` and `body_parameter` let a rule take a graph. `protobuf_fields` and `without_weights` step through a protobuf
 file of any size. `confined_file` and `is_confined` keep the paths that a model names inside its folder.
+`zip_members` and `read_zip_member` read from a zip archive, within a limit.
 """
 
 from shapeinfer.formats.body import Body
 from shapeinfer.formats.confinement import confined_file, is_confined
 from shapeinfer.formats.json_graph import body_parameter
 from shapeinfer.formats.protobuf import ProtobufField, protobuf_fields, without_weights
+from shapeinfer.formats.archives import read_zip_member, zip_members
 
 __all__ = [
     "Body",
@@ -16,5 +18,7 @@ __all__ = [
     "confined_file",
     "is_confined",
     "protobuf_fields",
+    "read_zip_member",
     "without_weights",
+    "zip_members",
 ]

@@ -57,11 +57,14 @@ class Format:
 
     `detect` tells by content, quickly, whether `read` should be tried. `annotate` gives the file again with a
     result's shapes in it; its last argument is where that will be saved, or None for a download.
+    `serialize` lets `load` take a framework's object in memory: it gives the bytes that `read` takes, which may leave
+    the weights out, or None for any other object. It must tell that without importing the framework.
     """
 
     name: str
     detect: Callable[[Source], bool]
     read: Callable[[Source, Any], Graph]  # it is given the Registry, which can't be named here: that holds formats
     annotate: Callable[[Source, ModelResult, Path | None], bytes] | None = None
+    serialize: Callable[[object], bytes | None] | None = None
     suffix: str = ""
     plugin: str = "unregistered"

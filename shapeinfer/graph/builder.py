@@ -81,10 +81,14 @@ class GraphBuilder:
         domain: str = DEFAULT_DOMAIN,
         version: int | None = None,
         from_file: bool = True,
+        module: str | None = None,
+        source_line: str | None = None,
     ) -> None:
         """A layer. None is an omitted input or output. Without `outputs`, it has `NAME:0` and so on, as its rule gives.
 
         An unknown type or a wrong parameter raises nothing here: it becomes a problem of each inference.
+        Where the file has them, give the dotted path of the layer's `module`, and the `source_line` that it was made
+        from, as in `net.py:12: x = self.fc(x)`. An error of the layer tells both.
         """
         limits = get_limits()
         limits.check("max_layers", len(self._reads) + 1, "the number of layers")
@@ -102,6 +106,8 @@ class GraphBuilder:
                 self._add_bodies(node, bodies)
         else:
             node = Node(name, label, None, layer)
+        node.module = module
+        node.source_line = source_line
         node.open_ended = outputs is None
         if outputs is not None:
             self._define_outputs(node, outputs)

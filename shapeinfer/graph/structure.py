@@ -28,6 +28,8 @@ class Node:
     outputs: slice = field(default_factory=lambda: slice(0, 0))
     open_ended: bool = False  # it has as many outputs as its rule gives
     bodies: tuple[Structure, ...] = ()
+    module: str | None = None  # the dotted path of the module that it is part of; "" is the model itself
+    source_line: str | None = None  # the code that it was made from
 
     @property
     def output_slots(self) -> range:

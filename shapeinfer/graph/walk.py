@@ -212,6 +212,10 @@ class Walk:
             shown = ", ".join(map(_shape_text, own[:_MAX_SHAPES_SHOWN]))
             more = ", ..." if len(own) > _MAX_SHAPES_SHOWN else ""
             error.message += f" (inputs: {shown}{more})"
+        if node.module:
+            error.message += f", in module {node.module}"
+        if node.source_line:
+            error.message += f", at {node.source_line}"
         error.layer = name
         self.errors.append((node, error))
         self.state.problems.append(Problem("error", error.code, name, error.message))

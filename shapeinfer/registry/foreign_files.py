@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from shapeinfer.errors import UnknownFormatError
+from shapeinfer.formats.archives import zip_members
 from shapeinfer.formats.format import Source
 from shapeinfer.formats.ir import version_of
 from shapeinfer.formats.text import preview
@@ -12,6 +13,11 @@ from shapeinfer.registry.registry import Registry
 
 _HEAD = 4096
 _CONVERT = "convert it to ONNX"
+_EXPORT = (
+    "Export the nn.Module that it comes from, and give the .pt2:\n"
+    "  program = torch.export.export(model.eval(), (example_input,))\n"
+    '  torch.export.save(program, "model.pt2")'
+)
 
 # ir_version comes first, and then another field of ModelProto.
 _ONNX_BINARY = re.compile(rb"\x08[\x01-\x20][\x12\x1a\x22\x28\x32\x3a\x42\x72]")
@@ -24,8 +30,8 @@ _BINARY = (
     (rb"BZh[1-9]", "bzip2-compressed: unpack it first"),
     (rb"\x28\xb5\x2f\xfd", "Zstandard-compressed: unpack it first"),
     (rb".{257}ustar", "a tar archive: unpack it first"),
-    (rb"PK\x03\x04.*?(?:data\.pkl|constants\.pkl|/data/)|\x80[\x02-\x05]", f"a PyTorch file or a pickle: {_CONVERT}"),
-    (rb"PK\x03\x04", f"a zip archive: unpack it, or if it is a PyTorch or Keras model, {_CONVERT}"),
+    (rb"\x80[\x02-\x05]", f"a pickle, such as an old PyTorch checkpoint, and is never loaded. {_EXPORT}"),
+    (rb"PK\x03\x04", f"a zip archive: unpack it, or if it is a Keras model, {_CONVERT}"),
     (rb".{4}TFL3", f"a TensorFlow Lite model: {_CONVERT}"),
     (rb".{4}ORTM", "in onnxruntime's .ort format: give the .onnx that it was made from"),
     (rb"\x89HDF\r\n", f"an HDF5 file, as Keras writes: {_CONVERT}"),
@@ -73,12 +79,27 @@ def _recognise(source: Source, registry: Registry) -> str | None:
         return _for_plugin("an ONNX model", "onnx", registry)
     if _ONNX_TEXT.match(text):
         return _for_plugin("an ONNX model as text", "onnx", registry)
+    if head.startswith(b"PK\x03\x04") and (archive := _recognise_archive(source, registry)):
+        return archive
     for magic, what in _BINARY:
         if re.match(magic, head, re.DOTALL):
             return what
     for opening, what in _TEXT:
         if re.match(opening, text):
             return what
+    return None
+
+
+def _recognise_archive(source: Source, registry: Registry) -> str | None:
+    names = {member.rpartition("/")[2] for member in zip_members(source.data)}
+    if not names:
+        return "a zip archive that is cut short or damaged"
+    if "archive_format" in names or "serialized_exported_program.json" in names:
+        return _for_plugin("a PyTorch exported program", "torch", registry)
+    if "constants.pkl" in names:
+        return f"a PyTorch file in TorchScript, which holds code and no graph of operators. {_EXPORT}"
+    if "data.pkl" in names:
+        return f"a PyTorch file from torch.save: a checkpoint, which holds no graph. {_EXPORT}"
     return None
 
 
