@@ -15,6 +15,7 @@ _MODULES = {
     "json": "json_graph",
     "ir": "ir",
     "onnx": "onnx_files",
+    "pt2": "pt2_files",
 }
 
 

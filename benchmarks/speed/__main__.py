@@ -18,20 +18,21 @@ _NEED_CASES = ("symbolic", "compiled", "costs")
 
 def main() -> int:
     os.environ["CI"] = "true"  # keeps OpenVINO's telemetry off where its package is installed
-    from benchmarks.speed import layers, models, processes, service
+    from benchmarks.speed import layers, models, processes, pytorch, service
 
     parts: dict[str, Callable[[], list[Row]]] = {
         "prepared": lambda: layers.prepared(args.repeats),
         "one-shot": lambda: layers.one_shot(args.repeats),
         "symbolic": lambda: models.symbolic(args.cases, args.repeats),
         "compiled": lambda: models.compiled(args.cases, args.repeats),
+        "torch": lambda: pytorch.rows(args.cases, args.repeats),
         "service": lambda: service.requests(args.repeats),
         "start-up": lambda: processes.start_up(args.repeats),
         "costs": list,
     }
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)}; by default all")
-    parser.add_argument("--cases", type=Path, default=Path("../shared/cases"), help="holds onnx/ and ir-modern/")
+    parser.add_argument("--cases", type=Path, default=Path("../shared/cases"), help="holds the sets of models")
     parser.add_argument("--repeats", type=int, default=7)
     args = parser.parse_args()
     chosen = args.parts or list(parts)

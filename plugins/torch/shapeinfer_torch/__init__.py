@@ -2,9 +2,7 @@
 
 from shapeinfer import Rule, hookimpl
 from shapeinfer.graph import Format
-from shapeinfer_torch import aten, dialects, nn, printed  # noqa: F401 - importing the rules declares them
-from shapeinfer.graph import Format
-from shapeinfer_torch import files
+from shapeinfer_torch import aten, dialects, files, nn, printed  # noqa: F401 - importing the rules declares them
 from shapeinfer_torch.files.live import load_module
 
 __all__ = ["load_module"]
@@ -17,9 +15,4 @@ def shapeinfer_rules() -> list[Rule]:
 
 @hookimpl
 def shapeinfer_formats() -> list[Format]:
-    return [printed.FORMAT]
-
-
-@hookimpl
-def shapeinfer_formats() -> list[Format]:
-    return [files.FORMAT]
+    return [files.FORMAT, printed.FORMAT]

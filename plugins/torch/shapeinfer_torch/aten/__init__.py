@@ -3,3 +3,5 @@
 A rule follows its operator's schema. Tensor arguments are its inputs and the others its parameters, all under the
 schema's names and with its defaults. A list of tensors is the rule's `*rest`; two lists follow each other there.
 """
+
+from shapeinfer_torch.aten import branches, loops  # noqa: F401

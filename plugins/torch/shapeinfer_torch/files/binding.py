@@ -110,7 +110,7 @@ class Binder:
         params, computed = _parameters(found, others)
         cast = autocast and autocast.cast_for(operator.name)
 
-        is_plain = all(_is_tensor(item) or item is None for item in given)
+        is_plain = all(item is None or isinstance(item, Reference) for item in given)
         if is_plain and not (computed or cast or operator.in_place or forgets_values):
             return Binding(found, params, [item and item.name for item in given])
 
@@ -122,7 +122,7 @@ class Binder:
             if not isinstance(item, Reference):
                 return item
             reads.append(item.name)
-            return Read(len(reads) - 1, item.is_number and not operator.by_position)
+            return Read(len(reads) - 1)
 
         inputs = placed(given)
         later = tuple((name, placed(value)) for name, value in computed.items())

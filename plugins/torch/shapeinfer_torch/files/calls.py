@@ -19,10 +19,9 @@ _COUNTS = ("size", "shape", "output_size", "length", "k", "n", "m", "steps", "re
 
 @dataclass(frozen=True, slots=True)
 class Read:
-    """One of the tensors that the layer reads, by position. With `as_number`, it counts as a Python number."""
+    """One of the tensors that the layer reads, by position."""
 
     index: int
-    as_number: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,10 +71,7 @@ def _input(given: Any, tensors: Sequence[Tensor]) -> Tensor | None:
         return None
     if not isinstance(given, Read):
         return Tensor((), None, (given,))
-    tensor = tensors[given.index]
-    if given.as_number and ops.first_element(tensor) is not None:
-        return tensor._replace(dtype=None)
-    return tensor
+    return tensors[given.index]
 
 
 def _written_into(ctx: Context, target: Tensor, result: Tensor) -> Tensor:

@@ -16,7 +16,6 @@ from shapeinfer_torch.files.schema import DTYPES, FxGraph, Node
 from shapeinfer_torch.files.values import Reference, flattened, items_of, value_of
 
 _HIGHER_ORDER = "torch.ops.higher_order."
-_NUMBER_DTYPES = {bool: "bool", int: "int64", float: "float64"}
 
 
 @dataclass(frozen=True)
@@ -143,12 +142,11 @@ class NodeReader:
         """The name of a tensor for an operand or a result of a subgraph. A number becomes a constant."""
         if isinstance(item, Reference):
             return scope.name(item.name)
-        if type(item) not in _NUMBER_DTYPES:
+        if not isinstance(item, int | float):
             raise _malformed(layer)
         self._literals += 1
         name = f"{layer}/number_{self._literals}"
-        element = item if isinstance(item, float) else int(item)
-        scope.builder.add_constant(name, Tensor((), _NUMBER_DTYPES[type(item)], (element,)))
+        scope.builder.add_constant(name, Tensor((), None, (item,)))
         return name
 
 

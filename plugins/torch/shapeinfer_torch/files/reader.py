@@ -99,4 +99,4 @@ def _input(graph: FxGraph, argument: Reference) -> Input:
         return Input(name, DTYPES.get(stored["dtype"]), stored["sizes"])
     if name not in graph.get("sym_int_values", {}):
         raise UnreadableModelError(f"the program's input {name[:80]!r} is neither a tensor nor a whole number")
-    return Input(name, "int64", [graph["sym_int_values"][name]], is_number=True)
+    return Input(name, None, [graph["sym_int_values"][name]], is_number=True)
