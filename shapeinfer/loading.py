@@ -20,7 +20,9 @@ from shapeinfer.registry.registry import Registry
 File: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | Blob
 
 
-def load(model: File | Mapping[str, Any] | object, weights: File | None = None, *, registry: Registry | None = None) -> Model:
+def load(
+    model: File | Mapping[str, Any] | object, weights: File | None = None, *, registry: Registry | None = None
+) -> Model:
     """Read a model from a path, from bytes, from a JSON graph as a dict, or from an object that a format takes.
 
     `weights` is an IR's .bin; beside a path it is found by itself. Only a path lets a reader open files nearby.

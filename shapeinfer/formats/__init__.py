@@ -5,11 +5,11 @@ file of any size. `confined_file` and `is_confined` keep the paths that a model 
 `zip_members` and `read_zip_member` read from a zip archive, within a limit.
 """
 
+from shapeinfer.formats.archives import read_zip_member, zip_members
 from shapeinfer.formats.body import Body
 from shapeinfer.formats.confinement import confined_file, is_confined
 from shapeinfer.formats.json_graph import body_parameter
 from shapeinfer.formats.protobuf import ProtobufField, protobuf_fields, without_weights
-from shapeinfer.formats.archives import read_zip_member, zip_members
 
 __all__ = [
     "Body",

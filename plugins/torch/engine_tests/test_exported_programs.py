@@ -101,7 +101,7 @@ def test_we_take_the_sizes_that_the_program_takes(function):
 
 def test_guards_find_nested_arguments_and_numbers():
     class Nested(nn.Module):
-        def forward(self, Batch, count, flag):  # noqa: N803 - PyTorch lowers the case of an input's name
+        def forward(self, Batch, count, flag):
             first, second = Batch["Parts"]
             return first.repeat(count) if flag and second.shape[0] > count else second
 

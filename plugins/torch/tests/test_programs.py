@@ -7,7 +7,20 @@ import pytest
 import shapeinfer
 from shapeinfer import Limits, TooLargeError, UnknownFormatError, UnreadableModelError
 from shapeinfer.dims import holds
-from torch_programs import BFLOAT16, BOOL, INT64, archive, node, number, program, stored, subgraph, symbol, tensors, zipped
+from torch_programs import (
+    BFLOAT16,
+    BOOL,
+    INT64,
+    archive,
+    node,
+    number,
+    program,
+    stored,
+    subgraph,
+    symbol,
+    tensors,
+    zipped,
+)
 
 RELU = node("y", "relu.default", self="x")
 SIMPLE = program({"x": stored("s0", 4)}, RELU)

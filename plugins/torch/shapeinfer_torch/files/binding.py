@@ -100,8 +100,9 @@ class Binder:
         autocast: Autocast | None,
         forgets_values: bool,
     ) -> Binding:
+        others: dict[str, Any] = {}
         if operator.by_position:
-            given, others = [item for _, value in arguments for item in items_of(value)], {}
+            given = [item for _, value in arguments for item in items_of(value)]
         else:
             given, others = _split(found, arguments)
         while given and given[-1] is None:

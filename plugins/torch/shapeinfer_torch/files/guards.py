@@ -75,7 +75,7 @@ def _shortened(guard: str) -> str:
 def _arguments_by_path(module: GraphModule, arguments: Sequence[Any]) -> Mapping[str, Any]:
     """The arguments by the keys that lead to them in a call of `forward`, joined by underscores."""
     # PyTorch names an input after that path, unless the name is taken. This also finds the fields of classes.
-    by_path = {argument.name: argument for argument in arguments if isinstance(argument, Reference)}
+    by_path: dict[str, Any] = {argument.name: argument for argument in arguments if isinstance(argument, Reference)}
     by_path |= {f"flat_args_{index}": argument for index, argument in enumerate(arguments)}
     paths = _paths(module)
     if len(paths) != len(arguments):

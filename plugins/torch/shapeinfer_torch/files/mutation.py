@@ -7,18 +7,21 @@ from collections.abc import Sequence
 from shapeinfer_torch.files.schema import Node
 from shapeinfer_torch.files.values import Reference, flattened, value_of
 
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 # These in-place forms change a tensor's shape or its flags, and none of its elements.
-KEEP_ELEMENTS = frozenset(
-    "as_strided_ detach_ requires_grad_ resize_ resize_as_ squeeze_ swapaxes_ swapdims_ t_ transpose_ unsqueeze_".split()
-)
+KEEP_ELEMENTS = _names("""
+    as_strided_ detach_ requires_grad_ resize_ resize_as_ squeeze_ swapaxes_ swapdims_ t_ transpose_ unsqueeze_
+""")
 # The outputs of these may share memory with their first argument.
-_VIEWS = KEEP_ELEMENTS | frozenset(
-    """
+_VIEWS = KEEP_ELEMENTS | _names("""
     _unsafe_view alias as_strided broadcast_to chunk contiguous detach diagonal dropout expand expand_as flatten mT
     moveaxis movedim narrow numpy_T permute ravel reshape reshape_as select slice split split_with_sizes squeeze
     swapaxes swapdims t tensor_split to transpose type_as unbind unflatten unfold unsqueeze view view_as
-    """.split()
-)
+""")
 _IN_PLACE_OPERATORS = {
     "__iand__": "__and__",
     "__ior__": "__or__",
