@@ -10,8 +10,9 @@ from pydantic import model_validator
 from shapeinfer import Context, Tensor, ops
 from shapeinfer.dialect import example
 from shapeinfer.params import Count, CountsPerAxis, Dtype, Flags, Size, invalid_param
-from shapeinfer.shapes import per_axis, same_padding
+from shapeinfer.shapes import dilated, per_axis, spatial_names
 from shapeinfer_xla.dialect import xla
+from shapeinfer_xla.rules.promotion import higher_precision
 from shapeinfer_xla.rules.windows import WindowParams
 
 _STABLEHLO = re.compile(r"\[(.*)\]x\[(.*)\]->\[(.*)\]")
@@ -105,34 +106,44 @@ def convolution(ctx: Context, params: ConvolutionParams, lhs: Tensor, rhs: Tenso
         ctx.require_rank(rhs, len(roles.rhs), what="rhs")
         lhs = ops.transpose(ctx, lhs.without_value(), roles.lhs)
         rhs = ops.transpose(ctx, rhs.without_value(), roles.rhs)
+    for taps in (rhs.shape or ())[2:]:
+        ctx.require(taps >= 1, "the kernel can't be empty", found=taps)
     y = ops.convolution(
         ctx,
         lhs,
         rhs,
         None,
-        _window(ctx, params, lhs, rhs),
+        params.window(params.rhs_dilation, params.lhs_dilation, _NAMES),
         groups=params.feature_group_count,
         batch_groups=params.batch_group_count,
         too_small="empty",
     )
+    _require_room_for_pads(ctx, params, lhs)
     if y.rank is not None:
         per_axis(params.window_reversal, y.rank - 2, "window_reversal")  # only its length matters
     if roles is not None:
         y = ops.transpose(ctx, y, [roles.out.index(axis) for axis in range(len(roles.out))])
-    return y.with_dtype(params.preferred_element_type or lhs.dtype)
+    dtype = _dtype(ctx, lhs, rhs)
+    return y.with_dtype(params.preferred_element_type or dtype)
 
 
-def _window(ctx: Context, params: ConvolutionParams, lhs: Tensor, rhs: Tensor) -> ops.Window:
-    """The window, for operands in the default layout."""
-    window = params.window(params.rhs_dilation, params.lhs_dilation, _NAMES)
-    if window.padding != "same" or lhs.shape is None:
-        return window
+def _require_room_for_pads(ctx: Context, params: ConvolutionParams, lhs: Tensor) -> None:
+    """Negative pads may take away all of an axis, but no more. The input has the default layout."""
+    if lhs.shape is None or isinstance(params.padding, str):
+        return
     sizes = lhs.shape[2:]
-    kernel = ctx.dims(rhs, lhs.rank, what="rhs")[2:]
-    if all(ctx.decide(taps >= 1) for taps in kernel):
-        return window
-    # An empty kernel may have more places than `ceil(size/stride)`, so the pads themselves must decide.
-    strides = per_axis(params.window_strides, len(sizes), "window_strides")
-    dilations = per_axis(params.rhs_dilation, len(sizes), "rhs_dilation")
-    pads = [same_padding(ctx, size, kernel[axis], strides[axis], dilations[axis]) for axis, size in enumerate(sizes)]
-    return window._replace(padding=pads, padding_end=0)
+    dilations = per_axis(params.lhs_dilation, len(sizes), "lhs_dilation")
+    for axis, name in enumerate(spatial_names(len(sizes))):
+        added = 2 * params.padding if isinstance(params.padding, int) else sum(params.padding[axis])
+        if added < 0:
+            size = dilated(ctx, sizes[axis], dilations[axis])
+            reason = f"the negative padding can't exceed the {name}"
+            ctx.require(size >= -added, reason, expected=f"at least {-added}", found=size)
+
+
+def _dtype(ctx: Context, lhs: Tensor, rhs: Tensor) -> str | None:
+    if lhs.dtype is None or rhs.dtype is None or lhs.dtype == rhs.dtype:
+        return ops.first_dtype(lhs, rhs)
+    message = f"XLA takes {lhs.dtype} with {rhs.dtype}, but JAX refuses a convolution of two dtypes"
+    ctx.warn("ambiguous", message)
+    return higher_precision(lhs, rhs)

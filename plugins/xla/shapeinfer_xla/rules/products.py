@@ -4,6 +4,7 @@ from shapeinfer import Context, InvalidParamsError, Params, Tensor, ops
 from shapeinfer.dialect import example
 from shapeinfer.params import Dtype, Sizes
 from shapeinfer_xla.dialect import xla
+from shapeinfer_xla.rules.promotion import higher_precision
 
 
 class DotParams(Params):
@@ -42,7 +43,7 @@ def dot_general(ctx: Context, params: DotParams, lhs: Tensor, rhs: Tensor) -> Te
         batch_a=params.lhs_batching_dimensions,
         batch_b=params.rhs_batching_dimensions,
     )
-    return product.with_dtype(params.preferred_element_type or lhs.dtype)
+    return product.with_dtype(params.preferred_element_type or higher_precision(lhs, rhs))
 
 
 def _require_pairs(role: str, lhs: tuple[int, ...], rhs: tuple[int, ...]) -> None:
