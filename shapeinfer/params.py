@@ -64,6 +64,14 @@ class Params(BaseModel):
         """
         return ()
 
+    def check_request(self, given: Mapping[str, Any]) -> Iterable[str]:
+        """Warnings about values that are dropped although they would change the answer. It may raise an error instead.
+
+        `given` is the request's parameters as they were written, the `ignored`, `needless` and unknown ones too.
+        It is called only where there are such, and never for a model file.
+        """
+        return ()
+
 
 def invalid_param(name: str, expected: str, found: object) -> InvalidParamsError:
     """The error for a parameter that is wrong beside the others, or for the inputs."""

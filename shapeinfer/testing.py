@@ -132,7 +132,8 @@ def _compare(layer: Layer, symbolic: Result, inputs: list[TensorSpec | None], si
         if not broken and not vague:
             raise AssertionError(f"{where} fails ({error}), but no condition says so") from None
         return
-    if broken:
+    # A rule may keep its answer and only warn of sizes that don't fit.
+    if broken and not any(problem.code == "shape_mismatch" for problem in concrete.problems):
         raise AssertionError(f"{where} works, but is said to need {broken.expr}")
     same_count = len(symbolic.outputs) == len(concrete.outputs)
     pairs = zip(symbolic.outputs, concrete.outputs, strict=False)

@@ -35,12 +35,14 @@ class Prepared(Protocol):
     params: Params
     version: int | None
     num_outputs: int | None
+    from_file: bool
 
 
 def context_for(layer: Prepared, state: State, site: Site = SINGLE_LAYER) -> Context:
     ctx = Context(state, site, layer.rule.channels_first)
     ctx.num_outputs = layer.num_outputs
     ctx.version = layer.version
+    ctx.from_file = layer.from_file
     return ctx
 
 

@@ -26,10 +26,12 @@ class Context(Checker):
     """The first argument of every rule. It is made for one call.
 
     `num_outputs` and `version` are the layer's, or None where the request doesn't give them.
+    `from_file` is true for a layer of a model file, and false for one that a person wrote: a request or a JSON graph.
     """
 
     num_outputs: int | None = None
     version: int | None = None
+    from_file: bool = False
     _lacks_computed_value = False  # the rule has asked for a value that the network computes from its data
 
     def __init__(

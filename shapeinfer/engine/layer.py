@@ -44,6 +44,7 @@ class Layer:
     ) -> None:
         self.rule = rule
         self.version = version
+        self.from_file = from_file
         if num_outputs is not None:
             self.num_outputs = whole_number(num_outputs, "num_outputs", 0)
             get_limits().check("max_tensors_per_layer", self.num_outputs or 0, "the number of a layer's outputs")

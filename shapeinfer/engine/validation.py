@@ -35,7 +35,7 @@ _MAX_WRONG_NAMES = 32  # more warnings tell nothing new, and each costs a search
 class _Names(NamedTuple):
     """The parameter names that a model knows."""
 
-    fields: dict[str, str]  # each field's name and aliases, to the field
+    fields: dict[str, str]  # each field's aliases and name, in the order in which they count, to the field
     ignored: frozenset[str]
     every: frozenset[str]
 
@@ -52,6 +52,7 @@ class _CheckedNames(NamedTuple):
     wanted: tuple[str, ...]  # the names to validate
     wrong: tuple[_WrongName, ...]
     missing: str | None  # the message, where the names are not enough
+    repeated: tuple[tuple[str, str], ...] = ()  # each name of a field that another name sets, with that other name
 
 
 @lru_cache(4096)
@@ -70,7 +71,7 @@ def names_of(model: type[Params]) -> _Names:
 def validate_params(
     model: type[Params], given: Mapping[str, Any], *, from_file: bool, context: Any = None
 ) -> tuple[Params, list[str]]:
-    """The parameters, and a warning for each unknown name. A value of None or blank text counts as not given.
+    """The parameters, and warnings about those that are dropped. A value of None or blank text counts as not given.
 
     A name that looks like a mistake for another is an error, except in a file, which its user may be unable to change.
     """
@@ -80,7 +81,7 @@ def validate_params(
             blank.append(name)
     # Only known names are cached, so that the cache holds nothing large.
     check = _check_known_names if given.keys() <= names_of(model).every else _check_names
-    wanted, wrong, missing = check(model, tuple(given), tuple(blank))
+    wanted, wrong, missing, repeated = check(model, tuple(given), tuple(blank))
     warnings = []
     for name, message, meant in wrong:
         question = f"; did you mean {meant!r}?" if meant else ""
@@ -89,12 +90,33 @@ def validate_params(
         warnings.append(f"{message} is ignored{question}")
     if missing:
         raise InvalidParamsError(missing, field="params")
-    if len(wanted) != len(given) or type(given) is not dict:
-        given = {name: given[name] for name in wanted}
+    drops_some = len(wanted) != len(given)
+    values = given
+    if drops_some or type(given) is not dict:
+        values = {name: given[name] for name in wanted}
     try:
-        return model.__pydantic_validator__.validate_python(given, context=context), warnings
+        params = model.__pydantic_validator__.validate_python(values, context=context)
     except ValidationError as error:
-        raise _explained(error, given) from None
+        raise _explained(error, values) from None
+    if from_file:
+        return params, warnings
+    for name, winner in repeated:
+        if not _agrees(params, values, name, winner, context):
+            warnings.append(f"parameter {name!r} is ignored: it disagrees with {winner!r}")
+    if drops_some:
+        warnings += params.check_request({name: value for name, value in given.items() if name not in blank})
+    return params, warnings
+
+
+def _agrees(params: Params, values: Mapping[str, Any], name: str, winner: str, context: Any) -> bool:
+    """Whether the value of `name` means the same as that of `winner`, as "2" and 2 do."""
+    model = type(params)
+    try:
+        other = model.__pydantic_validator__.validate_python({**values, winner: values[name]}, context=context)
+    except (ValidationError, InvalidParamsError):
+        return False
+    field = names_of(model).fields[name]
+    return bool(getattr(other, field) == getattr(params, field))
 
 
 def _check_names(model: type[Params], given: tuple[str, ...], blank: tuple[str, ...]) -> _CheckedNames:
@@ -115,7 +137,18 @@ def _check_names(model: type[Params], given: tuple[str, ...], blank: tuple[str, 
         needless = model.needless(known)
     except ValueError as error:
         return _CheckedNames((), tuple(wrong), str(error))
-    return _CheckedNames(tuple(name for name in known if name not in needless), tuple(wrong), None)
+    wanted = tuple(name for name in known if name not in needless)
+    return _CheckedNames(wanted, tuple(wrong), None, _repeated(names, wanted))
+
+
+def _repeated(names: _Names, given: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
+    """Each given name whose field an earlier alias sets, with that alias."""
+    winners: dict[str, str] = {}
+    repeated = []
+    for spelling, field in names.fields.items():
+        if spelling in given and winners.setdefault(field, spelling) != spelling:
+            repeated.append((spelling, winners[field]))
+    return tuple(repeated)
 
 
 _check_known_names = lru_cache(1024)(_check_names)

@@ -35,7 +35,9 @@ def answer(infer, case, inputs, sizes):
         return error.code
     if not all(holds(condition.predicate, sizes) for condition in result.conditions):
         return ShapeMismatchError.code
-    assert not result.problems, case["id"]
+    # The cases lean on defaults, and test which of two parameters counts.
+    assert {problem.code for problem in result.problems} <= {"default_differs", "unknown_param"}, case["id"]
+    assert not any("unknown parameter" in problem.message for problem in result.problems), case["id"]
     return [[evaluate(dim, sizes) for dim in shape] for shape in result.shapes]
 
 

@@ -55,10 +55,10 @@ def test_a_slip_that_would_change_the_shape_is_an_error(infer, type, params, mea
     "params",
     [
         {"kernel": 2, "strides": 2},
-        {"kernel": "2,2", "strides": "2,2", "kernel-x": "junk", "stride-x": 5, "stride": "1,1,5,5"},
+        {"kernel": "2,2", "strides": "2,2", "kernel-x": "2", "stride-x": 2, "stride": "1,1,2,2"},
         {"kernel-x": "2", "kernel-y": "2", "stride-x": "2", "stride-y": "2", "stride": "1,1,2,2"},
         {"kernel_size": 2, "stride": 2},
-        {"kernel_size": 3, "kernel_h": 2, "kernel_w": 2, "stride": 2, "stride_h": 0},
+        {"kernel_size": 2, "kernel_h": 2, "kernel_w": 2, "stride": 2, "stride_h": 0},
     ],
 )
 def test_the_spellings_of_a_window_agree(infer, params):

@@ -7,9 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from shapeinfer.builtin.files import constants
+from shapeinfer.builtin.files.blobs import WeightBlob, weight_blobs, with_blobs
 from shapeinfer.builtin.files.parameters import parameters, port_maps
 from shapeinfer.builtin.files.split import EQUAL_PARTS, with_parts
 from shapeinfer.builtin.files.wiring import Wiring
+from shapeinfer.builtin.rules.weights import WeightedParams
 from shapeinfer.engine.rule import Rule
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.errors import UnreadableModelError, quote
@@ -44,7 +46,7 @@ class _Reader:
         self._weights = weights
         self._registry = registry
         self._top = GraphBuilder(registry)
-        self._rules: dict[tuple[Rule, tuple[str | None, ...]], Rule] = {}
+        self._rules: dict[tuple[Rule, tuple[str | None, ...], tuple[WeightBlob, ...]], Rule] = {}
         self._valueless: list[str] = []  # constants that decide shapes, but can't be read without the .bin
 
     def graph(self) -> Graph:
@@ -130,11 +132,11 @@ class _Reader:
             type, params = with_parts(layer, params)
         elif kind == "activation" and self._registry.versions(params.get("type", "")):
             type = params.pop("type")
-        blob_sizes = [max(integer(blob, "size", 0), 0) for blob in constants.blobs(layer)]
-        self._top.add_weight_bytes(sum(blob_sizes))
+        blobs = weight_blobs(self._net, layer)
+        self._top.add_weight_bytes(sum(blob.size for blob in blobs))
         outputs = wiring.outputs_of(layer)
         precisions = tuple([self._dtype(layer, port) for port in layer.outputs])
-        builder.add_layer(layer.name, self._rule(type, precisions), params, wiring.inputs_of(layer), outputs)
+        builder.add_layer(layer.name, self._rule(type, precisions, blobs), params, wiring.inputs_of(layer), outputs)
         for tensor, port, dtype in zip(outputs, layer.outputs, precisions, strict=True):
             builder.declare(tensor, port.dims or None, dtype)
 
@@ -150,15 +152,18 @@ class _Reader:
             builder.add_output(entry["from"])
         return {**maps, "body": builder.build()}
 
-    def _rule(self, type: Rule | str, precisions: tuple[str | None, ...]) -> Rule | str:
-        """The type's rule, with the file's dtypes on its outputs. Layers that agree in both share one rule."""
+    def _rule(self, type: Rule | str, precisions: tuple[str | None, ...], blobs: tuple[WeightBlob, ...]) -> Rule | str:
+        """The type's rule, with the file's dtypes and weights. Layers that agree in all three share one rule."""
         versions = self._registry.versions(type) if isinstance(type, str) else (type,)
-        if not versions or not any(precisions):
+        if not versions or not (blobs or any(precisions)):
             return type
         rule = versions[0]
-        if (rule, precisions) not in self._rules:
-            self._rules[rule, precisions] = _with_precisions(rule, precisions)
-        return self._rules[rule, precisions]
+        key = rule, precisions, blobs
+        if key not in self._rules:
+            if blobs and issubclass(rule.params, WeightedParams):
+                rule = with_blobs(rule, blobs)
+            self._rules[key] = _with_precisions(rule, precisions)
+        return self._rules[key]
 
 
 def _with_precisions(rule: Rule, precisions: Sequence[str | None]) -> Rule:

@@ -11,6 +11,7 @@ from pydantic import BeforeValidator
 from shapeinfer import dtypes, ops
 from shapeinfer.builtin.dialect import ie
 from shapeinfer.builtin.rules.parameters import LENIENT, LayerParams
+from shapeinfer.builtin.rules.weights import per_channel
 from shapeinfer.dialect import example
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor, as_dim
@@ -145,7 +146,6 @@ _ACTIVATIONS = {
     "ELU": "Exponential linear unit.",
     "HardSigmoid": "A sigmoid made of three straight lines.",
     "Logistic": "The logistic function of each element; the same as Sigmoid.",
-    "PReLU": "Rectified linear unit with learned slopes below 0.",
     "ReLU": "Rectified linear unit, leaky where `negative_slope` is set.",
     "ReLU6": "Rectified linear unit with an upper limit, 6 by default.",
     "Selu": "Scaled exponential linear unit.",
@@ -182,7 +182,7 @@ _FUNCTIONS: dict[str, tuple[str, ops.Operation | None]] = {
 }
 
 
-# Further inputs, such as PReLU's slopes, don't bear on the shape.
+# Further inputs don't bear on the shape.
 _unary = partial(ie.unary, params=LayerParams, inputs=("data", "*rest"), example=example([1, 64, 56, 56]))
 
 _unary(
@@ -192,6 +192,13 @@ _unary(
     example=example([1, 64, 56, 56], type="sigmoid"),
 )
 _unary("PowerFile", summary="Shift each element by an amount that the weights give.")
+ie.rule(
+    "PReLU",
+    kind="elementwise",
+    summary="Rectified linear unit with learned slopes below 0.",
+    ignored=_ACTIVATION_PARAMS,
+    example=example([1, 64, 56, 56]),
+)(per_channel)
 for name, summary in _ACTIVATIONS.items():
     _unary(name, summary=summary, ignored=_ACTIVATION_PARAMS)
 for name, (result, operation) in _FUNCTIONS.items():

@@ -4,17 +4,27 @@ from __future__ import annotations
 
 from shapeinfer.builtin.dialect import ie
 from shapeinfer.builtin.rules.parameters import LayerParams
+from shapeinfer.builtin.rules.weights import PerChannelParams, per_channel
 from shapeinfer.dialect import example
 
+
+class StatisticsParams(PerChannelParams):
+    """No parameter decides the shape."""
+
+    shares_weights = False
+
+
+_WITH_WEIGHTS: dict[str, tuple[str, type[PerChannelParams]]] = {
+    "BatchNormalization": ("Normalize each channel by its stored mean and variance.", StatisticsParams),
+    "Normalize": ("Divide by the L2 norm, then scale.", PerChannelParams),
+    "ScaleShift": ("Multiply each channel by a weight and add a bias.", PerChannelParams),
+}
 _NORMALIZATIONS = {
-    "BatchNormalization": "Normalize each channel by its stored mean and variance.",
     "GRN": "Divide each position by its L2 norm across channels.",
     "LogSoftMax": "The logarithm of SoftMax along an axis.",
     "LRN": "Local response normalization.",
     "MVN": "Subtract the mean and, optionally, divide by the standard deviation.",
     "Norm": "Local response normalization; the same as LRN.",
-    "Normalize": "Divide by the L2 norm, then scale.",
-    "ScaleShift": "Multiply each channel by a weight and add a bias.",
     "SoftMax": "Turn scores along an axis into probabilities.",
 }
 _IGNORED = (
@@ -32,3 +42,12 @@ for name, summary in _NORMALIZATIONS.items():
         inputs=("data", "*rest"),
         example=example([1, 64, 56, 56]),
     )
+for name, (summary, params) in _WITH_WEIGHTS.items():
+    ie.rule(
+        name,
+        kind="normalization",
+        summary=summary,
+        params=params,
+        ignored=_IGNORED,
+        example=example([1, 64, 56, 56]),
+    )(per_channel)

@@ -7,16 +7,20 @@ from pydantic import Field
 from shapeinfer import ops, shapes
 from shapeinfer.builtin.dialect import ie
 from shapeinfer.builtin.rules.parameters import LayerParams
+from shapeinfer.builtin.rules.weights import WeightedParams, WeightShapes, check_weights
 from shapeinfer.dialect import example
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.params import Count, Flag
 
 
-class FullyConnectedParams(LayerParams):
+class FullyConnectedParams(WeightedParams):
     out_size: Count = Field(alias="out-size")
 
     slips = dict.fromkeys(("output", "out_features", "units"), "out-size")
+
+    def weight_shapes(self, ctx: Context, shape: shapes.Shape) -> WeightShapes:
+        return {"weights": (self.out_size, ctx.product(shape[1:])), "biases": (self.out_size,)}
 
 
 class GemmParams(LayerParams):
@@ -36,7 +40,9 @@ def fully_connected(
     biases: Tensor | None = None,
 ) -> Tensor:
     """Map all of each sample's elements to `out-size` outputs."""
-    return ops.linear(ctx, data, params.out_size, flatten_from=1)
+    output = ops.linear(ctx, data, params.out_size, flatten_from=1)
+    check_weights(ctx, params, data, weights, biases)
+    return output
 
 
 ie.variant(

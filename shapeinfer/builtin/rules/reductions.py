@@ -10,6 +10,7 @@ from typing import NamedTuple
 from shapeinfer import dtypes, ops
 from shapeinfer.builtin.dialect import ie
 from shapeinfer.builtin.rules.parameters import LayerParams
+from shapeinfer.builtin.rules.surprises import uses_default, warn_of_default
 from shapeinfer.dialect import constant, example
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Element, Tensor
@@ -87,6 +88,8 @@ def _mapped(ctx: Context, step: _Step | None, x: Tensor, count: int) -> Tensor:
 def _reduce(how: _Reduction, ctx: Context, params: ReduceParams, data: Tensor, axes: Tensor) -> Tensor:
     terms = _mapped(ctx, how.before, data, 1)
     joined = ops.reduce(ctx, terms, axes, params.keep_dims, how.join)
+    if uses_default(ctx, params, "keep_dims") and axes.shape != (0,):
+        warn_of_default(ctx, "keep_dims", "the reduced axes stay, with size 1", "PyTorch removes them")
     if how.after is None:
         return joined
     elements, results = ops.listed(terms), ops.listed(joined)
@@ -100,7 +103,7 @@ for name, how in _REDUCTIONS.items():
         name,
         kind="reduction",
         summary=f"The {how.result} along the listed axes, which become 1 or, without `keep_dims`, go.",
-        example=example([1, 64, 7, 7], constant([2, 3])),
+        example=example([1, 64, 7, 7], constant([2, 3]), keep_dims=True),
     )(partial(_reduce, how))
 
 
@@ -117,6 +120,8 @@ def arg_max(ctx: Context, params: ArgMaxParams, data: Tensor) -> Tensor:
     """The `top_k` largest elements along `axis`, or without one, of each whole sample."""
     if params.axis is not None:
         return ops.top_k(ctx, data, params.top_k, params.axis)
+    if uses_default(ctx, params, "axis"):
+        warn_of_default(ctx, "axis", "ArgMax searches each sample", "torch.argmax searches the whole tensor")
     if data.shape is None:
         return data.with_shape(None)
     batch, *sample = ctx.dims(data, min_rank=1)

@@ -5,10 +5,12 @@ from __future__ import annotations
 from shapeinfer import ops
 from shapeinfer.builtin.dialect import ie
 from shapeinfer.builtin.rules.parameters import LayerParams
+from shapeinfer.builtin.rules.surprises import uses_default, warn_of_default, warn_of_overridden
 from shapeinfer.dialect import constant, example
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.params import Int, Ints
+from shapeinfer.shapes import Shape
 
 
 class ReshapeParams(LayerParams):
@@ -31,13 +33,26 @@ def reshape(ctx: Context, params: ReshapeParams, data: Tensor, target: Tensor | 
     """Take the shape in the second input or in `dim`, where 0 copies a size and -1 takes what is left."""
     if target is None:
         return ops.reshape(ctx, data, params.dim or (-1,), zero_copies=True)
-    return ops.reshape(ctx, data, ctx.entries(target, "the target shape"), zero_copies=True)
+    output = ops.reshape(ctx, data, ctx.entries(target, "the target shape"), zero_copies=True)
+    if params.dim and output.shape is not None and _contradicts(params.dim, output.shape):
+        warn_of_overridden(ctx, "dim", "the second input")
+    return output
+
+
+def _contradicts(dim: tuple[int, ...], shape: Shape) -> bool:
+    """Whether a target states another rank or size than the shape has."""
+    if len(dim) != len(shape):
+        return True
+    return any(stated > 0 and isinstance(size, int) and size != stated for stated, size in zip(dim, shape, strict=True))
 
 
 @ie.rule("Flatten", kind="rearrange", example=example([2, 3, 4, 5], axis=1))
 def flatten(ctx: Context, params: FlattenParams, data: Tensor) -> Tensor:
     """Merge the axes from `axis` to `end_axis`, both included, into one."""
-    return ops.flatten(ctx, data, params.axis, params.end_axis)
+    output = ops.flatten(ctx, data, params.axis, params.end_axis)
+    if uses_default(ctx, params, "axis") and output.rank != data.rank:
+        warn_of_default(ctx, "axis", "Flatten merges the batch too", "PyTorch's nn.Flatten starts at axis 1")
+    return output
 
 
 @ie.rule("Squeeze", kind="rearrange", example=example([1, 3, 1, 5], constant([0, 2])))

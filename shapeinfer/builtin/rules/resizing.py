@@ -10,11 +10,14 @@ from shapeinfer import ops
 from shapeinfer.builtin.dialect import ie
 from shapeinfer.builtin.rules.factors import as_fraction
 from shapeinfer.builtin.rules.parameters import LayerParams
+from shapeinfer.builtin.rules.surprises import surely_differ, warn_of_overridden
 from shapeinfer.dialect import example
-from shapeinfer.dims import Dim
+from shapeinfer.dims import Dim, ceil_div
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.params import Count, Float, Int, Size, invalid_param, missing_param
+
+_FACTORS = ("factor", "zoom_factor", "shrink_factor")
 
 
 class UpsamplingParams(LayerParams):
@@ -65,7 +68,13 @@ def upsampling(ctx: Context, params: UpsamplingParams, data: Tensor) -> Tensor:
 def resample(ctx: Context, params: ResampleParams, data: Tensor, target: Tensor | None = None) -> Tensor:
     """Scale every spatial size by `factor`, rounding up, or take the whole shape from the second input."""
     if target is not None:
-        return _to_target(ctx, data, target, data.rank)
+        output = _to_target(ctx, data, target, data.rank)
+        if params.factor and params.factor > 0 and data.shape and output.shape:
+            factor = as_fraction(params.factor)
+            scaled = [ceil_div(size * factor.numerator, factor.denominator) for size in data.shape[2:]]
+            if surely_differ(ctx, scaled, output.shape[2:]):
+                warn_of_overridden(ctx, "factor", "the second input")
+        return output
     if params.factor is None:
         raise missing_param("factor", "where there is one input")
     if params.factor <= 0:
@@ -77,14 +86,38 @@ def resample(ctx: Context, params: ResampleParams, data: Tensor, target: Tensor 
 def interp(ctx: Context, params: InterpParams, data: Tensor, target: Tensor | None = None) -> Tensor:
     """Resize to `height` and `width`, by a factor, or to the whole shape in the second input."""
     if target is not None:
-        return _to_target(ctx, data, target, 4)
-    for name in ("factor", "zoom_factor", "shrink_factor"):
+        output = _to_target(ctx, data, target, 4)
+        _warn_of_other_sizes(ctx, params, data, output, "the second input")
+        return output
+    for name in _FACTORS:
         if (factor := getattr(params, name)) < 0:
             raise invalid_param(name, "a number of at least 0", factor)
     batch, channels, height, width = ctx.dims(data, 4)
     height = params.height or _interpolated(ctx, params, height, "height")
     width = params.width or _interpolated(ctx, params, width, "width")
-    return data.with_shape((batch, channels, height, width))
+    output = data.with_shape((batch, channels, height, width))
+    if params.height and params.width:
+        _warn_of_other_sizes(ctx, params, data, output, "'height' and 'width'")
+    elif params.zoom_factor and params.factor not in (0, 1, params.zoom_factor):
+        warn_of_overridden(ctx, "factor", "'zoom_factor'")
+    return output
+
+
+def _warn_of_other_sizes(ctx: Context, params: InterpParams, data: Tensor, output: Tensor, winner: str) -> None:
+    """Warn of parameters that ask for other sizes than `winner` has given the output."""
+    if ctx.from_file or data.shape is None or output.shape is None or (data.rank, output.rank) != (4, 4):
+        return
+    # Converters write 1 for a factor that they don't use.
+    factors = [name for name in _FACTORS if getattr(params, name) not in (0, 1)]
+    has_valid_factors = factors and all(getattr(params, name) > 0 for name in factors)
+    for axis, what, stated in ((2, "height", params.height), (3, "width", params.width)):
+        size, actual = data.shape[axis], output.shape[axis]
+        if stated and surely_differ(ctx, [stated], [actual]):
+            warn_of_overridden(ctx, what, winner)
+        # Only where this holds does `_interpolated` require nothing.
+        has_pixels = ctx.decide(size + params.pad_beg + params.pad_end >= 1)
+        if has_valid_factors and has_pixels and surely_differ(ctx, [_interpolated(ctx, params, size, what)], [actual]):
+            warn_of_overridden(ctx, factors[0], winner)
 
 
 def _interpolated(ctx: Context, params: InterpParams, size: Dim, what: str) -> Dim:

@@ -8,6 +8,7 @@ from shapeinfer import ops
 from shapeinfer.builtin.dialect import ie
 from shapeinfer.builtin.rules.inputs import leading_sizes
 from shapeinfer.builtin.rules.parameters import LayerParams
+from shapeinfer.builtin.rules.surprises import surely_differ, warn_of_overridden
 from shapeinfer.dialect import constant, example
 from shapeinfer.dims import Dim
 from shapeinfer.engine.context import Context
@@ -44,7 +45,21 @@ def crop(ctx: Context, params: CropParams, data: Tensor, reference: Tensor | Non
     for axis, size in zip(axes, sizes, strict=True):
         reason = f"the crop must leave some of the {ctx.describe_axis(axis, len(data.shape))}"
         ctx.require(size >= 1, reason, expected="at least 1", found=size)
+    _warn_of_other_sizes(ctx, params, [data.shape[axis] for axis in axes], sizes, reference)
     return ops.crop(ctx, data, axes, starts, sizes)
+
+
+def _warn_of_other_sizes(
+    ctx: Context, params: CropParams, whole: Sequence[Dim], cropped: Sequence[Dim], reference: Tensor | None
+) -> None:
+    """Warn where one of the three ways to state the sizes disagrees with the one that counts."""
+    winner = "'dim'" if reference is None else "the second input"
+    if params.dim is not None and surely_differ(ctx, params.dim, cropped):
+        warn_of_overridden(ctx, "dim", winner)
+    if params.crop_begin is not None and params.crop_end is not None:
+        cuts = zip(whole, params.crop_begin, params.crop_end, strict=False)
+        if surely_differ(ctx, [size - before - after for size, before, after in cuts], cropped):
+            warn_of_overridden(ctx, "crop_end", winner)
 
 
 def _crop_extents(

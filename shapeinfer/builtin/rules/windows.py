@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Annotated, ClassVar, cast
+from functools import cache
+from typing import Annotated, Any, ClassVar, cast
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
 from shapeinfer.builtin.rules.parameters import LayerParams
+from shapeinfer.builtin.rules.surprises import surely_differ
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.errors import InvalidParamsError, quote
 from shapeinfer.ops import Window
-from shapeinfer.params import Count, CountsPerAxis, Size, SizesPerAxis, lowercase
+from shapeinfer.params import Count, CountsPerAxis, Size, Sizes, SizesPerAxis, lowercase
 from shapeinfer.shapes import dilated, per_axis
+from shapeinfer.shapes.convolution import explicit_pads, spell_out
 
 AUTOMATIC_PADS = ("same_upper", "same_lower", "valid")
 _AUTO_PAD_WORDS = ("explicit", "notset", *AUTOMATIC_PADS)
@@ -38,6 +41,9 @@ CAFFE: _Spelling = {
     "stride": ("stride", "stride_h", "stride_w"),
     "pad": ("pad", "pad_h", "pad_w"),
 }
+# The spatial axis that a name is for, by its ending. A name with none of these is for all axes.
+_AXIS_BY_ENDING = {"-y": -2, "-b": -2, "-h": -2, "-x": -1, "-r": -1, "-w": -1}
+_PADS_AT_END = ("pads-end", "pad-r", "pad-b")
 
 
 class WindowParams(LayerParams):
@@ -92,6 +98,60 @@ class WindowParams(LayerParams):
                 needless.update(*spelling.values())
         return needless
 
+    def check_request(self, given: Mapping[str, Any]) -> Iterable[str]:
+        """Names of another spelling than the kernel's, whose values disagree with those that count."""
+        chosen = self._spelling_of(given) or {}
+        warnings = []
+        for role, own_names in chosen.items():
+            winners = [name for name in own_names if name in given]
+            if not winners:
+                continue  # the others are `misplaced`
+            for name in self._dropped_names(role, chosen):
+                if name in given and not self._agrees(role, name, given[name]):
+                    warnings.append(f"parameter {name!r} is ignored: it disagrees with {winners[0]!r}")
+        return warnings
+
+    @classmethod
+    def _dropped_names(cls, role: str, chosen: _Spelling) -> list[str]:
+        """The names that the type accepts for a role, but for those of the chosen spelling."""
+        names: list[str] = []
+        for spelling in cls._spellings:
+            if spelling is not chosen:
+                names += spelling.get(role, ())
+        if role == "stride" and CAFFE not in cls._spellings:
+            names.append("stride")  # files of version 2 have it on convolutions too
+        return names
+
+    def _agrees(self, role: str, name: str, value: Any) -> bool:
+        """Whether a dropped parameter says what the window does."""
+        try:
+            written = _sizes_adapter().validate_python(value)
+        except ValidationError:
+            return False
+        name = name.replace("_", "-")
+        if name.endswith(("-h", "-w")) and written == (0,):
+            return True  # Caffe's way to leave it unset
+        if role in ("stride", "dilation"):
+            written = tuple([entry or 1 for entry in written])
+        actual = self._stated(role, at_end=name in _PADS_AT_END)
+        axis = _AXIS_BY_ENDING.get(name[-2:])
+        if axis is not None and len(actual) > 1:
+            actual = (actual[axis],)
+        if name == "stride" and len(written) == 4:
+            written = written[2:]  # files of version 2 list the batch and the channels too
+        if len(written) == 1 or len(actual) == 1:
+            return set(written) == set(actual)
+        return written == actual
+
+    def _stated(self, role: str, *, at_end: bool) -> tuple[int, ...]:
+        """A setting of the window: an entry for each axis, or one for all."""
+        kernel, window = self.stated_window()
+        settings = {"kernel": kernel, "stride": window.strides, "dilation": window.dilations, "pad": window.padding}
+        if at_end and window.padding_end is not None:
+            settings["pad"] = window.padding_end
+        setting = settings[role]
+        return (setting,) if isinstance(setting, int) else cast("tuple[int, ...]", setting)
+
     @property
     def spatial_rank(self) -> int | None:
         """How many axes the window has. None where single numbers stand for every axis."""
@@ -117,6 +177,11 @@ class WindowParams(LayerParams):
 
     def stated_dilations(self) -> int | tuple[int, ...]:
         return 1
+
+
+@cache  # making it is slow, and few requests need it
+def _sizes_adapter() -> TypeAdapter[tuple[int, ...]]:
+    return TypeAdapter(Sizes)
 
 
 def sliding_window(
@@ -150,3 +215,28 @@ def sliding_window(
     dilations = per_axis(params.stated_dilations(), count, "dilations")
     pads = [dilated(ctx, kernel[axis], dilations[axis]) - strides[axis] for axis in range(count)]
     return kernel, window._replace(padding=pads, padding_end=0)
+
+
+def warn_of_unused_pads(
+    ctx: Context, params: WindowParams, data: Tensor, output: Tensor, *, transposed: bool = False
+) -> None:
+    """Warn where a request has pads beside `auto_pad`, and they would give other sizes."""
+    if params.auto_pad not in AUTOMATIC_PADS or ctx.from_file or data.shape is None or output.shape is None:
+        return
+    kernel, window = params.stated_window()
+    count = len(data.shape) - 2
+    begins, ends = explicit_pads(window, count)
+    if not any(begins + ends):
+        return
+    kernels = spell_out(window, "kernel_size", kernel, count)
+    strides = spell_out(window, "strides", window.strides, count)
+    dilations = spell_out(window, "dilations", window.dilations, count)
+    padded_sizes = []
+    for axis, size in enumerate(data.shape[2:]):
+        overhang = dilated(ctx, kernels[axis], dilations[axis]) - begins[axis] - ends[axis]
+        if transposed:
+            padded_sizes.append((size - 1) * strides[axis] + overhang)
+        else:
+            padded_sizes.append((size - overhang) // strides[axis] + 1)
+    if params.auto_pad == "valid" or surely_differ(ctx, padded_sizes, output.shape[2:]):
+        ctx.warn("unknown_param", f"the pads are ignored: they disagree with auto_pad {params.auto_pad!r}")

@@ -1,0 +1,81 @@
+"""Whether a layer's weights fit its parameters and its input. They never decide the output's shape."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from math import prod
+from typing import ClassVar
+
+from shapeinfer.builtin.rules.parameters import LayerParams
+from shapeinfer.dims import Truth, all_of, eq
+from shapeinfer.engine.context import Context
+from shapeinfer.engine.tensor import Tensor
+from shapeinfer.shapes import Shape
+
+# The shapes of a layer's "weights" and "biases". A legacy IR has the same names for its blobs.
+WeightShapes = Mapping[str, Shape]
+
+
+class WeightedParams(LayerParams):
+    """The parameters of a type that has weights."""
+
+    shares_weights: ClassVar[bool] = False  # then one weight may serve all channels
+
+    def weight_shapes(self, ctx: Context, shape: Shape) -> WeightShapes:
+        """The shapes that its weights must have, for an input that the rule has accepted."""
+        raise NotImplementedError
+
+
+class PerChannelParams(WeightedParams):
+    """No parameter decides the shape."""
+
+    shares_weights = True
+
+    def weight_shapes(self, ctx: Context, shape: Shape) -> WeightShapes:
+        if len(shape) < 2:
+            return {}
+        channels = (shape[1],)
+        return {"weights": channels, "biases": channels}
+
+
+def check_weights(
+    ctx: Context, params: WeightedParams, data: Tensor, weights: Tensor | None, biases: Tensor | None
+) -> None:
+    """Check the weights that a layer gets as inputs. A misfit is an error in a file, and a warning in a request."""
+    if data.shape is None or (weights is None and biases is None):
+        return
+    given = {"weights": weights, "biases": biases}
+    for name, needed in params.weight_shapes(ctx, data.shape).items():
+        tensor = given[name]
+        if tensor is None or tensor.shape is None:
+            continue
+        fits = _fits(ctx, params, needed, tensor.shape)
+        reason = misfit_reason(name)
+        if ctx.from_file:
+            ctx.require(fits, reason, expected=needed, found=tensor.shape)
+        elif not ctx.try_require(fits, reason):
+            ctx.warn("shape_mismatch", f"{reason}: expected {list(needed)}, found {list(tensor.shape)}")
+
+
+def misfit_reason(name: str) -> str:
+    return f"the {name} must fit the layer's parameters and input"
+
+
+def _fits(ctx: Context, params: WeightedParams, needed: Shape, found: Shape) -> Truth:
+    # The engine only counts elements, so files hold weights flat, or with any other axes.
+    if len(found) == len(needed) > 1 and not ctx.from_file:
+        return all_of(eq(a, b) for a, b in zip(needed, found, strict=True))
+    count = prod(found)
+    if params.shares_weights:
+        return eq(count, prod(needed)) | eq(count, 1)
+    return eq(count, prod(needed))
+
+
+def per_channel(ctx: Context, params: PerChannelParams, data: Tensor, *rest: Tensor) -> Tensor:
+    """The rule of a type that keeps the input's shape, and whose further inputs have a number for each channel."""
+    for index, tensor in enumerate(rest):
+        if index == 1:
+            check_weights(ctx, params, data, None, tensor)
+        else:
+            check_weights(ctx, params, data, tensor, None)
+    return data.with_shape(data.shape)
