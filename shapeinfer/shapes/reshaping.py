@@ -25,6 +25,7 @@ def reshape(
 
     One entry may be -1, and takes what is left. With `zero_copies`, a 0 copies the input's size at its position.
     A size of 0 beside the -1 is an error. With `skip_zeros` it is not, and the zeros of both shapes are left out.
+    Where zeros are copied, only those are left out.
     """
     if target.count(-1) > 1:
         message = f"the target may hold one -1 at most: found {list(target)}"
@@ -40,11 +41,33 @@ def reshape(
         return tuple(sizes)
     if None in entries and not ctx.decide(ctx.product(sizes) >= 1):
         left_over = ctx.fresh("missing_value")  # beside a 0, the element count says nothing of it
+    elif skip_zeros and zero_copies:
+        own, given = _without_empty_copies(ctx, shape, target, entries)
+        left_over = _left_over(ctx, own, given, target)
     elif skip_zeros and ctx.decide(is_empty(sizes)) is not False:
         left_over = _left_beside_zero(ctx, shape, sizes)
     else:
         left_over = _left_over(ctx, shape, sizes, target)
     return tuple(left_over if size is None or size == -1 else size for size in entries)
+
+
+def _without_empty_copies(
+    ctx: Checker, shape: Sequence[Dim], target: Sequence[Dim | None], entries: Sequence[Dim | None]
+) -> tuple[list[Dim], list[Dim]]:
+    """The input's sizes and the target's but for its -1, with 1 for both where a 0 copies a size that may be 0."""
+    own, given = list(shape), []
+    for axis, (written, size) in enumerate(zip(target, entries, strict=True)):
+        if written is None or size is None or size == -1:
+            continue
+        if axis >= len(shape) or _is_not_zero(ctx, size) or _is_not_zero(ctx, shape[axis]):
+            given.append(size)
+        elif size == shape[axis]:
+            own[axis] = 1  # whether it is copied or stated, it cancels
+        else:
+            is_copy = ctx.reduce(eq(written, 0))
+            own[axis] = if_else(is_copy, 1, shape[axis])
+            given.append(if_else(is_copy, 1, size))
+    return own, given
 
 
 def _left_over(ctx: Checker, shape: Sequence[Dim], sizes: list[Dim], target: Sequence[Dim | None]) -> Dim:

@@ -23,7 +23,8 @@ class Squeezing(Params):
 def reshape(ctx: Context, params: Reshaping, x: Tensor, shape: Tensor) -> Tensor:
     """The same elements in another shape; with special_zero, a 0 copies the input's size."""
     ctx.require_rank(shape, 1, what="the target shape")
-    return ops.reshape(ctx, x, ctx.entries(shape, "the target shape"), zero_copies=params.special_zero)
+    target = ctx.entries(shape, "the target shape")
+    return ops.reshape(ctx, x, target, zero_copies=params.special_zero, skip_zeros=params.special_zero)
 
 
 @openvino.rule("Squeeze", since=1, kind="rearrange", example=example([2, 1, 6], constant([1])))

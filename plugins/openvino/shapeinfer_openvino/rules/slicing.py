@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Self
+
+from pydantic import model_validator
 
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import constant, example
-from shapeinfer.params import Flags
+from shapeinfer.params import Flags, invalid_param
 from shapeinfer_openvino.dialect import openvino
 
 
@@ -16,6 +19,13 @@ class Masks(Params):
     new_axis_mask: Flags = ()
     shrink_axis_mask: Flags = ()
     ellipsis_mask: Flags = ()
+
+    @model_validator(mode="after")
+    def _require_one_ellipsis(self) -> Self:
+        # OpenVINO counts the bits past the end of `begin` too, although they have no other effect.
+        if sum(self.ellipsis_mask) > 1:
+            raise invalid_param("ellipsis_mask", "one ellipsis at most", [int(bit) for bit in self.ellipsis_mask])
+        return self
 
 
 def _positions(mask: Sequence[bool]) -> set[int]:
