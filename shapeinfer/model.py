@@ -11,7 +11,7 @@ from shapeinfer.analysis.program import Program
 from shapeinfer.analysis.result import ModelResult, walk_of
 from shapeinfer.errors import InvalidRequestError, quote
 from shapeinfer.formats.files import write_whole
-from shapeinfer.formats.format import Format, Source
+from shapeinfer.formats.format import Format, Source, after_rewriting, require_unchanged
 from shapeinfer.formats.guards import guarded, returned
 from shapeinfer.graph.graph import Graph, structure_of
 from shapeinfer.graph.inputs import input_specs, walk_graph
@@ -55,6 +55,9 @@ class Model:
     def save(self, path: str | os.PathLike[str], result: ModelResult) -> None:
         """Write what `annotate` gives. If that fails, a file that was there stays whole."""
         write_whole(Path(path), self._annotated(result, Path(path)))
+        own = self._source.data.path
+        if own is not None and os.path.realpath(own) == os.path.realpath(path):
+            self._source = after_rewriting(self._source)
 
     def _annotated(self, result: ModelResult, destination: Path | None) -> bytes:
         if self._format.annotate is None:
@@ -64,6 +67,7 @@ class Model:
         if walk_of(result).graph is not self._graph:
             raise InvalidRequestError("the result is another model's")
         result.raise_for_errors()
+        require_unchanged(self._source)
         with guarded(self._format, "writer"):
             return returned(bytes, self._format.annotate(self._source, result, destination))
 

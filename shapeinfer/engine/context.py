@@ -214,6 +214,8 @@ class Context(Checker):
         self._lacks_computed_value = self._site.sources.is_computed(tensor)
         if not self._lacks_computed_value:
             hint = "" if self._layer else '; give it as {"value": [...]}, or as @1,2 on the command line'
+            if fault := self._site.sources.fault_behind(tensor):
+                hint = f": {fault}"
             self.warn("missing_value", f"the value of {what} isn't known, so some output sizes aren't either{hint}")
 
 

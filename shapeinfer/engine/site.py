@@ -15,6 +15,10 @@ class Sources:
         """Whether it comes from the network's data, so that no request could supply it."""
         return False
 
+    def fault_behind(self, tensor: Tensor) -> str | None:
+        """Why a constant that it comes from can't be read, where that is so."""
+        return None
+
     def follows_sizes(self, tensor: Tensor) -> bool:
         """Whether it may have a value once the sizes are numbers."""
         return False

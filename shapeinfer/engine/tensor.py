@@ -17,11 +17,15 @@ Value: TypeAlias = tuple[Element, ...]
 
 
 class Stored:
-    """The value of a constant in a file, read when a rule first asks for it."""
+    """The value of a constant in a file, read when a rule first asks for it.
 
-    __slots__ = ("_read", "_value")
+    `fault` says why `read` gives None, such as an absent file. It joins the warning of a rule that needs the value.
+    """
 
-    def __init__(self, read: Callable[[], Value | None]) -> None:
+    __slots__ = ("_read", "_value", "fault")
+
+    def __init__(self, read: Callable[[], Value | None], fault: str | None = None) -> None:
+        self.fault = fault
         self._read: Callable[[], Value | None] | None = read
         self._value: Value | None = None
 

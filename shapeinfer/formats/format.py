@@ -2,21 +2,52 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from shapeinfer.analysis.result import ModelResult
 from shapeinfer.errors import UnreadableModelError
+from shapeinfer.formats.confinement import cached_file, confined_file
 from shapeinfer.graph.graph import Graph
+
+# Two writes of a small file may come within one tick of the file system's clock, and then look like one.
+# So such a file is read at once, and all that is ever read of it belongs together.
+_MAX_READ_AT_ONCE = 1 << 16
+
+
+class _Version(NamedTuple):
+    """What changes when a file is written or replaced."""
+
+    size: int
+    inode: int
+    modified: int
+    changed: int
+
+
+def _version_of(status: os.stat_result) -> _Version:
+    return _Version(status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns)
 
 
 class Blob:
-    """Bytes in memory or in a file, read only as far as they are asked for."""
+    """Bytes in memory or in a file, read only as far as they are asked for.
+
+    A file must stay as it was when its Blob was made. Reading one that has changed is an error.
+    """
 
     def __init__(self, data: bytes | Path) -> None:
         self._data = data
+        self._version: _Version | None = None
+        self._content: bytes | None = None
+        if isinstance(data, bytes):
+            return
+        with suppress(OSError):  # `read` reports it
+            self._version = _version_of(data.stat())
+            if 0 < self._version.size <= _MAX_READ_AT_ONCE:
+                self._content = data.read_bytes()
 
     @property
     def path(self) -> Path | None:
@@ -24,22 +55,32 @@ class Blob:
         return None if isinstance(self._data, bytes) else self._data
 
     def __len__(self) -> int:
-        return len(self._data) if isinstance(self._data, bytes) else self._data.stat().st_size
+        if isinstance(self._data, bytes):
+            return len(self._data)
+        return self._data.stat().st_size if self._version is None else self._version.size
 
     def __bool__(self) -> bool:
         return True
 
     def read(self, offset: int = 0, size: int | None = None) -> bytes:
         """Up to `size` bytes from `offset`; all the rest without a size."""
+        end = None if size is None else offset + size
         if isinstance(self._data, bytes):
-            return self._data[offset : None if size is None else offset + size]
+            return self._data[offset:end]
         try:
             with self._data.open("rb") as file:
-                available = max(len(self) - offset, 0)
-                file.seek(offset if available else 0)
-                return file.read(available if size is None else min(size, available))
+                if self._content is None:
+                    available = max(len(self) - offset, 0)
+                    file.seek(offset if available else 0)
+                    data = file.read(available if size is None else min(size, available))
+                else:
+                    data = self._content[offset:end]
+                version = _version_of(os.fstat(file.fileno()))
         except OSError as error:
             raise UnreadableModelError(f"can't read {self._data}: {error.strerror}") from None
+        if version != self._version:
+            raise UnreadableModelError(f"{self._data} has changed since the model was loaded: load it again")
+        return data
 
 
 @dataclass(frozen=True)
@@ -49,6 +90,35 @@ class Source:
     data: Blob
     weights: Blob | None = None
     path: Path | None = None
+    _external: dict[str, Blob | None] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def external_file(self, location: str) -> Blob | None:
+        """A file that the model names, such as its external data. Ask while reading, so that later changes are noticed.
+
+        None for an upload, and where the file is absent or outside the model's folder and its hub cache.
+        """
+        if self.path is None:
+            return None
+        if location not in self._external:
+            model = self.data.path or self.path.absolute()
+            path = confined_file(model.parent, location) or cached_file(model, location)
+            self._external[location] = None if path is None else Blob(path)
+        return self._external[location]
+
+
+def require_unchanged(source: Source) -> None:
+    """Raise an error if any of a model's files has changed since it was loaded."""
+    for blob in (source.data, source.weights, *source._external.values()):  # noqa: SLF001
+        if blob is not None:
+            blob.read(0, 0)
+
+
+def after_rewriting(source: Source) -> Source:
+    """The source of a model that has just been saved over its own file."""
+    assert source.data.path is not None
+    renewed = replace(source, data=Blob(source.data.path))
+    renewed._external.update(source._external)  # noqa: SLF001
+    return renewed
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 from shapeinfer.engine.cases import cases_of
 from shapeinfer.engine.site import Sources
-from shapeinfer.engine.tensor import Span, Tensor
+from shapeinfer.engine.tensor import Span, Stored, Tensor
 from shapeinfer.graph.order import producers
 from shapeinfer.graph.structure import Node, Structure
 from shapeinfer.ops.values import listed
@@ -72,6 +72,28 @@ class Provenance(Sources):
             pending |= earlier - seen
             seen |= earlier
         return bool(seen)
+
+    def fault_behind(self, tensor: Tensor) -> str | None:
+        if not self._has_faults:
+            return None
+        pending, seen = self._slots_of(tensor), set[int]()
+        while pending:
+            slot = pending.pop()
+            if not slot or slot in seen:
+                continue
+            seen.add(slot)
+            content = self._slots[slot].content
+            if isinstance(content, Stored) and content.fault:
+                return content.fault
+            is_known = type(content) is tuple and None not in content
+            if not is_known and self._made_by[slot] >= 0:
+                pending += self._graph.nodes[self._made_by[slot]].inputs
+        return None
+
+    @cached_property
+    def _has_faults(self) -> bool:
+        contents = [tensor.content for tensor in self._slots if tensor is not None]
+        return any(isinstance(content, Stored) and content.fault for content in contents)
 
     def follows_sizes(self, tensor: Tensor) -> bool:
         def is_known(case: Tensor) -> bool:

@@ -28,9 +28,8 @@ def annotate(source: Source, result: ModelResult, destination: Path | None) -> b
     if len(source.data) > PROTOBUF_LIMIT:
         message = "one ONNX file can hold 2 GB at most: move the model's weights to external data first"
         raise TooLargeError(message, expected=f"at most {PROTOBUF_LIMIT}", found=len(source.data))
-    folder = source.path and source.path.absolute().parent
     model = parse(source.data, weights=True)
-    _refuse_overrides(model.graph, result, folder)
+    _refuse_overrides(model.graph, result, source)
     at_zero = result.allowing_zero()
     disputed = disputed_sizes(lambda: parse(source.data, weights=False), result, at_zero)
     declare(model, result, at_zero, branches=disputed is None)
@@ -41,7 +40,7 @@ def annotate(source: Source, result: ModelResult, destination: Path | None) -> b
     encoding = _ENCODINGS.get(destination.suffix.lower(), "binary")
     if encoding == "onnxtxt":
         _refuse_sparse(model)
-    bring_external_data(model, folder, destination)
+    bring_external_data(model, source, destination)
     return serialize(model, encoding)
 
 
@@ -51,12 +50,12 @@ def _refuse_sparse(model: onnx.ModelProto) -> None:
         raise InvalidRequestError("an .onnxtxt file can't hold this model's sparse tensors: save it as .onnx")
 
 
-def _refuse_overrides(graph: onnx.GraphProto, result: ModelResult, folder: Path | None) -> None:
+def _refuse_overrides(graph: onnx.GraphProto, result: ModelResult, source: Source) -> None:
     """The file would keep an input's default beside shapes that don't hold for it."""
     inputs = {value.name for value in graph.input}
     defaults = {proto.name: proto for proto in graph.initializer if proto.name in inputs}
     for name, proto in defaults.items():
-        if not _is_default(result[name_of(name)], constant(proto, folder)):
+        if not _is_default(result[name_of(name)], constant(proto, source)):
             message = f"input {name_of(name)[:100]!r} has a default in the file that these shapes don't hold for"
             raise InvalidRequestError(f"{message}: annotate without replacing it", field="inputs")
 

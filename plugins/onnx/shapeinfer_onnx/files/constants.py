@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from functools import partial
 from math import prod
-from pathlib import Path
 
 import onnx
 
 from shapeinfer import Element, Tensor, UnreadableModelError, dtypes, get_limits
-from shapeinfer.graph import Stored
+from shapeinfer.graph import Source, Stored
 from shapeinfer_onnx.element_types import DTYPES
 from shapeinfer_onnx.files import external_data
 
@@ -27,8 +25,8 @@ _EXTERNAL = onnx.TensorProto.EXTERNAL
 _PLAIN_ATTRIBUTES = {"value_int": ("int64", int), "value_float": ("float32", float), "value_string": ("string", str)}
 
 
-def constant(proto: onnx.TensorProto, folder: Path | None) -> Tensor:
-    """`folder` is where external data may be read from."""
+def constant(proto: onnx.TensorProto, source: Source | None) -> Tensor:
+    """`source` is the model, beside which external data may be."""
     shape = _shape(proto.dims[:])
     dtype = DTYPES.get(proto.data_type)
     count = prod(shape)
@@ -42,10 +40,9 @@ def constant(proto: onnx.TensorProto, folder: Path | None) -> Tensor:
     if count > longest:
         return Tensor(shape, dtype)
     if proto.data_location == _EXTERNAL and count:
-        if folder is None:
+        if source is None:
             return Tensor(shape, dtype)
-        read = partial(_external_value, folder, external_data.entries_of(proto), dtype, count)
-        return Tensor(shape, dtype, Stored(read))
+        return Tensor(shape, dtype, external_data.stored_value(source, proto, dtype, count))
     if count > limits.max_value_size:
         data = proto.SerializeToString()  # a copy, so that the parsed model can be freed
         return Tensor(shape, dtype, Stored(lambda: _value(onnx.TensorProto.FromString(data), dtype, count)))
@@ -74,20 +71,15 @@ def _value(proto: onnx.TensorProto, dtype: str, count: int) -> tuple[Element, ..
     return tuple(numbers)
 
 
-def _external_value(folder: Path, entries: dict[str, str], dtype: str, count: int) -> tuple[Element, ...] | None:
-    data = external_data.read_bytes(folder, entries, count * (dtypes.bits(dtype) or 0) // 8)
-    return None if data is None else dtypes.decode(data, dtype)
-
-
-def sparse_constant(proto: onnx.SparseTensorProto, folder: Path | None) -> Tensor:
+def sparse_constant(proto: onnx.SparseTensorProto, source: Source | None) -> Tensor:
     """The dense tensor that a sparse one stands for."""
     shape = _shape(proto.dims[:])
-    values = constant(proto.values, folder)
+    values = constant(proto.values, source)
     dense = Tensor(shape, values.dtype)
     is_float = dtypes.is_float(values.dtype)
     if prod(shape) > (_MAX_FLOATS if is_float else get_limits().max_value_size):
         return dense
-    indices = constant(proto.indices, folder)
+    indices = constant(proto.indices, source)
     elements = values.value
     positions = indices.value
     # An element's place is one flat index, or one index for each axis.

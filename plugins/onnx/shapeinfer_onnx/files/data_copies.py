@@ -11,13 +11,14 @@ from pathlib import Path
 import onnx
 
 from shapeinfer import InvalidRequestError
-from shapeinfer.formats import confined_file, is_confined
-from shapeinfer.graph import write_whole
+from shapeinfer.formats import is_confined
+from shapeinfer.graph import Source, write_whole
 from shapeinfer_onnx.files.traversal import tensors_in
 
 
-def bring_external_data(model: onnx.ModelProto, folder: Path | None, destination: Path) -> None:
-    """Copy the data files from the model's `folder` to beside `destination`, renaming those whose name is taken."""
+def bring_external_data(model: onnx.ModelProto, source: Source, destination: Path) -> None:
+    """Copy the data files from the model's folder to beside `destination`, renaming those whose name is taken."""
+    folder = source.path and (source.data.path or source.path.absolute()).parent
     entries = _location_entries(model)
     target = Path(os.path.realpath(destination.parent))
     for location in entries:
@@ -27,14 +28,14 @@ def bring_external_data(model: onnx.ModelProto, folder: Path | None, destination
         return
     if not os.path.isdir(target) or os.path.isdir(destination):
         return  # writing the model is going to fail, so leave no copies behind
-    originals = {location: confined_file(folder, location) for location in entries}
+    originals = {location: source.external_file(location) for location in entries}
     for location, original in originals.items():
         if original is None and os.path.isfile(folder / location):
             message = f"the external data {location[:100]!r} links out of the model's folder, so it isn't copied"
             raise InvalidRequestError(f"{message}: save the model into its own folder")
     for location, original in originals.items():
-        if original is not None:
-            name = _copy(original, target, location, destination)
+        if original is not None and original.path is not None:
+            name = _copy(original.path, target, location, destination)
             for entry in entries[location]:
                 entry.value = name
 

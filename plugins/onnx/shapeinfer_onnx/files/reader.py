@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
 import onnx
@@ -34,7 +33,7 @@ _LISTS_TO_CONVERT = ("strings", "tensors", "graphs", "sparse_tensors", "type_pro
 
 def read(source: Source, registry: Registry) -> Graph:
     model = parse(source.data, weights=False)
-    reader = Reader(registry, source.path and source.path.absolute().parent, model.functions)
+    reader = Reader(registry, source, model.functions)
     return reader.graph(model.graph, Scope(Operators(registry, imports_of(model))))
 
 
@@ -46,9 +45,9 @@ def _read_standard_function(proto: onnx.FunctionProto, attributes: Attributes, c
 class Reader:
     """Builds one model's graphs: the main one, and the bodies of its nodes and functions."""
 
-    def __init__(self, registry: Registry, folder: Path | None, functions: Iterable[onnx.FunctionProto] = ()) -> None:
+    def __init__(self, registry: Registry, source: Source | None, functions: Iterable[onnx.FunctionProto] = ()) -> None:
         self._registry = registry
-        self._folder = folder
+        self._source = source
         self._functions = Functions(functions, self.function)
         self._fallbacks = Fallbacks(_read_standard_function)
         self._constants: dict[bytes, Tensor | None] = {}
@@ -56,9 +55,9 @@ class Reader:
 
     def graph(self, proto: onnx.GraphProto, scope: Scope) -> Graph:
         builder = GraphBuilder(self._registry, nested=scope.depth > 0, exact_names=True)
-        constants = {name_of(tensor.name): constant(tensor, self._folder) for tensor in proto.initializer}
+        constants = {name_of(tensor.name): constant(tensor, self._source) for tensor in proto.initializer}
         for sparse in proto.sparse_initializer:
-            constants[name_of(sparse.values.name)] = sparse_constant(sparse, self._folder)
+            constants[name_of(sparse.values.name)] = sparse_constant(sparse, self._source)
         inputs = {name_of(value.name): value.type for value in proto.input}
         for name, type in inputs.items():
             if name not in constants:
@@ -173,9 +172,9 @@ class Reader:
 
     def _converted(self, value: Any, scope: Scope) -> Any:
         if isinstance(value, onnx.TensorProto):
-            return constant(value, self._folder)
+            return constant(value, self._source)
         if isinstance(value, onnx.SparseTensorProto):
-            return sparse_constant(value, self._folder)
+            return sparse_constant(value, self._source)
         if isinstance(value, onnx.GraphProto):
             try:
                 return self.graph(value, scope.inner())

@@ -202,6 +202,39 @@ def test_external_data_that_is_not_read(folder, location):
     assert [problem.code for problem in result.problems] == ["missing_value"]
 
 
+def test_absent_external_data_is_named(folder):
+    path = with_external_target(folder, "absent.data")
+    model = onnx.load(path, load_external_data=False)
+    model.graph.node[0].input[1] = "copy"
+    model.graph.node.insert(0, onnx.helper.make_node("Abs", ["target"], ["copy"]))
+    (folder / "indirect.onnx").write_bytes(model.SerializeToString())
+    for file in (path, path.read_bytes(), folder / "indirect.onnx"):
+        (problem,) = shapeinfer.load(file).infer().problems
+        assert "the external data 'absent.data'" in problem.message
+
+
+def test_external_data_that_changed_is_not_read(folder):
+    path = with_external_target(folder, "sub/inside.data")
+    unread, read = shapeinfer.load(path), shapeinfer.load(path)
+    result = read.infer()
+    (folder / "sub/inside.data").write_bytes(np.array([0, -1, 2, 0]).tobytes())
+    assert [problem.code for problem in unread.infer().problems] == ["unreadable_model"]
+    with pytest.raises(UnreadableModelError, match="has changed"):
+        read.save(folder.parent / "out.onnx", result)
+
+
+def test_external_data_in_a_hub_cache(folder):
+    snapshot, blobs = folder / "snapshots/main/onnx", folder / "blobs"
+    snapshot.mkdir(parents=True)
+    blobs.mkdir()
+    (snapshot / "m.onnx").symlink_to(with_external_target(blobs, "m.data"))
+    (snapshot / "m.data").symlink_to((folder / "sub/inside.data").rename(blobs / "0123"))
+    model = shapeinfer.load(snapshot / "m.onnx")
+    assert written(model.infer()["y"]) == ["2*N", 3]
+    model.save(folder.parent / "out.onnx", model.infer())
+    assert written(shapeinfer.load(folder.parent / "out.onnx").infer()["y"]) == ["2*N", 3]
+
+
 @pytest.mark.parametrize("entries", [{"offset": "-8"}, {"offset": "9" * 30}, {"offset": "x"}, {"length": "8"}])
 def test_external_data_at_a_wrong_place(folder, entries):
     assert shapeinfer.load(with_external_target(folder, "sub/inside.data", **entries)).infer()["target"].value is None
