@@ -17,7 +17,7 @@ from shapeinfer.engine.context import Context, UnknownRankError, site_of
 from shapeinfer.engine.rule import InputSlot, Rule
 from shapeinfer.engine.site import SINGLE_LAYER, Site
 from shapeinfer.engine.state import State, state_of
-from shapeinfer.engine.tensor import UNKNOWN, Span, Stored, Tensor
+from shapeinfer.engine.tensor import UNKNOWN, Enclosure, Span, Stored, Tensor
 from shapeinfer.errors import InvalidInputsError, NeedsConcreteError, PluginError, ShapeInferError, quote
 from shapeinfer.limits import get_limits
 from shapeinfer.params import Params
@@ -149,7 +149,7 @@ def _checked_output(rule: Rule, ctx: Context, output: object) -> Tensor:
         raise _nonsense(rule, "a dtype such as 'float32'", dtype)
     if shape is not None and not _is_settled(ctx, shape):
         output = output._replace(shape=_checked_shape(rule, ctx, shape))
-    if content is None or isinstance(content, Stored | Span):
+    if content is None or isinstance(content, Stored | Span | Enclosure):
         return output
     if type(content) is not tuple or output.shape is None or prod(output.shape) != len(content):
         raise _nonsense(rule, f"a tuple with an element for each place in {output.shape}", content)

@@ -23,6 +23,17 @@ class Sources:
         """Whether it may have a value once the sizes are numbers."""
         return False
 
+    def varies_with_sizes(self, tensor: Tensor) -> bool:
+        """Whether it follows from the sizes, or is data that was added to a range of positions or the like."""
+        return False
+
+    def feeds_from_sizes(self, tensor: Tensor) -> bool:
+        """Whether a tensor that this layer hands to its body may follow from the sizes."""
+        return False
+
+    def note_output_from_sizes(self, dtype: str | None) -> None:
+        """Say that a body of this layer makes an output of this dtype from the sizes alone."""
+
 
 class Site(NamedTuple):
     layer: str | None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import isfinite
 from typing import Any, NamedTuple, TypeAlias
 
@@ -36,11 +36,29 @@ class Stored:
 
 
 @dataclass(frozen=True, slots=True)
+class Formula:
+    """Each element of a tensor of this shape, as a formula in its positions; see `ops/positions.py`."""
+
+    shape: Shape
+    element: Dim
+
+
+@dataclass(frozen=True, slots=True)
 class Span:
     """The least and the greatest element of a tensor that is too long to list, such as a range of positions."""
 
     low: Dim
     high: Dim
+    formula: Formula | None = field(default=None, kw_only=True, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Enclosure:
+    """What is known where no `Span` is: two bounds that may not be attained, or a formula, or both."""
+
+    low: Dim | None = None
+    high: Dim | None = None
+    formula: Formula | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +79,7 @@ class Tensor(NamedTuple):
 
     shape: Shape | None
     dtype: str | None = None
-    content: Value | Stored | Span | None = None
+    content: Value | Stored | Span | Enclosure | None = None
     detail: Hashable = None
 
     @property

@@ -15,6 +15,7 @@ from shapeinfer.errors import InvalidInputsError, ShapeInferError, quote
 from shapeinfer.graph.structure import Structure
 from shapeinfer.graph.walk import Walk
 from shapeinfer.limits import get_limits
+from shapeinfer.ops.summaries import INDEX_DTYPES
 
 _MAX_ERRORS_SHOWN = 3
 _RECENT_PROBLEMS = 200
@@ -73,12 +74,16 @@ def _run_body(body: Structure, ctx: Context, inputs: Sequence[Tensor | None]) ->
         slots[slot] = site.captured.get(name, UNKNOWN)
 
     mark = Mark(state)
-    walk = Walk(body, state, slots, prefix=f"{site.layer or 'body'}/")
+    walk = Walk(body, state, slots, prefix=f"{site.layer or 'body'}/", outer=site.sources)
     state.body_walks[body] = walk
     walk.run()
     _keep_new_warnings(state, mark)
     if walk.errors:
         raise _as_one_error(walk)
+    for _, slot in body.outputs:
+        dtype = (slots[slot] or UNKNOWN).dtype
+        if dtype in INDEX_DTYPES and walk.follows_sizes(slot):
+            site.sources.note_output_from_sizes(dtype)
     return [give(ctx, walk.cases.get(slot) or slots[slot] or UNKNOWN) for _, slot in body.outputs]
 
 

@@ -10,7 +10,7 @@ from shapeinfer.engine.cases import has_cases, resolved, without_cases
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.problem import Problem
 from shapeinfer.engine.records import Record
-from shapeinfer.engine.site import SINGLE_LAYER, Site
+from shapeinfer.engine.site import SINGLE_LAYER, Site, Sources
 from shapeinfer.engine.state import Mark, State
 from shapeinfer.engine.tensor import UNKNOWN, Cases, Tensor
 from shapeinfer.errors import (
@@ -43,7 +43,9 @@ class _Answer(NamedTuple):
 class Walk:
     """Fills `slots`, which starts with the graph's inputs and constants. `prefix` names the layer around a body."""
 
-    def __init__(self, graph: Structure, state: State, slots: list[Any], *, prefix: str = "") -> None:
+    def __init__(
+        self, graph: Structure, state: State, slots: list[Any], *, prefix: str = "", outer: Sources | None = None
+    ) -> None:
         self.graph = graph
         self.state = state
         self.slots = slots
@@ -60,7 +62,7 @@ class Walk:
         # An answer with new `_` names is reused only for the same input slots: inputs that merely look alike may
         # give different sizes, which must not share a name.
         self._by_slots: dict[tuple[Any, ...], _Answer] = {}
-        self._provenance = Provenance(graph, slots, set() if prefix else self.input_slots)
+        self._provenance = Provenance(graph, slots, set() if prefix else self.input_slots, outer)
         self._declarations = Declarations(graph.declared if state.inputs_as_declared else {}, state, self._provenance)
 
     def run(self) -> None:
@@ -94,6 +96,10 @@ class Walk:
         """A tensor as answers give it. Inputs stay as they were written."""
         tensor: Tensor = self.slots[slot]
         return tensor if slot in self.input_slots else self.simplified(tensor)
+
+    def follows_sizes(self, slot: int) -> bool:
+        """Whether the sizes alone decide a tensor's elements, known or not."""
+        return self._provenance.slot_follows_sizes(slot)
 
     def simplified(self, tensor: Tensor) -> Tensor:
         """A tensor in the light of all conditions: `16*(H//16)` is `H` once a later layer needs `H % 16 == 0`."""

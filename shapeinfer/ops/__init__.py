@@ -10,14 +10,13 @@ from shapeinfer.ops.convolution import convolution, deformable_convolution, tran
 from shapeinfer.ops.creation import arange, eye, fill, multinomial, shape_of, size_of
 from shapeinfer.ops.decoding import ctc_greedy_decoder, gather_tree
 from shapeinfer.ops.elementwise import clip, elementwise, glu, same_shape, where
+from shapeinfer.ops.index_checks import check_indices, require_between, require_indices
 from shapeinfer.ops.indexing import (
-    check_indices,
     gather,
     gather_elements,
     gather_nd,
     one_hot,
     overwritten,
-    require_indices,
     scatter_elements,
     scatter_nd,
     scatter_slices,
@@ -145,6 +144,7 @@ __all__ = [
     "promoted_dtype",
     "reduce",
     "reduce_window",
+    "require_between",
     "require_indices",
     "reshape",
     "resize",

@@ -9,9 +9,9 @@ from shapeinfer import dtypes, shapes
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor, Value
 from shapeinfer.errors import InvalidInputsError
-from shapeinfer.ops import values
+from shapeinfer.ops import summaries, values
 from shapeinfer.ops.broadcasting import expand
-from shapeinfer.ops.indexing import check_indices
+from shapeinfer.ops.index_checks import check_elements, check_indices, on_axis, report_unchecked
 from shapeinfer.ops.search import count_non_zero
 from shapeinfer.shapes import Shape
 
@@ -38,7 +38,7 @@ def index_by_tensors(ctx: Context, x: Tensor, tensors: Mapping[int, Tensor], pla
     shape = [dims[axis] for axis in kept]
     shape[place:place] = common
     value = None if values.small(shape) is None else _indexed_value(x, tensors, common, kept, place)
-    return Tensor(tuple(shape), x.dtype, values.uniform(x) if value is None else value)
+    return summaries.moved(ctx, x, shape) if value is None else Tensor(tuple(shape), x.dtype, value)
 
 
 def _shape_of_positions(ctx: Context, dims: Shape, axis: int, indices: Tensor) -> Shape:
@@ -58,9 +58,10 @@ def _check_positions(ctx: Context, indices: Tensor, common: Shape, dims: Shape, 
         check_indices(ctx, indices, dims[axis])
         return
     broadcast = expand(ctx, indices, common, both_ways=True)
-    if broadcast.content is None and indices.content is not None:
-        ctx.incomplete()
-    check_indices(ctx, broadcast, dims[axis])
+    if not check_elements(ctx, broadcast, on_axis(dims[axis])):
+        if summaries.is_from_sizes(indices):
+            ctx.incomplete()
+        report_unchecked(ctx, indices)
 
 
 def _indexed_value(

@@ -8,7 +8,7 @@ from shapeinfer import shapes
 from shapeinfer.dims import Dim, eq, if_else
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
-from shapeinfer.ops import values
+from shapeinfer.ops import positions, summaries, values
 from shapeinfer.ops.reshaping import view
 from shapeinfer.shapes import Shape
 
@@ -30,7 +30,10 @@ def expand(
             target = shapes.broadcast(ctx, x.shape, target)
         else:
             shapes.broadcast_to(ctx, x.shape, target)
-    return _repeated(x, target)
+    if listed := _repeated(x, target):
+        return listed
+    shape = target
+    return summaries.moved(ctx, x, shape, lambda: positions.broadcast_indices(ctx, ctx.dims(x), shape), keeps_all=True)
 
 
 def _with_copied_sizes(ctx: Context, shape: Shape | None, target: Sequence[Dim]) -> list[Dim]:
@@ -68,13 +71,22 @@ def tile(ctx: Context, x: Tensor, repeats: Sequence[Dim] | None, *, leading_ones
         return x.with_shape([ctx.fresh("missing_value") for _ in x.shape])
     dims = ctx.dims(x, len(repeats)) if x.shape is None else x.shape
     shapes.check_length(repeats, len(dims), "the repeats")
-    return _repeated(x, [size * count for size, count in zip(dims, repeats, strict=True)])
+    shape = [size * count for size, count in zip(dims, repeats, strict=True)]
+
+    def sources() -> list[Dim]:
+        indices = positions.positions(len(dims))
+        for axis, size in enumerate(dims):
+            if size != shape[axis]:
+                indices[axis] %= ctx.maximum(size, 1)
+        return indices
+
+    return _repeated(x, shape) or summaries.moved(ctx, x, shape, sources, keeps_all=True)
 
 
-def _repeated(x: Tensor, shape: Sequence[Dim]) -> Tensor:
-    """The tensor with its elements repeated cyclically along each axis, up to a shape."""
+def _repeated(x: Tensor, shape: Sequence[Dim]) -> Tensor | None:
+    """The tensor with its elements repeated cyclically along each axis, up to a shape. None unless they are listed."""
     value = values.listed(x)
     sizes = None if value is None else values.small(shape)
     if value is None or sizes is None:
-        return Tensor(tuple(shape), x.dtype, values.span_of(x))
+        return None
     return Tensor(sizes, x.dtype, values.repeated(value, x.shape, sizes))

@@ -12,7 +12,7 @@ from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Element, Tensor, Value
 from shapeinfer.errors import NeedsConcreteError
 from shapeinfer.limits import get_limits
-from shapeinfer.ops import values
+from shapeinfer.ops import summaries, values
 from shapeinfer.ops.elementwise import same_shape
 from shapeinfer.ops.promotion import first_dtype
 from shapeinfer.ops.reshaping import squeeze, unsqueeze
@@ -36,8 +36,12 @@ def concat(ctx: Context, inputs: Sequence[Tensor], axis: int) -> Tensor:
         part = ranked.with_size(axis, ctx.fresh("unknown_rank")) if tensor.shape is None else tensor
         parts.append(ctx.dims(part))
     shape = shapes.concatenate(ctx, parts, axis)
-    if all(tensor.content is None for tensor in inputs) or (sizes := values.small(shape)) is None:
+    if all(tensor.content is None or tensor.shape is None for tensor in inputs):
         return Tensor(shape, dtype)
+    if (sizes := values.small(shape)) is None:
+        if any(tensor.shape is None for tensor in inputs):
+            return Tensor(shape, dtype)
+        return summaries.joined(ctx, inputs, axis, shape, dtype)
     return Tensor(shape, dtype, _joined_value(inputs, rows=prod(sizes[:axis])))
 
 
@@ -93,7 +97,7 @@ def split(
     start: Dim = 0
     for length in lengths:
         shape = (*x.shape[:along], length, *x.shape[along + 1 :])
-        parts.append(part_of(x, shape, {along: (start, 1)}))
+        parts.append(part_of(ctx, x, shape, {along: (start, 1)}))
         start += length
     return parts
 

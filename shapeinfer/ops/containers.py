@@ -9,7 +9,7 @@ from typing import Any
 
 from shapeinfer.dims import Dim, Truth
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.tensor import Span, Stored, Tensor, Value
+from shapeinfer.engine.tensor import Enclosure, Span, Stored, Tensor, Value
 from shapeinfer.errors import InvalidInputsError
 
 # Past these, a sequence keeps only its length and what its elements have in common.
@@ -28,7 +28,7 @@ class Run:
     length: Dim | None
     shape: tuple[Dim | None, ...] | None
     dtype: str | None
-    content: Value | Stored | Span | None = None
+    content: Value | Stored | Span | Enclosure | None = None
     detail: Hashable = None
 
     @classmethod

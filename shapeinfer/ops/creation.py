@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from shapeinfer import dtypes, shapes
+from shapeinfer import shapes
 from shapeinfer.dims import Dim
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.real import Real
 from shapeinfer.engine.tensor import Element, Span, Tensor, as_dim
-from shapeinfer.ops import reals, scalars, values
+from shapeinfer.ops import positions, reals, scalars, summaries, summary_arithmetic, values
 
 
 def shape_of(ctx: Context, x: Tensor, dtype: str | None = "int64") -> Tensor:
@@ -76,7 +76,7 @@ def arange(ctx: Context, start: Tensor, stop: Tensor, step: Tensor, dtype: str |
     if whole_first is None or whole_limit is None or whole_delta is None:
         return Tensor((_fractional_length(ctx, first, limit, delta),), dtype)
     length = shapes.range_length(ctx, whole_first, whole_limit, whole_delta)
-    return counted(whole_first, length, whole_delta, dtype)
+    return counted(ctx, whole_first, length, whole_delta, dtype)
 
 
 def _only_element(ctx: Context, tensor: Tensor, what: str) -> Element:
@@ -85,14 +85,12 @@ def _only_element(ctx: Context, tensor: Tensor, what: str) -> Element:
     return value[0] if value else None
 
 
-def counted(first: Dim, length: Dim, delta: Dim, dtype: str | None) -> Tensor:
+def counted(ctx: Context, first: Dim, length: Dim, delta: Dim, dtype: str | None) -> Tensor:
     """`length` whole numbers, `delta` apart."""
     if sizes := values.small((length,)):
         return Tensor(sizes, dtype, tuple([first + i * delta for i in range(sizes[0])]))
-    if not isinstance(delta, int) or dtypes.is_float(dtype):
-        return Tensor((length,), dtype)
-    last = first + (length - 1) * delta
-    return Tensor((length,), dtype, Span(first, last) if delta > 0 else Span(last, first))
+    numbers = summaries.summarized(ctx, (length,), "int64", first + delta * positions.position(0))
+    return numbers._replace(dtype=None) if dtype is None else summary_arithmetic.converted(ctx, numbers, dtype)
 
 
 def _fractional_length(ctx: Context, start: Element, stop: Element, step: Element) -> Dim:

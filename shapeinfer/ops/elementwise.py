@@ -8,8 +8,8 @@ from functools import reduce as fold
 from shapeinfer import dtypes
 from shapeinfer.dims import Dim, if_else, ne
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.tensor import Element, Span, Tensor, Value, as_dim
-from shapeinfer.ops import scalars, values
+from shapeinfer.engine.tensor import Element, Tensor, Value, as_dim
+from shapeinfer.ops import scalars, summary_arithmetic, values
 from shapeinfer.ops.scalars import Operation
 from shapeinfer.shapes import Shape, broadcast, normalize_axis
 
@@ -48,10 +48,10 @@ def elementwise(
     if dtype is None:
         dtype = "bool" if operation in scalars.TESTS else working_dtype
     shape = _broadcast_shape(ctx, inputs)
-    if operation is None or shape is None or inputs[0].content is None:
+    if operation is None or shape is None:
         return Tensor(shape, dtype)
     if (aligned := _aligned(inputs, shape)) is None:
-        return Tensor(shape, dtype, _combined_span(operation, inputs, working_dtype))
+        return summary_arithmetic.combined(ctx, operation, inputs, shape, working_dtype, dtype)
 
     def combined(elements: tuple[Element, ...]) -> Element:
         if operation in scalars.UNARY:
@@ -62,44 +62,6 @@ def elementwise(
     if dtypes.is_integer(dtype) and float in map(type, value):
         value = tuple(scalars.convert(ctx, element, dtype) for element in value)
     return Tensor(shape, dtype, value)
-
-
-def _combined_span(operation: Operation, inputs: Sequence[Tensor], dtype: str | None) -> Span | None:
-    """Positions with an offset, a stride or another axis's positions are still a range of positions."""
-    if dtype not in ("int32", "int64"):
-        return None
-    if operation == "bitwise_not":
-        span = values.span_of(inputs[0])
-        return None if span is None else Span(-1 - span.high, -1 - span.low)
-    if operation not in ("add", "subtract", "multiply", "left_shift") or len(inputs) != 2:
-        return None
-    a, b = map(values.span_of, inputs)
-    if a is None or b is None:
-        return None
-    if operation == "left_shift":
-        return _scaled(a, scalars.shift_factor(b.low, dtype)) if b.low == b.high else None
-    if operation == "multiply":
-        return _scaled(b, _only_number(a)) or _scaled(a, _only_number(b))
-    # Where both vary, the extremes are reached only if each element of one input meets each of the other.
-    left, right = (tensor.shape or () for tensor in inputs)
-    each_meets_each = all(1 in pair for pair in zip(reversed(left), reversed(right), strict=False))
-    if a.low != a.high and b.low != b.high and not each_meets_each:
-        return None
-    if operation == "add":
-        return Span(a.low + b.low, a.high + b.high)
-    return Span(a.low - b.high, a.high - b.low)
-
-
-def _only_number(span: Span) -> int | None:
-    return span.low if isinstance(span.low, int) and span.low == span.high else None
-
-
-def _scaled(span: Span, factor: int | None) -> Span | None:
-    if factor is None:
-        return None
-    if factor < 0:
-        return Span(span.high * factor, span.low * factor)
-    return Span(span.low * factor, span.high * factor)
 
 
 def same_shape(ctx: Context, *tensors: Tensor | None, what: str = "the inputs") -> Shape | None:
@@ -147,8 +109,10 @@ def where(ctx: Context, condition: Tensor, then: Tensor, otherwise: Tensor) -> T
     dtype = then.dtype or otherwise.dtype
     shape = _broadcast_shape(ctx, (condition, then, otherwise))
     aligned = _aligned((condition, then, otherwise), shape)
+    if shape is None:
+        return Tensor(None, dtype)
     if aligned is None:
-        return Tensor(shape, dtype)
+        return summary_arithmetic.chosen(ctx, condition, then, otherwise, shape, dtype)
     value = tuple([_choose(ctx, *elements) for elements in zip(*aligned, strict=True)])
     return Tensor(shape, dtype, value or None)
 

@@ -6,31 +6,14 @@ from collections.abc import Sequence
 from math import prod
 from typing import cast
 
-from shapeinfer.dims import Dim, Expr
-from shapeinfer.engine.context import Context, site_of
+from shapeinfer.dims import Dim, Expr, if_else
+from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Element, Tensor, Value, as_dim
-from shapeinfer.ops import values
+from shapeinfer.ops import positions, summaries, values
+from shapeinfer.ops.index_checks import check_elements, check_indices, on_axis, report_unchecked
 from shapeinfer.ops.reshaping import view
-from shapeinfer.shapes import is_empty, normalize_axis
-
-
-def require_indices(ctx: Context, low: Dim, high: Dim, size: Dim, count: Sequence[Dim] = ()) -> None:
-    """Require indices from `low` to `high` to lie on an axis, unless their tensor, of shape `count`, is empty."""
-    if (fits := (high < size) & (low >= -size)) is not True:
-        fits = is_empty(count) | fits
-        found = high if ctx.decide(high < size) is not True else low
-        ctx.require(fits, f"the indices must lie within an axis of size {size}", found=found)
-
-
-def check_indices(ctx: Context, indices: Tensor, size: Dim) -> None:
-    """Require a tensor's elements to lie on an axis, as far as they are known."""
-    if span := values.span_of(indices):
-        require_indices(ctx, span.low, span.high, size, indices.shape or ())
-    elif (value := values.listed(indices)) and all(isinstance(element, int | Expr) for element in value):
-        for position in dict.fromkeys(cast(Sequence[Dim], value)):
-            require_indices(ctx, position, position, size)
-    elif (value or Expr in map(type, indices.shape or ())) and site_of(ctx).sources.follows_sizes(indices):
-        ctx.incomplete()
+from shapeinfer.ops.slicing import part_of
+from shapeinfer.shapes import normalize_axis
 
 
 def gather(
@@ -53,9 +36,39 @@ def gather(
     shape = (*batch, *x.shape[batch_dims:along], *indices.shape[batch_dims:], *x.shape[along + 1 :])
     if check:
         check_indices(ctx, indices, x.shape[along])
-    if x.content is None or batch_dims or values.small(shape) is None:
-        return Tensor(shape, x.dtype, values.uniform(x) if check else None)
-    return Tensor(shape, x.dtype, _gathered_value(x, indices, along))
+    if x.content is None:
+        return x.with_shape(shape)
+    if not batch_dims and values.small(shape) is not None and (value := _gathered_value(x, indices, along)) is not None:
+        return Tensor(shape, x.dtype, value)
+    size, own_axes = x.shape[along], len(indices.shape) - batch_dims
+    if not check and not _is_within(ctx, indices, size):
+        return x.with_shape(shape)  # the engine has its own answer for an index out of range
+
+    def sources() -> list[Dim] | None:
+        places = positions.positions(len(shape))
+        index = _index_formula(ctx, indices, size, places[:batch_dims] + places[along : along + own_axes], shape)
+        return None if index is None else [*places[:along], index, *places[along + own_axes :]]
+
+    return summaries.moved(ctx, x, shape, sources)
+
+
+def _is_within(ctx: Context, indices: Tensor, size: Dim) -> bool:
+    """Whether the indices are known to lie on an axis, counted from its start."""
+    bounds = summaries.bounds_of(indices)
+    if bounds is None or bounds.low is None or bounds.high is None:
+        return False
+    return ctx.decide((bounds.low >= 0) & (bounds.high < size)) is True
+
+
+def _index_formula(ctx: Context, indices: Tensor, size: Dim, places: Sequence[Dim], shape: Sequence[Dim]) -> Dim | None:
+    """The index at these places of `indices`, counted from the start, for each position of an output of `shape`."""
+    index = summaries.formula_of(ctx, indices)
+    if index is None or positions.has_unknowns(index):
+        return None
+    bounds = summaries.bounds_of(indices)
+    if bounds is None or bounds.low is None or not ctx.decide(bounds.low >= 0):
+        index = if_else(index >= 0, index, index + size)
+    return positions.at(ctx, index, places, shape)
 
 
 def _check_batch_dims(ctx: Context, batch_dims: int, most: int) -> None:
@@ -65,20 +78,20 @@ def _check_batch_dims(ctx: Context, batch_dims: int, most: int) -> None:
 
 def _gathered_value(x: Tensor, indices: Tensor, axis: int) -> Value | None:
     sizes = values.small(x.shape)
-    positions = None if sizes is None else _positions(indices, sizes[axis])
-    if sizes is None or positions is None or (value := x.value) is None:
+    places = None if sizes is None else _positions(indices, sizes[axis])
+    if sizes is None or places is None or (value := x.value) is None:
         return None
-    return values.take(value, sizes, [positions if other == axis else range(size) for other, size in enumerate(sizes)])
+    return values.take(value, sizes, [places if other == axis else range(size) for other, size in enumerate(sizes)])
 
 
 def _positions(indices: Tensor, size: int) -> list[int] | None:
     """The indices counted from the start, if all are known and lie on an axis of this size."""
-    positions = []
+    places = []
     for index in map(as_dim, values.listed(indices) or ()):
         if not isinstance(index, int) or not -size <= index < size:
             return None
-        positions.append(index % size)
-    return positions or None
+        places.append(index % size)
+    return places or None
 
 
 def gather_elements(ctx: Context, x: Tensor, indices: Tensor, axis: int, *, check: bool = True) -> Tensor:
@@ -99,7 +112,14 @@ def gather_elements(ctx: Context, x: Tensor, indices: Tensor, axis: int, *, chec
                 reason = f"on axis {other}, the indices can't be longer than the data"
                 ctx.require(size <= most, reason, expected=f"at most {most}", found=size)
         check_indices(ctx, indices, x.shape[axis])
-    return x.with_shape(dims)
+    length = x.shape[axis]
+
+    def sources() -> list[Dim] | None:
+        places = positions.positions(len(dims))
+        index = _index_formula(ctx, indices, length, places, dims)
+        return None if index is None else [*places[:axis], index, *places[axis + 1 :]]
+
+    return summaries.moved(ctx, x, dims, sources) if check else x.with_shape(dims)
 
 
 def gather_nd(ctx: Context, x: Tensor, indices: Tensor, batch_dims: int = 0, *, check: bool = False) -> Tensor:
@@ -121,13 +141,37 @@ def gather_nd(ctx: Context, x: Tensor, indices: Tensor, batch_dims: int = 0, *, 
     if isinstance(depth, Expr):
         ctx.incomplete()
         return x.with_shape(None)
-    if depth == 1 and not batch_dims:
-        return gather(ctx, x, view(indices, indices.shape[:-1]), 0, check=check)
+    leading = indices.shape[:-1]
+    shape = (*batch, *leading[batch_dims:], *x.shape[batch_dims + depth :])
+    lengths = x.shape[batch_dims : batch_dims + depth]
+    columns = [_column(ctx, indices, place) for place in range(depth)]
     if check:
-        for place, index in enumerate(map(as_dim, values.listed(indices) or ())):
-            if index is not None:
-                require_indices(ctx, index, index, x.shape[batch_dims + place % depth])
-    return x.with_shape((*batch, *indices.shape[batch_dims:-1], *x.shape[batch_dims + depth :]))
+        for column, length in zip(columns, lengths, strict=True):
+            if not check_elements(ctx, column, on_axis(length)):
+                report_unchecked(ctx, indices)
+    is_plain_gather = depth == 1 and not batch_dims
+    if is_plain_gather and values.small(shape) is not None and (value := _gathered_value(x, columns[0], 0)):
+        return Tensor(shape, x.dtype, value)
+
+    def sources() -> list[Dim] | None:
+        places = positions.positions(len(shape))
+        chosen = []
+        for column, length in zip(columns, lengths, strict=True):
+            index = _index_formula(ctx, column, length, places[: len(leading)], shape)
+            if index is None:
+                return None
+            chosen.append(index)
+        return [*places[:batch_dims], *chosen, *places[len(leading) :]]
+
+    return summaries.moved(ctx, x, shape, sources) if check else x.with_shape(shape)
+
+
+def _column(ctx: Context, indices: Tensor, place: int) -> Tensor:
+    """One entry of each index tuple."""
+    *leading, depth = ctx.dims(indices)
+    if depth == 1:
+        return view(indices, leading)
+    return view(part_of(ctx, indices, (*leading, 1), {len(leading): (place, 1)}), leading)
 
 
 def scatter_slices(
@@ -213,15 +257,15 @@ def _check_updates(ctx: Context, places: Tensor, updates: Tensor) -> None:
 def overwritten(x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """`x` after a scatter that replaces elements. A short vector keeps its value, since shapes are edited this way."""
     old = values.listed(x) if x.rank == 1 else None
-    positions = _positions(indices, len(old)) if old else None
+    places = _positions(indices, len(old)) if old else None
     # Of two updates to one position, either may win.
-    if old is None or positions is None or len(set(positions)) < len(positions):
+    if old is None or places is None or len(set(places)) < len(places):
         return x.without_value()
-    new = values.listed(updates) or (None,) * len(positions)
-    if len(new) != len(positions):
+    new = values.listed(updates) or (None,) * len(places)
+    if len(new) != len(places):
         return x.without_value()
     elements = list(old)
-    for position, element in zip(positions, new, strict=True):
+    for position, element in zip(places, new, strict=True):
         elements[position] = element
     return Tensor(x.shape, x.dtype, tuple(elements))
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Literal, TypeAlias
 
-from shapeinfer.dims import Dim
+from shapeinfer.dims import Dim, if_else
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.tensor import Element, Tensor, Value
-from shapeinfer.ops import values
+from shapeinfer.engine.tensor import Element, Tensor, Value, as_dim
+from shapeinfer.ops import positions, summaries, values
 from shapeinfer.ops.unknown_axes import read_axes
 from shapeinfer.shapes import Shape, check_length, is_empty, normalize_axes
 
@@ -55,11 +56,15 @@ def pad(
             ctx.require(fits, f"the pads can't crop more than the {ctx.describe_axis(axis, len(dims))}", found=padded)
         shape.append(padded)
     if mode == "constant":
-        return Tensor(tuple(shape), x.dtype, _padded_value(x, shape, begin, constant))
+        value = _padded_value(x, shape, begin, constant)
+        if value is None:
+            return summaries.summarized(ctx, shape, x.dtype, _padded_formula(ctx, x, shape, begin, as_dim(constant)))
+        return Tensor(tuple(shape), x.dtype, value)
     require_source = _require_cropped_source if crop_first else _require_source
     for axis in padded_axes:
         require_source(ctx, dims, axis, begin[axis], end[axis], mode)
-    return x.with_shape(shape)
+    only_grows = all(width is not None and ctx.decide(width >= 0) for width in (*begin, *end))
+    return summaries.moved(ctx, x, shape, keeps_all=only_grows)
 
 
 def _for_every_axis(pads: Sequence[Dim | None] | None, axes: Sequence[int], rank: int) -> list[Dim | None]:
@@ -108,6 +113,22 @@ def _require_cropped_source(
     stays_empty = is_empty(dims) & ((dims[axis] >= 1) | (before + after <= 0))
     fits = (kept >= least) | stays_empty
     ctx.require(fits, _too_short(ctx, axis, len(dims), mode), expected=f"at least {least}", found=kept)
+
+
+def _padded_formula(
+    ctx: Context, x: Tensor, shape: Sequence[Dim], begin: Sequence[Dim | None], constant: Dim | None
+) -> Dim | None:
+    shifts = [before for before in begin if before is not None]
+    if constant is None or len(shifts) < len(begin) or (own := summaries.formula_of(ctx, x)) is None:
+        return None
+    indices = [positions.position(axis) - shift for axis, shift in enumerate(shifts)]
+    with suppress(*summaries.GAVE_UP):
+        element = positions.at(ctx, own, indices, shape)
+        for index, size in zip(indices, ctx.dims(x), strict=True):
+            element = if_else(index >= size, constant, if_else(index >= 0, element, constant))
+        # This drops the tests of the ends that have no pad.
+        return positions.at(ctx, element, positions.positions(len(shape)), shape)
+    return None
 
 
 def _padded_value(x: Tensor, shape: Sequence[Dim], begin: Sequence[Dim | None], constant: Element) -> Value | None:

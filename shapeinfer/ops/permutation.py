@@ -8,7 +8,7 @@ from shapeinfer import shapes
 from shapeinfer.dims import Dim, eq
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
-from shapeinfer.ops import values
+from shapeinfer.ops import positions, summaries, values
 from shapeinfer.ops.slicing import Cut, slice_axes
 from shapeinfer.ops.unknown_axes import check_axes, one_of, peek_axes
 from shapeinfer.shapes import Shape, check_length, normalize_axes, normalize_axis
@@ -34,7 +34,8 @@ def transpose(ctx: Context, x: Tensor, order: Sequence[int] | Tensor | None = No
     shapes.check_permutation(order, len(dims))
     shape = tuple([dims[axis] for axis in order])
     if (value := values.listed(x)) is None or (sizes := values.small(dims)) is None:
-        return Tensor(shape, x.dtype, values.span_of(x))
+        new_axes = [order.index(axis) for axis in range(len(dims))]
+        return summaries.moved(ctx, x, shape, lambda: list(map(positions.position, new_axes)), keeps_all=True)
     strides = values.strides_of(sizes)
     offsets = [[index * strides[axis] for index in range(sizes[axis])] for axis in order]
     return Tensor(shape, x.dtype, values.pick(value, offsets))
@@ -61,7 +62,7 @@ def flip(ctx: Context, x: Tensor, axes: Sequence[int] | Tensor) -> Tensor:
 def roll(ctx: Context, x: Tensor, axes: Sequence[int] | Tensor) -> Tensor:
     """Shift the elements along axes, round the ends. The axes may repeat, and may be an input."""
     check_axes(ctx, axes, x.rank)
-    return x.without_value()
+    return x.without_value() if x.shape is None else summaries.moved(ctx, x, x.shape, keeps_all=True)
 
 
 def reverse_sequence(ctx: Context, x: Tensor, lengths: Tensor, batch_axis: int, seq_axis: int) -> Tensor:

@@ -9,9 +9,9 @@ from typing import Literal
 from shapeinfer.dims import Dim
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
+from shapeinfer.ops.index_checks import require_between
 from shapeinfer.ops.promotion import first_dtype
-from shapeinfer.ops.values import span_of
-from shapeinfer.shapes import Shape, broadcast_to, is_empty, normalize_axes
+from shapeinfer.shapes import Shape, broadcast_to, normalize_axes
 from shapeinfer.shapes.einsum import Summation, label_axes, parse_equation
 from shapeinfer.shapes.products import product_and_inner_size
 
@@ -118,10 +118,7 @@ def _chosen_groups(ctx: Context, indices: Tensor, rows: Dim, groups: Dim) -> Sha
     """The shape of the indices, which must name groups."""
     indexed_rows, count = ctx.dims(indices, 2, what="the group indices")
     rows = ctx.merge(rows, indexed_rows, "each row needs its group indices")
-    if span := span_of(indices):
-        within = (span.low >= 0) & (span.high < groups)
-        fits = within | is_empty((indexed_rows, count))
-        ctx.require(fits, f"the indices must name one of {groups} groups", found=span.high)
+    require_between(ctx, indices, 0, groups - 1, f"the indices must name one of {groups} groups")
     return rows, count
 
 

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from typing import Literal
 
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.tensor import Element, Tensor, Value
-from shapeinfer.ops import scalars, values
+from shapeinfer.engine.tensor import Element, Enclosure, Tensor, Value
+from shapeinfer.ops import scalars, summary_arithmetic, values
 from shapeinfer.ops.creation import fill
+from shapeinfer.ops.reshaping import view
 from shapeinfer.ops.scalars import Operation
 from shapeinfer.ops.unknown_axes import EmptyAxes, count_axes, peek_axes, read_axes, read_axis, without_one_of
 from shapeinfer.shapes import Shape, is_empty, normalize_axes, normalize_axis
@@ -32,7 +33,7 @@ def reduce(
 
     `axes` may repeat, and may be an input whose value isn't known; None is axes of which nothing is known.
     An empty list reduces nothing, or everything with `empty_axes="all"`.
-    With the `operation` that joins two elements, such as "multiply" for a product, a small tensor's value is followed.
+    With the `operation` that joins two elements, such as "multiply" for a product, known elements are followed.
     """
     listed = read_axes(ctx, axes)
     if listed is None:
@@ -51,6 +52,8 @@ def reduce(
         return x
     if operation in _NEUTRAL and 0 in x.shape:  # such as the product of a scalar's sizes
         return fill(ctx, shape, _NEUTRAL[operation], x.dtype)
+    if not values.listed(x):
+        return view(summary_arithmetic.reduced(ctx, x, reduced, operation), shape)
     return Tensor(shape, x.dtype, _reduced_value(ctx, x, reduced, operation))
 
 
@@ -110,6 +113,8 @@ def arg_reduce(
         for along in searched:
             size = x.shape[along]
             ctx.require((size >= 1) | is_excused, "the axis to search can't be empty", found=size)
+        if values.small(result.shape) is None:
+            return Tensor(result.shape, dtype, Enclosure(0, ctx.product(x.shape[along] for along in searched) - 1))
     return result.with_dtype(dtype)
 
 
@@ -124,7 +129,7 @@ def accumulate(
 ) -> Tensor:
     """Running totals along an axis, which may be an input whose value isn't known. The shape stays.
 
-    With the `operation`, the value of a short vector is followed. `exclusive` leaves each element out of its own
+    With the `operation`, known elements are followed. `exclusive` leaves each element out of its own
     total, and `reverse` starts at the end.
     """
     if isinstance(axis, Tensor):
@@ -132,9 +137,11 @@ def accumulate(
     listed = peek_axes(ctx, axis if isinstance(axis, Tensor) else [axis])
     if not listed or x.shape is None:
         return x.without_value()
-    length = x.shape[normalize_axis(listed[0], len(x.shape))]
-    if operation is None or not (value := values.listed(x)) or len(value) != length:
+    along = normalize_axis(listed[0], len(x.shape))
+    if operation is None:
         return x.without_value()
+    if not (value := values.listed(x)) or len(value) != x.shape[along]:
+        return summary_arithmetic.accumulated(ctx, x, along, operation, exclusive=exclusive, reverse=reverse)
     direction = -1 if reverse else 1
     totals: list[Element] = [_NEUTRAL[operation]]
     for element in value[::direction]:

@@ -7,7 +7,7 @@ from math import isnan
 from shapeinfer.dims import Dim
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
-from shapeinfer.ops import values
+from shapeinfer.ops import summary_arithmetic, values
 from shapeinfer.ops.creation import counted
 from shapeinfer.ops.indexing import gather
 from shapeinfer.ops.reshaping import view
@@ -50,9 +50,8 @@ def count_non_zero(ctx: Context, x: Tensor) -> Dim:
     span = values.span_of(x)
     if span and ctx.decide((span.low > 0) | (span.high < 0)):
         return ctx.product(x.shape)
-    if span and span.low == span.high == 0:
-        return 0
-    return ctx.fresh("data", 0, ctx.product(x.shape))
+    count = summary_arithmetic.count_of_non_zero(ctx, x)
+    return ctx.fresh("data", 0, ctx.product(x.shape)) if count is None else count
 
 
 def non_zero(ctx: Context, x: Tensor, dtype: str | None = "int64", *, scalar_rank: int = 1) -> Tensor:
@@ -61,7 +60,7 @@ def non_zero(ctx: Context, x: Tensor, dtype: str | None = "int64", *, scalar_ran
     count = count_non_zero(ctx, x)
     # Old exporters write `arange(n)` as the non-zero places of n ones.
     if x.shape is not None and len(x.shape) == 1 and count == x.shape[0]:
-        return view(counted(0, count, 1, dtype), (1, count))
+        return view(counted(ctx, 0, count, 1, dtype), (1, count))
     return Tensor((rows, count), dtype)
 
 

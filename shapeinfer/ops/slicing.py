@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple, TypeAlias
 from shapeinfer import shapes
 from shapeinfer.dims import Dim
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.tensor import Tensor
-from shapeinfer.ops import values
+from shapeinfer.engine.tensor import Tensor, Value
+from shapeinfer.ops import positions, summaries, values
 from shapeinfer.shapes import normalize_axes
 from shapeinfer.shapes.constraints import Cause
 
@@ -47,24 +47,39 @@ def slice_axes(ctx: Context, x: Tensor, cuts: Mapping[int, Cut], *, keep_first: 
             first, length = shapes.slice_range(ctx, size, cut.start, cut.stop, cut.step, keep_first=keep_first)
         shape[axis] = length
         runs[axis] = first, cut.step
-    return part_of(x, shape, runs)
+    return part_of(ctx, x, shape, runs)
 
 
-def part_of(x: Tensor, shape: Sequence[Dim], runs: Mapping[int, tuple[Dim | None, Dim]]) -> Tensor:
+def part_of(ctx: Context, x: Tensor, shape: Sequence[Dim], runs: Mapping[int, tuple[Dim | None, Dim]]) -> Tensor:
     """The part of this shape. `runs` has the first index and the step of each axis that is cut."""
-    without_value = Tensor(tuple(shape), x.dtype, values.uniform(x))
-    if x.content is None or (sizes := values.small(shape)) is None:
-        return without_value
+    if x.content is None:
+        return x.with_shape(shape)
+    if (value := _listed_part(x, shape, runs)) is not None:
+        return Tensor(tuple(shape), x.dtype, value)
+
+    def sources() -> list[Dim] | None:
+        indices = positions.positions(len(shape))
+        for axis, (first, step) in runs.items():
+            if first is None:
+                return None
+            indices[axis] = first + step * indices[axis]
+        return indices
+
+    # A slice that is as long as its axis has all of it, in either direction.
+    return summaries.moved(ctx, x, shape, sources, keeps_all=tuple(shape) == x.shape)
+
+
+def _listed_part(x: Tensor, shape: Sequence[Dim], runs: Mapping[int, tuple[Dim | None, Dim]]) -> Value | None:
+    if (sizes := values.small(shape)) is None:
+        return None
     indices = []
     for axis, size in enumerate(sizes):
         first, step = runs.get(axis, (0, 1))
         if not (isinstance(first, int) and isinstance(step, int)):
-            return without_value
+            return None
         indices.append(range(first, first + size * step, step))
     value = values.listed(x)
-    if value is None:
-        return without_value
-    return Tensor(sizes, x.dtype, values.take(value, x.shape, indices))
+    return None if value is None else values.take(value, x.shape, indices)
 
 
 def crop(ctx: Context, x: Tensor, axes: Sequence[int], starts: Sequence[Dim], sizes: Sequence[Dim]) -> Tensor:
@@ -82,7 +97,7 @@ def crop(ctx: Context, x: Tensor, axes: Sequence[int], starts: Sequence[Dim], si
             ctx.require(fits, reason, expected=f"at least {end}", found=shape[axis])
         shape[axis] = size
         runs[axis] = start, 1
-    return part_of(x, shape, runs)
+    return part_of(ctx, x, shape, runs)
 
 
 def slice_ranges(

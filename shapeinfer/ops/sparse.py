@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from shapeinfer.dims import Dim, if_else
+from shapeinfer.dims import Dim, eq, if_else
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.tensor import Tensor
+from shapeinfer.engine.tensor import Span, Tensor
 from shapeinfer.ops import values
 from shapeinfer.shapes import Shape
 
@@ -34,6 +34,9 @@ def segment_reduce(
         return x.with_size(0, num_segments)
     if padded:
         return x.with_size(0, count)
+    if isinstance(span := segment_ids.content, Span):
+        ctx.require((span.low >= 0) | eq(count, 0), "the segment ids can't be negative", found=span.low)
+        return x.with_size(0, if_else(ctx.reduce(eq(count, 0)), 0, span.high + 1))
     ids = None if segment_ids.value is None else ctx.sizes(segment_ids, "the segment ids")
     return x.with_size(0, ctx.fresh("data") if ids is None else ctx.maximum(-1, *ids) + 1)
 

@@ -12,7 +12,7 @@ from shapeinfer.engine.tensor import Tensor
 from shapeinfer.errors import InvalidParamsError
 from shapeinfer.limits import get_limits
 from shapeinfer.ops.advanced_indexing import axes_indexed, index_by_tensors
-from shapeinfer.ops.indexing import require_indices
+from shapeinfer.ops.index_checks import require_indices
 from shapeinfer.ops.reshaping import view
 from shapeinfer.ops.slicing import Bounds, Cut, Extremes, common_length, cut_at, slice_axes
 

@@ -86,7 +86,7 @@ def repeated(value: Value, shape: Sequence[Dim] | None, target: Sequence[int]) -
 def span_of(tensor: Tensor) -> Span | None:
     """The least and the greatest element of a tensor of whole numbers, where it has any and they are known."""
     if isinstance(tensor.content, Span):
-        return tensor.content
+        return Span(tensor.content.low, tensor.content.high)
     value = listed(tensor)
     if not value:
         return None
@@ -94,9 +94,3 @@ def span_of(tensor: Tensor) -> Span | None:
         return Span(value[0], value[0])
     numbers = [number for number in map(as_dim, value) if isinstance(number, int)]
     return Span(min(numbers), max(numbers)) if len(numbers) == len(value) else None
-
-
-def uniform(tensor: Tensor) -> Span | None:
-    """The span, where all elements are the same, so that any part of the tensor has it too."""
-    span = tensor.content
-    return span if isinstance(span, Span) and span.low == span.high else None

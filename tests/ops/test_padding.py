@@ -7,6 +7,7 @@ from arrays import assert_same, bounds_of, counting, tensor, unknown
 from shapeinfer import (
     Context,
     ShapeMismatchError,
+    Span,
     Tensor,
     ops,
 )
@@ -20,7 +21,8 @@ def test_padding_listed_axes():
     array = counting(2, 3)
     found = ops.pad(Context(), tensor(array), [1], [2], 9, axes=tensor([-1]))
     assert_same(found, np.pad(array, [(0, 0), (1, 2)], constant_values=9))
-    assert ops.pad(Context(), tensor(array), [1], [2], 9, axes=[-1], mode="edge") == Tensor((2, 6), "int64")
+    edged = ops.pad(Context(), tensor(array), [1], [2], 9, axes=[-1], mode="edge")
+    assert edged == Tensor((2, 6), "int64", Span(array.min(), array.max()))
 
 
 def test_unknown_pads_axes_and_ranks():

@@ -36,7 +36,8 @@ def test_flip_and_roll():
     assert_same(ops.flip(Context(), tensor(array), tensor([0, -1, 2])), np.flip(array, (0, 2)))
     for operation in (ops.flip, ops.roll):
         assert operation(Context(), Tensor((N, 3)), [0]).shape == (N, 3)
-        assert operation(Context(), tensor(array), unknown(1)) == Tensor((2, 3, 4), "int64")
+        moved = operation(Context(), tensor(array), unknown(1))
+        assert (moved.shape, moved.dtype, moved.value) == ((2, 3, 4), "int64", None)
         with pytest.raises(InvalidParamsError, match="out of range"):
             operation(Context(), Tensor((N, 3)), [2])
 

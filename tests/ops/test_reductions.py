@@ -44,7 +44,7 @@ def test_arg_reduce(axis, keep_dims):
 
 def test_arg_reduce_along_an_input():
     ctx = Context()
-    assert ops.arg_reduce(ctx, Tensor((N, 3)), tensor(1), False, "int32") == Tensor((N,), "int32")
+    assert ops.arg_reduce(ctx, Tensor((N, 3)), tensor(1), False, "int32").without_value() == Tensor((N,), "int32")
     assert bounds_of(ctx, ops.arg_reduce(ctx, Tensor((2, 3)), unknown(), False)) == [(2, 3)]
     assert ops.arg_reduce(ctx, Tensor(None), 0, False) == Tensor(None, "int64")
 

@@ -112,8 +112,10 @@ def embed_layer_norm(
         rows, columns = ctx.dims(position_ids, 2, what="position_ids")
         ctx.merge(length, columns, "position_ids must have the sequence's length")
         shapes.broadcast_to(ctx, (rows,), (batch,), "the batch size of position_ids")
-        if span := ops.span_of(position_ids):
-            ops.require_indices(ctx, span.low, span.high, limit, (batch, length))
+    for indices, embedding in ((ids, words), (segment_ids, segments), (position_ids, positions)):
+        if embedding is not None and embedding.shape is not None:
+            count = embedding.shape[0]
+            ops.require_between(ctx, indices, 0, count - 1, f"the indices must lie within an embedding of {count} rows")
     output = Tensor((batch, length, hidden), ops.first_dtype(words, gamma))
     return [output, Tensor((batch,), "int32"), output]
 

@@ -19,4 +19,6 @@ def crop_and_resize(
     """Cut boxes out of images, and resize them to one size."""
     ctx.require_shape(crop_size, (2,), "crop_size")
     sizes = ctx.sizes(crop_size, "crop_size", count=2)
+    if X.shape:
+        ops.require_between(ctx, batch_indices, 0, X.shape[0] - 1, "each region must name an image of the batch")
     return ops.roi_pool(ctx, X, rois, sizes, batch_indices=batch_indices)

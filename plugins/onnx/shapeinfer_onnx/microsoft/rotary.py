@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example, typed
-from shapeinfer.dims import Dim, eq
+from shapeinfer.dims import Dim, eq, if_else
 from shapeinfer.params import Flag, Size
 from shapeinfer_onnx.dialects import microsoft
+
+_WITHIN_CACHES = "the positions must lie within the caches"
 
 
 class RotaryParams(Params):
@@ -44,17 +46,16 @@ def rotary_embedding(
     if input.shape is None or position_ids.shape is None:
         return input.without_value()
     batch, length, positions = _rotated(ctx, params, input, cos_cache, sin_cache)
-    span = ops.span_of(position_ids)
     if position_ids.rank == 2:
         ctx.require_shape(position_ids, (batch, length), "position_ids")
-        last = None if span is None else span.high
+        ops.require_between(ctx, position_ids, 0, positions - 1, _WITHIN_CACHES)
     else:
         ctx.one_element(position_ids, "a first position")
-        first = 0 if span is None else span.high
-        last = first + length - 1
-    if last is not None:
-        fits = (last < positions) | eq(batch * length, 0)
-        ctx.require(fits, "the positions must lie within the caches", expected=f"below {positions}", found=last)
+        # Without a token, no position is read.
+        steps = if_else(ctx.reduce(eq(batch * length, 0)), 0, length)
+        ctx.require(steps <= positions, _WITHIN_CACHES, expected=f"at most {positions}", found=steps)
+        if ctx.decide(eq(steps, 0)) is not True:
+            ops.require_between(ctx, position_ids, 0, positions - steps, _WITHIN_CACHES)
     return input.without_value()
 
 
@@ -69,8 +70,9 @@ def multimodal_rotary_embedding(
 ) -> Tensor:
     """RotaryEmbedding with three positions per token: in time, height and width."""
     if input.shape is not None:
-        batch, length, _ = _rotated(ctx, params, input, cos_cache, sin_cache)
+        batch, length, positions = _rotated(ctx, params, input, cos_cache, sin_cache)
         ctx.require_shape(position_ids, (3, batch, length), "position_ids")
+        ops.require_between(ctx, position_ids, 0, positions - 1, _WITHIN_CACHES)
     return input.without_value()
 
 

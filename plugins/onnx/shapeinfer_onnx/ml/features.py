@@ -153,8 +153,7 @@ def array_feature_extractor(ctx: Context, params: Params, X: Tensor, Y: Tensor) 
     *leading, features = ctx.dims(X, min_rank=1)
     count = ctx.fresh("unknown_rank", 1) if Y.shape is None else ctx.product(Y.shape)
     ctx.require(count >= 1, "at least one feature must be selected", found=count)
-    if span := ops.span_of(Y):
-        ops.require_indices(ctx, span.low, span.high, features)
+    ops.require_between(ctx, Y, 0, features - 1, f"the indices must lie within an axis of size {features}")
     return X.with_shape((*(leading or [1]), count))
 
 

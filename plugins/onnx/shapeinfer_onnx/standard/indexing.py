@@ -60,9 +60,10 @@ def scatter_nd(ctx: Context, params: ScatterNDParams, data: Tensor, indices: Ten
 
 class CacheParams(Params):
     axis: Int = -2
+    mode: str = "linear"
 
 
-@onnx.rule("TensorScatter", since=24, kind="rearrange", example=example([2, 4, 64, 8], [2, 4, 3, 8]), ignored=["mode"])
+@onnx.rule("TensorScatter", since=24, kind="rearrange", example=example([2, 4, 64, 8], [2, 4, 3, 8]))
 def tensor_scatter(
     ctx: Context, params: CacheParams, past_cache: Tensor, update: Tensor, write_indices: Tensor | None = None
 ) -> Tensor:
@@ -76,6 +77,10 @@ def tensor_scatter(
     ctx.require(steps <= shape[axis], "the update must fit the cache", expected=shape[axis], found=steps)
     ctx.require_shape(update, ctx.dims(past_cache.with_size(axis, steps)), "the update")
     ctx.require_shape(write_indices, shape[:1], "the write indices")
+    if params.mode == "circular":
+        ops.require_between(ctx, write_indices, 0, None, "a write index can't be negative")
+    else:
+        ops.require_between(ctx, write_indices, 0, shape[axis] - steps, "the written steps must lie within the cache")
     return past_cache.without_value()
 
 

@@ -7,6 +7,7 @@ from pydantic import Field
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example, typed
 from shapeinfer.errors import quote
+from shapeinfer.params import Int
 from shapeinfer_onnx.dialects import onnx
 from shapeinfer_onnx.standard.outputs import wanted
 
@@ -14,8 +15,7 @@ _REDUCTIONS = ("none", "sum", "mean")
 
 
 class LossParams(Params):
-    ignored = ("ignore_index",)
-
+    ignore_index: Int | None = None
     reduction: str = Field("mean", json_schema_extra={"enum": list(_REDUCTIONS)})
 
 
@@ -31,7 +31,12 @@ def likelihood_loss(
     """The negative log-likelihood of each label, or their sum or mean."""
     if params.reduction not in _REDUCTIONS:
         ctx.warn("unknown_param", f"the reduction {quote(params.reduction)} is unknown, and onnxruntime sums then")
-    return ops.nll_loss(ctx, scores, labels, weights, reduction="none" if params.reduction == "none" else "sum")
+    loss = ops.nll_loss(ctx, scores, labels, weights, reduction="none" if params.reduction == "none" else "sum")
+    if scores.shape is not None:
+        classes = scores.shape[1]
+        reason = f"the labels must name one of {classes} classes"
+        ops.require_between(ctx, labels, -classes, classes - 1, reason, ignored=params.ignore_index)
+    return loss
 
 
 @onnx.rule("SoftmaxCrossEntropyLoss", since=12, kind="reduction", example=example([8, 10], typed("int64", 8)))

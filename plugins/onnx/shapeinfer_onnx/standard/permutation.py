@@ -45,4 +45,7 @@ def reverse_sequence(ctx: Context, params: ReverseParams, x: Tensor, sequence_le
     axes = (params.batch_axis, params.time_axis)
     ctx.require(sorted(axes) == [0, 1], "the batch and time axes must be 0 and 1, in either order", found=axes)
     ctx.require_rank(x, min_rank=2)
+    if x.shape is not None:
+        steps = x.shape[params.time_axis]
+        ops.require_between(ctx, sequence_lens, 0, steps, f"the lengths must be from 0 to the {steps} steps")
     return ops.reverse_sequence(ctx, x, sequence_lens, params.batch_axis, params.time_axis)

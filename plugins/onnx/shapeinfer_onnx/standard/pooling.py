@@ -168,4 +168,7 @@ def max_unpool(
     check_pool_input(ctx, x, params.kernel_shape)
     ctx.require_rank(output_shape, 1, what="the output shape")
     window = padded_window(params.strides, params.pads)
-    return ops.unpool(ctx, x, indices, params.kernel_shape, window, output_shape=output_shape)
+    output = ops.unpool(ctx, x, indices, params.kernel_shape, window, output_shape=output_shape)
+    if output.shape is not None:
+        ops.require_between(ctx, indices, 0, ctx.product(output.shape) - 1, "the indices must lie within the output")
+    return output

@@ -64,6 +64,8 @@ def _recurrent(
         )
         ctx.require_shape(bias, (directions, 2 * gates * hidden_size), "B")
         ctx.require_shape(peepholes, (directions, 3 * hidden_size), "P")
+        steps = ctx.dims(outputs[0])[1 if params.layout else 0]
+        ops.require_between(ctx, lengths, 0, steps, f"the lengths must be from 0 to the {steps} steps")
         return outputs
 
     return infer

@@ -23,6 +23,8 @@ class RoiAlignParams(Params):
 def roi_align(ctx: Context, params: RoiAlignParams, x: Tensor, rois: Tensor, batch_indices: Tensor) -> Tensor:
     """Pool each region of interest to a fixed size, by interpolation."""
     output_size = (params.output_height, params.output_width)
+    if x.shape:
+        ops.require_between(ctx, batch_indices, 0, x.shape[0] - 1, "each region must name an image of the batch")
     return ops.roi_pool(ctx, x, rois, output_size, batch_indices=batch_indices)
 
 

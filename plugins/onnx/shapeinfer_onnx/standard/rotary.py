@@ -41,8 +41,7 @@ def rotary_embedding(
     if position_ids is not None:
         cache = (ctx.dims(cos_cache, 2, what="cos_cache")[0], angles)
         ctx.require_shape(position_ids, (batch, steps), "the positions")
-        if span := ops.span_of(position_ids):
-            ops.require_indices(ctx, span.low, span.high, cache[0], (batch, steps))
+        ops.require_between(ctx, position_ids, 0, cache[0] - 1, "the positions must lie within the caches")
     ctx.require_shape(cos_cache, cache, "cos_cache")
     ctx.require_shape(sin_cache, cache, "sin_cache")
     return x.without_value()

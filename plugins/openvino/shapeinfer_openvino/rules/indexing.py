@@ -34,7 +34,7 @@ def gather(ctx: Context, params: Batched, x: Tensor, indices: Tensor, axis: Tens
 )
 def gather_elements(ctx: Context, params: Axis, x: Tensor, indices: Tensor) -> Tensor:
     """Take one element for each index, along an axis."""
-    taken = ops.gather_elements(ctx, x, indices, params.axis, check=False)
+    taken = ops.gather_elements(ctx, x, indices, params.axis)
     if x.shape is not None and indices.shape is not None:
         for axis, (size, count) in enumerate(zip(x.shape, indices.shape, strict=True)):
             if axis != params.axis % len(x.shape):
@@ -47,7 +47,7 @@ def gather_elements(ctx: Context, params: Axis, x: Tensor, indices: Tensor) -> T
 )
 def gather_nd(ctx: Context, params: Batched, x: Tensor, indices: Tensor) -> Tensor:
     """Take the slices that tuples of indices name."""
-    return ops.gather_nd(ctx, x, indices, params.batch_dims)
+    return ops.gather_nd(ctx, x, indices, params.batch_dims, check=True)
 
 
 @openvino.rule(
@@ -55,7 +55,7 @@ def gather_nd(ctx: Context, params: Batched, x: Tensor, indices: Tensor) -> Tens
 )
 def gather_nd_5(ctx: Context, params: Batched, x: Tensor, indices: Tensor) -> Tensor:
     """Take the slices that tuples of indices name, and merge the batch axes."""
-    taken = ops.gather_nd(ctx, x, indices, params.batch_dims)
+    taken = ops.gather_nd(ctx, x, indices, params.batch_dims, check=True)
     if params.batch_dims <= 1:
         return taken
     return ops.flatten(ctx, taken, 0, params.batch_dims - 1)
@@ -67,7 +67,8 @@ def gather_nd_5(ctx: Context, params: Batched, x: Tensor, indices: Tensor) -> Te
 def scatter_update(ctx: Context, params: Params, x: Tensor, indices: Tensor, updates: Tensor, axis: Tensor) -> Tensor:
     """Replace the slices that indices name along an axis."""
     ops.same_dtype(x, updates)
-    return ops.scatter_slices(ctx, x, indices, updates, axis, check=False)
+    ops.require_between(ctx, indices, 0, None, "an index can't be negative")
+    return ops.scatter_slices(ctx, x, indices, updates, axis)
 
 
 @openvino.rule(
@@ -82,7 +83,7 @@ def scatter_elements_update(
 ) -> Tensor:
     """Replace or combine one element for each index, along an axis."""
     ops.same_dtype(x, updates)
-    return ops.scatter_elements(ctx, x, indices, updates, axis, accumulate=params.reduction != "none", check=False)
+    return ops.scatter_elements(ctx, x, indices, updates, axis, accumulate=params.reduction != "none")
 
 
 @openvino.rule("ScatterNDUpdate", since=3, kind="rearrange", example=example([2, 12, 6], typed("int64", 5, 2), [5, 6]))
@@ -91,7 +92,7 @@ def scatter_nd_update(ctx: Context, params: Reducing, x: Tensor, indices: Tensor
     ops.same_dtype(x, updates)
     if updates.rank in (0, 1):
         updates = _with_rank_of_places(ctx, updates, ops.gather_nd(ctx, x, indices))
-    return ops.scatter_nd(ctx, x, indices, updates, accumulate=params.reduction != "none", check=False)
+    return ops.scatter_nd(ctx, x, indices, updates, accumulate=params.reduction != "none")
 
 
 def _with_rank_of_places(ctx: Context, updates: Tensor, places: Tensor) -> Tensor:

@@ -135,7 +135,11 @@ def reverse_sequence(ctx: Context, params: Reversing, x: Tensor, lengths: Tensor
     """Reverse the first elements of each sequence."""
     ctx.require_rank(x, min_rank=2)
     ctx.require_rank(lengths, 1, what="the lengths")
-    return ops.reverse_sequence(ctx, x, lengths, params.batch_axis, params.seq_axis)
+    output = ops.reverse_sequence(ctx, x, lengths, params.batch_axis, params.seq_axis)
+    if x.shape is not None:
+        steps = x.shape[params.seq_axis]
+        ops.require_between(ctx, lengths, 0, steps, f"the lengths must be from 0 to the {steps} steps")
+    return output
 
 
 @openvino.rule("Roll", since=7, kind="rearrange", example=example([2, 8, 6, 4], constant([1, -2]), constant([2, 3])))

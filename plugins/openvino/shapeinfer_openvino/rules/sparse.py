@@ -9,6 +9,12 @@ from shapeinfer_openvino.dialect import openvino
 _TABLE = [100, 16]
 
 
+def _check_rows(ctx: Context, table: Tensor, indices: Tensor) -> None:
+    if table.shape:
+        rows = table.shape[0]
+        ops.require_between(ctx, indices, 0, rows - 1, f"the indices must lie within a table of {rows} rows")
+
+
 @openvino.rule(
     "EmbeddingBagOffsetsSum",
     since=3,
@@ -26,6 +32,7 @@ def bag_offsets_sum(
 ) -> Tensor:
     """Sum bags of rows that start at offsets."""
     ctx.require_rank(default_index, 0, what="the default index")
+    _check_rows(ctx, table, indices)
     return ops.embedding_bag(ctx, table, indices, offsets, weights)
 
 
@@ -34,6 +41,7 @@ def bag_packed_sum(
     ctx: Context, params: Params, table: Tensor, indices: Tensor, weights: Tensor | None = None
 ) -> Tensor:
     """Sum equally long bags of rows."""
+    _check_rows(ctx, table, indices)
     return ops.embedding_bag(ctx, table, indices, weights=weights)
 
 
@@ -68,6 +76,7 @@ def embedding_segments_sum(
     """Sum the rows of each segment."""
     ctx.match(indices=(indices, "count"), segment_ids=(segment_ids, "count"), weights=(weights, "count"))
     ctx.match(num_segments=(num_segments, ""), default_index=(default_index, ""))
+    _check_rows(ctx, table, indices)
     return ops.segment_reduce(ctx, table, segment_ids, num_segments, indices=indices)
 
 
