@@ -115,8 +115,8 @@ def _trace_lines(title: str, steps: list[Step]) -> Iterator[str]:
 
 
 def explain(result: ModelResult, name: str) -> Explanation:
-    tracer = _Tracer(result)
-    slot = tracer.find(name)
+    slot = _find(result, name)
+    tracer = _Tracer(result, slot)
     walk = walk_of(result)
     tensor = walk.tensor(slot)
     dims = [tracer.trace(Place(slot, axis)) for axis in range(len(tensor.shape or ()))]
@@ -128,22 +128,24 @@ def explain(result: ModelResult, name: str) -> Explanation:
     )
 
 
+def _find(result: ModelResult, name: str) -> int:
+    graph = walk_of(result).graph
+    layers = {node.name: node.output_slots[0] for node in graph.nodes if node.output_slots}
+    others = {origin.name: origin.slot for origin in (*graph.inputs, *graph.constants)} | dict(graph.outputs)
+    slot = graph.find(name) or others.get(name) or layers.get(name)
+    if slot is None:
+        raise unknown_tensor(name, result.tensors | layers)
+    return slot
+
+
 class _Tracer:
-    def __init__(self, result: ModelResult) -> None:
+    def __init__(self, result: ModelResult, slot: int) -> None:
         self.result = result
         self.walk = walk_of(result)
         self.graph = self.walk.graph
-        self.lineage = Lineage(self.walk)
+        self.lineage = Lineage(self.walk, slot)
         self.names = self.graph.names_by_slot()
         self.origins = {origin.slot: origin for origin in (*self.graph.inputs, *self.graph.constants)}
-
-    def find(self, name: str) -> int:
-        layers = {node.name: node.output_slots[0] for node in self.graph.nodes if node.output_slots}
-        others = {origin.name: slot for slot, origin in self.origins.items()} | dict(self.graph.outputs)
-        slot = self.graph.find(name) or others.get(name) or layers.get(name)
-        if slot is None:
-            raise unknown_tensor(name, self.result.tensors | layers)
-        return slot
 
     def failed_before(self, slot: int) -> Node | None:
         """The failed layer that leaves this tensor unknown."""
@@ -168,7 +170,7 @@ class _Tracer:
         steps = [
             self.step(place, link)
             for place, link in self.lineage.ancestry(start).items()
-            if (link is None or link.formula is not None) and place not in (known or ())
+            if (link is None or not link.is_copy) and place not in (known or ())
         ]
         axis = None if start.in_value else start.position
         return Trace(self.names.get(start.slot, ""), axis, self.lineage.size(start), steps)
@@ -177,17 +179,20 @@ class _Tracer:
         maker = self.lineage.node(place.slot) or self.origins[place.slot]
         axis, size = None if place.in_value else place.position, self.lineage.size(place)
         if link:
-            note = self.note(link, size)
+            note = self.note(place, link)
         elif axis is None:
             note = "a given value"
         else:
             note = f"its axis {axis}"
         return Step(maker.name, maker.type, self.names.get(place.slot, maker.name), axis, size, note)
 
-    def note(self, link: Link, size: Dim | None) -> str:
-        if isinstance(size, Expr) and (info := self.result.symbols.get(str(size))) and info.cause:
-            return f"no formula gives it: {info.cause.replace('_', ' ')}"
-        if not link.sources or link.formula is None:
+    def note(self, place: Place, link: Link) -> str:
+        if link.formula is None:
+            info = self.walk.state.symbols.get(str(self.lineage.size(place)))
+            if info is None:
+                info = self.lineage.symbolic.state.symbols.get(str(self.lineage.formula(place)))
+            return "no formula gives it" + (f": {info.cause.replace('_', ' ')}" if info and info.cause else "")
+        if not link.sources:
             return "set by the layer's parameters or constants"
         if len(link.sources) == 1:
             return f"x -> {substitute(link.formula, dict.fromkeys(link.sources, symbol('x')))}"

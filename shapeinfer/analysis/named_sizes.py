@@ -1,4 +1,4 @@
-"""A concrete inference done again with names for the sizes that the user chose, to see what they must satisfy."""
+"""An inference done again with names for its inputs' sizes, to see what they must satisfy and where they go."""
 
 from __future__ import annotations
 
@@ -26,6 +26,15 @@ class Freed:
 
 def free(walk: Walk) -> Freed:
     """Name each size that the file leaves open or that the request changed."""
+    return _with_names(walk, every_size=False)
+
+
+def with_every_size_named(walk: Walk) -> Walk:
+    """The inference with a name for each input size, also for those that the file fixes."""
+    return _with_names(walk, every_size=True).walk
+
+
+def _with_names(walk: Walk, *, every_size: bool) -> Freed:
     declared_specs = {origin.name: origin.spec for origin in walk.graph.inputs if origin.spec}
     shared = _chosen_elsewhere(walk, declared_specs)
     taken = walk.state.symbols.keys() - shared.keys()
@@ -38,7 +47,9 @@ def free(walk: Walk) -> Freed:
         shape = [substitute(size, shared) for size in tensor.shape or ()]
         own = spec.shape if spec and spec.shape is not None and len(spec.shape) == len(shape) else [None] * len(shape)
         for axis, (size, written) in enumerate(zip(shape, own, strict=True)):
-            if isinstance(size, Expr) or size == written or size == 0 or tensor.value is not None:
+            if isinstance(size, Expr) or tensor.value is not None:
+                continue
+            if not every_size and size in (written, 0):
                 continue
             # Sizes that the file gives one name change together, as long as the request keeps them equal.
             key = (written, size) if isinstance(written, str) else (input_name, axis, size)

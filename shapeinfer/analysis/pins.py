@@ -1,28 +1,34 @@
-"""Pins: constant reshape targets that hold a dynamic size to one value, as a hard-coded batch does."""
+"""Pins: constant reshape targets that hold a dynamic size to one value, as a hard-coded batch does.
+
+The model is inferred again with freer targets. A target is advised only if sizes then work that didn't before.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
-from shapeinfer.analysis.named_sizes import free
-from shapeinfer.dims import names_in, substitute
+from shapeinfer.analysis.examples import example_sizes
+from shapeinfer.analysis.named_sizes import Freed, free
+from shapeinfer.analysis.targets import Reference, Target, freer_targets, is_lower_bound, reshaped
+from shapeinfer.dims import Dim, Expr, Predicate, Truth, all_of, is_vague, names_in, negate, symbol
+from shapeinfer.dims.atoms import Symbol
 from shapeinfer.dims.conditions import essential
-from shapeinfer.dims.logic import Comparison
+from shapeinfer.dims.errors import TooComplexError
+from shapeinfer.dims.facts import Facts
+from shapeinfer.dims.rewriting import Rewriter
 from shapeinfer.engine.records import ReshapeTarget
-from shapeinfer.errors import ShapeInferError
+from shapeinfer.graph.inputs import spec_at, walk_graph
 from shapeinfer.graph.walk import Walk
-from shapeinfer.shapes import Shape, reshape
-from shapeinfer.shapes.checker import Checker
-from shapeinfer.shapes.constraints import Constraints
+from shapeinfer.shapes import Shape
 
-Target: TypeAlias = tuple[int, ...]
+_MOST_TRIED_WITHOUT = 12  # each is one more inference
 
 
 @dataclass(frozen=True)
 class Pin:
-    """`target` makes the model need `condition`; `freeing_target` would not."""
+    """`target` makes the model need `condition`. With the `freeing_target` of every pin, it would not."""
 
     layer: str
     condition: str
@@ -31,7 +37,7 @@ class Pin:
 
     @property
     def text(self) -> str:
-        remedy = "no constant target would do: compute it from the input's shape"
+        remedy = "no constant target that frees it was found: compute it from the input's shape, and check later layers"
         if self.freeing_target:
             remedy = f"the target {list(self.freeing_target)} would free it"
         return f"{self.layer} reshapes to the constant {list(self.target)}, which forces {self.condition}; {remedy}"
@@ -41,94 +47,184 @@ class Pin:
         return vars(self) | {"target": list(self.target), "freeing_target": freeing, "text": self.text}
 
 
+class _Reshape(NamedTuple):
+    """A reshape of dynamic sizes to a constant target."""
+
+    shape: Shape
+    target: Target
+    zero_copies: bool
+
+
+class _Change(NamedTuple):
+    """The shape that a reshape should give. `target` is None where no constant gives it."""
+
+    shape: Shape
+    target: Target | None
+
+
+class _Trial(NamedTuple):
+    """An inference with some reshapes changed. `lifted` are the model's conditions that it doesn't have."""
+
+    walk: Walk
+    changes: dict[_Reshape, _Change]
+    lifted: list[Predicate]
+
+
 def find_pins(walk: Walk) -> list[Pin]:
-    if walk.errors:
-        walk = free(walk).walk
-    equalities = []
-    for condition in essential(walk.state.conditions):
-        predicate = condition.predicate
-        if isinstance(predicate, Comparison) and predicate.op == "==" and predicate.bound != 0:
-            equalities.append(_Equality(condition.layer, predicate))
-    pins = []
+    if not walk.errors and not walk.state.conditions:
+        return []
+    try:
+        freed = free(walk)
+        return _Search(freed).pins() if _reshapes(freed.walk) else []
+    except (TooComplexError, ZeroDivisionError):
+        return []
+
+
+class _Search:
+    def __init__(self, freed: Freed) -> None:
+        self.walk = freed.walk
+        self.needs = _needs(self.walk)
+        self.reference = _reference(freed, self.needs)
+        self.layers = {node.name for node in self.walk.graph.nodes}
+
+    def pins(self) -> list[Pin]:
+        trial = self.fewest_changes()
+        needing = _needing_layers(self.walk) | _needing_layers(trial.walk)
+        pins = []
+        for layer, reshape in _reshapes(trial.walk):
+            change = trial.changes.get(reshape)
+            lifted = _about(reshape, trial.lifted) if change else []
+            own = _own_needs(reshape)
+            if -1 not in reshape.target:
+                forced = own if lifted or layer in needing else []
+            elif change:
+                # With a -1 the reshape itself mostly works, but gives a shape that a later layer refuses.
+                forced = lifted[-1:] or _about(reshape, self.needs)[-1:]
+            else:
+                forced = []
+            if forced:
+                advice = change.target if change and lifted else None
+                pins.append(Pin(layer, str(all_of(forced)), reshape.target, advice))
+        return list(dict.fromkeys(pins))
+
+    def fewest_changes(self) -> _Trial:
+        """The trial with all changes, but for those that make no difference."""
+        best = self.trial(set())
+        if not {node for node, _ in best.walk.errors} <= {node for node, _ in self.walk.errors}:
+            return _Trial(self.walk, {}, [])
+        unchanged: set[_Reshape] = set()
+        doubtful = [reshape for reshape in best.changes if -1 in reshape.target]
+        for reshape in doubtful[:_MOST_TRIED_WITHOUT]:
+            without = self.trial(unchanged | {reshape})
+            lifts_as_much = set(without.lifted) >= set(best.lifted) and len(without.walk.errors) <= len(
+                best.walk.errors
+            )
+            if lifts_as_much and _needing_layers(without.walk) <= _needing_layers(best.walk):
+                best = without
+                unchanged.add(reshape)
+        return best
+
+    def trial(self, unchanged: set[_Reshape]) -> _Trial:
+        changes: dict[_Reshape, _Change] = {}
+
+        def retarget(layer: str | None, record: ReshapeTarget) -> Sequence[Dim | None]:
+            reshape = _constant_reshape(record)
+            # A body's reshapes are not among the walk's records, so a change there couldn't be reported.
+            if reshape is None or reshape in unchanged or layer not in self.layers:
+                return record.target
+            change = self.change(reshape)
+            if change is None:
+                return record.target
+            changes[reshape] = change
+            return change.target or change.shape
+
+        specs = {name: spec_at(tensor, {}) for name, tensor in self.walk.given.items()}
+        walk = walk_graph(self.walk.graph, specs, retarget)
+        if not changes:
+            return _Trial(walk, changes, [])
+        remaining = [condition.predicate for condition in essential(walk.state.conditions)]
+        remaining = [need for need in remaining if not is_vague(need)]
+        lifted = [need for need in self.needs if example_sizes([*remaining, negate(need)]) is not None]
+        return _Trial(walk, changes, lifted)
+
+    def change(self, reshape: _Reshape) -> _Change | None:
+        options = freer_targets(reshape.shape, reshape.target, self.reference)
+        for target, shape in options.items():
+            if reshape.zero_copies or 0 not in target:
+                return _Change(shape, target)
+        return next((_Change(shape, None) for shape in options.values()), None)
+
+
+def _constant_reshape(record: ReshapeTarget) -> _Reshape | None:
+    target = tuple(entry for entry in record.target if isinstance(entry, int))
+    if not record.shape or Expr not in map(type, record.shape) or is_vague(*record.shape):
+        return None
+    if not target or len(target) < len(record.target) or (0 in target and not record.zero_copies):
+        return None
+    return _Reshape(record.shape, target, record.zero_copies)
+
+
+def _reshapes(walk: Walk) -> list[tuple[str, _Reshape]]:
+    found = []
     for node, records in walk.records.items():
         for record in records:
-            if isinstance(record, ReshapeTarget) and (pin := _pin(node.name, record, equalities)):
-                pins.append(pin)
-    return pins
+            if isinstance(record, ReshapeTarget) and (reshape := _constant_reshape(record)):
+                found.append((node.name, reshape))
+    return found
 
 
-class _Equality(NamedTuple):
-    layer: str | None
-    predicate: Comparison
+def _needs(walk: Walk) -> list[Predicate]:
+    """The conditions that a pin may be behind."""
+    needs = [condition.predicate for condition in essential(walk.state.conditions)]
+    return [need for need in needs if not is_vague(need) and not is_lower_bound(need)]
 
 
-def _pin(layer: str, record: ReshapeTarget, equalities: Sequence[_Equality]) -> Pin | None:
-    """The pin, if this reshape has a constant target that forces one of the equalities."""
-    shape = record.shape
-    target = tuple(entry for entry in record.target if isinstance(entry, int))
-    if not shape or not target or len(target) < len(record.target):
-        return None
-    for needed_by, equality in equalities:
-        names = names_in(equality)
-        if not any(names_in(size) & names for size in shape):
-            continue
-        # A target such as `[1, -1]` works at any size, but folds the batch into the features, so a later layer fails.
-        folds_batch = len(target) > 1 and target[0] == equality.bound and names_in(shape[0]) == names
-        if needed_by == layer or folds_batch:
-            pinned = {str(equality.base): equality.bound} if equality.base.atom else {}
-            return Pin(layer, str(equality), target, _freeing_target(shape, target, pinned, record.zero_copies))
-    return None
+def _needing_layers(walk: Walk) -> set[str | None]:
+    return {condition.layer for condition in walk.state.conditions if not is_lower_bound(condition.predicate)}
 
 
-def _freeing_target(shape: Shape, target: Target, pinned: dict[str, int], zero_copies: bool) -> Target | None:
-    """A target that gives the same shape at the pinned size, and needs nothing of it."""
-    best = None
-    most_kept = -1
-    for candidate in _candidates(shape, target, pinned):
-        if candidate == target or (0 in candidate and not zero_copies):
-            continue
-        result = _reshaped(shape, candidate)
-        if result is None:
-            continue
-        # The best target passes the most dynamic sizes on as they are.
-        kept = sum(size in shape for size in result if not isinstance(size, int))
-        if kept > most_kept:
-            best, most_kept = candidate, kept
-    return best
+def _own_needs(reshape: _Reshape) -> list[Predicate]:
+    result = reshaped(reshape.shape, reshape.target)
+    return result.needs if result else []
 
 
-def _candidates(shape: Shape, target: Target, pinned: dict[str, int]) -> Iterator[Target]:
-    """The target with -1 or 0 in place of some of its sizes, the plainest first."""
-    pinned_shape = tuple(substitute(size, pinned) for size in shape)
-    numbers = list(target)  # with its own -1 worked out, so that another entry can be the -1
-    for axis, size in enumerate(_reshaped(pinned_shape, target) or ()):
-        if target[axis] == -1 and isinstance(size, int):
-            numbers[axis] = size
-    with_minus_one = [(*numbers[:axis], -1, *numbers[axis + 1 :]) for axis in range(len(target))]
-    yield from with_minus_one
-
-    with_zeros = list(target)
-    for axis, (entry, size, pinned_size) in enumerate(zip(target, shape, pinned_shape, strict=False)):
-        if entry == pinned_size and entry != size:
-            with_zeros[axis] = 0
-    yield tuple(with_zeros)
-
-    # A 0 for the batch, and a -1 for one more size.
-    batch = pinned_shape[0]
-    if target[0] == 1 and (batch == 1 or not isinstance(batch, int)):
-        for candidate in with_minus_one[1:]:
-            yield (0, *candidate[1:])
+def _about(reshape: _Reshape, needs: Sequence[Predicate]) -> list[Predicate]:
+    names = {name for size in reshape.shape for name in names_in(size)}
+    return [need for need in needs if names_in(need) & names]
 
 
-def _reshaped(shape: Shape, target: Target) -> Shape | None:
-    """The shape that a target gives, if it works at any size."""
-    constraints = Constraints()
-    try:
-        result = reshape(Checker(constraints), shape, target, zero_copies=True)
-    except ShapeInferError:
-        return None
-    # A lower bound on a size is harmless. With any other condition, this target would fix a size too.
-    for condition in constraints.conditions:
-        if not (isinstance(condition.predicate, Comparison) and condition.predicate.op == ">="):
-            return None
-    return result
+def _reference(freed: Freed, needs: Sequence[Predicate]) -> Reference:
+    """The sizes that the conditions force, then those that the file declares, then the likeliest batch."""
+    walk = freed.walk
+    conditions = [condition.predicate for condition in essential(walk.state.conditions)]
+    conditions = [need for need in conditions if not is_vague(need)]
+    sizes = {}
+    for name, info in walk.state.symbols.items():
+        size = walk.state.facts.simplify(symbol(name, info.min, info.max))
+        if info.cause is None and isinstance(size, int):
+            sizes[name] = size
+    first_axes = [tensor.shape[0] for tensor in walk.given.values() if tensor.shape]
+    batch = [size.atom.name for size in first_axes if isinstance(size, Expr) and isinstance(size.atom, Symbol)]
+
+    guesses = list(freed.declared.items())
+    for _, reshape in _reshapes(walk):
+        # `[2, -1]` flattens each of two samples.
+        if reshape.target[1:] == (-1,) and reshape.target[0] > 0 and str(reshape.shape[0]) in batch:
+            guesses.append((str(reshape.shape[0]), reshape.target[0]))
+    guesses += [(name, 1) for name in batch]
+    constrained = {name for need in needs for name in names_in(need)}
+    for name, size in guesses:
+        is_open = name in constrained and name not in sizes
+        if is_open and example_sizes(_at(conditions, sizes | {name: size})) is not None:
+            sizes[name] = size
+
+    facts = Facts()
+    for condition in _at(conditions, sizes):
+        facts = facts.assume(condition)
+    # A size that is held to 1 is a batch too, as in a model that takes the sequence first.
+    ones = [name for name, size in sizes.items() if size == 1]
+    return Reference(sizes, facts, frozenset([*batch, *ones]))
+
+
+def _at(conditions: Sequence[Predicate], sizes: dict[str, int]) -> list[Truth]:
+    return list(map(Rewriter(sizes).truth, conditions))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from shapeinfer.dims import Dim
@@ -14,6 +15,10 @@ class ReshapeTarget(NamedTuple):
     shape: Shape | None
     target: tuple[Dim | None, ...]
     zero_copies: bool
+
+
+# Gives the target that a layer's reshape takes in place of the recorded one, when an analysis tries another.
+Retarget: TypeAlias = Callable[[str | None, ReshapeTarget], Sequence[Dim | None]]
 
 
 class Macs(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from shapeinfer.dims import Condition, Predicate, Truth
 from shapeinfer.engine.problem import Problem
-from shapeinfer.engine.records import Record
+from shapeinfer.engine.records import Record, Retarget
 from shapeinfer.shapes.constraints import Constraints
 
 _RECENT_PROBLEMS = 8
@@ -19,6 +19,7 @@ class State(Constraints):
         super().__init__()
         self.problems: list[Problem] = []
         self.records: list[Record] = []  # of the layer that is being inferred; the walk takes them from here
+        self.retarget: Retarget | None = None
         # The formulas equal the runtime's float or 32-bit arithmetic only at sizes where these hold.
         self.exact_while: list[Predicate] = []
         self.body_walks: dict[object, Any] = {}  # the latest walk of each body

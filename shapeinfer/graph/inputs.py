@@ -9,6 +9,7 @@ from shapeinfer.dims import Dim, Expr, substitute
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.input_spec import TensorSpec, tensor_spec
 from shapeinfer.engine.input_symbols import at_input, resolve_inputs
+from shapeinfer.engine.records import Retarget
 from shapeinfer.engine.state import State
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.errors import InvalidInputsError, ShapeInferError, quote, suggestion
@@ -72,8 +73,9 @@ def spec_at(tensor: Tensor, sizes: Mapping[str, Dim]) -> TensorSpec:
     return TensorSpec(at(tensor.shape), tensor.dtype, at(tensor.value), detail=tensor.detail)
 
 
-def walk_graph(graph: Structure, specs: Mapping[str, TensorSpec]) -> Walk:
+def walk_graph(graph: Structure, specs: Mapping[str, TensorSpec], retarget: Retarget | None = None) -> Walk:
     state = State()
+    state.retarget = retarget
     state.problems += graph.problems
     state.inputs_as_declared = _are_as_declared(graph, specs)
     tensors = resolve_inputs(Context(state), specs, {name: name for name in specs})

@@ -9,7 +9,7 @@ from typing import Literal
 from shapeinfer import shapes
 from shapeinfer.dims import Dim, Predicate, Truth, eq
 from shapeinfer.engine.cases import MAX_CASES
-from shapeinfer.engine.context import Context
+from shapeinfer.engine.context import Context, site_of
 from shapeinfer.engine.records import ReshapeTarget
 from shapeinfer.engine.state import state_of
 from shapeinfer.engine.tensor import Tensor
@@ -35,7 +35,11 @@ def reshape(
     """
     if target is None:
         return view(x, None)
-    state_of(ctx).records.append(ReshapeTarget(x.shape, tuple(target), zero_copies))
+    state = state_of(ctx)
+    record = ReshapeTarget(x.shape, tuple(target), zero_copies)
+    state.records.append(record)
+    if state.retarget:
+        target = state.retarget(site_of(ctx).layer, record)
     return view(x, shapes.reshape(ctx, x.shape, target, zero_copies=zero_copies, skip_zeros=skip_zeros))
 
 

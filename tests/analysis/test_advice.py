@@ -14,7 +14,8 @@ def test_no_zero_is_advised_where_it_copies_nothing():
     pytest.importorskip("shapeinfer_onnx")
     layer = {"name": "y", "type": "Reshape", "domain": "onnx", "params": {"allowzero": 1}, "inputs": ["x", "to"]}
     model = shapeinfer.load({"inputs": {"x": ["N", "H", 2], "to": {"value": [1, 24]}}, "layers": [layer]})
-    assert model.explain("y").pins[0].freeing_target == (1, -1)
+    # Only `[0, -1]` would keep the batch apart.
+    assert model.explain("y").pins[0].freeing_target is None
 
 
 def test_nearest_sizes_where_one_of_two_inputs_is_given(network):

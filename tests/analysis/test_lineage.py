@@ -1,0 +1,88 @@
+"""The steps at sizes that happen to be equal are those at sizes that aren't."""
+
+import random
+
+import pytest
+
+import shapeinfer
+from harness import shared_cases
+from shapeinfer.dims import evaluate
+
+
+def steps(model, tensor, inputs=None):
+    """Each axis's steps, without their numbers."""
+    traces = model.explain(tensor, inputs).dims
+    return [[(step.layer, step.axis, step.note.partition(" of ")[0]) for step in trace.steps] for trace in traces]
+
+
+def origins(model, tensor, inputs=None):
+    return [(trace[0][0], trace[0][1]) for trace in steps(model, tensor, inputs)]
+
+
+def random_rows(rng):
+    """A chain of layers on a tensor of rank 4, which works at any sizes."""
+    rows, last = [], "x"
+    for index in range(8):
+        name = f"layer{index}"
+        order = rng.sample(range(4), 4)
+        shape = (f"shape{index}", "Shape", {}, last)
+        picked = (f"picked{index}", "Gather", {"axis": 0}, shape[0], {"value": order})
+        mean = (f"mean{index}", "ReduceMean", {"keep_dims": True}, last, {"value": [order[0]]})
+        turned = (f"turned{index}", "Permute", {"order": [0, 1, 3, 2]}, last)
+        rows += rng.choice(
+            [
+                [(name, "Permute", {"order": order}, last)],
+                [(name, "Concat", {"axis": order[0]}, last, last)],
+                [(name, "Convolution", {"kernel": 3, "strides": 2, "pads_begin": 1, "output": 3}, last)],
+                [(name, "Reshape", {"dim": [0, 0, -1, 1]}, last)],
+                [shape, picked, (name, "Reshape", {}, last, picked[0])],
+                [mean, (name, "Eltwise", {}, mean[0], last)],
+                [turned, (name, "Gemm", {}, last, turned[0])],
+            ]
+        )
+        last = name
+    return rows
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_equal_sizes_change_no_step(network, seed):
+    rows = random_rows(random.Random(seed))
+    last = rows[-1][0]
+    dynamic = network({"x": ["N", "C", "H", "W"]}, *rows)
+    expected = steps(dynamic, last, (5, 7, 11, 13))
+    assert len(expected) == 4
+    assert steps(dynamic, last) == expected
+    for shape in [(3, 3, 3, 3), (1, 1, 1, 1), (2, 1, 4, 4)]:
+        assert steps(dynamic, last, shape) == expected, shape
+        assert steps(network({"x": list(shape)}, *rows), last) == expected, shape
+
+
+@pytest.mark.parametrize("declared", [[3, 3, 8, 8], ["N", "N", "S", "S"]])
+def test_a_transposed_square_comes_from_the_other_axis(network, declared):
+    model = network({"x": declared}, ("y", "Permute", {"order": [1, 0, 3, 2]}, "x"))
+    assert origins(model, "y") == [("x", 1), ("x", 0), ("x", 3), ("x", 2)]
+
+
+def test_an_unknown_type_is_not_said_to_pass_a_size_on(network):
+    model = network({"x": [3, 3]}, ("odd", "Oddity", {}, "x"), ("y", "Reshape", {"dim": [3, -1]}, "odd"))
+    assert [trace[0][0] for trace in steps(model, "y")] == ["y", "y"]
+
+
+TEXT = [{"batch": 2, "seq": 7, "past": 5}, {"batch": 4, "seq": 16, "past": 16}, {"batch": 1, "seq": 1, "past": 1}]
+IMAGES = [{"batch": 2, "height": 96, "width": 160}, {"batch": 3, "height": 64, "width": 64}]
+
+
+@pytest.mark.parametrize(
+    "path",
+    [path for name in ("bert", "gpt2_kv", "unet", "shufflenet_v2") for path in shared_cases(f"onnx/{name}.onnx")],
+)
+def test_equal_sizes_change_no_step_of_a_real_model(path):
+    model = shapeinfer.load(path)
+    symbolic = model.infer()
+    large = [name for name, tensor in symbolic.tensors.items() if any(str(d) == "batch" for d in tensor.shape or ())]
+    tensors = random.Random(0).sample(large, 4) + [name for name in large if "Softmax" in name][:1]
+    expected = [steps(model, tensor) for tensor in tensors]
+    for sizes in TEXT if "seq" in symbolic.symbols else IMAGES:
+        named = sizes | {"total": sizes.get("past", 0) + sizes.get("seq", 0)}
+        inputs = {name: [evaluate(dim, named) for dim in tensor.shape] for name, tensor in symbolic.inputs.items()}
+        assert [steps(model, tensor, inputs) for tensor in tensors] == expected, sizes
