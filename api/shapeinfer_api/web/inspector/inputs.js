@@ -101,11 +101,12 @@ export class Inputs {
     return this.#sizes?.key === JSON.stringify(freed);
   }
 
-  showSizes(freed, { sizes, inputs, joint, complete }, selectLayer) {
+  showSizes(freed, { sizes, inputs, joint, complete, problems }, selectLayer) {
     this.#sizes = { key: JSON.stringify(freed), rules: new Map(Object.entries(sizes)), inputs };
     fill(
       byId("size-notes"),
       joint.length > 0 && [h("p.muted", "The sizes must also satisfy:"), conditionList(joint, selectLayer)],
+      problems.filter(({ code }) => code === "declared_relation").map(({ message }) => h("p.muted", message)),
       !complete && h("p.muted", "Not every layer or size is known, so there may be further rules."),
     );
     this.#drawRules();
