@@ -10,6 +10,7 @@ from functools import cached_property
 from shapeinfer.analysis.formulas import Formulas, Values
 from shapeinfer.analysis.result import ModelResult
 from shapeinfer.analysis.sizes import Sizes, accepted_sizes
+from shapeinfer.engine.problem import Problem
 from shapeinfer.engine.state import State
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.errors import InvalidInputsError, ShapeInferError, quote, suggestion
@@ -84,6 +85,14 @@ class _Evaluated(ModelResult):
     def __getitem__(self, name: str) -> Tensor:
         make = self._formulas.tensor_maker(name)
         return super().__getitem__(name) if make is None else make(self._values)
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        if any(problem.code == "default_differs" for problem in self._formulas.symbolic.problems):
+            # Whether a default makes a difference depends on the sizes.
+            sizes = dict(zip(self._formulas.symbols, self._values, strict=False))
+            return self._formulas.walk_again(sizes).state.problems
+        return self._state.problems
 
     @cached_property
     def _walk(self) -> Walk:  # type: ignore[override]

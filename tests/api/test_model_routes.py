@@ -15,7 +15,12 @@ IR = (Path(__file__).parents[2] / "examples" / "tiny-legacy.xml").read_bytes()
 SKIP = {
     "inputs": {"x": {"shape": ["N", 3, "H", 32], "dtype": "float32"}},
     "layers": [
-        {"name": "down", "type": "Pooling", "params": {"kernel": 2, "strides": 2}, "inputs": ["x"]},
+        {
+            "name": "down",
+            "type": "Pooling",
+            "params": {"kernel": 2, "strides": 2, "rounding_type": "ceil"},
+            "inputs": ["x"],
+        },
         {"name": "up", "type": "Deconvolution", "params": {"kernel": 2, "strides": 2, "output": 5}, "inputs": ["down"]},
         {"name": "join", "type": "Concat", "params": {"axis": 1}, "inputs": ["x", "up"]},
     ],

@@ -151,3 +151,10 @@ def test_a_default_that_makes_no_difference(infer, type, inputs, params):
 def test_rounding_is_reported_where_it_changes_a_formula(infer):
     result = infer("Pooling", [[1, 4, "H", 8]], {"kernel": 2, "strides": 2})
     assert "PyTorch rounds down, to [1, 4, H//2, 4]" in result.problems[0].message
+
+
+@pytest.mark.parametrize(("height", "expected"), [(8, []), (9, ["default_differs"])])
+def test_a_program_warns_at_the_sizes_where_a_default_matters(height, expected):
+    pool = {"name": "pool", "type": "Pooling", "params": {"kernel": 2, "strides": 2}, "inputs": ["x"]}
+    program = shapeinfer.load({"inputs": {"x": [1, 4, "H", 8]}, "layers": [pool]}).compile()
+    assert codes(program({"H": height})) == expected

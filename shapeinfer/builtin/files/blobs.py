@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 from shapeinfer import dtypes
 from shapeinfer.builtin.files import constants
 from shapeinfer.builtin.rules.weights import WeightedParams, misfit_reason
-from shapeinfer.dims import Dim, Truth, all_of, ceil_div, eq
-from shapeinfer.dims.polynomial import factorize
+from shapeinfer.dims import Truth, all_of, ceil_div, eq
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.rule import Rule
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.formats.ir import Net, NetLayer, dtype_of, integer
+from shapeinfer.shapes import Shape
 
 
 class WeightBlob(NamedTuple):
@@ -64,18 +64,17 @@ def _require_fit(ctx: Context, params: WeightedParams, data: Tensor, blobs: Sequ
             continue
         needed = prod(shapes[blob.name])
         # Elements of less than a byte are packed, and the last byte may have room to spare.
-        fits = eq(ceil_div(needed * bits, 8), blob.size) if bits < 8 else _has_count(ctx, needed, held)
+        fits = eq(ceil_div(needed * bits, 8), blob.size) if bits < 8 else _has_count(shapes[blob.name], held)
         if fits is not True:
             expected = f"{needed} elements, for {list(shapes[blob.name])}"
             found = f"{held}, in {blob.size} bytes of {blob.dtype}"
             ctx.require(fits, misfit_reason(blob.name), expected=expected, found=found)
 
 
-def _has_count(ctx: Context, needed: Dim, held: int) -> Truth:
-    """`needed == held`. Where that leaves 1 for a product of sizes, each is 1, which gives each input size a range."""
-    if isinstance(needed, int):
-        return needed == held
-    scale, factors = factorize(needed)
-    if scale == held and all(ctx.decide(factor >= 0) for factor in factors):
-        return all_of(eq(factor, 1) for factor in factors)
-    return eq(needed, held)
+def _has_count(shape: Shape, held: int) -> Truth:
+    """Whether a shape has `held` elements."""
+    numbers = [size for size in shape if isinstance(size, int)]
+    if prod(numbers) == held:
+        # Each other size must then be 1. Unlike their product, that gives each input size its own range.
+        return all_of(eq(size, 1) for size in shape if not isinstance(size, int))
+    return eq(prod(shape), held)

@@ -8,7 +8,7 @@ from typing import Any
 from shapeinfer import ops
 from shapeinfer.builtin.dialect import ie
 from shapeinfer.builtin.rules.parameters import LayerParams
-from shapeinfer.builtin.rules.surprises import surely_equal, uses_default, warn_of_default
+from shapeinfer.builtin.rules.surprises import surely_differ, uses_default, warn_of_default
 from shapeinfer.dialect import example
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
@@ -39,14 +39,16 @@ class SplitParams(LayerParams):
 def concat(ctx: Context, params: ConcatParams, first: Tensor, *rest: Tensor) -> Tensor:
     """Join the inputs along an axis; they must agree on the others."""
     output = ops.concat(ctx, (first, *rest), params.axis)
-    if rest and uses_default(ctx, params, "axis") and all(_joins_on_axis_0(ctx, first, other) for other in rest):
+    if rest and uses_default(ctx, params, "axis") and all(_may_join_on_axis_0(ctx, first, other) for other in rest):
         warn_of_default(ctx, "axis", "Concat joins along axis 1", "torch.cat joins along axis 0")
     return output
 
 
-def _joins_on_axis_0(ctx: Context, first: Tensor, other: Tensor) -> bool:
-    """Where inputs don't, a request can't have meant that axis."""
-    return first.shape is not None and other.shape is not None and surely_equal(ctx, first.shape[1:], other.shape[1:])
+def _may_join_on_axis_0(ctx: Context, first: Tensor, other: Tensor) -> bool:
+    """Where inputs can't, a request can't have meant that axis."""
+    if first.shape is None or other.shape is None:
+        return False
+    return not surely_differ(ctx, first.shape[1:], other.shape[1:])
 
 
 @ie.rule("Split", kind="rearrange", example=example([1, 6, 4, 4], axis=1, out_sizes=[2, 4]))

@@ -15,7 +15,7 @@ from shapeinfer.dialect import example
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.params import Count, Size, SizesPerAxis, invalid_param, split_list
-from shapeinfer.shapes import Shape, per_axis
+from shapeinfer.shapes import Shape
 
 
 class ConvolutionParams(WindowParams, WeightedParams):
@@ -35,18 +35,14 @@ class ConvolutionParams(WindowParams, WeightedParams):
             return self.dilations or 1
         return tuple([dilation or 1 for dilation in self.dilations])
 
-    def kernel_shape(self, shape: Shape) -> Shape:
-        kernel, _ = self.stated_window()
-        return per_axis(kernel, len(shape) - 2, "kernel")
-
     def weight_shapes(self, ctx: Context, shape: Shape) -> WeightShapes:
-        weights = (self.output, shape[1] // self.group, *self.kernel_shape(shape))
+        weights = (self.output, shape[1] // self.group, *self.entries("kernel", len(shape) - 2))
         return {"weights": weights, "biases": (self.output,)}
 
 
 class DeconvolutionParams(ConvolutionParams):
     def weight_shapes(self, ctx: Context, shape: Shape) -> WeightShapes:
-        weights = (shape[1], self.output // self.group, *self.kernel_shape(shape))
+        weights = (shape[1], self.output // self.group, *self.entries("kernel", len(shape) - 2))
         return {"weights": weights, "biases": (self.output,)}
 
     def check_request(self, given: Mapping[str, Any]) -> Iterable[str]:

@@ -20,7 +20,7 @@ class FullyConnectedParams(WeightedParams):
     slips = dict.fromkeys(("output", "out_features", "units"), "out-size")
 
     def weight_shapes(self, ctx: Context, shape: shapes.Shape) -> WeightShapes:
-        return {"weights": (self.out_size, ctx.product(shape[1:])), "biases": (self.out_size,)}
+        return {"weights": (self.out_size, *shape[1:]), "biases": (self.out_size,)}
 
 
 class GemmParams(LayerParams):

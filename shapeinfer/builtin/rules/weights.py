@@ -66,6 +66,8 @@ def _fits(ctx: Context, params: WeightedParams, needed: Shape, found: Shape) -> 
     if len(found) == len(needed) > 1 and not ctx.from_file:
         return all_of(eq(a, b) for a, b in zip(needed, found, strict=True))
     count = prod(found)
+    if len(found) == 2 < len(needed) and not ctx.from_file:
+        return eq(found[0], needed[0]) & eq(count, prod(needed))  # a matrix, with the other axes merged
     if params.shares_weights:
         return eq(count, prod(needed)) | eq(count, 1)
     return eq(count, prod(needed))

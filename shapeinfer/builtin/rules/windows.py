@@ -16,7 +16,6 @@ from shapeinfer.errors import InvalidParamsError, quote
 from shapeinfer.ops import Window
 from shapeinfer.params import Count, CountsPerAxis, Size, Sizes, SizesPerAxis, lowercase
 from shapeinfer.shapes import dilated, per_axis
-from shapeinfer.shapes.convolution import explicit_pads, spell_out
 
 AUTOMATIC_PADS = ("same_upper", "same_lower", "valid")
 _AUTO_PAD_WORDS = ("explicit", "notset", *AUTOMATIC_PADS)
@@ -143,6 +142,11 @@ class WindowParams(LayerParams):
             return set(written) == set(actual)
         return written == actual
 
+    def entries(self, role: str, count: int, *, at_end: bool = False) -> tuple[int, ...]:
+        """A setting for each of `count` axes, once the rule has accepted the window."""
+        stated = self._stated(role, at_end=at_end)
+        return stated * count if len(stated) == 1 else stated
+
     def _stated(self, role: str, *, at_end: bool) -> tuple[int, ...]:
         """A setting of the window: an entry for each axis, or one for all."""
         kernel, window = self.stated_window()
@@ -223,14 +227,14 @@ def warn_of_unused_pads(
     """Warn where a request has pads beside `auto_pad`, and they would give other sizes."""
     if params.auto_pad not in AUTOMATIC_PADS or ctx.from_file or data.shape is None or output.shape is None:
         return
-    kernel, window = params.stated_window()
     count = len(data.shape) - 2
-    begins, ends = explicit_pads(window, count)
+    begins = params.entries("pad", count)
+    ends = params.entries("pad", count, at_end=True)
     if not any(begins + ends):
         return
-    kernels = spell_out(window, "kernel_size", kernel, count)
-    strides = spell_out(window, "strides", window.strides, count)
-    dilations = spell_out(window, "dilations", window.dilations, count)
+    kernels = params.entries("kernel", count)
+    strides = params.entries("stride", count)
+    dilations = params.entries("dilation", count)
     padded_sizes = []
     for axis, size in enumerate(data.shape[2:]):
         overhang = dilated(ctx, kernels[axis], dilations[axis]) - begins[axis] - ends[axis]
