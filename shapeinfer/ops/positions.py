@@ -54,6 +54,8 @@ def has_unknowns(element: Dim) -> bool:
 
 def at(ctx: Context, element: Dim, indices: Sequence[Dim], shape: Sequence[Dim]) -> Dim:
     """The element at these indices, which are formulas in the positions of a tensor of `shape`."""
+    if isinstance(element, int):
+        return element
     replacements = {name_of(axis): index for axis, index in enumerate(indices)}
     return InRanges(ctx, ranges_of(shape), replacements).dim(element)
 
@@ -75,6 +77,7 @@ def reshaped_indices(ctx: Context, own: Sequence[Dim], shape: Sequence[Dim]) -> 
     """Where each element of a reshaped tensor of `shape` comes from. None unless the element counts are equal."""
     own = [ctx.simplify(size) for size in own]
     shape = [ctx.simplify(size) for size in shape]
+    ranges = ranges_of(shape)
     indices: list[Dim] = [0] * len(own)
     old_axes = [axis for axis, size in enumerate(own) if size != 1]
     new_axes = [axis for axis, size in enumerate(shape) if size != 1]
@@ -89,7 +92,7 @@ def reshaped_indices(ctx: Context, own: Sequence[Dim], shape: Sequence[Dim]) -> 
         # The outermost axis takes what the inner ones leave.
         for place, axis in enumerate(old_axes[:old_count], 1):
             stride = ctx.maximum(prod(own[inner] for inner in old_axes[place:old_count]), 1)
-            indices[axis], flat = divided(ctx, flat, stride, ranges_of(shape))
+            indices[axis], flat = divided(ctx, flat, stride, ranges)
         old_axes, new_axes = old_axes[old_count:], new_axes[new_count:]
     return indices
 
@@ -105,6 +108,8 @@ def _shortest_equal_runs(ctx: Context, old: Sequence[Dim], new: Sequence[Dim]) -
 
 def divided(ctx: Context, numerator: Dim, denominator: Dim, ranges: Ranges) -> tuple[Dim, Dim]:
     """`divmod`, which knows that `(row*width + column) // width` is the row."""
+    if denominator == 1:
+        return numerator, 0
     quotient: Dim = 0
     rest = numerator
     for name in ranges:
@@ -151,6 +156,8 @@ class InRanges(Rewriter):
         return truth
 
     def _rebuild(self, atom: Atom) -> Dim:
+        if not any(own.name.startswith("#") for own in atom.symbols):
+            return from_atom(atom)  # a plain size, which nothing here changes
         if not isinstance(atom, Division) or self._ranges.keys().isdisjoint(names_in(self.dim(atom.numerator))):
             return super()._rebuild(atom)
         quotient, remainder = divided(self._ctx, self.dim(atom.numerator), self.dim(atom.denominator), self._ranges)
@@ -162,8 +169,9 @@ def at_corner(ctx: Context, element: Dim, ranges: Ranges, sign: int) -> Dim:
 
     That is the end where the formula is greatest for a `sign` of 1, and least for -1.
     """
+    names = names_in(element)
     for name, size in ranges.items():
-        if name not in names_in(element):
+        if name not in names:
             continue
         slope = 1 if size == 1 else direction(ctx, element, name)
         if slope is not None:

@@ -181,6 +181,8 @@ def moved(
     if not is_followed(x):
         return x.with_shape(shape)
     bounds = bounds_of(x) if keeps_all else loosened(bounds_of(x))
+    if isinstance(bounds, Span) and bounds.low == bounds.high:
+        return summarized(ctx, shape, x.dtype, bounds.low, bounds)
     element = None
     with suppress(*GAVE_UP):
         # The indices come first: most tables are looked up by data, and need no formula.
