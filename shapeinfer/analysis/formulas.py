@@ -93,7 +93,9 @@ class Formulas:
         """The symbolic walk with the values in its shapes. Its records keep their formulas."""
         symbolic = self._walk
         has_other_names = len(self.symbols) < len(symbolic.state.symbols)
-        if has_other_names or symbolic.state.has_cases or any(tensor and tensor.detail for tensor in symbolic.slots):
+        has_bodies = bool(symbolic.state.body_walks)  # their tensors have formulas only where they run
+        has_details = any(tensor and tensor.detail for tensor in symbolic.slots)
+        if has_other_names or has_bodies or has_details or symbolic.state.has_cases:
             return self.walk_again(dict(zip(self.symbols, values, strict=False)))
 
         def at_size(tensor: Tensor) -> Tensor:

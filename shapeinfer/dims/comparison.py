@@ -89,8 +89,14 @@ def _unwrap_nonnegative(expr: Expr, prover: Prover) -> Truth | None:
         c = atom.denominator
         if isinstance(rest, int) or rest.depth == 1:
             # x//c + r >= 0 is x + c*r >= 0, and -(x//c) + r >= 0 is -x + c*r + c - 1 >= 0
-            rounding = c - 1 if k < 0 else 0
+            rounding: Dim = c - 1 if k < 0 else 0
             return is_nonnegative(k * atom.numerator + c * rest + rounding, prover)
+    if isinstance(atom, Quotient) and abs(k) == 1 and isinstance(rest, int) and prover.lower(atom.denominator) >= 1:
+        # The same for a symbolic divisor, where that decides it: `(T + C - 1)//C` is at least 1.
+        rounding = atom.denominator - 1 if k < 0 else 0
+        low, high = prover.bounds(k * atom.numerator + atom.denominator * rest + rounding)
+        if low >= 0 or high < 0:
+            return low >= 0
     if isinstance(atom, Extremum):
         cases = [is_nonnegative(k * operand + rest, prover) for operand in atom.operands]
         return _if_simple((any_of if k * atom.sign > 0 else all_of)(cases))

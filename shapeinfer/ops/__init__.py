@@ -22,6 +22,7 @@ from shapeinfer.ops.indexing import (
     scatter_slices,
 )
 from shapeinfer.ops.induction import Looped, Turn
+from shapeinfer.ops.joined_sequences import concat_sequence
 from shapeinfer.ops.loops import iterate, scan
 from shapeinfer.ops.losses import ctc_loss, nll_loss
 from shapeinfer.ops.normalization import batch_norm, group_norm, instance_norm, layer_norm, normalize
@@ -50,7 +51,7 @@ from shapeinfer.ops.reshaping import flatten, flatten_to_matrix, reshape, squeez
 from shapeinfer.ops.resizing import affine_grid, grid_sample, resize, scaled_size
 from shapeinfer.ops.scalars import Operation, compute
 from shapeinfer.ops.search import compress, count_non_zero, non_zero, search_sorted, top_k, unique
-from shapeinfer.ops.sequences import concat_sequence, sequence_at, sequence_erase, sequence_insert, split_to_sequence
+from shapeinfer.ops.sequences import sequence_at, sequence_erase, sequence_insert, split_to_sequence
 from shapeinfer.ops.signals import dft, istft, stft
 from shapeinfer.ops.slicing import Cut, crop, slice_axes, slice_ranges
 from shapeinfer.ops.sparse import embedding_bag, segment_reduce, sparse_fill_empty_rows, sparse_to_dense

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
-from shapeinfer.dims import Dim, Truth
+from shapeinfer.dims import Dim, Truth, symbol
+from shapeinfer.dims.monotony import depends_on
+from shapeinfer.dims.sums import at_index
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Enclosure, Span, Stored, Tensor, Value
 from shapeinfer.errors import InvalidInputsError
@@ -16,6 +18,20 @@ from shapeinfer.errors import InvalidInputsError
 _MAX_RUNS = 1024
 _MAX_SYMBOLIC_RUNS = 8
 _MAX_SHOWN = 64
+
+# An element's position in its run. No answer holds this name.
+POSITION = symbol("_position", 0)
+
+
+@dataclass(frozen=True, slots=True)
+class _ByPosition:
+    """The `detail` of a run whose sizes follow from `POSITION`, such as the chunks that a loop has cut."""
+
+    shape: tuple[Dim | None, ...]
+
+
+class Marker:
+    """The `detail` of a run that must be found again. No other run looks like it, and its elements don't inherit it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,12 +61,12 @@ class Run:
         shape = None
         if self.shape is not None:
             shape = tuple(ctx.fresh("data") if size is None else size for size in self.shape)
-        return Tensor(shape, self.dtype, self.content, self.detail)
+        return Tensor(shape, self.dtype, self.content, in_any_order(self).detail)
 
     def covering(self, other: Run) -> Run:
         """The elements of both runs, with what they have in common."""
         length = None if self.length is None or other.length is None else self.length + other.length
-        if look_alike(self, other):
+        if _can_merge(self, other):
             return self.with_length(length)
         shape = None
         if self.shape is not None and other.shape is not None and len(self.shape) == len(other.shape):
@@ -89,14 +105,14 @@ class SequenceInfo:
 
     def common(self) -> Run:
         """All elements as one run."""
-        return reduce(Run.covering, self.runs) if self.runs else Run(0, None, self.dtype)
+        return in_any_order(reduce(Run.covering, self.runs)) if self.runs else Run(0, None, self.dtype)
 
     def listed(self, most: int) -> list[Run] | None:
         """A run for each element, where there is a fixed number of `most` or fewer."""
         lengths = [run.length for run in self.runs if isinstance(run.length, int)]
         if len(lengths) < len(self.runs) or sum(lengths) > max(most, len(lengths)):
             return None
-        return [run.with_length(1) for run, length in zip(self.runs, lengths, strict=True) for _ in range(length)]
+        return [element_at(run, i) for run, length in zip(self.runs, lengths, strict=True) for i in range(length)]
 
     def to_json(self) -> dict[str, Any]:
         answer: dict[str, Any] = {"length": _json(self.length), "element": self.common().to_json()}
@@ -146,7 +162,9 @@ def sequence(elements: Iterable[Tensor | Run], dtype: str | None = None) -> Tens
         dtype = dtype or run.dtype
         if run.length == 0:
             continue
-        if runs and look_alike(runs[-1], run):
+        if run.length == 1:
+            run = element_at(run, 0)
+        if runs and _can_merge(runs[-1], run):
             runs[-1] = runs[-1].covering(run)
         else:
             runs.append(run)
@@ -181,6 +199,40 @@ def is_foreign(tensor: Tensor) -> bool:
 def look_alike(first: Run, second: Run) -> bool:
     """Whether two runs differ in their length at most."""
     return first.with_length(second.length) == second
+
+
+def _can_merge(first: Run, second: Run) -> bool:
+    # Positions start anew in each run.
+    return look_alike(first, second) and not isinstance(first.detail, _ByPosition)
+
+
+def run_by_position(length: Dim | None, shape: Sequence[Dim | None], dtype: str | None) -> Run:
+    """A run whose sizes may be formulas in `POSITION`."""
+    shared = tuple(None if size is None or depends_on(size, POSITION) else size for size in shape)
+    return Run(length, shared, dtype, detail=None if shared == tuple(shape) else _ByPosition(tuple(shape)))
+
+
+def shape_by_position(run: Run) -> tuple[Dim | None, ...] | None:
+    """The shape of a run's elements, with formulas in `POSITION` for the sizes that differ and have one."""
+    return run.detail.shape if isinstance(run.detail, _ByPosition) else run.shape
+
+
+def rearranged(run: Run, length: Dim, position: Dim) -> Run:
+    """`length` elements of a run. The one at `POSITION` is the one that was at `position`."""
+    if not isinstance(run.detail, _ByPosition):
+        return run.with_length(length)
+    shape = [None if size is None else at_index(size, POSITION, position) for size in run.detail.shape]
+    return run_by_position(length, shape, run.dtype)
+
+
+def element_at(run: Run, position: Dim) -> Run:
+    """The run of one of a run's elements."""
+    return rearranged(run, 1, position)
+
+
+def in_any_order(run: Run) -> Run:
+    """A run without what is true only of these very elements in this order."""
+    return replace(run, detail=None) if isinstance(run.detail, _ByPosition | Marker) else run
 
 
 def _json(size: Dim | None) -> int | str | None:

@@ -2,24 +2,26 @@
 
 The first iteration suggests a formula in the iteration's number for each carried size and value. The body is then
 inferred for an iteration whose number is a name. Each formula that the body doesn't keep gives way to a weaker one,
-until all hold.
+until all hold. Where none is left, the body shows how it makes the next size from the last, and that may give one.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from enum import IntEnum
 from typing import NamedTuple, TypeAlias
 
-from shapeinfer.dims import Dim, Expr, Truth, eq, if_else, names_in
-from shapeinfer.dims.logic import Comparison
-from shapeinfer.dims.polynomial import split
-from shapeinfer.dims.rewriting import Rewriter
+from shapeinfer.dims import Condition, Dim, Expr, Truth, if_else, names_in
+from shapeinfer.dims.divisors import with_nonzero_divisors
+from shapeinfer.dims.logic import Comparison, Junction
+from shapeinfer.dims.monotony import as_linear, as_threshold, within
+from shapeinfer.dims.sums import at_index
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.scopes import conditionally, trial
 from shapeinfer.engine.state import Mark, state_of
-from shapeinfer.engine.tensor import Tensor, as_dim
-from shapeinfer.ops import values
+from shapeinfer.engine.tensor import Tensor
+from shapeinfer.ops.containers import POSITION, Run, run_by_position
+from shapeinfer.ops.each_index import require_for_each
+from shapeinfer.ops.hypotheses import Hypothesis
 
 
 class Turn(NamedTuple):
@@ -41,122 +43,91 @@ class Looped(NamedTuple):
 Body: TypeAlias = Callable[[Dim, Sequence[Tensor]], Turn]
 
 
-class _Change(IntEnum):
-    """How a size or an element changes from one iteration to the next, the strongest claim first."""
+class Iterations(NamedTuple):
+    """A loop's end, with what all iterations put out, in order. It `is_exact` where unrolling could tell no more."""
 
-    LINEAR = 0  # by the same amount each time, which may be 0
-    ONCE = 1  # only in the first iteration
-    UNKNOWN = 2
-
-
-class _Hypothesis:
-    """How one carried tensor changes, guessed from what enters the first and the second iteration."""
-
-    def __init__(self, first: Tensor, second: Tensor, local_names: set[str]) -> None:
-        self._first = first
-        self._dtype = first.dtype if first.dtype == second.dtype else None
-        self._detail = first.detail if first.detail == second.detail else None
-        self._rank = first.rank if first.rank == second.rank else None
-        self._element_count = 0  # how many elements are followed
-        if first.shape == second.shape:
-            self._element_count = len(values.listed(first) or ())
-        self._starts, self._seconds = self._parts(first), self._parts(second)
-        self._changes = [
-            _Change.UNKNOWN if start is None or second is None or names_in(second) & local_names else _Change.LINEAR
-            for start, second in zip(self._starts, self._seconds, strict=True)
-        ]
-
-    def at(self, ctx: Context, number: Dim) -> Tensor:
-        """The tensor that enters an iteration."""
-        if self._rank is None:
-            return Tensor(None, self._dtype, detail=self._detail)
-        parts = [self._part(index, number) for index in range(len(self._changes))]
-        sizes, elements = parts[: self._rank], parts[self._rank :]
-        shape = tuple(ctx.fresh("data") if size is None else size for size in sizes)
-        value = tuple(elements) if elements and shape == self._first.shape else None
-        return Tensor(shape, self._dtype, value, self._detail)
-
-    def weaken(self, ctx: Context, number: Dim, tensor: Tensor) -> bool:
-        """Give up what doesn't hold for the tensor that enters iteration `number`. Whether there was any such thing."""
-        before = self._dtype, self._detail, self._rank, list(self._changes)
-        if tensor.dtype != self._dtype:
-            self._dtype = None
-        if tensor.detail != self._detail:
-            self._detail = None
-        if tensor.rank != self._rank:
-            self._rank = None
-        for index, found in enumerate(self._parts(tensor)):
-            guessed = self._part(index, number)
-            if guessed is not None and (found is None or not ctx.decide(eq(guessed, found))):
-                self._changes[index] = _Change(self._changes[index] + 1)
-        return before != (self._dtype, self._detail, self._rank, self._changes)
-
-    def _parts(self, tensor: Tensor) -> list[Dim | None]:
-        """The sizes, then the elements."""
-        if self._rank is None or tensor.shape is None:
-            return []
-        elements: list[Dim | None] = [None] * self._element_count
-        if elements and tensor.shape == self._first.shape and (value := values.listed(tensor)):
-            elements = [as_dim(element) for element in value]
-        return [*tensor.shape, *elements]
-
-    def _part(self, index: int, number: Dim) -> Dim | None:
-        start, second, change = self._starts[index], self._seconds[index], self._changes[index]
-        if start is None or second is None or change == _Change.UNKNOWN:
-            return None
-        if change == _Change.LINEAR:
-            return start + number * (second - start)
-        return if_else(eq(number, 0), start, second)
+    carried: Sequence[Tensor]
+    outputs: Sequence[Sequence[Run]] | None
+    trips: Dim
+    is_exact: bool = True
 
 
-def by_induction(ctx: Context, body: Body, carried: Sequence[Tensor], limit: Dim | None, when: Truth | None) -> Looped:
+class _AnyIteration(NamedTuple):
+    """What holds for every iteration, given that the first one runs."""
+
+    hypotheses: list[Hypothesis]
+    number: Dim
+    outputs: Sequence[Tensor]
+    local_names: set[str]  # the iteration's number, and the names that were given inside it
+    trips: Dim
+
+
+def by_induction(
+    ctx: Context, body: Body, carried: Sequence[Tensor], limit: Dim | None, when: Truth | None
+) -> Iterations:
     """A loop whose first iteration runs at the sizes where `when` holds. None means that data decides."""
     found = conditionally(ctx, when, lambda: _any_iteration(ctx, body, carried, limit))
     if found is None:
-        return Looped(carried, None, 0)
-    hypotheses, outputs, trips = found
-    trips = ctx.fresh("data", 0, trips) if when is None else ctx.simplify(if_else(when, trips, 0))
-    return Looped([hypothesis.at(ctx, trips) for hypothesis in hypotheses], outputs, trips)
+        return Iterations(carried, None, 0)
+    trips = ctx.fresh("data", 0, found.trips) if when is None else ctx.simplify(if_else(when, found.trips, 0))
+    ends = [hypothesis.after(ctx, trips) for hypothesis in found.hypotheses]
+    outputs = [[_all_iterations(ctx, output, found, trips)] for output in found.outputs]
+    return Iterations([tensor for tensor, _ in ends], outputs, trips, all(is_exact for _, is_exact in ends))
 
 
-def _any_iteration(
-    ctx: Context, body: Body, carried: Sequence[Tensor], limit: Dim | None
-) -> tuple[list[_Hypothesis], list[Tensor], Dim]:
-    """The hypotheses that hold, one iteration's outputs and the number of iterations, given that the first one runs."""
+def _any_iteration(ctx: Context, body: Body, carried: Sequence[Tensor], limit: Dim | None) -> _AnyIteration:
     state = state_of(ctx)
     # What the first iteration needs is needed for certain, so its conditions stay.
     start = Mark(state)
     second = body(0, carried).carried
-    hypotheses = [_Hypothesis(a, b, start.new_names()) for a, b in zip(carried, second, strict=True)]
+    hypotheses = [Hypothesis(ctx, a, b, start.new_names()) for a, b in zip(carried, second, strict=True)]
     _drop_local_conditions(ctx, start)
 
     while True:
         with trial(ctx) as mark:
             number = ctx.fresh("data", 0, None if limit is None else limit - 1)
-            if limit is not None:
-                state.facts = state.facts.assume(ctx.reduce(number < limit))
-            turn = body(number, [hypothesis.at(ctx, number) for hypothesis in hypotheses])
+            if limit is not None and isinstance(number, Expr):
+                state.facts = within(state.facts, number, 0, limit)
+            turn = body(number, [hypothesis.entering(ctx, number) for hypothesis in hypotheses])
             pairs = zip(hypotheses, turn.carried, strict=True)
-            weakened = [hypothesis.weaken(ctx, number + 1, tensor) for hypothesis, tensor in pairs]
+            changed = [hypothesis.weaken(ctx, number + 1, tensor) for hypothesis, tensor in pairs]
             local_names, needed, incomplete = mark.new_names(), mark.new_conditions(), mark.became_incomplete()
-        if not any(weakened):
+            if not any(changed) and isinstance(number, Expr):
+                changed = [hypothesis.solve(number, local_names, state.facts) for hypothesis in hypotheses]
+        if not any(changed):
             break
 
-    trips = _trips(ctx, number, turn.proceed, limit, local_names)
-    # A condition on the iteration's number is checked for the last iteration, but not for those in between.
-    if incomplete or needed:
+    if incomplete:
         ctx.incomplete()
+    trips = _trips(ctx, number, turn.proceed, limit, local_names)
     for condition in needed:
-        last = Rewriter(dict.fromkeys(names_in(number), trips - 1)).truth(condition.predicate)
-        if not names_in(last) & local_names:
-            ctx.require(last, f"in the last iteration, {condition.reason}")
-    return hypotheses, [_without_names(ctx, output, local_names) for output in turn.outputs], trips
+        _require_of_all(ctx, condition, number, trips, local_names)
+    return _AnyIteration(hypotheses, number, turn.outputs, local_names, trips)
 
 
-def _without_names(ctx: Context, tensor: Tensor, names: set[str]) -> Tensor:
-    if tensor.shape is None:
-        return tensor.with_shape(None)
-    return tensor.with_shape([ctx.fresh("data") if names_in(size) & names else size for size in tensor.shape])
+def _require_of_all(ctx: Context, condition: Condition, number: Dim, trips: Dim, local_names: set[str]) -> None:
+    if names_in(condition.predicate) & (local_names - names_in(number)):
+        ctx.incomplete()
+    elif isinstance(number, Expr):
+        require_for_each(ctx, condition.predicate, number, trips, f"in every iteration, {condition.reason}")
+    else:
+        ctx.require(condition.predicate, condition.reason)
+
+
+def _all_iterations(ctx: Context, output: Tensor, found: _AnyIteration, trips: Dim) -> Run:
+    """The run of what each iteration puts out."""
+    if output.shape is None:
+        return Run(trips, None, output.dtype)
+    facts, number = state_of(ctx).facts, found.number
+    sizes: list[Dim | None] = []
+    for size in output.shape:
+        if names_in(size) & (found.local_names - names_in(number)):
+            sizes.append(None)
+            continue
+        if isinstance(number, Expr) and names_in(size) & names_in(number):
+            size = at_index(within(facts, number, 0, trips).simplify(size), number, POSITION)
+        sizes.append(with_nonzero_divisors(size, facts))
+    return run_by_position(trips, sizes, output.dtype)
 
 
 def _drop_local_conditions(ctx: Context, mark: Mark) -> None:
@@ -176,16 +147,36 @@ def _trips(ctx: Context, number: Dim, proceed: Truth | None, limit: Dim | None, 
     """How many iterations run, given that the first one does. `proceed` is whether one follows iteration `number`."""
     if proceed is False:
         return 1
-    if proceed is not None and not names_in(proceed) & local_names:
+    bounds = _bounds_on_trips(ctx, number, proceed, limit, local_names)
+    if limit is not None:
+        bounds.append(limit)
+    known = [bound for bound in bounds if bound is not None]
+    most = ctx.minimum(*known) if known else None
+    return ctx.fresh("data", 1, most) if most is None or None in bounds else most
+
+
+def _bounds_on_trips(
+    ctx: Context, number: Dim, proceed: Truth | None, limit: Dim | None, local_names: set[str]
+) -> list[Dim | None]:
+    """After how many iterations each part of the condition would stop the loop. None where that isn't known."""
+    if proceed is True:
+        return []
+    if isinstance(proceed, Junction) and proceed.is_and:
+        members = proceed.members
+        return [bound for member in members for bound in _bounds_on_trips(ctx, number, member, limit, local_names)]
+    if proceed is None or names_in(proceed) & (local_names - names_in(number)):
+        return [None]
+    if not names_in(proceed) & local_names:
         # It is the same in every iteration.
-        if limit is not None:
-            return if_else(proceed, limit, 1)
-    elif isinstance(proceed, Comparison) and proceed.op in ("<=", ">=") and isinstance(number, Expr) and number.atom:
-        # It goes on while `slope*number <= room`.
-        sign = 1 if proceed.op == "<=" else -1
-        slope, rest = split(proceed.base, number.atom)
-        room = sign * (proceed.bound - rest)
-        if isinstance(slope, int) and sign * slope > 0 and not names_in(room) & local_names:
-            trips = ctx.maximum(room // (sign * slope) + 2, 1)
-            return trips if limit is None else ctx.minimum(trips, limit)
-    return ctx.fresh("data", 1, limit)
+        return [None if limit is None else if_else(proceed, limit, 1)]
+    if not isinstance(proceed, Comparison) or not isinstance(number, Expr):
+        return [None]
+    if threshold := as_threshold(proceed, number, state_of(ctx).facts):
+        # The iteration in which the condition fails is the last one that runs.
+        trips = threshold.end(extra=1)
+        return [trips if ctx.decide(threshold.room + threshold.slope >= 0) else ctx.maximum(trips, 1)]
+    if proceed.op == "!=" and (linear := as_linear(proceed.base - proceed.bound, number)):
+        slope, rest = linear
+        if slope in (1, -1) and ctx.decide(-slope * rest >= 0):
+            return [1 - slope * rest]
+    return [None]

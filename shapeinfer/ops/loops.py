@@ -3,28 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial, reduce
 
 from shapeinfer.dims import Dim, Expr, Truth
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.scopes import conditionally, trial
+from shapeinfer.engine.scopes import trial
 from shapeinfer.engine.state import Mark, state_of
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.limits import get_limits
 from shapeinfer.ops.branches import join
-from shapeinfer.ops.containers import SequenceInfo, look_alike, sequence
-from shapeinfer.ops.induction import Body, Looped, Turn, by_induction
+from shapeinfer.ops.carried_sequences import by_induction_with_sequences
+from shapeinfer.ops.containers import Run, sequence, shape_by_position
+from shapeinfer.ops.induction import Body, Iterations, Looped
 from shapeinfer.ops.reshaping import unsqueeze
 from shapeinfer.shapes import normalize_axis
 
 
 def iterate(
-    ctx: Context, body: Body, carried: Sequence[Tensor], limit: Dim | None, starts: Truth | None = True
+    ctx: Context,
+    body: Body,
+    carried: Sequence[Tensor],
+    limit: Dim | None,
+    starts: Truth | None = True,
+    *,
+    collect: bool = False,
 ) -> Looped:
     """Infer a loop of at most `limit` iterations (None: no limit), which runs at all where `starts` holds.
 
     `body` takes the iteration's number and the carried tensors, calls `Graph.run` without `when`, and gives a `Turn`.
-    Carried sizes and values that stay, grow evenly or settle after one iteration get formulas, and so does the length
-    of a sequence that `sequence` made. Otherwise a short loop is unrolled. Any other `detail` is lost where it changes.
+    Carried sizes and values get formulas where they stay, settle, or change by even or clamped steps, and so does a
+    sequence that `sequence` made. Otherwise a short loop is unrolled. Any other `detail` is lost where it changes.
+    With `collect`, each of the outputs is the sequence of what all iterations put out.
     """
     if limit is not None:
         limit = ctx.maximum(limit, 0)
@@ -36,102 +45,60 @@ def iterate(
         when = None
     else:
         when = ctx.reduce(may_run & starts)
-    sequences = _CarriedSequences(ctx, body, carried)
-    looped = _infer_loop(ctx, sequences.turn, sequences.with_lengths(carried), limit, when)
-    return looped._replace(carried=sequences.without_lengths(looped.carried))
+    loop = _infer_loop(ctx, body, carried, limit, when)
+    if loop.outputs is None:
+        outputs = None
+    elif collect:
+        outputs = [sequence(runs) for runs in loop.outputs]
+    else:
+        outputs = [reduce(partial(join, ctx), [run.one(ctx) for run in runs]) for runs in loop.outputs]
+    return Looped(loop.carried, outputs, loop.trips)
 
 
-def _infer_loop(ctx: Context, body: Body, carried: Sequence[Tensor], limit: Dim | None, when: Truth | None) -> Looped:
+def _infer_loop(
+    ctx: Context, body: Body, carried: Sequence[Tensor], limit: Dim | None, when: Truth | None
+) -> Iterations:
     """By induction where that gives formulas, else one iteration after the other where that is possible."""
     state = state_of(ctx)
     mark = Mark(state)
-    looped = by_induction(ctx, body, carried, limit, when)
+    loop = by_induction_with_sequences(ctx, body, carried, limit, when)
     has_new_names = bool(mark.new_names() & state.symbols.keys())
-    has_unknown_rank = any(tensor.shape is None for tensor in looped.carried)
-    if when is not True or not (has_new_names or has_unknown_rank or mark.became_incomplete()):
-        return looped
+    if when is not True or not (has_new_names or mark.became_incomplete() or _lacks_sizes(loop)):
+        return loop
     with trial(ctx):
         can_unroll = _unrolled(ctx, body, carried, limit) is not None
     if not can_unroll:
-        return looped
+        return loop
     mark.go_back()
     if unrolled := _unrolled(ctx, body, carried, limit):
         return unrolled
     # Unrolling could tell when to stop only from the induction's conditions, which going back has just removed.
-    # `looped` needs them too, so the induction is done again.
+    # `loop` needs them too, so the induction is done again.
     mark.go_back()
-    return by_induction(ctx, body, carried, limit, when)
+    return by_induction_with_sequences(ctx, body, carried, limit, when)
 
 
-def _unrolled(ctx: Context, body: Body, carried: Sequence[Tensor], limit: Dim | None) -> Looped | None:
+def _lacks_sizes(loop: Iterations) -> bool:
+    shapes = [shape_by_position(run) for runs in loop.outputs or () for run in runs]
+    shapes += [tensor.shape for tensor in loop.carried if tensor.detail is None]
+    return not loop.is_exact or any(shape is None or None in shape for shape in shapes)
+
+
+def _unrolled(ctx: Context, body: Body, carried: Sequence[Tensor], limit: Dim | None) -> Iterations | None:
     """None where the number of iterations is too large, or no plain number."""
     if isinstance(limit, Expr):
         return None
-    outputs: Sequence[Tensor] | None = None
+    outputs: list[list[Run]] = []  # by iteration
     for number in range(get_limits().max_loop_iterations):
         turn = body(number, carried)
         carried = turn.carried
-        own = [tensor.without_value() for tensor in turn.outputs]
-        outputs = own if outputs is None else [join(ctx, a, b) for a, b in zip(outputs, own, strict=True)]
+        outputs.append([Run.of(tensor.without_value()) for tensor in turn.outputs])
         proceed = None if turn.proceed is None else ctx.decide(turn.proceed)
         if proceed is False or number + 1 == limit:
-            return Looped(carried, outputs, number + 1)
+            return Iterations(carried, list(zip(*outputs, strict=True)), number + 1)
         if proceed is None:
             return None
     return None
-
-
-class _CarriedSequences:
-    """Lets the induction, which follows plain tensors, follow sequences.
-
-    Each sequence also travels as a vector of its length. Once its own contents are lost, it is that many elements of
-    a pattern, which widens until every iteration keeps to it.
-    """
-
-    def __init__(self, ctx: Context, body: Body, initial: Sequence[Tensor]) -> None:
-        self._ctx = ctx
-        self._body = body
-        self._count = len(initial)
-        self._patterns = {
-            index: tensor.detail.common()
-            for index, tensor in enumerate(initial)
-            if isinstance(tensor.detail, SequenceInfo)
-        }
-
-    def with_lengths(self, carried: Sequence[Tensor]) -> list[Tensor]:
-        lengths = [SequenceInfo.of(carried[index], "a carried sequence").length for index in self._patterns]
-        return [*carried, *[Tensor(None if length is None else (length,)) for length in lengths]]
-
-    def without_lengths(self, tensors: Sequence[Tensor]) -> list[Tensor]:
-        carried, vectors = list(tensors[: self._count]), tensors[self._count :]
-        for (index, pattern), vector in zip(self._patterns.items(), vectors, strict=True):
-            if carried[index].detail is None:
-                carried[index] = sequence([pattern.with_length(vector.shape[0] if vector.shape else None)])
-        return carried
-
-    def turn(self, number: Dim, tensors: Sequence[Tensor]) -> Turn:
-        def run() -> Turn:
-            return self._body(number, self.without_lengths(tensors))
-
-        if any(tensors[index].detail is None for index in self._patterns):
-            # What the body needs of a pattern that is still too narrow must not be required.
-            while (turn := conditionally(self._ctx, None, run)) and self._widen(turn.carried):
-                pass
-        turn = run()
-        self._widen(turn.carried)
-        return turn._replace(carried=self.with_lengths(turn.carried))
-
-    def _widen(self, carried: Sequence[Tensor]) -> bool:
-        """Whether a pattern had to change to cover an iteration's results."""
-        changed = False
-        for index, pattern in self._patterns.items():
-            found = SequenceInfo.of(carried[index], "a carried sequence").common()
-            if found.length == 0:
-                continue
-            widened = found if pattern.length == 0 else pattern.covering(found)
-            self._patterns[index] = widened.with_length(1)
-            changed |= not look_alike(widened, pattern)
-        return changed
 
 
 def scan(

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
+from math import prod
 
-from shapeinfer.dims import Dim, any_of, ceil_div, eq, if_else
+from shapeinfer.dims import Dim, ceil_div, eq, if_else
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.tensor import Tensor
-from shapeinfer.errors import InvalidInputsError
-from shapeinfer.limits import get_limits
-from shapeinfer.ops import values
+from shapeinfer.engine.tensor import Span, Tensor
+from shapeinfer.ops import summaries, values
 from shapeinfer.ops.branches import join
-from shapeinfer.ops.concatenation import concat, split, stack
-from shapeinfer.ops.containers import Run, SequenceInfo, plain_tensor, sequence
+from shapeinfer.ops.concatenation import split
+from shapeinfer.ops.containers import (
+    POSITION,
+    Run,
+    SequenceInfo,
+    element_at,
+    plain_tensor,
+    rearranged,
+    sequence,
+)
 from shapeinfer.ops.reshaping import squeeze
 from shapeinfer.shapes import normalize_axis
 
@@ -32,7 +38,8 @@ def sequence_at(ctx: Context, items: Tensor, position: Tensor) -> Tensor:
         if index is not None and ctx.decide((index >= start) & (index < end)) is False:
             continue
         test = None if index is None else ctx.reduce(index < end)
-        element = run.one(ctx) if element is None else join(ctx, run.one(ctx), element, test)
+        own = (run if index is None else element_at(run, index - start)).one(ctx)
+        element = own if element is None else join(ctx, own, element, test)
     return element or info.common().one(ctx)
 
 
@@ -91,7 +98,11 @@ def _runs_before(ctx: Context, info: SequenceInfo, index: Dim) -> list[Run]:
 
 
 def _runs_from(ctx: Context, info: SequenceInfo, index: Dim) -> list[Run]:
-    return [run.with_length(ctx.maximum(end - ctx.maximum(index, start), 0)) for run, start, end in _extents(info)]
+    runs = []
+    for run, start, end in _extents(info):
+        first = ctx.maximum(index, start)
+        runs.append(rearranged(run, ctx.maximum(end - first, 0), POSITION + first - start))
+    return runs
 
 
 def split_to_sequence(
@@ -109,18 +120,22 @@ def split_to_sequence(
     size, before, after = shape[axis], shape[:axis], shape[axis + 1 :]
 
     def parts(count: Dim | None, part_size: Dim | None) -> Run:
-        return Run(count, (*before, part_size, *after), x.dtype)
+        return _parts_of(x, count, (*before, part_size, *after))
 
     if sizes is None:
         if isinstance(size, int) and x.content is not None and values.small(shape) is not None:
             slices = split(ctx, x, axis, [1] * size)  # one by one, to keep their values
             return sequence([part if keep_dims else squeeze(ctx, part, [axis]) for part in slices], x.dtype)
-        return sequence([parts(size, 1) if keep_dims else Run(size, (*before, *after), x.dtype)])
+        return sequence([parts(size, 1) if keep_dims else _parts_of(x, size, (*before, *after))])
     if sizes.shape is None:
         ctx.missing(sizes, "the split")
         return sequence([parts(None, None)])
     if sizes.shape:
         (count,) = ctx.dims(sizes, 1, what="the split")
+        if sizes.value is None and (each := _uniform_value(sizes)) is not None:
+            ctx.require(eq(count, 0) | (each >= 0), "a part's size can't be negative", found=each)
+            ctx.merge(size, count * each, f"the parts must add up to the {ctx.describe_axis(axis, len(shape))}")
+            return sequence([parts(count, each)], x.dtype)
         listed = ctx.sizes(sizes, "the split")
         if listed is None:
             return sequence([parts(count, None)])
@@ -136,77 +151,17 @@ def split_to_sequence(
     return sequence([parts(before_last, chunk), parts(ctx.minimum(size, 1), size - before_last * chunk)])
 
 
-def concat_sequence(ctx: Context, items: Tensor, axis: int, *, new_axis: bool = False) -> Tensor:
-    """Join the elements of a sequence, which can't be empty, along an axis. With `new_axis`, stack them."""
-    info = SequenceInfo.of(items)
-    if info.length is not None:
-        ctx.require(info.length >= 1, "the sequence can't be empty")
-    listed = info.listed(get_limits().max_value_size)
-    if listed is not None and not any(None in (run.shape or ()) for run in listed):
-        tensors = [run.one(ctx) for run in listed]
-        if new_axis:
-            return stack(ctx, tensors, axis)
-        return concat(ctx, tensors, axis)
-
-    common = info.common()
-    if common.shape is None:
-        ranks = {len(run.shape) for run in info.runs if run.shape is not None and _has_elements(ctx, run.length)}
-        if len(ranks) > 1:
-            raise InvalidInputsError(f"the elements must have one rank: found {sorted(ranks)}", found=sorted(ranks))
-        ctx.missing(items, "the sequence")
-        return Tensor(None, common.dtype)
-    rank = len(common.shape)
-    axis = normalize_axis(axis, rank + 1 if new_axis else rank)
-    shape = [_shared_size(ctx, info.runs, other) for other in range(rank) if new_axis or other != axis]
-    if not new_axis:
-        shape.insert(axis, _total_size(ctx, info.runs, axis))
-    elif common.length is None:
-        shape.insert(axis, ctx.fresh("data", 1))
-    else:
-        shape.insert(axis, common.length)
-    return Tensor(tuple(shape), common.dtype)
+def _parts_of(x: Tensor, count: Dim | None, shape: tuple[Dim | None, ...]) -> Run:
+    """Parts of a tensor. Where all its elements are the same, so are theirs."""
+    uniform = _uniform_value(x)
+    sizes = [size for size in shape if size is not None]
+    if uniform is None or len(sizes) < len(shape):
+        return Run(count, shape, x.dtype)
+    small = values.small(sizes)
+    return Run(count, shape, x.dtype, Span(uniform, uniform) if small is None else (uniform,) * prod(small))
 
 
-def _has_elements(ctx: Context, length: Dim | None) -> bool:
-    return length is not None and bool(ctx.decide(length >= 1))
-
-
-class _KnownRun(NamedTuple):
-    length: Dim
-    size: Dim
-
-
-def _known_runs(runs: Sequence[Run], axis: int) -> list[_KnownRun]:
-    """The runs whose length, and whose size on an axis, are known."""
-    known = []
-    for run in runs:
-        size = run.shape[axis] if run.shape else None
-        if run.length is not None and size is not None:
-            known.append(_KnownRun(run.length, size))
-    return known
-
-
-def _shared_size(ctx: Context, runs: Sequence[Run], axis: int) -> Dim:
-    """The size that all elements must have on an axis. A run that is empty has no say."""
-    sizes = [run.shape[axis] for run in runs if run.shape]
-    if sizes[0] is not None and len(set(sizes)) == 1:
-        return sizes[0]
-    known = _known_runs(runs, axis)
-    shared = next((size for length, size in known if _has_elements(ctx, length)), None)
-    if shared is None and len(known) == len(runs):
-        # Any run may be empty, so it is the size of one that isn't.
-        shared = known[-1].size
-        for length, size in known:
-            shared = if_else(ctx.reduce(length >= 1), size, shared)
-    elif shared is None:
-        shared = ctx.fresh("data")
-    for length, size in known:
-        agrees = any_of([eq(length, 0), eq(size, shared)])
-        ctx.require(agrees, f"the elements must agree on the size of axis {axis}", expected=shared, found=size)
-    return shared
-
-
-def _total_size(ctx: Context, runs: Sequence[Run], axis: int) -> Dim:
-    known = _known_runs(runs, axis)
-    total = sum(length * size for length, size in known)
-    return total if len(known) == len(runs) else ctx.fresh("data", total)
+def _uniform_value(x: Tensor) -> Dim | None:
+    """The whole number that all elements of a tensor are, where they are known to be the same."""
+    bounds = summaries.bounds_of(x)
+    return bounds.low if bounds is not None and bounds.low == bounds.high else None

@@ -99,3 +99,15 @@ def test_loops_nest_up_to_the_limit():
     for depth in (33, 5000):
         with pytest.raises(TooLargeError, match="MAX_NESTING"):
             infer([[2, 10]], nested(depth))
+
+
+def test_a_program_has_the_sizes_inside_a_body():
+    layer = {"name": "loop", "type": "TensorIterator", "inputs": ["x"]}
+    layer["params"] = {
+        "body": {"inputs": ["step"], "layers": [{"name": "act", "type": "ReLU", "inputs": ["step"]}]},
+        "input_map": [{"input": 0, "to": "step", "axis": 1}],
+        "output_map": [{"from": "act", "axis": 1}],
+    }
+    program = shapeinfer.load({"inputs": {"x": ["N", 5, 4]}, "layers": [layer]}).compile()
+    (body,) = program({"N": 8}).bodies("loop")
+    assert body["act"].shape == (8, 1, 4)

@@ -151,3 +151,55 @@ def test_loop_without_iterations_keeps_the_other_sizes():
     result = shapeinfer.infer("Loop", [[], {"value": 1}, [3, 4]], params, domain="openvino")
     (trips,) = names_in(result.shapes[0][0])
     assert (str(result.shapes[0]), result.symbols[trips].min) == (f"(3*{trips}, 4)", 0)
+
+
+def idle_loop(ov, o, x, trips, starts, ports):
+    """A loop with these of its outputs: a carried tensor, the last iteration's, and parts that are joined."""
+    whole, state = (o.parameter(x.partial_shape) for _ in range(2))
+    results = [o.result(y) for y in (o.constant(True), o.relu(state), o.abs(whole), o.reduce_sum(whole, [1], True))]
+    node = o.loop(trips, starts)
+    node.set_function(ov.Model(results, [whole, state]))
+    node.set_special_body_ports([-1, 0])
+    node.set_invariant_input(whole, x.output(0))
+    node.set_merged_input(state, o.relu(x).output(0), results[1].output(0))
+    makers = {
+        "carried": lambda: node.get_iter_value(results[1].output(0)),
+        "last": lambda: node.get_iter_value(results[2].output(0)),
+        "joined": lambda: node.get_concatenated_slices(results[3].output(0), 0, 1, 1, -1, 1),
+    }
+    outputs = [makers[port]() for port in ports]
+    node.validate_and_infer_types()
+    return outputs
+
+
+def assert_covers(result, truths, sizes):
+    """Each size is the true one, for some value that its `_` names may have."""
+    for output, truth in zip(result.outputs.values(), truths, strict=True):
+        for size, true_size in zip(output.shape, truth, strict=True):
+            names = names_in(size) - sizes.keys()
+            assert all(result.symbols[name].min == 0 for name in names)
+            assert true_size in [evaluate(size, sizes | dict.fromkeys(names, value)) for value in range(5)]
+
+
+@pytest.mark.parametrize("declared", [[3, 4], [-1, 4]])
+def test_loop_whose_condition_is_false_from_the_start(ov, o, core, saved, declared):
+    x = o.parameter(declared, name="x")
+    # The CPU can't run a joined output of such a loop at fixed sizes.
+    ports = ["carried", "last", "joined"] if -1 in declared else ["carried", "last"]
+    path = saved(idle_loop(ov, o, x, o.constant(2, ov.Type.i64), o.constant(False), ports), [x])
+    ran = core.compile_model(path, "CPU")(np.ones((3, 4), np.float32)).to_tuple()
+    model = shapeinfer.load(path)
+    assert_covers(model.infer(), [y.shape for y in ran], {str(model.infer().inputs["x"].shape[0]): 3})
+    reshaped = core.read_model(path)
+    reshaped.reshape([3, 4])
+    assert_covers(model.infer((3, 4)), [tuple(y.shape) for y in reshaped.outputs], {})
+
+
+@pytest.mark.parametrize("rows", [1, 2, 3])
+def test_loop_whose_trip_count_may_be_0(ov, o, core, saved, rows):
+    x = o.parameter([-1, 4], name="x")
+    trips = o.subtract(o.gather(o.shape_of(x), 0, 0), np.int64(1))
+    path = saved(idle_loop(ov, o, x, trips, o.constant(True), ["carried", "last", "joined"]), [x])
+    ran = core.compile_model(path, "CPU")(np.ones((rows, 4), np.float32)).to_tuple()
+    result = shapeinfer.load(path).infer(("N", 4))
+    assert_covers(result, [y.shape for y in ran], {"N": rows})

@@ -193,7 +193,19 @@ def _names(field: Sequence[str]) -> list[str]:
 
 def _signature(loop: onnx.NodeProto) -> Signature:
     body = next((proto.g for proto in loop.attribute if proto.name == "body"), onnx.GraphProto())
-    return Signature(inputs=_declared_sizes(body.input), outputs=_declared_sizes(body.output))
+    return Signature(_declared_sizes(body.input), _declared_sizes(body.output), _sources(body))
+
+
+def _sources(body: onnx.GraphProto) -> tuple[frozenset[int], ...]:
+    """For each output of a body, the positions of the inputs that it is computed from."""
+    sources = {value.name: frozenset([index]) for index, value in enumerate(body.input)}
+    all_inputs = frozenset(range(len(body.input)))
+    for node in body.node:
+        own = frozenset[int]().union(*[sources.get(name, ()) for name in node.input])
+        if any(attribute.HasField("g") for attribute in node.attribute):
+            own = all_inputs  # its own body may read any of them
+        sources.update(dict.fromkeys(node.output, own))
+    return tuple(sources.get(value.name, frozenset()) for value in body.output)
 
 
 def _declared_sizes(values: Iterable[onnx.ValueInfoProto]) -> tuple[Sizes, ...]:

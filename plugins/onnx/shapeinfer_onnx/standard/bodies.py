@@ -14,6 +14,7 @@ class Signature:
 
     inputs: tuple[Sizes, ...] = ()
     outputs: tuple[Sizes, ...] = ()
+    sources: tuple[frozenset[int], ...] = ()  # for each output, the inputs that it is computed from
 
 
 def graph(inputs: str, outputs: str, *layers: tuple[str, str, str]) -> dict[str, Any]:

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import InstanceOf
 from pydantic.json_schema import SkipJsonSchema
 
-from shapeinfer import Context, InvalidInputsError, Params, Tensor, ops
+from shapeinfer import Context, InvalidInputsError, Params, ShapeMismatchError, Tensor, ops
 from shapeinfer.dialect import constant, example
-from shapeinfer.dims import Dim, if_else, is_vague
+from shapeinfer.dims import Dim, Truth, if_else, is_vague
 from shapeinfer.formats import Body
 from shapeinfer.graph import Graph
 from shapeinfer.ops import SequenceInfo
@@ -45,12 +44,18 @@ def loop(
 
     def turn(number: Dim, carried: Sequence[Tensor]) -> ops.Turn:
         results = params.body.run(ctx, _body_inputs(params, number, carried))
-        return ops.Turn(results[1:end], results[end:], ops.truth_of(ctx, results[0]))
+        # Beside each output goes its element count, which is all that onnxruntime compares between iterations.
+        counts = [Tensor(None if x.shape is None else (ctx.product(x.shape),)) for x in results[end:]]
+        return ops.Turn(results[1:end], [*results[end:], *counts], ops.truth_of(ctx, results[0]))
 
-    looped = ops.iterate(ctx, turn, carried, limit, starts)
-    outputs = _outputs_without_iteration(ctx, params, carried) if looped.outputs is None else looped.outputs
-    declared = params.signature.outputs[end:]
-    stacked = [_stacked(ctx, one, looped.trips, sizes, bool(declared)) for one, sizes in zip_longest(outputs, declared)]
+    looped = ops.iterate(ctx, turn, carried, limit, starts, collect=True)
+    if looped.outputs is None:
+        firsts = _outputs_without_iteration(ctx, params, carried)
+    else:
+        firsts = _first_outputs(ctx, looped.outputs)
+    stacked = []
+    for index, first in enumerate(firsts, end):
+        stacked.append(_stacked(ctx, first, looped.trips, _declaration(params.signature, index, carried)))
     return [*looped.carried, *stacked]
 
 
@@ -95,24 +100,86 @@ def _limit(ctx: Context, count: Tensor) -> Dim | None:
     return None if isinstance(limit, int) and limit >= _ENDLESS else limit
 
 
-def _stacked(ctx: Context, one: Tensor, trips: Dim, declared: Sizes, from_file: bool) -> Tensor:
-    """Where no iteration runs, onnxruntime writes 0 for each size that it can't tell from the file alone."""
-    if one.shape is None:
-        return one.with_shape(None)
+def _first_outputs(ctx: Context, collected: Sequence[Tensor]) -> list[Tensor]:
+    """What the first iteration gives to stack. `collected` has each output's sequence, then those of their counts."""
+    count = len(collected) // 2
+    firsts = []
+    for outputs, counts in zip(collected[:count], collected[count:], strict=True):
+        if SequenceInfo.of(counts).common().shape is not None:
+            try:
+                ops.concat_sequence(ctx, counts, 0, new_axis=True, allow_empty=True)
+            except ShapeMismatchError as error:
+                message = "an output that is stacked must have as many elements in every iteration"
+                raise ShapeMismatchError(message, expected=error.expected, found=error.found) from error
+        # Not `sequence_at`, which would require the loop to run.
+        first = ops.sequence([run.with_length(1) for run in SequenceInfo.of(outputs).runs[:1]])
+        firsts.append(SequenceInfo.of(first).common().one(ctx))
+    return firsts
+
+
+class _Declaration(NamedTuple):
+    """What onnxruntime has to go by for a stacked output after no iteration."""
+
+    sizes: Sizes
+    from_file: bool = False
+    has_ranked_sources: bool = True  # the carried values that the output is computed from have a declared rank
+    has_true_sources: bool = True  # and they are as declared
+
+
+def _declaration(signature: Signature, index: int, carried: Sequence[Tensor]) -> _Declaration:
+    if index >= len(signature.outputs):
+        return _Declaration(None)
+    sources = []
+    for position, tensor in enumerate(carried, 2):
+        if position in signature.sources[index] and tensor.shape is not None:
+            sources.append((signature.inputs[position], tensor.shape))
+    is_ranked = all(declared is not None for declared, _ in sources)
+    is_true = all(declared is None or _is_as_declared(shape, declared) for declared, shape in sources)
+    return _Declaration(signature.outputs[index], True, is_ranked, is_true)
+
+
+def _is_as_declared(shape: Sequence[Dim], declared: Sequence[int | None]) -> bool:
+    return len(shape) == len(declared) and all(own in (None, size) for size, own in zip(shape, declared, strict=True))
+
+
+def _stacked(ctx: Context, first: Tensor, trips: Dim, declaration: _Declaration) -> Tensor:
+    """Where no iteration runs, onnxruntime goes by the file alone, and writes 0 for each size that it can't tell."""
     ran = ctx.reduce(trips >= 1)
-    if declared is None or len(declared) != len(one.shape):
-        declared = (None,) * len(one.shape)
+    if first.shape is None:
+        return first.with_shape(None)
+    if ran is True:
+        return first.with_shape((trips, *first.shape))
+    declared = declaration.sizes
+    if declared is None:
+        if not declaration.has_ranked_sources:
+            return first.with_shape(None)  # without a rank to go by, it gives the shape [0]
+        declared = (None,) * len(first.shape)
+    if len(declared) != len(first.shape):
+        return first.with_shape(None)
+
+    is_stale = not declaration.has_true_sources or not _is_as_declared(first.shape, declared)
     sizes = []
-    for size, declared_size in zip(one.shape, declared, strict=True):
-        if declared_size is not None or ran is True:
+    for size, declared_size in zip(first.shape, declared, strict=True):
+        if is_stale:
+            # It gives the file's sizes, or 0 for all where its own inference contradicts them.
+            most = None
+            if declaration.has_true_sources:
+                most = ctx.maximum(size, declared_size or 0)
+            sizes.append(_unless_skipped(ctx, ran, size, most))
+        elif declared_size is not None:
             sizes.append(size)
-        elif is_vague(trips):
-            sizes.append(ctx.fresh("data", 0, size))
-        elif not isinstance(size, int):
+        elif not isinstance(size, int) and not is_vague(trips):
             sizes.append(if_else(ran, size, 0))
-        elif from_file:
+        elif declaration.from_file or is_vague(trips):
             # onnxruntime's own inference may or may not find it.
-            sizes.append(if_else(ran, size, ctx.fresh("missing_value", 0, size)))
+            sizes.append(_unless_skipped(ctx, ran, size, size))
         else:
             sizes.append(size)
-    return one.with_shape((trips, *sizes))
+    return first.with_shape((trips, *sizes))
+
+
+def _unless_skipped(ctx: Context, ran: Truth, size: Dim, most: Dim | None) -> Dim:
+    """`size` where the loop runs, and a name for anything up to `most` elsewhere."""
+    if is_vague(ran):
+        return ctx.fresh("data", 0, most)
+    return if_else(ran, size, ctx.fresh("missing_value", 0, most))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import partial, reduce
 from typing import Any
 
@@ -106,6 +106,8 @@ def sequence_map(ctx: Context, params: MapParams, input_sequence: Tensor, *addit
     mapped = {i: SequenceInfo.of(x) for i, x in enumerate(inputs) if i == 0 or x.dtype == "sequence"}
     lengths = [length for items in mapped.values() if (length := items.length) is not None]
     total = _agreed(ctx, lengths, "the sequences must have one length") if lengths else None
+    if total is not None and any(None in (run.shape or ()) for items in mapped.values() for run in items.runs):
+        return _mapped_by_position(ctx, params.body, inputs, mapped, total)
     outputs: list[list[Run]] = [[] for _ in params.body.output_names]
     for length, runs in _aligned(list(mapped.values()), total):
         by_input = dict(zip(mapped, runs, strict=True))
@@ -117,6 +119,20 @@ def sequence_map(ctx: Context, params: MapParams, input_sequence: Tensor, *addit
         for output, result in zip(outputs, results, strict=False):
             output.append(result.with_length(length))
     return [ops.sequence(runs) for runs in outputs]
+
+
+def _mapped_by_position(
+    ctx: Context, body: Graph, inputs: Sequence[Tensor], mapped: Container[int], length: Dim
+) -> list[Tensor]:
+    """A loop over the positions, for sequences in which neighbours differ: their sizes may follow from the position."""
+
+    def turn(number: Dim, carried: Sequence[Tensor]) -> ops.Turn:
+        position = Tensor((), "int64", (number,))
+        fed = [ops.sequence_at(ctx, x, position) if index in mapped else x for index, x in enumerate(inputs)]
+        return ops.Turn((), body.run(ctx, fed))
+
+    outputs = ops.iterate(ctx, turn, (), length, collect=True).outputs
+    return [ops.sequence(())] * len(body.output_names) if outputs is None else list(outputs)
 
 
 def _aligned(sequences: Sequence[SequenceInfo], total: Dim | None) -> list[tuple[Dim | None, Sequence[Run]]]:

@@ -75,10 +75,19 @@ def split_to_sequence(ctx: Context, params: SplitParams, input: Tensor, split: T
         if (chunk := ctx.scalar(split, "the split")) is not None:
             ctx.merge(1, chunk, "without keepdims, a chunk's size must be 1")
         split = None
+    if split is not None and split.shape is not None and len(split.shape) == 1:
+        # onnxruntime takes an empty list for single slices.
+        (parts,) = ops.branch(
+            ctx,
+            ctx.reduce(split.shape[0] >= 1),
+            lambda: [ops.split_to_sequence(ctx, input, params.axis, split)],
+            lambda: [ops.split_to_sequence(ctx, input, params.axis)],
+        )
+        return parts
     return ops.split_to_sequence(ctx, input, params.axis, split, keep_dims=params.keepdims)
 
 
 @onnx.rule("ConcatFromSequence", since=11, kind="sequence", example=example(TWO_ITEMS, axis=0))
 def concat_from_sequence(ctx: Context, params: ConcatParams, input_sequence: Tensor) -> Tensor:
-    """Join a sequence's elements along an axis, or stack them along a new one."""
-    return ops.concat_sequence(ctx, input_sequence, params.axis, new_axis=params.new_axis)
+    """Join a sequence's elements along an axis, or stack them along a new one. Empty ones needn't fit."""
+    return ops.concat_sequence(ctx, input_sequence, params.axis, new_axis=params.new_axis, check_empty_elements=False)

@@ -9,8 +9,9 @@ from pydantic import model_validator
 
 from shapeinfer import Context, Tensor, ops, shapes
 from shapeinfer.dialect import constant, example
-from shapeinfer.dims import Dim, Truth, names_in
+from shapeinfer.dims import Dim, Truth, if_else, is_vague
 from shapeinfer.formats.ir import IteratorParams
+from shapeinfer.ops import SequenceInfo
 from shapeinfer.params import Flag, Size
 from shapeinfer_openvino.dialect import openvino
 from shapeinfer_openvino.rules.bodies import example_layer
@@ -63,35 +64,75 @@ def _repeat(
         return ops.Turn([named[edge.tensor] for edge in edges], [named[port.tensor] for port in ports], proceed)
 
     initial = [fed[edge.to] for edge in edges]
-    looped = ops.iterate(ctx, turn, initial, limit, starts)
-    parts = looped.outputs
-    if parts is None:
+    looped = ops.iterate(ctx, turn, initial, limit, starts, collect=True)
+    collected = looped.outputs
+    if collected is None:
         # No iteration runs, but an empty output still has the other sizes of its parts.
         results = params.body.run(ctx, body_inputs(0, initial), None)
         named = dict(zip(params.body.output_names, results or (), strict=False))
-        parts = [named.get(port.tensor, Tensor(None)).without_value() for port in ports]
+        collected = [ops.sequence([named.get(port.tensor, Tensor(None)).without_value()]) for port in ports]
 
-    last = {edge.tensor: tensor for edge, tensor in zip(edges, looped.carried, strict=True)}
-    outer_names = {name for tensor in fed.values() for size in tensor.shape or () for name in names_in(size)}
+    ran = ctx.reduce(looped.trips >= 1)
+    carried = {edge.tensor: tensor for edge, tensor in zip(edges, looped.carried, strict=True)}
     outputs = []
-    for port, part in zip(ports, parts, strict=True):
-        if port.axis is None:
-            outputs.append(last.get(port.tensor, part))
+    for port, parts in zip(ports, collected, strict=True):
+        if port.axis is not None:
+            output = _joined(ctx, parts, port.axis, ran)
+        elif port.tensor in carried:
+            output = carried[port.tensor]
         else:
-            outputs.append(_joined(ctx, part, port.axis, looped.trips, outer_names))
+            output = _last(ctx, parts, ran)
+        outputs.append(_with_start(ctx, output, starts, is_joined=port.axis is not None))
     return outputs
 
 
-def _joined(ctx: Context, part: Tensor, axis: int, trips: Dim, outer_names: set[str]) -> Tensor:
-    if part.shape is None:
-        return part
-    shape = part.shape or (1,)  # scalars are joined into a vector
-    part = part.with_shape(shape)
-    size = shape[shapes.normalize_axis(axis, len(shape))]
-    if any(name.startswith("_") for name in names_in(size) - outer_names):
-        # Each iteration's data decides the size of its part, so their sum is no multiple of one.
-        return part.with_size(axis, ctx.fresh("data", 0, size * trips))
-    return ops.join_port(part, axis, trips)
+def _last(ctx: Context, parts: Tensor, ran: Truth) -> Tensor:
+    """What the last iteration puts out."""
+    if ran is True:
+        return ops.sequence_at(ctx, parts, Tensor((), "int64", (-1,)))
+    part = SequenceInfo.of(parts).common().one(ctx)
+    return part.with_shape(part.shape and [_unless_skipped(ctx, size, ran) for size in part.shape])
+
+
+def _joined(ctx: Context, parts: Tensor, axis: int, ran: Truth) -> Tensor:
+    """What all iterations put out, joined along an axis."""
+    common = SequenceInfo.of(parts).common()
+    if common.shape is None:
+        return Tensor(None, common.dtype)
+    is_scalar = not common.shape  # scalars are joined into a vector
+    joined = ops.concat_sequence(ctx, parts, axis, new_axis=is_scalar, allow_empty=True)
+    axis = shapes.normalize_axis(axis, len(ctx.dims(joined)))
+    sizes = []
+    for other, size in enumerate(ctx.dims(joined)):
+        if other != axis:
+            sizes.append(_unless_skipped(ctx, size, ran))
+        else:
+            sizes.append(0 if ran is False else size)
+    return joined.with_shape(sizes)
+
+
+def _unless_skipped(ctx: Context, size: Dim, ran: Truth) -> Dim:
+    """After no iteration, a size that is dynamic in the body is 0, and one that `reshape` has fixed stays."""
+    if ran is True or isinstance(size, int):
+        return size
+    if is_vague(ran):
+        return ctx.fresh("data", 0, size)
+    return if_else(ran, size, ctx.fresh("missing_value", 0, size))
+
+
+def _with_start(ctx: Context, output: Tensor, starts: Truth | None, *, is_joined: bool) -> Tensor:
+    """OpenVINO has shapes of its own for a loop whose first condition it can fold to false."""
+    if starts is None or starts is True:
+        return output
+    if is_joined:
+        if starts is False:
+            return output.with_shape((0,))
+        return output if output.rank == 1 else output.with_shape(None)
+    if not output.shape:
+        return output
+    # `reshape` empties the first axis, which a run of the dynamic model doesn't.
+    first = output.shape[0]
+    return output.with_size(0, if_else(starts, first, ctx.fresh("missing_value", 0, first)))
 
 
 _STEP: dict[str, Any] = {
