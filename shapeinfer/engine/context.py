@@ -26,10 +26,12 @@ class Context(Checker):
     """The first argument of every rule. It is made for one call.
 
     `num_outputs` and `version` are the layer's, or None where the request doesn't give them.
+    `from_file` is true for a layer of a model file, and false for one that a person wrote: a request or a JSON graph.
     """
 
     num_outputs: int | None = None
     version: int | None = None
+    from_file: bool = False
     _lacks_computed_value = False  # the rule has asked for a value that the network computes from its data
 
     def __init__(
@@ -212,6 +214,8 @@ class Context(Checker):
         self._lacks_computed_value = self._site.sources.is_computed(tensor)
         if not self._lacks_computed_value:
             hint = "" if self._layer else '; give it as {"value": [...]}, or as @1,2 on the command line'
+            if fault := self._site.sources.fault_behind(tensor):
+                hint = f": {fault}"
             self.warn("missing_value", f"the value of {what} isn't known, so some output sizes aren't either{hint}")
 
 

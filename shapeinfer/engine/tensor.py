@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import isfinite
 from typing import Any, NamedTuple, TypeAlias
 
@@ -17,11 +17,15 @@ Value: TypeAlias = tuple[Element, ...]
 
 
 class Stored:
-    """The value of a constant in a file, read when a rule first asks for it."""
+    """The value of a constant in a file, read when a rule first asks for it.
 
-    __slots__ = ("_read", "_value")
+    `fault` says why `read` gives None, such as an absent file. It joins the warning of a rule that needs the value.
+    """
 
-    def __init__(self, read: Callable[[], Value | None]) -> None:
+    __slots__ = ("_read", "_value", "fault")
+
+    def __init__(self, read: Callable[[], Value | None], fault: str | None = None) -> None:
+        self.fault = fault
         self._read: Callable[[], Value | None] | None = read
         self._value: Value | None = None
 
@@ -32,11 +36,29 @@ class Stored:
 
 
 @dataclass(frozen=True, slots=True)
+class Formula:
+    """Each element of a tensor of this shape, as a formula in its positions; see `ops/positions.py`."""
+
+    shape: Shape
+    element: Dim
+
+
+@dataclass(frozen=True, slots=True)
 class Span:
     """The least and the greatest element of a tensor that is too long to list, such as a range of positions."""
 
     low: Dim
     high: Dim
+    formula: Formula | None = field(default=None, kw_only=True, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Enclosure:
+    """What is known where no `Span` is: two bounds that may not be attained, or a formula, or both."""
+
+    low: Dim | None = None
+    high: Dim | None = None
+    formula: Formula | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +79,7 @@ class Tensor(NamedTuple):
 
     shape: Shape | None
     dtype: str | None = None
-    content: Value | Stored | Span | None = None
+    content: Value | Stored | Span | Enclosure | None = None
     detail: Hashable = None
 
     @property

@@ -10,19 +10,19 @@ from shapeinfer.ops.convolution import convolution, deformable_convolution, tran
 from shapeinfer.ops.creation import arange, eye, fill, multinomial, shape_of, size_of
 from shapeinfer.ops.decoding import ctc_greedy_decoder, gather_tree
 from shapeinfer.ops.elementwise import clip, elementwise, glu, same_shape, where
+from shapeinfer.ops.index_checks import check_indices, require_between, require_indices
 from shapeinfer.ops.indexing import (
-    check_indices,
     gather,
     gather_elements,
     gather_nd,
     one_hot,
     overwritten,
-    require_indices,
     scatter_elements,
     scatter_nd,
     scatter_slices,
 )
 from shapeinfer.ops.induction import Looped, Turn
+from shapeinfer.ops.joined_sequences import concat_sequence
 from shapeinfer.ops.loops import iterate, scan
 from shapeinfer.ops.losses import ctc_loss, nll_loss
 from shapeinfer.ops.normalization import batch_norm, group_norm, instance_norm, layer_norm, normalize
@@ -51,7 +51,7 @@ from shapeinfer.ops.reshaping import flatten, flatten_to_matrix, reshape, squeez
 from shapeinfer.ops.resizing import affine_grid, grid_sample, resize, scaled_size
 from shapeinfer.ops.scalars import Operation, compute
 from shapeinfer.ops.search import compress, count_non_zero, non_zero, search_sorted, top_k, unique
-from shapeinfer.ops.sequences import concat_sequence, sequence_at, sequence_erase, sequence_insert, split_to_sequence
+from shapeinfer.ops.sequences import sequence_at, sequence_erase, sequence_insert, split_to_sequence
 from shapeinfer.ops.signals import dft, istft, stft
 from shapeinfer.ops.slicing import Cut, crop, slice_axes, slice_ranges
 from shapeinfer.ops.sparse import embedding_bag, segment_reduce, sparse_fill_empty_rows, sparse_to_dense
@@ -145,6 +145,7 @@ __all__ = [
     "promoted_dtype",
     "reduce",
     "reduce_window",
+    "require_between",
     "require_indices",
     "reshape",
     "resize",
