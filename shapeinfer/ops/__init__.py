@@ -2,13 +2,14 @@
 
 from shapeinfer.ops.attention import attention, key_value_cache, merge_heads, split_heads
 from shapeinfer.ops.branches import branch, join, truth_of
-from shapeinfer.ops.broadcasting import expand, tile
+from shapeinfer.ops.broadcasting import expand, meshgrid, repeat_elements, tile
 from shapeinfer.ops.casts import cast
-from shapeinfer.ops.concatenation import concat, split, split_evenly, stack, unstack
+from shapeinfer.ops.concatenation import concat, split, split_balanced, split_by_size, split_evenly, stack, unstack
 from shapeinfer.ops.containers import OptionalInfo, Run, SequenceInfo, optional, sequence
 from shapeinfer.ops.convolution import convolution, deformable_convolution, transposed_convolution
 from shapeinfer.ops.creation import arange, eye, fill, multinomial, shape_of, size_of
 from shapeinfer.ops.decoding import ctc_greedy_decoder, gather_tree
+from shapeinfer.ops.diagonals import diagonal, embed_diagonal
 from shapeinfer.ops.elementwise import clip, elementwise, glu, same_shape, where
 from shapeinfer.ops.index_checks import check_indices, require_between, require_indices
 from shapeinfer.ops.indexing import (
@@ -32,6 +33,7 @@ from shapeinfer.ops.permutation import (
     batch_to_space,
     depth_to_space,
     flip,
+    move_axes,
     reverse_sequence,
     roll,
     shuffle_channels,
@@ -47,7 +49,7 @@ from shapeinfer.ops.quantization import fake_quantize
 from shapeinfer.ops.recurrent import rnn
 from shapeinfer.ops.reductions import accumulate, arg_reduce, reduce
 from shapeinfer.ops.regions import roi_pool
-from shapeinfer.ops.reshaping import flatten, flatten_to_matrix, reshape, squeeze, unsqueeze, view
+from shapeinfer.ops.reshaping import flatten, flatten_to_matrix, reshape, squeeze, unflatten, unsqueeze, view
 from shapeinfer.ops.resizing import affine_grid, grid_sample, resize, scaled_size
 from shapeinfer.ops.scalars import Operation, compute
 from shapeinfer.ops.search import compress, count_non_zero, non_zero, search_sorted, top_k, unique
@@ -97,8 +99,10 @@ __all__ = [
     "depth_to_space",
     "determinant",
     "dft",
+    "diagonal",
     "einsum",
     "elementwise",
+    "embed_diagonal",
     "embedding_bag",
     "expand",
     "extract_patches",
@@ -132,6 +136,8 @@ __all__ = [
     "listed",
     "matrix_product",
     "merge_heads",
+    "meshgrid",
+    "move_axes",
     "multinomial",
     "nll_loss",
     "non_max_suppression",
@@ -145,6 +151,7 @@ __all__ = [
     "promoted_dtype",
     "reduce",
     "reduce_window",
+    "repeat_elements",
     "require_between",
     "require_indices",
     "reshape",
@@ -179,6 +186,8 @@ __all__ = [
     "sparse_fill_empty_rows",
     "sparse_to_dense",
     "split",
+    "split_balanced",
+    "split_by_size",
     "split_evenly",
     "split_heads",
     "split_to_sequence",
@@ -191,6 +200,7 @@ __all__ = [
     "transpose",
     "transposed_convolution",
     "truth_of",
+    "unflatten",
     "unfold",
     "unique",
     "unpool",

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Literal
 
 from shapeinfer import shapes
 from shapeinfer.dims import Dim, eq, if_else
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.tensor import Tensor
+from shapeinfer.engine.tensor import Span, Tensor, as_dim
 from shapeinfer.ops import positions, summaries, values
 from shapeinfer.ops.reshaping import view
 from shapeinfer.shapes import Shape
@@ -90,3 +91,60 @@ def _repeated(x: Tensor, shape: Sequence[Dim]) -> Tensor | None:
     if value is None or sizes is None:
         return None
     return Tensor(sizes, x.dtype, values.repeated(value, x.shape, sizes))
+
+
+def meshgrid(ctx: Context, vectors: Sequence[Tensor], *, indexing: Literal["ij", "xy"] = "ij") -> list[Tensor]:
+    """Each vector, repeated over a grid that has an axis for each. "xy" swaps the first two axes.
+
+    A scalar counts as a vector of one element.
+    """
+    axes = list(range(len(vectors)))
+    if indexing == "xy" and len(axes) > 1:
+        axes[0], axes[1] = 1, 0
+    lengths = [1 if x.rank == 0 else ctx.dims(x, 1)[0] for x in vectors]
+    grid = [lengths[axis] for axis in axes]
+    outputs = []
+    for x, axis, length in zip(vectors, axes, lengths, strict=True):
+        shape = [length if other == axis else 1 for other in range(len(axes))]
+        outputs.append(expand(ctx, view(x, shape), grid, both_ways=False))
+    return outputs
+
+
+def repeat_elements(ctx: Context, x: Tensor, repeats: Tensor, axis: int | None, *, total: Dim | None = None) -> Tensor:
+    """Repeat each slice along an axis, as NumPy's `repeat` does. Without an axis, `x` is flattened first.
+
+    `repeats` holds one count for all slices, or one for each. `total` states the axis's new size.
+    """
+    if axis is None:
+        x = x.with_shape([ctx.fresh("unknown_rank") if x.shape is None else ctx.product(x.shape)])
+        axis = 0
+    ctx.require_rank(repeats, 0, 1, what="the repeats")
+    if x.shape is None:
+        return x.with_shape(None)
+    size = x.shape[shapes.normalize_axis(axis, len(x.shape))]
+    if repeats.shape:
+        (count,) = repeats.shape
+        reason = "the repeats must hold one count, or one for each slice"
+        ctx.require(eq(count, 1) | eq(count, size), reason, expected=size, found=count)
+    length = _repeated_length(ctx, size, repeats)
+    if total is None:
+        return x.with_size(axis, ctx.fresh(ctx.cause(repeats)) if length is None else length)
+    ctx.require(total >= 0, "the output's size can't be negative", found=total)
+    if length is not None:
+        total = ctx.merge(total, length, "the repeats must add up to the output's size")
+    return x.with_size(axis, total)
+
+
+def _repeated_length(ctx: Context, size: Dim, repeats: Tensor) -> Dim | None:
+    """What an axis grows to. None where a count isn't known."""
+    if size == 0:
+        return 0
+    span = repeats.content
+    elements = (span.low,) if isinstance(span, Span) and span.low == span.high else values.listed(repeats)
+    counts = [count for count in map(as_dim, elements or ()) if count is not None]
+    if not elements or len(counts) < len(elements):
+        ctx.missing(repeats, "the repeats")
+        return None
+    for count in counts:
+        ctx.require(count >= 0, "a count can't be negative", found=count)
+    return size * counts[0] if len(counts) == 1 else sum(counts)

@@ -186,3 +186,44 @@ def unstack(ctx: Context, x: Tensor, axis: int, count: int | None = None) -> lis
     if size is not None:
         ctx.merge(count, size, "the axis must have an element for each output")
     return [squeeze(ctx, part, [axis]) for part in split(ctx, x, axis, [1] * count)]
+
+
+def split_by_size(ctx: Context, x: Tensor, axis: int, size: Dim) -> list[Tensor]:
+    """Cut an axis into parts of one size. The last has what is left, and an empty axis gives one empty part.
+
+    Their number must be the layer's number of outputs. Without that, the sizes must tell it.
+    """
+    dims = ctx.dims(x, min_rank=1)
+    whole = dims[normalize_axis(axis, len(dims))]
+    ctx.require(size >= 0, "a part's size can't be negative", found=size)
+    ctx.require((size >= 1) | (whole <= 0), "parts of size 0 need an empty axis", found=whole)
+    count = ctx.num_outputs
+    if count is None:
+        needed = ctx.simplify(ctx.maximum(ceil_div(whole, ctx.maximum(size, 1)), 1))
+        if not isinstance(needed, int):
+            raise NeedsConcreteError("the number of parts isn't known: give num_outputs, or the size of the axis")
+        count = needed
+    ctx.require(count >= 1, "there must be a part", found=count)
+    _check_count(count)
+    last = whole - size * (count - 1)
+    reason = f"parts of size {size} must number {count}"
+    ctx.require(last <= size, reason, expected=f"at most {size * count}", found=whole)
+    if count > 1:
+        ctx.require(last >= 1, reason, expected=f"more than {size * (count - 1)}", found=whole)
+    return split(ctx, x, axis, [size] * (count - 1) + [last])
+
+
+def split_balanced(ctx: Context, x: Tensor, axis: int, count: int) -> list[Tensor]:
+    """Cut an axis into `count` parts whose sizes differ by 1 at most, the longer ones first: NumPy's `array_split`."""
+    ctx.require(count >= 1, "there must be a part", found=count)
+    _check_count(count)
+    if x.shape is None:
+        return [x.with_shape(None)] * count
+    axis = normalize_axis(axis, len(x.shape))
+    parts = []
+    start: Dim | None = 0
+    for place in range(count):
+        length = ceil_div(x.shape[axis] - place, count)
+        parts.append(part_of(x, (*x.shape[:axis], length, *x.shape[axis + 1 :]), {axis: (start, 1)}))
+        start = start + length if isinstance(start, int) else None  # only numbers can pick from a value
+    return parts

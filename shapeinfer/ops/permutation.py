@@ -174,3 +174,16 @@ def _check_blocks(ctx: Context, x: Tensor, blocks: Sequence[Dim], begin: Sequenc
         ctx.require(block >= 1, "a block can't be empty", found=block)
     for margin in (*begin, *end):
         ctx.require(margin >= 0, "a margin can't be negative", found=margin)
+
+
+def move_axes(ctx: Context, x: Tensor, sources: Sequence[int], destinations: Sequence[int]) -> Tensor:
+    """Move each of the `sources` to its position in `destinations`. The other axes keep their order."""
+    check_length(destinations, len(sources), "the destinations", "source")
+    if x.shape is None:
+        return x.with_shape(None)
+    rank = len(x.shape)
+    sources = normalize_axes(sources, rank)
+    order = [axis for axis in range(rank) if axis not in sources]
+    for destination, source in sorted(zip(normalize_axes(destinations, rank), sources, strict=True)):
+        order.insert(destination, source)
+    return transpose(ctx, x, order)

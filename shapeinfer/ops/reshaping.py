@@ -155,3 +155,12 @@ def _unsqueezed_somewhere(ctx: Context, shape: Shape, axes: Tensor) -> Shape | N
         old_sizes = shape[max(axis - count, 0) : axis + 1]
         sizes.append(one_of(ctx, (1, *old_sizes), axes))
     return tuple(sizes)
+
+
+def unflatten(ctx: Context, x: Tensor, axis: int, sizes: Sequence[Dim]) -> Tensor:
+    """Make several axes of one. One of their `sizes` may be -1, and takes what is left."""
+    if x.shape is None:
+        return x.with_shape(None)
+    axis = normalize_axis(axis, len(x.shape))
+    parts = shapes.reshape(ctx, (x.shape[axis],), sizes, zero_copies=False)
+    return view(x, (*x.shape[:axis], *parts, *x.shape[axis + 1 :]))

@@ -4,4 +4,16 @@ A rule follows its operator's schema. Tensor arguments are its inputs and the ot
 schema's names and with its defaults. A list of tensors is the rule's `*rest`; two lists follow each other there.
 """
 
-from shapeinfer_torch.aten import branches, loops  # noqa: F401
+from shapeinfer_torch.aten import (  # noqa: F401  # noqa: F401
+    branches,
+    broadcasting,
+    casts,
+    concatenation,
+    creation,
+    elementwise,
+    loops,
+    permutation,
+    reshaping,
+    sizes,
+    slicing,
+)
