@@ -20,7 +20,7 @@ _LOWER_EVERYWHERE = _names("""
     conv_transpose3d linalg_vecdot linear matmul mm prelu scaled_dot_product_attention
 """)
 _LOWER = {
-    "cpu": _LOWER_EVERYWHERE | _names("_native_multi_head_attention linalg_matmul"),
+    "cpu": _LOWER_EVERYWHERE | _names("_addmm_activation _native_multi_head_attention mkldnn_rnn_layer"),
     "cuda": _LOWER_EVERYWHERE
     | _names("""
         addmv addr chain_matmul convolution einsum gru_cell linalg_multi_dot lstm_cell mv rnn_relu_cell rnn_tanh_cell
@@ -39,6 +39,9 @@ _FULL = {
         fft_rfftn fractional_max_pool2d fractional_max_pool3d grid_sampler grid_sampler_2d grid_sampler_3d inverse
         linalg_inv linalg_solve max_pool3d max_unpool2d max_unpool3d nanquantile polar quantile reflection_pad1d
         reflection_pad2d replication_pad1d replication_pad2d replication_pad3d stft trace view_as_complex
+        cholesky_inverse cholesky_solve fake_quantize_per_tensor_affine fft_hfft fft_ihfft geqrf linalg_cholesky
+        linalg_cholesky_ex linalg_cond linalg_eig linalg_eigh linalg_eigvals linalg_eigvalsh linalg_inv_ex linalg_lstsq
+        linalg_matrix_rank linalg_qr linalg_svd linalg_svdvals lu_solve pinverse qr svd triangular_solve
     """),
     "cuda": _FULL_EVERYWHERE
     | _names("""
@@ -46,6 +49,8 @@ _FULL = {
         linalg_matrix_norm linalg_vector_norm log log10 log1p log2 log_softmax logsumexp norm nuclear_norm pdist pow
         reciprocal renorm rsqrt sinh softmax softplus sum tan upsample_bicubic2d upsample_bilinear2d upsample_linear1d
         upsample_nearest1d upsample_nearest2d upsample_nearest3d upsample_trilinear3d
+        _upsample_bicubic2d_aa _upsample_bilinear2d_aa _upsample_nearest_exact1d _upsample_nearest_exact2d
+        _upsample_nearest_exact3d native_layer_norm rms_norm
     """),
 }
 _WIDEST = {
@@ -55,8 +60,8 @@ _WIDEST = {
 # These are made of other operators, so their dtype depends on the way that PyTorch takes through them.
 UNKNOWN = "unknown"
 _COMPOSITE = _names("""
-    bilinear cross_entropy_loss einsum gru gru_cell lstm lstm_cell rnn_relu rnn_relu_cell rnn_tanh rnn_tanh_cell
-    tensordot
+    bilinear cross_entropy_loss einsum gru gru_cell inner linalg_matmul linalg_multi_dot lstm lstm_cell nll_loss_nd pad
+    rnn_relu rnn_relu_cell rnn_tanh rnn_tanh_cell tensordot
 """)
 
 
