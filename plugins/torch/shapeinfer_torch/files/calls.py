@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from shapeinfer import Context, Params, Rule, Tensor, ops
+from shapeinfer import Context, Params, Rule, Tensor, as_dim, ops
+from shapeinfer.params import invalid_param
 from shapeinfer_torch.files import autocast
 
 # Where data decides one of these arguments, it is still known not to be negative.
@@ -38,7 +39,11 @@ class Call:
         if self.cast:
             inputs = autocast.cast(inputs, self.cast)
         if self.computed:
-            values = {name: self._parameter(ctx, name, given, tensors) for name, given in self.computed}
+            values = {}
+            for name, given in self.computed:
+                # One number may be given for a list, and validation has made a list of it.
+                is_single = isinstance(given, Read) and isinstance(getattr(params, name), tuple)
+                values[name] = self._parameter(ctx, name, (given,) if is_single else given, tensors)
             params = params.model_copy(update=values)
         returned = self.rule(ctx, params, *inputs)
         outputs = [returned] if isinstance(returned, Tensor) else list(returned)
@@ -55,10 +60,12 @@ class Call:
             return given
         tensor = tensors[given.index]
         element = ops.first_element(tensor)
-        if element is not None:
-            return element
         if _takes_floats(self.rule.params.model_fields[name].annotation):
-            return None  # a Scalar, which may be unknown
+            return element  # a Scalar, which may be unknown
+        if element is not None:
+            if as_dim(element) is None:
+                raise invalid_param(name, "a whole number", "a float")
+            return as_dim(element)
         ctx.missing(tensor, f"'{name}'")
         cause = ctx.cause(tensor)
         if name in _COUNTS:

@@ -9,6 +9,7 @@ from shapeinfer import UnreadableModelError
 
 _SCHEMA_VERSIONS = range(5, 9)
 _Int = Annotated[int, Field(ge=-(1 << 63), lt=1 << 64)]
+_Name = Annotated[str, Field(min_length=1)]
 DTYPES = {
     1: "uint8",
     2: "int8",
@@ -34,7 +35,7 @@ DTYPES = {
 
 
 class Named(TypedDict):
-    name: str
+    name: _Name
 
 
 class Formula(TypedDict):
@@ -59,7 +60,7 @@ class TensorInfo(TypedDict):
 class Item(TypedDict, total=False):
     """One entry of a list, or one symbolic number. It has one key."""
 
-    as_name: str
+    as_name: _Name
     as_tensor: Named
     as_int: _Int
     as_bool: bool
