@@ -52,7 +52,7 @@ class Guards:
         return "unknown"
 
     def require(self, ctx: Context, tensors: Sequence[Tensor]) -> None:
-        sizes = self._sizes.sizes_of(ctx, tensors)
+        sizes = self._sizes.as_traced(self._sizes.sizes_of(ctx, tensors))
         values = self._formulas.values({f"size_{place.input}_{place.axis}": size for place, size in sizes.items()})
         unchecked = []
         for step, text in self._guards:

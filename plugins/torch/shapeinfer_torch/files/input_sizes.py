@@ -147,6 +147,14 @@ class InputSizes:
                 sizes[Place(index, axis)] = size
         return sizes
 
+    def as_traced(self, sizes: Mapping[Place, Dim]) -> dict[Place, Dim]:
+        """The same sizes, with one that must be even as `2*(size//2)`. Guards on it then cancel as in the trace."""
+        traced = dict(sizes)
+        for source in self._sources.values():
+            if isinstance(size := sizes[source.place], Expr):
+                traced[source.place] = source.factor * source.solve(size) + source.offset
+        return traced
+
     def require(self, ctx: Context, tensors: Sequence[Tensor]) -> None:
         """Require the fixed sizes, the ranges, and the relations between sizes."""
         sizes = self.sizes_of(ctx, tensors)
