@@ -16,6 +16,7 @@ from shapeinfer.engine.state import state_of
 from shapeinfer.ops.positions import InRanges, Ranges, at_corner, inner_atoms, named
 
 _MAX_STEPS = 100
+_MAX_CHOICES = 6  # each may double the cases, and makes every step slower, as in the masks of shifted windows
 _MAX_VISITED = 32  # a position with this many values or fewer may take each in turn
 
 
@@ -29,6 +30,8 @@ class _Part(NamedTuple):
 
 def extreme(ctx: Context, element: Dim, ranges: Ranges, sign: int) -> Dim | None:
     """The greatest value for a `sign` of 1, and the least for -1, or None. No range may be empty."""
+    if sum(isinstance(atom, Choice) for atom in inner_atoms(element)) > _MAX_CHOICES:
+        return None
     try:
         return ctx.simplify(_Search(ctx).extreme(element, ranges, sign))
     except (TooComplexError, ZeroDivisionError):
