@@ -4,16 +4,20 @@ A rule follows its operator's schema. Tensor arguments are its inputs and the ot
 schema's names and with its defaults. A list of tensors is the rule's `*rest`; two lists follow each other there.
 """
 
-from shapeinfer_torch.aten import (  # noqa: F401  # noqa: F401
+from shapeinfer_torch.aten import (  # noqa: F401  # noqa: F401  # noqa: F401
     branches,
     broadcasting,
     casts,
     concatenation,
     creation,
     elementwise,
+    indexing,
     loops,
     permutation,
+    reductions,
     reshaping,
+    search,
     sizes,
     slicing,
+    sparse,
 )

@@ -4,4 +4,5 @@ from shapeinfer_torch.nn import (  # noqa: F401
     containers,
     elementwise,
     reshaping,
+    sparse,
 )
