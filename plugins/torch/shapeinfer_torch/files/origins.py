@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 _FRAME = re.compile(r'File "([^"\n]*)", line ([0-9]+), in [^\n]*(?:\n {4}([^\n]*))?')
+_PYTORCH = re.compile(r"-packages/torch/|(?:^|/)torch/(?:nn/|fx/|export/|_)|^<eval_with_key>")
 _MAX_SHOWN = 160
 
 
@@ -20,8 +21,8 @@ def module_path(stack: str | None) -> str | None:
 def source_line(trace: str | None) -> str | None:
     """The innermost line that isn't PyTorch's own, as `net.py:12: x = self.fc(x)`."""
     for path, line, code in reversed(_FRAME.findall(trace or "")):
-        folders = path.replace("\\", "/").split("/")
-        if "torch" not in folders[-5:-1] and not path.startswith("<eval_with_key>"):
-            place = f"{folders[-1]}:{line}"
+        posix_path = path.replace("\\", "/")
+        if not _PYTORCH.search(posix_path):
+            place = f"{posix_path.rpartition('/')[2]}:{line}"
             return f"{place}: {code.strip()}"[:_MAX_SHOWN] if code else place[:_MAX_SHOWN]
     return None
