@@ -224,6 +224,6 @@ def split_balanced(ctx: Context, x: Tensor, axis: int, count: int) -> list[Tenso
     start: Dim | None = 0
     for place in range(count):
         length = ceil_div(x.shape[axis] - place, count)
-        parts.append(part_of(x, (*x.shape[:axis], length, *x.shape[axis + 1 :]), {axis: (start, 1)}))
+        parts.append(part_of(ctx, x, (*x.shape[:axis], length, *x.shape[axis + 1 :]), {axis: (start, 1)}))
         start = start + length if isinstance(start, int) else None  # only numbers can pick from a value
     return parts

@@ -37,3 +37,17 @@ def test_minus_one_copies_a_size():
     assert [evaluate(size, {"N": n}) for n in (1, 2, 7)] == [1, 0, 5]
     with pytest.raises(ShapeMismatchError, match="no size for -1 to copy"):
         expanded((3,), [-1, 3])
+
+
+@pytest.mark.parametrize("indexing", ["ij", "xy"])
+def test_meshgrid(indexing):
+    vectors = [np.arange(2), np.arange(3), np.arange(4)]
+    grids = ops.meshgrid(Context(), [tensor(vector) for vector in vectors], indexing=indexing)
+    for grid, expected in zip(grids, np.meshgrid(*vectors, indexing=indexing), strict=True):
+        assert_same(grid, expected)
+
+
+@pytest.mark.parametrize(("repeats", "axis"), [(2, None), ([2], 0), ([1, 0, 4], -1)])
+def test_repeating_elements(repeats, axis):
+    result = ops.repeat_elements(Context(), Tensor((2, 3)), tensor(np.array(repeats)), axis)
+    assert result.shape == np.repeat(np.zeros((2, 3)), repeats, axis).shape

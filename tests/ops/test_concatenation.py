@@ -85,3 +85,12 @@ def test_a_shorter_last_part():
     assert shapes_of(ops.split_evenly(Context(), Tensor((7,)), 0, 3, uneven="shorter_last")) == [(3,), (3,), (1,)]
     with pytest.raises(ShapeMismatchError, match="rounded-up"):
         ops.split_evenly(Context(), Tensor((5,)), 0, 4, uneven="shorter_last")
+
+
+@pytest.mark.parametrize("length", range(1, 9))
+def test_splitting_by_a_size_and_into_balanced_parts(length):
+    array = np.arange(length)
+    by_size = ops.split_by_size(Context(), tensor(array), 0, 3)
+    balanced = ops.split_balanced(Context(), tensor(array), 0, 3)
+    expected = [*np.split(array, range(3, length, 3)), *np.array_split(array, 3)]
+    assert [list(part.value or ()) for part in by_size + balanced] == [part.tolist() for part in expected]

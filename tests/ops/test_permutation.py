@@ -86,3 +86,8 @@ def test_batch_and_space():
         assert operation(Context(), Tensor(None), *lists).shape is None
         with pytest.raises(ShapeMismatchError, match="multiple"):
             operation(Context(), Tensor((4, 4, 4, 4)), *lists)
+
+
+def test_moving_axes():
+    array = np.arange(12).reshape(2, 3, 1, 2)
+    assert_same(ops.move_axes(Context(), tensor(array), [0, -1], [2, 0]), np.moveaxis(array, [0, -1], [2, 0]))

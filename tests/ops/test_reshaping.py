@@ -59,3 +59,7 @@ def test_unsqueezing_unknown_axes():
     assert bounds_of(ctx, ops.unsqueeze(ctx, Tensor((2, 7)), unknown(2))) == [(1, 2), (1, 7), (1, 7), (1, 7)]
     assert ops.unsqueeze(ctx, Tensor((2, 7)), unknown(N)).shape is None
     assert ops.unsqueeze(ctx, Tensor(None), tensor([0])).shape is None
+
+
+def test_unflattening_an_axis():
+    assert ops.unflatten(Context(), Tensor((0, 12, 5)), -2, (3, -1)).shape == (0, 3, 4, 5)

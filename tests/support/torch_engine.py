@@ -58,6 +58,8 @@ def outcome(request, run):
 
 
 def made(given):
+    if given["dtype"] is None:  # a Python number
+        return given["value"][0]
     dtype = getattr(torch, given["dtype"])
     if "value" in given:
         return torch.tensor(given["value"], dtype=dtype).reshape(given["shape"])

@@ -23,7 +23,7 @@ def alias(ctx: Context, params: Params, self: Tensor) -> Tensor:
     return self
 
 
-for _name in ("detach", "lift", "lift_fresh", "lift_fresh_copy", "conj", "_conj", "resolve_conj", "resolve_neg"):
+for _name in ("detach", "lift", "lift_fresh", "lift_fresh_copy", "conj", "resolve_conj", "resolve_neg"):
     aten.variant(alias, _name)
 for _name in ("clone", "contiguous"):
     aten.variant(alias, _name, ignored=["memory_format"])

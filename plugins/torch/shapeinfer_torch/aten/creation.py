@@ -167,7 +167,8 @@ def arange(ctx: Context, params: ArangeParams) -> Tensor:
             ctx.incomplete()
         else:
             ctx.require(eq(heads_this_way, 0) | eq(ends_behind, 0), "the step must lead from start to end", found=end)
-    first, last, delta = bounds
+    # Only for int64 are fractional bounds cut off before the length is computed.
+    first, last, delta = [ops.cast(ctx, bound, dtype) for bound in bounds] if dtype == "int64" else bounds
     return ops.cast(ctx, ops.arange(ctx, first, last, delta, "int64"), dtype)
 
 
@@ -227,19 +228,33 @@ def meshgrid(ctx: Context, params: MeshgridParams, *tensors: Tensor) -> list[Ten
     return ops.meshgrid(ctx, tensors, indexing=params.indexing)
 
 
-@aten.rule("rand", kind="generate", aliases=["randn"], example=example(size=[2, 3]))
+@aten.rule("rand", kind="generate", example=example(size=[2, 3]))
 def rand(ctx: Context, params: SizeParams) -> Tensor:
     """Random floats of a size."""
     require_category(params.dtype, FLOAT + COMPLEX, "the result")
     return _filled(ctx, params.size, None, params.dtype or "float32")
 
 
-@aten.rule("rand_like", kind="generate", aliases=["randn_like"], example=example([2, 3]))
+@aten.rule("rand_like", kind="generate", example=example([2, 3]))
 def rand_like(ctx: Context, params: FactoryParams, self: Tensor) -> Tensor:
     """Random floats in the input's shape."""
     dtype = params.dtype or self.dtype
     require_category(dtype, FLOAT + COMPLEX, "the result")
     return self.with_dtype(dtype)
+
+
+@aten.rule("randn", kind="generate", example=rand.example)
+def randn(ctx: Context, params: SizeParams) -> Tensor:
+    """Normal random floats of a size."""
+    return randn_like(ctx, params, _filled(ctx, params.size, None, "float32"))
+
+
+@aten.rule("randn_like", kind="generate", example=rand_like.example)
+def randn_like(ctx: Context, params: FactoryParams, self: Tensor) -> Tensor:
+    """Normal random floats in the input's shape."""
+    if self.shape is not None and 0 in self.shape:
+        return self.with_dtype(params.dtype or self.dtype)  # with nothing to draw, any dtype passes
+    return rand_like(ctx, params, self)
 
 
 class RandintLikeParams(FactoryParams):

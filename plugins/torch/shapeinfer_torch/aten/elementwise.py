@@ -110,10 +110,12 @@ _declare("special_exp2 special_expit special_expm1 special_log1p special_sinc", 
 _declare("deg2rad rad2deg digamma erf erfc erfinv i0 lgamma", REAL, floating)
 _declare("special_digamma special_psi special_gammaln special_entr special_erf special_erfc", REAL, floating)
 _declare("special_erfcx special_erfinv special_ndtr special_ndtri special_log_ndtr", REAL, floating)
-_declare("special_i0 special_i0e special_i1 special_i1e special_airy_ai special_spherical_bessel_j0", REAL, floating)
+_declare("special_i0 special_i0e special_i1 special_i1e", REAL, floating)
 _declare("special_bessel_j0 special_bessel_j1 special_bessel_y0 special_bessel_y1", REAL, floating)
-_declare("special_modified_bessel_i0 special_modified_bessel_i1 special_scaled_modified_bessel_k0", REAL, floating)
-_declare("special_modified_bessel_k0 special_modified_bessel_k1 special_scaled_modified_bessel_k1", REAL, floating)
+_declare("special_modified_bessel_i0 special_modified_bessel_i1", REAL, floating)
+_declare("special_modified_bessel_k0 special_modified_bessel_k1", REAL, floating)
+_declare("special_scaled_modified_bessel_k0 special_scaled_modified_bessel_k1", REAL, floating, inputs=["x"])
+_declare("special_airy_ai special_spherical_bessel_j0", REAL, floating, inputs=["x"])
 _declare("logit special_logit", REAL, floating, ignored=["eps"])
 _declare("polygamma special_polygamma", REAL, floating, ignored=["n"])
 _declare("mvlgamma special_multigammaln", INTEGER + FLOAT, floating, ignored=["p"])
@@ -129,7 +131,7 @@ _declare("nan_to_num", ANY, ignored=["nan", "posinf", "neginf"])
 _declare("ceil", INTEGER + FLOAT, operation="ceil")
 _declare("floor", INTEGER + FLOAT, operation="floor")
 _declare("round", INTEGER + FLOAT, operation="round")
-_declare("round.decimals special_round", INTEGER + FLOAT, ignored=["decimals"])
+_declare("round.decimals special_round", FLOAT, ignored=["decimals"])
 _declare("trunc fix", INTEGER + FLOAT)
 _declare("frac", FLOAT)
 _declare("bitwise_not", BOOL + INTEGER, operation="bitwise_not")
@@ -261,7 +263,13 @@ def square(ctx: Context, params: Params, self: Tensor) -> Tensor:
 @aten.rule("ldexp", kind="elementwise", example=_TWO)
 def ldexp(ctx: Context, params: Params, self: Tensor, other: Tensor) -> Tensor:
     """`self * 2**other`, broadcast."""
-    return _combined(ctx, None, floating(result_dtype(self, other)), self, other)
+    if dtypes.is_float(self.dtype):
+        require_category(other.dtype, _SIGNED, "the exponent")
+        if dtypes.is_integer(other.dtype):
+            return _combined(ctx, None, self.dtype, self, other)
+    # The power is computed first, and is a float.
+    power_of_two = other if is_number(other) else other.with_dtype(floating(other.dtype))
+    return _combined(ctx, None, floating(result_dtype(self, power_of_two)), self, other)
 
 
 @aten.rule("frexp", kind="elementwise", outputs=2, example=_ONE)
@@ -414,4 +422,6 @@ def feature_dropout(ctx: Context, params: DropoutParams, input: Tensor) -> Tenso
 @aten.rule("native_dropout", kind="elementwise", outputs=2, example=dropout.example)
 def native_dropout(ctx: Context, params: DropoutParams, input: Tensor) -> list[Tensor]:
     """The input with random elements dropped, and the mask of those that are kept."""
+    if input.shape is not None and 0 in input.shape:
+        return [input, input]  # PyTorch returns early, and leaves the mask in the input's dtype
     return [input.without_value(), input.with_dtype("bool")]
