@@ -115,7 +115,7 @@ LAYERS = {
     "Threshold": [{"threshold": 1, "value": 0}],
     "GLU": [{}, {"dim": 0}],
     "PReLU": [{}, {"num_parameters": 2}, {"num_parameters": 3, "init": 0.1}],
-    "Identity": [{}, {"anything": 3}],
+    "Identity": [{}],
 }
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Iterable, Sequence
+from typing import ClassVar, Literal
 
 from shapeinfer import (
     Context,
@@ -24,7 +24,7 @@ from shapeinfer_torch.dialects import aten
 
 
 class FactoryParams(Params):
-    ignored = ("layout", "device", "pin_memory", "memory_format", "generator")
+    ignored: ClassVar[Iterable[str]] = ("layout", "device", "pin_memory", "memory_format", "generator")
 
     dtype: Dtype | None = None
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -150,14 +149,8 @@ def prelu(ctx: Context, params: PreluParams, input: Tensor) -> Tensor:
     return input.without_value()
 
 
-class IdentityParams(Params):
-    @classmethod
-    def needless(cls, given: Collection[str]) -> Collection[str]:
-        return given  # it takes any arguments
-
-
 @nn.rule("Identity", kind="identity", example=_EXAMPLE)
-def identity(ctx: Context, params: IdentityParams, input: Tensor) -> Tensor:
+def identity(ctx: Context, params: Params, input: Tensor) -> Tensor:
     """The input itself."""
     return input
 
