@@ -4,7 +4,9 @@ A rule follows its operator's schema. Tensor arguments are its inputs and the ot
 schema's names and with its defaults. A list of tensors is the rule's `*rest`; two lists follow each other there.
 """
 
-from shapeinfer_torch.aten import (  # noqa: F401  # noqa: F401  # noqa: F401
+<<<<<<< HEAD
+from shapeinfer_torch.aten import (  # noqa: F401
+    attention,
     branches,
     broadcasting,
     casts,
@@ -13,7 +15,10 @@ from shapeinfer_torch.aten import (  # noqa: F401  # noqa: F401  # noqa: F401
     elementwise,
     indexing,
     loops,
+    normalization,
     permutation,
+    products,
+    recurrent,
     reductions,
     reshaping,
     search,
