@@ -4,7 +4,6 @@ A rule follows its operator's schema. Tensor arguments are its inputs and the ot
 schema's names and with its defaults. A list of tensors is the rule's `*rest`; two lists follow each other there.
 """
 
-<<<<<<< HEAD
 from shapeinfer_torch.aten import (  # noqa: F401
     attention,
     branches,
