@@ -15,7 +15,7 @@ from benchmarks.speed.measuring import Row, best_of
 
 ONE_SHOTS = 500
 _BOUND = 0.1
-_PROGRAMS = ("resnet", "unet", "bert", "llama_kv", "t5")
+_PROGRAMS = ("cond", "resnet", "bert")  # PyTorch takes far longer to load those with many guards
 
 
 def rows(cases: Path, repeats: int) -> list[Row]:
