@@ -2,7 +2,13 @@
 
 from shapeinfer_torch.nn import (  # noqa: F401
     containers,
+    convolution,
     elementwise,
+    padding,
+    patches,
+    pooling,
     reshaping,
+    resizing,
+    shuffles,
     sparse,
 )
