@@ -95,10 +95,11 @@ class ThresholdParams(Params):
     inplace: Flag = False
 
 
-def _activation(name: str, operator: str, params: type[Params] = Params) -> None:
+def _activation(name: str, operator: str, params: type[Params] = Params, **required: Any) -> None:
     """Declare a layer that is an operator under another name. No argument of it decides a shape or a dtype."""
     rule = next(rule for rule in aten.rules if rule.name == operator)
-    nn.variant(rule, name, params=params, inputs=["input"], summary="An activation function of each element.")
+    summary = "An activation function of each element."
+    nn.variant(rule, name, params=params, inputs=["input"], summary=summary, example=example([2, 3, 4], **required))
 
 
 _activation("CELU", "celu", CeluParams)
@@ -120,7 +121,7 @@ _activation("Sigmoid", "sigmoid")
 _activation("Softplus", "softplus", SoftplusParams)
 _activation("Softshrink", "softshrink", SoftshrinkParams)
 _activation("Tanh", "tanh")
-_activation("Threshold", "threshold", ThresholdParams)
+_activation("Threshold", "threshold", ThresholdParams, threshold=0.1, value=20)
 
 
 @nn.rule("Softsign", kind="elementwise", example=_EXAMPLE)
