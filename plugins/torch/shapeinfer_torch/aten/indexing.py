@@ -8,7 +8,7 @@ from typing import Literal
 from shapeinfer import Context, InvalidInputsError, Params, Tensor, ops, shapes
 from shapeinfer.dialect import example, typed
 from shapeinfer.dims import all_of
-from shapeinfer.params import Int
+from shapeinfer.params import Flag, Int
 from shapeinfer_torch.arguments import SymInt
 from shapeinfer_torch.aten.axes import wrap_dim
 from shapeinfer_torch.aten.indices import (
@@ -63,17 +63,25 @@ def index(ctx: Context, params: Params, self: Tensor | None = None, *indices: Te
     return _subscript(ctx, _given(self, "self"), indices)
 
 
-@aten.rule("index_put", ignored=["accumulate", "unsafe"], example=example([3, 4], [4], _VECTOR))
+class IndexPutParams(Params):
+    ignored = ("unsafe",)
+    accumulate: Flag = False
+
+
+@aten.rule("index_put", example=example([3, 4], [4], _VECTOR))
 def index_put(
-    ctx: Context, params: Params, self: Tensor, values: Tensor | None = None, *indices: Tensor | None
+    ctx: Context, params: IndexPutParams, self: Tensor, values: Tensor | None = None, *indices: Tensor | None
 ) -> Tensor:
     """Write values where `index` would read. They broadcast to those places."""
     values = _given(values, "values")
     places = _subscript(ctx, self.without_value(), indices)
     given = [each for each in indices if each is not None]
-    # PyTorch does this as masked_fill, which converts the value.
-    is_fill = len(given) == 1 and given[0].dtype in _MASK_DTYPES and set(values.shape or ()) <= {1}
-    if not is_fill:
+    # PyTorch writes one value through one mask with masked_fill, which takes any dtype and rank.
+    may_fill = not params.accumulate and len(given) == 1 and given[0].dtype in _MASK_DTYPES
+    has_other_dtype = None not in (self.dtype, values.dtype) and values.dtype != self.dtype
+    if may_fill and has_other_dtype:
+        ctx.one_element(values, "a value of another dtype than the input's")
+    elif not may_fill or ctx.product(ctx.dims(values)) != 1:
         ops.same_dtype(self, values)
         if places.shape is not None and values.shape is not None:
             shapes.broadcast_to(ctx, values.shape, places.shape, "the values")
@@ -254,9 +262,9 @@ class TakeAlongParams(Params):
 @aten.rule("take_along_dim", example=example([3, 4], typed("int64", 1, 2), dim=1))
 def take_along_dim(ctx: Context, params: TakeAlongParams, self: Tensor, indices: Tensor) -> Tensor:
     """`gather`, with the other axes broadcast. Without `dim`, both tensors are flattened."""
-    require_dtype(indices, ("int64",), "the indices")
     if params.dim is None:
-        return _slices(ctx, flattened(ctx, self), 0, flattened(ctx, indices))
+        return gather(ctx, DimParams(dim=0), flattened(ctx, self), flattened(ctx, indices))
+    require_dtype(indices, ("int64",))
     sizes = ctx.dims(self, min_rank=1)
     axis = wrap_dim(params.dim, len(sizes))
     ctx.require_rank(indices, len(sizes), what="the indices")

@@ -262,9 +262,7 @@ def linalg_vector_norm(ctx: Context, params: VectorNormParams, self: Tensor) -> 
 @aten.rule("norm", kind="reduction", example=_ALONG)
 def norm(ctx: Context, params: NormParams, self: Tensor) -> Tensor:
     """The p-norm along axes."""
-    dtype = params.dtype or self.dtype
-    require_category(dtype, FLOAT + COMPLEX)
-    return reduce(ctx, self.with_dtype(real_part(dtype)), params.dim, params.keepdim)
+    return _vector_norm(ctx, params, self, params.p)
 
 
 def _matrix_norm(ctx: Context, params: LinalgNormParams, x: Tensor, dim: Sequence[int]) -> Tensor:
@@ -412,6 +410,8 @@ def logcumsumexp(ctx: Context, params: RunningParams, self: Tensor) -> Tensor:
 def cummax(ctx: Context, params: RunningParams, self: Tensor) -> list[Tensor]:
     """Running maximums along an axis, and their indices."""
     require_category(self.dtype, REAL)
+    if self.shape is not None and 0 in self.shape:  # PyTorch doesn't look at dim then
+        return with_indices(self)
     return with_indices(_running(ctx, self, params.dim))
 
 
@@ -428,7 +428,10 @@ def diff(
     ctx: Context, params: DiffParams, self: Tensor, prepend: Tensor | None = None, append: Tensor | None = None
 ) -> Tensor:
     """The differences of neighbours along an axis, taken `n` times."""
-    axis = wrap_dim(params.dim, len(ctx.dims(self, min_rank=1)))
+    rank = len(ctx.dims(self, min_rank=1))
+    if params.n == 0 and prepend is None and append is None:
+        return self
+    axis = wrap_dim(params.dim, rank)
     parts = [part for part in (prepend, self, append) if part is not None]
     dtype = result_dtype(*parts)
     joined = ops.concat(ctx, [part.with_dtype(dtype) for part in parts], axis)

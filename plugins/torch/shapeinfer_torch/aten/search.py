@@ -6,7 +6,7 @@ from typing import Literal
 
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example, typed
-from shapeinfer.dims import Dim, all_of
+from shapeinfer.dims import all_of
 from shapeinfer.params import Count, Flag, Int, invalid_param
 from shapeinfer_torch.arguments import SymInt
 from shapeinfer_torch.aten.axes import wrap_dim
@@ -217,7 +217,7 @@ def bincount(ctx: Context, params: BincountParams, self: Tensor, weights: Tensor
     if ctx.decide(length >= 1) is False:
         return Tensor((params.minlength,), "int64")
     ctx.require_shape(weights, (length,), "the weights")
-    bins: Dim = ctx.maximum(count_classes(ctx, self), params.minlength)
+    bins = ctx.maximum(count_classes(ctx, self), params.minlength)
     if weights is None:
         return Tensor((bins,), "int64")
     return Tensor((bins,), weights.dtype if weights.dtype in (None, "float32") else "float64")
@@ -238,8 +238,8 @@ def histc(ctx: Context, params: HistcParams, self: Tensor) -> Tensor:
 @aten.rule("isin", ignored=["assume_unique", "invert"], example=example([3, 4], [5]))
 def isin(ctx: Context, params: Params, elements: Tensor, test_elements: Tensor) -> Tensor:
     """Whether each element is among the test elements."""
-    require_category(elements.dtype, INTEGER + FLOAT, "the elements")
-    require_category(test_elements.dtype, INTEGER + FLOAT, "the test elements")
+    require_category(elements.dtype, INTEGER + FLOAT, "the input")
+    require_category(test_elements.dtype, INTEGER + FLOAT, "the tensor of test elements")
     return elements.with_dtype("bool")
 
 

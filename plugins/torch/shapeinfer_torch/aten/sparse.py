@@ -37,7 +37,7 @@ def reduce_bags(
         raise invalid_param("mode", "'sum', since there are per_sample_weights", mode)
     ops.same_dtype(weight, per_sample_weights)
     if offsets is not None:
-        require_category(offsets.dtype, INTEGER, "the offsets")
+        require_category(offsets.dtype, INTEGER, "the vector of offsets")
     look_up(ctx, weight, indices)
     return ops.embedding_bag(ctx, weight, indices, offsets, per_sample_weights, include_last_offset=include_last_offset)
 
@@ -53,7 +53,7 @@ def embedding(ctx: Context, params: Params, weight: Tensor, indices: Tensor) -> 
 @aten.rule("embedding_renorm", ignored=["max_norm", "norm_type"], example=example([10, 4], typed("int64", 2, 3)))
 def embedding_renorm(ctx: Context, params: Params, self: Tensor, indices: Tensor) -> Tensor:
     """A table in which the rows that the indices name are scaled down to a greatest norm."""
-    require_dtype(indices, INDEX_DTYPES, "the indices")
+    require_dtype(indices, INDEX_DTYPES)
     ops.check_indices(ctx, indices, ctx.dims(self, 2)[0])
     return self.without_value()
 
