@@ -69,6 +69,13 @@ def test_pairs(type):
     compare("reductions", "aten", type, lambda rng: ({}, [data(rng, (1, 3, 3, 2)), data(rng, (1, 3))]))
 
 
+def test_sum_to_size():
+    def draw(rng):
+        return {"size": rng.choices([1, 3], k=rng.randint(0, 2))}, [tensor(*rng.choices([1, 3, 3], k=2))]
+
+    compare("reductions", "aten", "sum_to_size", draw)
+
+
 def test_trace():
     def draw(rng):
         return {}, [tensor(*rng.choices([1, 2, 3], k=rng.choice([1, 2, 2, 2, 3])), dtype=rng.choice(DTYPES))]

@@ -28,9 +28,9 @@ def extras(rng):
 
 
 def searchsorted(rng):
-    sequence = rng.choice([[4], [0], [2, 4], [3, 4], []])
+    sequence = rng.choice([[4], [4], [4], [0], [2, 4], [2, 4], [3, 4], []])
     params = {"out_int32": rng.random() < 0.5, "right": rng.random() < 0.3, "side": rng.choice([None, "left", "right"])}
-    sorter = rng.choice([None, None, tensor(4, dtype="int64")])
+    sorter = rng.choice([None, None, None, tensor(4, dtype="int64")])
     return params, [tensor(*sequence), tensor(*rng.choice([[], [5], [2, 3], [2, 3]])), sorter]
 
 
@@ -42,7 +42,7 @@ def bincount(rng):
 
 DRAWS = {
     "sort argsort": lambda rng: (dim(rng), [data(rng)]),
-    "msort nonzero argwhere nonzero_numpy": lambda rng: ({}, [data(rng)]),
+    "msort nonzero argwhere nonzero_numpy where.default": lambda rng: ({}, [data(rng)]),
     "topk": lambda rng: (dim(rng) | {"k": rng.randint(-1, 3)}, [data(rng)]),
     "kthvalue": lambda rng: (dim(rng) | {"k": rng.randint(0, 2), "keepdim": rng.random() < 0.5}, [data(rng)]),
     "nonzero_static": lambda rng: ({"size": rng.randint(-1, 4)}, [data(rng)]),

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from math import inf
 from typing import Literal
 
-from shapeinfer import Context, Params, Tensor, ops
+from shapeinfer import Context, Params, Tensor, ops, shapes
 from shapeinfer.dialect import example
+from shapeinfer.dims import all_of, eq
 from shapeinfer.params import Dtype, Flag, Int, Ints, Size, invalid_param
-from shapeinfer_torch.arguments import Scalar
+from shapeinfer_torch.arguments import Scalar, SymInts
 from shapeinfer_torch.aten.axes import wrap_dim, wrap_dims
 from shapeinfer_torch.aten.promotion import (
     BOOL,
@@ -90,6 +91,24 @@ def _accumulated(ctx: Context, x: Tensor, dtype: str | None) -> Tensor:
 def sum_(ctx: Context, params: TypedReduceParams, self: Tensor) -> Tensor:
     """The sum along axes."""
     return reduce(ctx, _accumulated(ctx, self, params.dtype), params.dim, params.keepdim, "add")
+
+
+class SumToSizeParams(Params):
+    size: SymInts
+
+
+@aten.rule("sum_to_size", kind="reduction", example=example([2, 3, 4], size=[1, 4]))
+def sum_to_size(ctx: Context, params: SumToSizeParams, self: Tensor) -> Tensor:
+    """The sum along the axes on which `size` broadcasts to the input."""
+    sizes = ctx.dims(self)
+    shapes.broadcast_to(ctx, params.size, sizes, "size")
+    dtype = _accumulated(ctx, self, None).dtype
+    if dtype != self.dtype and len(params.size) == len(sizes):
+        # Where nothing is summed, the input comes back in its own dtype.
+        is_same = ctx.decide(all_of(map(eq, params.size, sizes)))
+        if is_same is not False:
+            dtype = self.dtype if is_same else None
+    return Tensor(params.size, dtype)
 
 
 @aten.rule("nansum", kind="reduction", example=_ALONG)

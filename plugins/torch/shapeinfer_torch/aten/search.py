@@ -89,6 +89,9 @@ def nonzero_numpy(ctx: Context, params: Params, self: Tensor) -> list[Tensor]:
     return list(ops.unstack(ctx, ops.non_zero(ctx, self), 0, rank))
 
 
+aten.variant(nonzero_numpy, "where.default", inputs=["condition"])
+
+
 class NonzeroStaticParams(Params):
     ignored = ("fill_value",)
     size: SymInt
