@@ -248,7 +248,3 @@ def isin(ctx: Context, params: Params, elements: Tensor, test_elements: Tensor) 
 
 aten.variant(isin, "isin.Tensor_Scalar", inputs=["elements", "test_element"], example=example([3, 4], []))
 aten.variant(isin, "isin.Scalar_Tensor", inputs=["element", "test_elements"], example=example([], [5]))
-
-
-# With only a condition, `where` gives its indices.
-aten.variant(nonzero_numpy, "where.default", inputs=["condition"])
