@@ -94,3 +94,37 @@ def test_renorm():
         return {"p": 2, "dim": rng.randint(-2, 2), "maxnorm": 1}, [sizes(rng, 1, 2, 3)]
 
     compare("normalization", "aten", "renorm", draw)
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+@pytest.mark.parametrize("kind", ["BatchNorm", "LazyBatchNorm", "InstanceNorm", "LazyInstanceNorm"])
+def test_channel_norm_layers(kind, count):
+    def draw(rng):
+        params = {"affine": rng.random() < 0.5, "track_running_stats": rng.random() < 0.5}
+        if "Lazy" not in kind:
+            params["num_features"] = rng.choice([2, 2, 2, 3])
+        return params, [[*sizes(rng, 0, 1, 1), 2, *[rng.randint(1, 2) for _ in range(count)]]]
+
+    compare("normalization", "torch", f"{kind}{count}d", draw)
+
+
+ARGUMENTS = {
+    "SyncBatchNorm": lambda rng: {"num_features": 4, "track_running_stats": rng.random() < 0.5},
+    "GroupNorm": lambda rng: {"num_groups": rng.randint(1, 4), "num_channels": 4, "affine": rng.random() < 0.5},
+    "LayerNorm": lambda rng: {"normalized_shape": rng.choice([4, [4], [4, 4]])},
+    "RMSNorm": lambda rng: {"normalized_shape": rng.choice([4, [4], [4, 4]])},
+    "LocalResponseNorm": lambda rng: {"size": rng.randint(1, 6)},
+    "CrossMapLRN2d": lambda rng: {"size": rng.randint(1, 6)},
+    "Softmax": lambda rng: {"dim": rng.choice([None, 1, -3])},
+    "Softmin": lambda rng: {"dim": rng.choice([None, 1, -3])},
+    "LogSoftmax": lambda rng: {"dim": rng.choice([None, 1, -3])},
+    "Softmax2d": lambda rng: {},
+}
+
+
+@pytest.mark.parametrize("name", ARGUMENTS)
+def test_other_layers(name):
+    def draw(rng):
+        return ARGUMENTS[name](rng), [rng.choice([[4], [1, 4], [2, 4, 4], [2, 4, 1, 4], [1, 4, 4, 4]])]
+
+    compare("normalization", "torch", name, draw)

@@ -88,6 +88,8 @@ def test_tensordot():
         ("aten", "cosine_similarity", "dim", [0, 1, -1]),
         ("aten", "linalg_vecdot", "dim", [0, 1, -1]),
         ("aten", "pairwise_distance", "keepdim", [False, True]),
+        ("torch", "CosineSimilarity", "dim", [0, 1, -1]),
+        ("torch", "PairwiseDistance", "keepdim", [False, True]),
     ],
 )
 def test_pairs_of_vectors(domain, name, argument, choices):
@@ -105,3 +107,21 @@ def test_cross(name):
         return rng.choice([{}, {"dim": -1}, {"dim": 0}]), [shape, shape]
 
     compare("products", "aten", name, draw)
+
+
+@pytest.mark.parametrize("name", ["Linear", "LazyLinear"])
+def test_linear_layers(name):
+    def draw(rng):
+        shape = sizes(rng, 1, 2, 3)
+        params = {"in_features": shape[-1]} if name == "Linear" else {}
+        return params | {"out_features": rng.randint(0, 5)}, [shape]
+
+    compare("products", "torch", name, draw)
+
+
+def test_bilinear_layer():
+    def draw(rng):
+        batch = sizes(rng, 0, 1, 2)
+        return {"in1_features": 2, "in2_features": 3, "out_features": 4}, [[*batch, 2], [*batch, 3]]
+
+    compare("products", "torch", "Bilinear", draw)

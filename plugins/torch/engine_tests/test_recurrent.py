@@ -57,3 +57,26 @@ def test_cell_operators(name):
         return torch.ops.aten.lstm_cell(tensors[0], tensors[1:3], *tensors[3:])
 
     compare("recurrent", "aten", f"{name}_cell", draw, run_lstm if name == "lstm" else None, spoils=0)
+
+
+@pytest.mark.parametrize("name", ["RNN", "GRU", "LSTM", "RNNCell", "GRUCell", "LSTMCell"])
+def test_layers(name):
+    def draw(rng):
+        params, batch = {"input_size": 3, "hidden_size": 4}, rng.choice([[], [2]])
+        x, cells = [*batch, 3], []
+        if "Cell" not in name:
+            params |= {"num_layers": rng.randint(1, 2), "bidirectional": rng.random() < 0.5}
+            params["batch_first"] = rng.random() < 0.5
+            x = [*batch, 5, 3] if params["batch_first"] else [5, *batch, 3]
+            cells = [params["num_layers"] * (1 + params["bidirectional"])]
+        if name == "LSTM":
+            params["proj_size"] = rng.choice([0, 0, 2, 4])
+        states = [[*cells, *batch, params.get("proj_size") or 4]]
+        if "LSTM" in name:
+            states.append([*cells, *batch, 4])
+        return params, [x, *rng.choice([[], states])]
+
+    def run_lstm(params, tensors):
+        return getattr(torch.nn, name)(**params)(tensors[0], tuple(tensors[1:]) or None)
+
+    compare("recurrent", "torch", name, draw, run_lstm if "LSTM" in name else None)

@@ -1,0 +1,154 @@
+"""Inverses, solvers and decompositions of matrices. Leading axes are a batch."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from shapeinfer import Context, Params, Tensor, ops, shapes
+from shapeinfer.dialect import example
+from shapeinfer.dims import all_of, eq
+from shapeinfer.params import Flag
+from shapeinfer_torch.aten.promotion import COMPLEX, FLOAT, real_part, require_category
+from shapeinfer_torch.dialects import aten
+
+_SQUARE = example([2, 4, 4])
+_OBLONG = example([2, 5, 3])
+
+
+def _matrices(ctx: Context, x: Tensor) -> shapes.Shape:
+    require_category(x.dtype, FLOAT + COMPLEX)
+    return ctx.dims(x, min_rank=2)
+
+
+@aten.rule("linalg_inv", kind="product", example=_SQUARE)
+def inverse(ctx: Context, params: Params, A: Tensor) -> Tensor:
+    """A function of square matrices that keeps their shape."""
+    _matrices(ctx, A)
+    return ops.inverse(ctx, A)
+
+
+aten.variant(inverse, "inverse", inputs=["self"])
+aten.variant(inverse, "linalg_matrix_exp", inputs=["self"])
+aten.variant(inverse, "linalg_cholesky", inputs=["self"], ignored=["upper"])
+
+
+@aten.rule("linalg_matrix_power", kind="product", example=_SQUARE, ignored=["n"])
+def matrix_power(ctx: Context, params: Params, self: Tensor) -> Tensor:
+    """A whole power of square matrices."""
+    return ops.inverse(ctx, self)
+
+
+@aten.rule("linalg_inv_ex", kind="product", outputs=2, example=_SQUARE, ignored=["check_errors"])
+def inverse_with_status(ctx: Context, params: Params, A: Tensor) -> list[Tensor]:
+    """A function of square matrices that keeps their shape, followed by an error code for each."""
+    return [inverse(ctx, params, A), ops.determinant(ctx, A).with_dtype("int32")]
+
+
+aten.variant(inverse_with_status, "linalg_cholesky_ex", inputs=["self"], ignored=["upper"])
+
+
+@aten.rule("linalg_det", kind="product", example=_SQUARE)
+def determinant(ctx: Context, params: Params, A: Tensor) -> Tensor:
+    """The determinant of square matrices, or its logarithm."""
+    _matrices(ctx, A)
+    return ops.determinant(ctx, A)
+
+
+aten.variant(determinant, "det", inputs=["self"])
+aten.variant(determinant, "logdet", inputs=["self"])
+
+
+@aten.rule("linalg_slogdet", kind="product", outputs=2, example=_SQUARE)
+def slogdet(ctx: Context, params: Params, A: Tensor) -> list[Tensor]:
+    """The sign of each determinant, and the logarithm of its magnitude."""
+    sign = determinant(ctx, params, A)
+    return [sign, sign.with_dtype(real_part(A.dtype))]
+
+
+aten.variant(slogdet, "slogdet", inputs=["self"])
+
+
+@aten.rule("linalg_eigh", kind="product", outputs=2, example=_SQUARE, ignored=["UPLO"])
+def eigh(ctx: Context, params: Params, self: Tensor) -> list[Tensor]:
+    """The eigenvalues and the eigenvectors of symmetric matrices."""
+    vectors = inverse(ctx, params, self)
+    return [Tensor(ctx.dims(vectors)[:-1], real_part(self.dtype)), vectors]
+
+
+@aten.rule("linalg_eigvalsh", kind="product", example=_SQUARE, ignored=["UPLO"])
+def eigvalsh(ctx: Context, params: Params, self: Tensor) -> Tensor:
+    """The eigenvalues of symmetric matrices."""
+    return eigh(ctx, params, self)[0]
+
+
+class SvdParams(Params):
+    ignored = ("driver",)
+
+    full_matrices: Flag = True
+
+
+@aten.rule("linalg_svd", kind="product", outputs=3, example=_OBLONG)
+def svd(ctx: Context, params: SvdParams, A: Tensor) -> list[Tensor]:
+    """The singular value decomposition: U, the singular values, and V transposed."""
+    *batch, rows, columns = _matrices(ctx, A)
+    count = ctx.minimum(rows, columns)
+    left, right = (rows, columns) if params.full_matrices else (count, count)
+    values = Tensor((*batch, count), real_part(A.dtype))
+    return [A.with_shape((*batch, rows, left)), values, A.with_shape((*batch, right, columns))]
+
+
+@aten.rule("linalg_svdvals", kind="product", example=_OBLONG, ignored=["driver"])
+def svdvals(ctx: Context, params: Params, A: Tensor) -> Tensor:
+    """The singular values."""
+    return svd(ctx, SvdParams(), A)[1]
+
+
+class QrParams(Params):
+    mode: Literal["reduced", "complete", "r"] = "reduced"
+
+
+@aten.rule("linalg_qr", kind="product", outputs=2, example=_OBLONG)
+def qr(ctx: Context, params: QrParams, A: Tensor) -> list[Tensor]:
+    """The QR decomposition. In the mode "r", Q is an empty vector."""
+    *batch, rows, columns = _matrices(ctx, A)
+    inner = rows if params.mode == "complete" else ctx.minimum(rows, columns)
+    q_shape = (0,) if params.mode == "r" else (*batch, rows, inner)
+    return [A.with_shape(q_shape), A.with_shape((*batch, inner, columns))]
+
+
+@aten.rule("linalg_pinv", kind="product", example=_OBLONG, ignored=["atol", "rtol", "rcond", "hermitian"])
+def pinv(ctx: Context, params: Params, self: Tensor) -> Tensor:
+    """The pseudoinverse."""
+    *batch, rows, columns = _matrices(ctx, self)
+    return self.with_shape((*batch, columns, rows))
+
+
+class SolveParams(Params):
+    ignored = ("upper", "unitriangular")
+
+    left: Flag = True
+
+
+@aten.rule("linalg_solve_triangular", kind="product", example=example([2, 4, 4], [2, 4, 3]))
+def solve_matrices(ctx: Context, params: SolveParams, self: Tensor, B: Tensor) -> Tensor:
+    """The matrices X for which `self` times X is B, or without `left` X times `self`."""
+    *batch, size, _ = ctx.dims(inverse(ctx, params, self))
+    *other_batch, rows, columns = _matrices(ctx, B)
+    ctx.merge(size, rows if params.left else columns, "B must fit the square matrices")
+    return Tensor((*shapes.broadcast(ctx, batch, other_batch), rows, columns), ops.same_dtype(self, B))
+
+
+@aten.rule("linalg_solve", kind="product", example=example([2, 4, 4], [2, 4, 3]))
+def solve(ctx: Context, params: SolveParams, A: Tensor, B: Tensor) -> Tensor:
+    """The X for which A times X is B. B holds vectors if it is one, or has the shape of A without its last axis."""
+    sizes, given = _matrices(ctx, A), ctx.dims(B, min_rank=1, what="B")
+    holds_vectors: bool | None = len(given) == 1
+    if len(given) > 1 and len(given) == len(sizes) - 1:
+        holds_vectors = ctx.decide(all_of([eq(size, other) for size, other in zip(sizes, given, strict=False)]))
+    if holds_vectors is None:
+        return A.with_shape(None)  # the sizes decide the rank
+    if not holds_vectors:
+        return solve_matrices(ctx, params, A, B)
+    ctx.require(params.left, "without left, B must hold matrices")
+    solved = solve_matrices(ctx, params, A, B.with_shape((*given, 1)))
+    return solved.with_shape(ctx.dims(solved)[:-1])
