@@ -164,6 +164,7 @@ def _declare_fractional(count: int) -> None:
             raise invalid_param("output_ratio", "numbers between 0 and 1", params.output_ratio)
         if input.shape is None:
             return _outputs(input.with_shape(None), params.return_indices)
+        output_size: Shape
         if params.output_size is not None:
             output_size = for_each_axis(params.output_size, count, "output_size")
         else:
