@@ -50,7 +50,14 @@ def gaussians(rng):
 
 def sequences(rng):
     batch = sizes(rng, 0, 1, 1)
-    return [[6, *batch, 4], labels(*(batch or [1]), 2), labels(*batch), labels(*batch)]
+    count = batch[0] if batch else 1
+    target_lengths = labels(*batch) | {"value": [rng.randint(1, 2) for _ in range(count)]}
+    return [
+        [6, *batch, 4],
+        rng.choice([labels(count, 2), labels(count, 2), labels(count)]),
+        labels(*batch),
+        target_lengths,
+    ]
 
 
 LOSSES = [

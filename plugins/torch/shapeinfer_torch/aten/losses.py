@@ -10,7 +10,7 @@ from pydantic import Field
 
 from shapeinfer import Context, InvalidInputsError, Params, Tensor, dtypes, ops, shapes
 from shapeinfer.dialect import example, typed
-from shapeinfer.dims import ne
+from shapeinfer.dims import Dim, ne
 from shapeinfer.params import Flag, Int, Size, Sizes
 from shapeinfer_torch.aten.products import distances
 from shapeinfer_torch.aten.promotion import FLOAT, INTEGER, floating, require_category, result_dtype
@@ -58,7 +58,7 @@ def _require_broadcast_to(ctx: Context, x: Tensor | None, target: Tensor, what: 
         shapes.broadcast_to(ctx, x.shape, target.shape, what)
 
 
-def _one_rank(ctx: Context, first: Tensor, **others: Tensor) -> None:
+def require_one_rank(ctx: Context, first: Tensor, **others: Tensor) -> None:
     if first.rank is not None:
         for name, other in others.items():
             ctx.require_rank(other, first.rank, what=name)
@@ -175,7 +175,6 @@ def cross_entropy_loss(
 @aten.rule("margin_ranking_loss", kind="reduction", example=example([4], [4], [4]))
 def margin_ranking_loss(ctx: Context, params: LossParams, input1: Tensor, input2: Tensor, target: Tensor) -> Tensor:
     """A loss for each pair of elements that is in the wrong order."""
-    _one_rank(ctx, input1, input2=input2, target=target)
     losses = ops.elementwise(ctx, None, input1, input2, target, dtype=result_dtype)
     return reduced(params, losses.with_dtype(floating(losses.dtype)))
 
@@ -185,7 +184,7 @@ def cosine_embedding_loss(ctx: Context, params: LossParams, input1: Tensor, inpu
     """A loss for the angle between each pair of vectors."""
     ctx.require_rank(target, 0, 1, what="the target")
     ctx.require_rank(input1, len(ctx.dims(target)) + 1, what="input1")
-    _one_rank(ctx, input1, input2=input2)
+    require_one_rank(ctx, input1, input2=input2)
     return reduced(params, ops.elementwise(ctx, None, distances(ctx, input1, input2), target))
 
 
@@ -209,7 +208,7 @@ def triplet_loss(
     negative: Tensor,
     distance: Callable[[Tensor, Tensor], Tensor],
 ) -> Tensor:
-    _one_rank(ctx, anchor, positive=positive, negative=negative)
+    require_one_rank(ctx, anchor, positive=positive, negative=negative)
     measured = [distance(anchor, positive), distance(anchor, negative)]
     if params.swap:
         measured.append(distance(positive, negative))
@@ -255,6 +254,23 @@ class CtcParams(LossParams):
     blank: Size = 0
 
 
+def _known_lengths(lengths: Tensor) -> list[Dim]:
+    """All of the lengths, or none where data decides one."""
+    elements = ops.listed(lengths) or ()
+    known = [element for element in elements if isinstance(element, Dim)]
+    return known if len(known) == len(elements) else []
+
+
+def _check_target_lengths(ctx: Context, targets: Tensor, lengths: Sequence[Dim]) -> None:
+    if targets.shape is None or not lengths:
+        return
+    if targets.rank == 1:
+        ctx.merge(sum(lengths), targets.shape[0], "target_lengths must add up to the targets")
+        return
+    for length in lengths:
+        ctx.require(length <= targets.shape[1], "target_lengths must fit the targets", found=length)
+
+
 SEQUENCES = example([20, 4, 10], typed("int64", 4, 6), typed("int64", 4), typed("int64", 4))
 
 
@@ -274,6 +290,9 @@ def ctc_loss(
         require_category(lengths.dtype, INTEGER, name)
         if lengths.shape is not None:
             batch = ctx.merge(batch, ctx.product(lengths.shape), f"{name} must have an entry for each sequence")
+    for length in _known_lengths(input_lengths):
+        ctx.require(length <= steps, "input_lengths must fit the steps", found=length)
+    _check_target_lengths(ctx, targets, _known_lengths(target_lengths))
     padded = targets if targets.rank == 2 else None
     losses = ops.ctc_loss(ctx, log_probs.with_shape((steps, batch, classes)), None, padded, None)
     return reduced(params, losses if samples else losses.with_shape(()))
@@ -291,13 +310,6 @@ class CtcListParams(CtcParams):
 )
 def ctc_loss_of_lists(ctx: Context, params: CtcListParams, log_probs: Tensor, targets: Tensor) -> Tensor:
     """`ctc_loss` with the lengths as parameters."""
-    input_lengths = Tensor((len(params.input_lengths),), "int64")
-    target_lengths = Tensor((len(params.target_lengths),), "int64")
-    losses = ctc_loss(ctx, params, log_probs, targets, input_lengths, target_lengths)
-    ctx.require(max(params.input_lengths, default=0) <= ctx.dims(log_probs)[0], "input_lengths must fit the steps")
-    labels = ctx.dims(targets)[-1]
-    if targets.rank == 1:
-        ctx.merge(sum(params.target_lengths), labels, "target_lengths must add up to the targets")
-    else:
-        ctx.require(max(params.target_lengths, default=0) <= labels, "target_lengths must fit the targets")
-    return losses
+    input_lengths = Tensor((len(params.input_lengths),), "int64", params.input_lengths)
+    target_lengths = Tensor((len(params.target_lengths),), "int64", params.target_lengths)
+    return ctc_loss(ctx, params, log_probs, targets, input_lengths, target_lengths)

@@ -267,6 +267,7 @@ def _require_one_shared_axis(ctx: Context, sizes: Shape, given: Shape) -> None:
 @nn.rule("MarginRankingLoss", kind="reduction", example=losses.margin_ranking_loss.example)
 def margin_ranking_loss(ctx: Context, params: MarginParams, input1: Tensor, input2: Tensor, target: Tensor) -> Tensor:
     """A loss for each pair of elements that is in the wrong order."""
+    losses.require_one_rank(ctx, input1, input2=input2, target=target)
     return losses.margin_ranking_loss(ctx, _mode(params), input1, input2, target)
 
 
