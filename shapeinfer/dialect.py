@@ -9,7 +9,7 @@ from typing import Any, ParamSpec, TypedDict, TypeVar, Unpack
 
 from shapeinfer import ops
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.rule import Kind, Outputs, Rule, rule
+from shapeinfer.engine.rule import Evaluator, Kind, Outputs, Rule, rule
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.params import Params
 
@@ -41,15 +41,26 @@ class Dialect:
 
     `channels_first` and `quick` are the defaults of its rules; see `shapeinfer.rule`.
     `example_dtype` is the dtype of an example's input that is written as a bare shape.
+
+    `evaluator(ctx, name, params, inputs)` supplies the values that the rules don't follow. It gets the parameters as
+    they were given, and small inputs that hold only numbers. It gives the outputs with their values, or None. It is
+    called only within a model, and only once a size, a check or a user needs the value.
     """
 
     def __init__(
-        self, domain: str, *, channels_first: bool | None = None, quick: bool = True, example_dtype: str | None = None
+        self,
+        domain: str,
+        *,
+        channels_first: bool | None = None,
+        quick: bool = True,
+        example_dtype: str | None = None,
+        evaluator: Evaluator | None = None,
     ) -> None:
         self.domain = domain
         self.rules: list[Rule] = []
         self._defaults = RuleOptions(channels_first=channels_first, quick=quick)
         self._example_dtype = example_dtype
+        self._evaluator = evaluator
 
     def rule(
         self, name: str, **options: Unpack[RuleOptions]
@@ -66,6 +77,8 @@ class Dialect:
             declared = rule(name, domain=self.domain, **arguments)(function)
             if ignored:
                 declared = replace(declared, params=_ignoring(declared.params, ignored))
+            if self._evaluator:
+                declared = replace(declared, evaluator=self._evaluator)
             self.rules.append(declared)
             return declared
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from math import copysign, inf
+from math import copysign, inf, isfinite
 
 from shapeinfer.errors import InvalidInputsError, quote, suggestion
 
@@ -117,6 +117,8 @@ def decode(data: bytes, dtype: str | None) -> tuple[int | float, ...] | None:
 
 def round_float(value: float, dtype: str | None) -> float | None:
     """The nearest number of a float dtype, float32 where it isn't known. None for the rare formats."""
+    if dtype == "bfloat16":
+        return _round_to_bfloat16(value)
     code = _STRUCT_CODES.get(dtype or "float32")
     if code is None:
         return None
@@ -124,3 +126,13 @@ def round_float(value: float, dtype: str | None) -> float | None:
         return float(struct.unpack(f"<{code}", struct.pack(f"<{code}", value))[0])
     except (OverflowError, struct.error):
         return copysign(inf, 1 if value > 0 else -1)
+
+
+def _round_to_bfloat16(value: float) -> float | None:
+    single = round_float(value, "float32")
+    if single is None or not isfinite(single):
+        return single
+    # The upper half of a float32's bits, rounded to the nearest, and a tie to the even one.
+    pattern = int.from_bytes(struct.pack("<f", single), "little")
+    upper = round(pattern / (1 << 16))
+    return float(struct.unpack("<f", (upper << 16).to_bytes(4, "little"))[0])

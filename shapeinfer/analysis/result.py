@@ -90,7 +90,7 @@ class ModelResult(Findings):
             tensors |= {f"{node.name}:{index}": output for index, output in enumerate(outputs)}
             if not outputs:
                 del tensors[f"{node.name}:0"]
-        if self._walk.errors or self._state.conditions:
+        if self._walk.errors or self._state.conditions or self._state.has_deferred:
             final = {tensor: self._walk.simplified(tensor) for tensor in set(tensors.values())}
             inputs = {name: slots[slot] for name, slot in self._graph.slots.items() if slot in self._walk.input_slots}
             return {name: final[tensor] for name, tensor in tensors.items()} | inputs

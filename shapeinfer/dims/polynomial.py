@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from math import gcd
+from math import gcd, isqrt
 
 from shapeinfer.dims.atoms import Atom
 from shapeinfer.dims.errors import TooComplexError
 from shapeinfer.dims.expr import CACHE_SIZE, Dim, Expr, Monomial, Term, all_terms, from_atom, from_terms
 
 _MAX_DIVISION_STEPS = 128
+_MAX_ROOT_TERMS = 8
 
 
 def atoms_of(expr: Expr) -> list[Atom]:
@@ -63,6 +64,29 @@ def divide_exactly(dividend: Dim, divisor: Dim) -> Dim | None:
     except TooComplexError:
         return None
     return from_terms(quotient)
+
+
+def root_of(square: Dim) -> Dim | None:
+    """A polynomial whose square this is, such as `H + 2` for `H*H + 4*H + 4`. It may be negative at some sizes."""
+    if square == 0:
+        return 0
+    monomial, coefficient = all_terms(square)[0]
+    if coefficient < 0:
+        return None
+    # A monomial is sorted, so in a square every second atom repeats the one before it.
+    first = from_terms([(monomial[::2], isqrt(coefficient))])
+    if all_terms(first * first)[0] != (monomial, coefficient):
+        return None
+    root = first
+    for _ in range(_MAX_ROOT_TERMS):
+        rest = all_terms(square - root * root)
+        if not rest:
+            return root
+        term = divide_exactly(from_terms(rest[:1]), 2 * first)
+        if term is None:
+            return None
+        root += term
+    return None
 
 
 @lru_cache(CACHE_SIZE)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import cast, overload
 
 from shapeinfer.dims import Dim, Expr
+from shapeinfer.engine.real import Real
 from shapeinfer.engine.records import Macs
 from shapeinfer.engine.site import SINGLE_LAYER, Site
 from shapeinfer.engine.state import State
@@ -206,6 +207,8 @@ class Context(Checker):
 
     def cause(self, tensor: Tensor) -> Cause:
         """The cause to give a size that depends on this input's unknown value."""
+        if type(tensor.content) is tuple and Real in map(type, tensor.content) and None not in tensor.content:
+            return "rounding"
         return "data" if self._site.sources.is_computed(tensor) else "missing_value"
 
     def missing(self, tensor: Tensor, what: str) -> None:

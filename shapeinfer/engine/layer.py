@@ -30,6 +30,7 @@ class Layer:
 
     num_outputs: int | None = None
     _warnings: Sequence[str] = ()
+    _given_params: Mapping[str, Any]  # kept only for a rule's evaluator
     _compiled: Callable[..., Shapes] | None = None
 
     def __init__(
@@ -61,6 +62,8 @@ class Layer:
         except Exception as error:
             message = f"{rule.name}: the parameter model of plugin {rule.plugin!r} raised {quote(error)}"
             raise PluginError(message) from error
+        if rule.evaluator:
+            self._given_params = dict(params)
         if warnings:
             self._warnings = [f"{rule.name}: {warning}" for warning in warnings]
 
@@ -100,6 +103,11 @@ class Layer:
 def warnings_of(layer: Layer) -> Sequence[str]:
     """What was wrong with a layer's parameters, for the core's own use."""
     return layer._warnings  # noqa: SLF001  (private so that users don't see it)
+
+
+def given_params(layer: Layer) -> Mapping[str, Any]:
+    """The parameters before validation, with those that the rule ignores, for its evaluator."""
+    return layer._given_params  # noqa: SLF001  (private so that users don't see it)
 
 
 def whole_number(value: Any, name: str, least: int) -> int | None:

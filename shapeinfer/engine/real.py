@@ -1,4 +1,4 @@
-"""An element that is a float computed from symbolic sizes, such as `H*0.5`. `ops.reals` has its arithmetic."""
+"""An element that is a float, but no one number, such as `H*0.5`. `ops.reals` has its arithmetic."""
 
 from __future__ import annotations
 
@@ -25,7 +25,10 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Real:
-    """A float near `numerator/denominator`. Where it comes of one size and constants, `steps` can replay it."""
+    """A float near `numerator/denominator`. Where it comes of one size and constants, `steps` can replay it.
+
+    One that an engine may compute from numbers in several ways has only `bounds`.
+    """
 
     numerator: Dim
     denominator: Dim
@@ -33,3 +36,4 @@ class Real:
     size: Expr | None = None
     steps: tuple[Step, ...] = ()
     nonnegative: bool = False
+    bounds: tuple[float, float] | None = None

@@ -11,6 +11,7 @@ from typing import Any, Generic, Literal, NamedTuple, TypeAlias, get_args
 
 from typing_extensions import ParamSpec, TypeVar
 
+from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.params import Params
 
@@ -48,6 +49,8 @@ UNVERSIONED = _Unversioned(1)
 
 Outputs: TypeAlias = Tensor | Sequence[Tensor]
 RuleFunction: TypeAlias = Callable[..., Outputs]
+# From a type's name, its parameters as they were given and inputs that hold numbers, to outputs with values.
+Evaluator: TypeAlias = Callable[[Context, str, Mapping[str, Any], Sequence[Tensor | None]], Sequence[Tensor] | None]
 # With these defaults, a bare `Rule` in an annotation is any rule.
 _Arguments = ParamSpec("_Arguments", default=...)
 _Outputs = TypeVar("_Outputs", default=Any, covariant=True)
@@ -86,6 +89,7 @@ class Rule(Generic[_Arguments, _Outputs]):
     plugin: str = "unregistered"
     quick: bool = False
     channels_first: bool | None = None
+    evaluator: Evaluator | None = None
 
     def __call__(self, *arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Outputs:
         return self.function(*arguments, **keywords)

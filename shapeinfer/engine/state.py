@@ -24,6 +24,7 @@ class State(Constraints):
         self.exact_while: list[Predicate] = []
         self.body_walks: dict[object, Any] = {}  # the latest walk of each body
         self.has_cases = False  # whether any tensor has had `Cases`; in most models none does
+        self.has_deferred = False  # whether any tensor has a value that is yet to be computed
         self.expanded_layers = 0  # how many were inferred inside bodies
         self.inputs_as_declared = False  # then the shapes that the file declares for other tensors apply too
 

@@ -12,6 +12,7 @@ from shapeinfer.engine.scopes import conditionally
 from shapeinfer.engine.state import Mark, State, state_of
 from shapeinfer.engine.tensor import UNKNOWN, Tensor
 from shapeinfer.errors import InvalidInputsError, ShapeInferError, quote
+from shapeinfer.graph.deferred import with_value
 from shapeinfer.graph.structure import Structure
 from shapeinfer.graph.walk import Walk
 from shapeinfer.limits import get_limits
@@ -84,7 +85,7 @@ def _run_body(body: Structure, ctx: Context, inputs: Sequence[Tensor | None]) ->
         dtype = (slots[slot] or UNKNOWN).dtype
         if dtype in INDEX_DTYPES and walk.follows_sizes(slot):
             site.sources.note_output_from_sizes(dtype)
-    return [give(ctx, walk.cases.get(slot) or slots[slot] or UNKNOWN) for _, slot in body.outputs]
+    return [give(ctx, walk.cases.get(slot) or with_value(slots[slot] or UNKNOWN)) for _, slot in body.outputs]
 
 
 def _keep_new_warnings(state: State, mark: Mark) -> None:

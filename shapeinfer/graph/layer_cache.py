@@ -8,6 +8,7 @@ from typing import Any
 from shapeinfer.engine.layer import Layer
 from shapeinfer.engine.rule import Rule
 from shapeinfer.engine.rule_table import RuleTable
+from shapeinfer.engine.tensor import Tensor
 from shapeinfer.errors import ShapeInferError, TooLargeError, UnknownDomainError, UnknownTypeError, quote
 
 _MAX_SUGGESTIONS = 50  # each costs a millisecond, so a file with countless unknown types gets no more
@@ -67,6 +68,8 @@ def _key_of(value: Any, depth: int = 0) -> Hashable:
         return kind, tuple([(key, _key_of(item, depth + 1)) for key, item in value.items()])
     if depth < _MAX_KEY_DEPTH and kind in (list, tuple):
         return tuple([_key_of(item, depth + 1) for item in value])
+    if kind is Tensor and type(value.content) is tuple:
+        return kind.__name__, value, tuple(map(type, value.content))
     try:
         hash(value)
     except TypeError:

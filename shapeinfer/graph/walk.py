@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from shapeinfer.engine.call_rule import call_rule, context_for
 from shapeinfer.engine.cases import has_cases, resolved, without_cases
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.problem import Problem
@@ -23,6 +22,7 @@ from shapeinfer.errors import (
 )
 from shapeinfer.graph.cases import Inputs, for_each_case
 from shapeinfer.graph.declared import Declarations
+from shapeinfer.graph.deferred import call_layer, with_value_on_demand
 from shapeinfer.graph.provenance import Provenance
 from shapeinfer.graph.structure import Node, Structure
 
@@ -105,6 +105,7 @@ class Walk:
         """A tensor in the light of all conditions: `16*(H//16)` is `H` once a later layer needs `H % 16 == 0`."""
         if tensor is FAILED:
             return UNKNOWN
+        tensor = with_value_on_demand(tensor)
         if not self.state.conditions or not tensor.shape:
             return tensor
         shape = tuple(map(self.state.facts.simplify, tensor.shape))
@@ -142,7 +143,7 @@ class Walk:
             return _Answer((FAILED if FAILED in inputs else output,) * count)
         # A layer with a warning is inferred each time, so that each gets its own.
         if node.layer is not None and not mark.new_problems():
-            if not mark.new_names() and not self._provenance.was_followed:
+            if not mark.new_names() and not self._provenance.was_followed and not any(map(_is_untyped, inputs)):
                 self._by_tensors[key] = answer
             elif node.layer.rule.kind not in _MAY_BE_RANDOM:
                 self._by_slots[node.layer, node.inputs] = answer
@@ -193,7 +194,7 @@ class Walk:
             inputs, captured = inputs[:own], dict(zip(node.captures, inputs[own:], strict=True))
         self._provenance.move_to(node)
         site = Site(self.prefix + node.name, self._provenance, captured)
-        outputs = call_rule(node.layer, context_for(node.layer, self.state, site), inputs)
+        outputs = call_layer(node.layer, self.state, site, inputs)
 
         count = len(node.output_slots)
         if _has_enough(node, outputs):
@@ -228,6 +229,11 @@ def _has_enough(node: Node, outputs: Sequence[Tensor]) -> bool:
     """An open-ended layer has one slot even where nothing reads it, so its rule may give no output at all."""
     count = len(node.output_slots)
     return len(outputs) >= count or (node.open_ended and count == 1)
+
+
+def _is_untyped(tensor: Tensor | None) -> bool:
+    """Whether a value has no dtype. Then 7 and 7.0 are equal as keys, though one halves to 3 and the other to 3.5."""
+    return tensor is not None and tensor.dtype is None and type(tensor.content) is tuple
 
 
 def _shape_text(tensor: Tensor | None) -> str:

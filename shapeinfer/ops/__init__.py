@@ -9,7 +9,7 @@ from shapeinfer.ops.containers import OptionalInfo, Run, SequenceInfo, optional,
 from shapeinfer.ops.convolution import convolution, deformable_convolution, transposed_convolution
 from shapeinfer.ops.creation import arange, eye, fill, multinomial, shape_of, size_of
 from shapeinfer.ops.decoding import ctc_greedy_decoder, gather_tree
-from shapeinfer.ops.elementwise import clip, elementwise, glu, same_shape, where
+from shapeinfer.ops.elementwise import between, clip, elementwise, glu, same_shape, where
 from shapeinfer.ops.index_checks import check_indices, require_between, require_indices
 from shapeinfer.ops.indexing import (
     gather,
@@ -45,12 +45,12 @@ from shapeinfer.ops.products import contraction, determinant, einsum, grouped_pr
 from shapeinfer.ops.promotion import first_dtype, promoted_dtype, same_dtype
 from shapeinfer.ops.quantization import fake_quantize
 from shapeinfer.ops.recurrent import rnn
-from shapeinfer.ops.reductions import accumulate, arg_reduce, reduce
+from shapeinfer.ops.reductions import Reduction, accumulate, arg_reduce, reduce
 from shapeinfer.ops.regions import roi_pool
 from shapeinfer.ops.reshaping import flatten, flatten_to_matrix, reshape, squeeze, unsqueeze, view
 from shapeinfer.ops.resizing import affine_grid, grid_sample, resize, scaled_size
 from shapeinfer.ops.scalars import Operation, compute
-from shapeinfer.ops.search import compress, count_non_zero, non_zero, search_sorted, top_k, unique
+from shapeinfer.ops.search import compress, count_non_zero, non_zero, search_sorted, top_k, top_k_with_indices, unique
 from shapeinfer.ops.sequences import sequence_at, sequence_erase, sequence_insert, split_to_sequence
 from shapeinfer.ops.signals import dft, istft, stft
 from shapeinfer.ops.slicing import Cut, crop, slice_axes, slice_ranges
@@ -66,6 +66,7 @@ __all__ = [
     "Operation",
     "OptionalInfo",
     "Pick",
+    "Reduction",
     "Run",
     "SequenceInfo",
     "Turn",
@@ -78,6 +79,7 @@ __all__ = [
     "attention",
     "batch_norm",
     "batch_to_space",
+    "between",
     "branch",
     "cast",
     "check_indices",
@@ -188,6 +190,7 @@ __all__ = [
     "strided_slice",
     "tile",
     "top_k",
+    "top_k_with_indices",
     "transpose",
     "transposed_convolution",
     "truth_of",

@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from shapeinfer import shapes
+from shapeinfer import dtypes, shapes
 from shapeinfer.dims import Dim
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.real import Real
-from shapeinfer.engine.tensor import Element, Span, Tensor, as_dim
-from shapeinfer.ops import positions, reals, scalars, summaries, summary_arithmetic, values
+from shapeinfer.engine.tensor import Element, Span, Tensor, Value, as_dim
+from shapeinfer.ops import float_bounds, positions, reals, scalars, summaries, summary_arithmetic, values
 
 
 def shape_of(ctx: Context, x: Tensor, dtype: str | None = "int64") -> Tensor:
@@ -59,10 +59,19 @@ def multinomial(ctx: Context, scores: Tensor, samples: Dim, dtype: str | None, *
     return Tensor((*batch, samples), dtype)
 
 
-def arange(ctx: Context, start: Tensor, stop: Tensor, step: Tensor, dtype: str | None = None) -> Tensor:
+def arange(
+    ctx: Context,
+    start: Tensor,
+    stop: Tensor,
+    step: Tensor,
+    dtype: str | None = None,
+    *,
+    precisions: Sequence[str] = ("float64",),
+) -> Tensor:
     """The numbers from `start` up to `stop`, which like `step` hold one element each.
 
-    Fractional bounds are subtracted and divided as float64.
+    Fractional bounds are subtracted and divided in a float dtype. Where the engine may use any of several
+    `precisions`, and they give different lengths, the length gets a `rounding` name.
     """
     dtype = dtype or start.dtype
     first = _only_element(ctx, start, "the start")
@@ -74,7 +83,8 @@ def arange(ctx: Context, start: Tensor, stop: Tensor, step: Tensor, dtype: str |
             return Tensor((ctx.fresh(ctx.cause(source)),), dtype)
     whole_first, whole_limit, whole_delta = as_dim(first), as_dim(limit), as_dim(delta)
     if whole_first is None or whole_limit is None or whole_delta is None:
-        return Tensor((_fractional_length(ctx, first, limit, delta),), dtype)
+        length = _fractional_length(ctx, first, limit, delta, precisions)
+        return Tensor((length,), dtype, _fractional_value(first, length, delta, dtype))
     length = shapes.range_length(ctx, whole_first, whole_limit, whole_delta)
     return counted(ctx, whole_first, length, whole_delta, dtype)
 
@@ -93,14 +103,46 @@ def counted(ctx: Context, first: Dim, length: Dim, delta: Dim, dtype: str | None
     return numbers._replace(dtype=None) if dtype is None else summary_arithmetic.converted(ctx, numbers, dtype)
 
 
-def _fractional_length(ctx: Context, start: Element, stop: Element, step: Element) -> Dim:
-    distance = scalars.compute(ctx, "subtract", (stop, start), "float64")
+def _fractional_length(ctx: Context, start: Element, stop: Element, step: Element, precisions: Sequence[str]) -> Dim:
+    counts = [_step_count(ctx, start, stop, step, precision) for precision in precisions]
+    lengths = {_rounded_up(ctx, count) for count in counts}
+    if len(lengths) == 1 and (length := lengths.pop()) is not None:
+        return length
+    ends: list[float] = []
+    for count in counts:
+        ends += float_bounds.bounds_of(count) or (0, math.inf)
+    if not all(map(math.isfinite, ends)):
+        return ctx.fresh("rounding")
+    return ctx.fresh("rounding", math.ceil(min(ends)), math.ceil(max(ends)))
+
+
+def _step_count(ctx: Context, start: Element, stop: Element, step: Element, precision: str) -> Element:
+    distance = scalars.compute(ctx, "subtract", (stop, start), precision)
     if isinstance(step, int | float) and step < 0:
-        distance = scalars.compute(ctx, "negative", (distance,), "float64")
+        distance = scalars.compute(ctx, "negative", (distance,), precision)
         step = -step
-    count = scalars.compute(ctx, "divide", (distance, step), "float64")
+    return scalars.compute(ctx, "divide", (distance, step), precision)
+
+
+def _rounded_up(ctx: Context, count: Element) -> Dim | None:
+    """The length for a number of steps. None where no number or formula gives it."""
     if isinstance(count, float):
         ctx.require(math.isfinite(count), "a range must have an end", found=count)
         return max(math.ceil(count), 0)
-    whole = reals.rounded(ctx, count, "ceil") if isinstance(count, Real) else count
-    return ctx.fresh("rounding") if whole is None else ctx.maximum(whole, 0)
+    whole = reals.formula_for(ctx, count, "ceil") if isinstance(count, Real) else count
+    return None if whole is None else ctx.maximum(whole, 0)
+
+
+def _fractional_value(start: Element, length: Dim, step: Element, dtype: str | None) -> Value | None:
+    """The elements of a short range. Some engines add the step again and again, and others multiply it."""
+    if dtype not in ("float32", "float64") or not isinstance(length, int) or values.small((length,)) is None:
+        return None
+    if not isinstance(start, int | float) or not isinstance(step, int | float):
+        return None
+    elements = []
+    total = float(start)
+    for index in range(length):
+        offset = dtypes.round_float(index * step, dtype) or 0.0
+        elements.append(float_bounds.spanning([total, start + offset, start + index * step], dtype))
+        total = dtypes.round_float(total + step, dtype) or 0.0
+    return tuple(elements)

@@ -64,6 +64,19 @@ def elementwise(
     return Tensor(shape, dtype, value)
 
 
+def between(ctx: Context, a: Tensor, b: Tensor) -> Tensor:
+    """A tensor that an engine may compute in two ways: each element lies between those of `a` and `b`.
+
+    A size that is made of it is exact where both ways lead to the same one, and else gets a `rounding` name.
+    """
+    shape = _broadcast_shape(ctx, (a, b))
+    aligned = _aligned((a, b), shape)
+    if aligned is None:
+        return Tensor(shape, a.dtype)
+    value = tuple([scalars.between(ctx, first, second, a.dtype) for first, second in zip(*aligned, strict=True)])
+    return Tensor(shape, a.dtype, value)
+
+
 def same_shape(ctx: Context, *tensors: Tensor | None, what: str = "the inputs") -> Shape | None:
     """The shape that tensors must share, without broadcasting. None where no rank is known.
 

@@ -11,6 +11,7 @@ from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Element, Tensor, Value, as_dim
 from shapeinfer.ops import positions, summaries, values
 from shapeinfer.ops.index_checks import check_elements, check_indices, on_axis, report_unchecked
+from shapeinfer.ops.ranking import element_at
 from shapeinfer.ops.reshaping import view
 from shapeinfer.ops.slicing import part_of
 from shapeinfer.shapes import normalize_axis
@@ -43,6 +44,8 @@ def gather(
     size, own_axes = x.shape[along], len(indices.shape) - batch_dims
     if not check and not _is_within(ctx, indices, size):
         return x.with_shape(shape)  # the engine has its own answer for an index out of range
+    if not batch_dims and values.small(shape) is not None and (value := _gathered_by_formulas(ctx, x, indices, along)):
+        return Tensor(shape, x.dtype, value)
 
     def sources() -> list[Dim] | None:
         places = positions.positions(len(shape))
@@ -82,6 +85,18 @@ def _gathered_value(x: Tensor, indices: Tensor, axis: int) -> Value | None:
     if sizes is None or places is None or (value := x.value) is None:
         return None
     return values.take(value, sizes, [places if other == axis else range(size) for other, size in enumerate(sizes)])
+
+
+def _gathered_by_formulas(ctx: Context, x: Tensor, indices: Tensor, axis: int) -> Value | None:
+    """The value for indices that depend on the sizes, and that are required to lie within the axis."""
+    value, sizes, places = values.listed(x), values.small(x.shape), values.listed(indices)
+    if not value or not sizes or not places:
+        return None
+    picked = []
+    for lane in values.lanes(value, sizes, [axis]):
+        picked.append(tuple([element_at(ctx, lane, as_dim(place)) for place in places]))
+    value = values.from_lanes(picked, (*sizes[:axis], len(places), *sizes[axis + 1 :]), axis)
+    return None if set(value) == {None} else value
 
 
 def _positions(indices: Tensor, size: int) -> list[int] | None:

@@ -4,16 +4,24 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from math import prod
 from typing import Literal
 
+from shapeinfer import dtypes
 from shapeinfer.dims import Dim
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.tensor import Tensor
+from shapeinfer.engine.state import state_of
+from shapeinfer.engine.tensor import Element, Tensor, Value, as_dim
+from shapeinfer.ops import values
 from shapeinfer.ops.index_checks import require_between
 from shapeinfer.ops.promotion import first_dtype
+from shapeinfer.ops.scalars import compute, convert
 from shapeinfer.shapes import Shape, broadcast_to, normalize_axes
 from shapeinfer.shapes.einsum import Summation, label_axes, parse_equation
 from shapeinfer.shapes.products import product_and_inner_size
+
+_MAX_FOLDED_PRODUCTS = 128
+_EXACT_FLOATS = 1 << 24  # a float32 holds every whole number up to this
 
 
 def matrix_product(
@@ -24,11 +32,13 @@ def matrix_product(
     *,
     transpose_a: bool = False,
     transpose_b: bool = False,
+    with_value: bool = False,
 ) -> Tensor:
     """NumPy's `matmul`, plus a bias.
 
     `a` is `[..., rows, inner]` and `b` is `[..., inner, columns]`. Their leading axes broadcast, and either may be a
     vector. A transpose swaps the last two axes, and leaves a vector as it is. `bias` must broadcast to the product.
+    `with_value` follows the value of a few whole numbers, for a layer that has no bias and no scale.
     """
     dtype = first_dtype(a, b, bias)
     if a.shape is None or b.shape is None:
@@ -37,7 +47,38 @@ def matrix_product(
     if bias is not None and bias.shape is not None:
         broadcast_to(ctx, bias.shape, shape, "the bias")
     ctx.count_macs(*shape, inner)
-    return Tensor(shape, dtype)
+    if not with_value or bias is not None or a.content is None or b.content is None:
+        return Tensor(shape, dtype)
+    rows, columns = _whole_vectors(a, -2 if transpose_a else -1), _whole_vectors(b, -1 if transpose_b else -2)
+    if not rows or not columns or prod(b.shape[:-2]) != 1 or len(rows) * prod(b.shape) > _MAX_FOLDED_PRODUCTS:
+        return Tensor(shape, dtype)
+    return Tensor(shape, dtype, tuple([_dot(ctx, row, column, dtype) for row in rows for column in columns]))
+
+
+def _whole_vectors(x: Tensor, axis: int) -> list[Value] | None:
+    """The rows or the columns of small matrices of whole numbers. A vector is its own only one."""
+    value, sizes = values.listed(x), values.small(x.shape)
+    if not value or not sizes:
+        return None
+    dims = tuple(map(as_dim, value))
+    if None in dims:
+        return None
+    return values.lanes(dims, sizes, [max(len(sizes) + axis, 0)])
+
+
+def _dot(ctx: Context, row: Value, column: Value, dtype: str | None) -> Element:
+    """The sum of products. None where floats may round it, since their order of summation is the engine's choice."""
+    total: Element = 0
+    magnitude: Element = 0
+    for left, right in zip(row, column, strict=True):
+        term = compute(ctx, "multiply", (left, right), "int64")
+        total = compute(ctx, "add", (total, term), "int64")
+        magnitude = compute(ctx, "add", (magnitude, compute(ctx, "abs", (term,), "int64")), "int64")
+    if dtypes.is_float(dtype):
+        if not isinstance(magnitude, Dim) or (is_exact := magnitude <= _EXACT_FLOATS) is False:
+            return None
+        state_of(ctx).exact_only_while(is_exact)
+    return convert(ctx, total, dtype or "int64")
 
 
 def linear(

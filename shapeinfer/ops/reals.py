@@ -11,10 +11,13 @@ from itertools import repeat
 from math import ceil, floor, gcd, isfinite, trunc
 from typing import Any, Literal, TypeAlias
 
+from shapeinfer import dtypes
 from shapeinfer.dims import Dim, Expr, ceil_div, if_else
+from shapeinfer.dims.polynomial import divide_exactly, factorize, root_of
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.real import Accuracy, Real, Step
 from shapeinfer.engine.state import state_of
+from shapeinfer.engine.tensor import Element
 
 Rounding: TypeAlias = Literal["floor", "ceil", "truncate", "round"]
 
@@ -54,7 +57,7 @@ def as_real(ctx: Context, value: float | Dim | Real) -> Real:
     return Real(meant.numerator, meant.denominator, Accuracy.ROUNDED, nonnegative=value >= 0)
 
 
-def combine(ctx: Context, name: str, left: float | Dim | Real, right: float | Dim | Real, dtype: str) -> Dim | Real:
+def combine(ctx: Context, name: str, left: float | Dim | Real, right: float | Dim | Real, dtype: str) -> Element:
     """One of the four basic operations, in a float dtype."""
     if right == 1 and name in ("multiply", "divide") and isinstance(left, Expr | Real):
         return left
@@ -67,8 +70,12 @@ def combine(ctx: Context, name: str, left: float | Dim | Real, right: float | Di
     if a.accuracy == b.accuracy == Accuracy.EXACT:
         parts = (a.numerator, b.numerator, numerator, denominator)
         if all(_fits(ctx, part, _EXACT_INTEGERS[dtype]) for part in parts):
+            if isinstance(denominator, Expr):
+                numerator, denominator = _cancelled(ctx, numerator, denominator)
             if denominator == 1:
                 return numerator
+            if isinstance(numerator, int) and isinstance(denominator, int):
+                return dtypes.round_float(numerator / denominator, dtype)  # the same float at every size
             is_power_of_two = isinstance(denominator, int) and denominator.bit_count() == 1
             accuracy = Accuracy.EXACT if is_power_of_two else Accuracy.ROUNDED_ONCE
     # Steps from one size by constants are kept, so that `rounded` can try them on real floats.
@@ -98,6 +105,33 @@ def _fraction(name: str, a: Real, b: Real) -> tuple[Dim, Dim]:
     return numerator, denominator
 
 
+def _cancelled(ctx: Context, numerator: Dim, denominator: Expr) -> tuple[Dim, Dim]:
+    """A fraction without the positive factors that both sides have, so that `2*H/H` is 2."""
+    top, bottom = ctx.simplify(numerator), ctx.simplify(denominator)
+    for factor in factorize(bottom)[1]:
+        quotient = divide_exactly(top, factor)
+        if quotient is not None and ctx.decide(factor >= 1):
+            top, bottom = quotient, bottom // factor
+    shared = gcd(factorize(top)[0], factorize(bottom)[0])
+    return top // shared, bottom // shared
+
+
+def exact_root(ctx: Context, square: Dim) -> Dim | None:
+    """The square root of a whole number that is a square at every size, such as `H*H`."""
+    root = root_of(ctx.simplify(square))
+    return None if root is None else ctx.maximum(root, -root)
+
+
+def square_root(ctx: Context, operand: Dim | Real, dtype: str) -> Element:
+    """A float's square root. Floats give the root of an exact square exactly."""
+    real = as_real(ctx, operand)
+    if dtype in _EXACT_INTEGERS and real.accuracy == Accuracy.EXACT:
+        top, bottom = exact_root(ctx, real.numerator), exact_root(ctx, real.denominator)
+        if top is not None and bottom is not None and _fits(ctx, real.numerator, _EXACT_INTEGERS[dtype]):
+            return combine(ctx, "divide", top, bottom, dtype)
+    return opaque(real.nonnegative)
+
+
 def _fits(ctx: Context, number: Dim, limit: int) -> bool:
     """Whether a float holds the number exactly, at the sizes where our formulas claim to be exact."""
     if isinstance(number, int):
@@ -122,14 +156,34 @@ def narrowed(real: Real, dtype: str) -> Real:
 
 def rounded(ctx: Context, real: Real, rounding: Rounding) -> Dim | None:
     """The whole number that a float rounds to. `round` takes halves to the even neighbour."""
+    whole = formula_for(ctx, real, rounding)
+    if whole is not None:
+        return whole
+    ctx.incomplete()
+    if real.bounds and all(map(isfinite, real.bounds)):
+        low, high = map(ROUNDINGS[rounding], real.bounds)
+        return name_between(ctx, low, high)
+    return ctx.fresh("rounding") if real.nonnegative else None
+
+
+def name_between(ctx: Context, low: int, high: int) -> Dim:
+    """A whole number within these bounds that rounding decides. A name is never negative, so it may get an offset."""
+    offset = min(low, 0)
+    return ctx.fresh("rounding", low - offset, high - offset) + offset
+
+
+def formula_for(ctx: Context, real: Real, rounding: Rounding) -> Dim | None:
+    """`rounded`, but None where that would give a name."""
+    if real.bounds and all(map(isfinite, real.bounds)):
+        low, high = map(ROUNDINGS[rounding], real.bounds)
+        return low if low == high else None
     if real.accuracy == Accuracy.EXACT or (real.accuracy == Accuracy.ROUNDED_ONCE and rounding != "round"):
         return _by_formula(ctx, real.numerator, real.denominator, rounding)
     if real.size is not None and ctx.decide(real.size >= 0) and (line := _verified(real.steps, rounding)):
         state_of(ctx).exact_only_while(real.size <= CHECKED_UP_TO)
         slope, offset, denominator = line
         return _by_formula(ctx, slope * real.size + offset, denominator, rounding)
-    ctx.incomplete()
-    return ctx.fresh("rounding") if real.nonnegative else None
+    return None
 
 
 def _by_formula(ctx: Context, numerator: Dim, denominator: Dim, rounding: Rounding) -> Dim:

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import functools
-import itertools
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Element, Enclosure, Tensor, Value
 from shapeinfer.ops import scalars, summary_arithmetic, values
 from shapeinfer.ops.creation import fill
+from shapeinfer.ops.ranking import ranked
 from shapeinfer.ops.reshaping import view
 from shapeinfer.ops.scalars import Operation
 from shapeinfer.ops.unknown_axes import EmptyAxes, count_axes, peek_axes, read_axes, read_axis, without_one_of
 from shapeinfer.shapes import Shape, is_empty, normalize_axes, normalize_axis
 
+# The operation that joins two elements, or a reduction that is built on a sum.
+Reduction: TypeAlias = Operation | Literal["mean", "l1_norm", "l2_norm", "sum_of_squares"]
+
+_NORMS = ("l1_norm", "l2_norm", "sum_of_squares")
 # The result for no elements.
 _NEUTRAL = {"add": 0, "multiply": 1}
 
@@ -25,7 +29,7 @@ def reduce(
     x: Tensor,
     axes: Sequence[int] | Tensor | None,
     keep_dims: bool,
-    operation: Operation | None = None,
+    operation: Reduction | None = None,
     *,
     empty_axes: EmptyAxes = "none",
 ) -> Tensor:
@@ -34,6 +38,7 @@ def reduce(
     `axes` may repeat, and may be an input whose value isn't known; None is axes of which nothing is known.
     An empty list reduces nothing, or everything with `empty_axes="all"`.
     With the `operation` that joins two elements, such as "multiply" for a product, known elements are followed.
+    "mean", "l1_norm", "l2_norm" and "sum_of_squares" follow those of a small tensor. An integer mean goes towards 0.
     """
     listed = read_axes(ctx, axes)
     if listed is None:
@@ -48,7 +53,7 @@ def reduce(
         shape = tuple([size for axis, size in enumerate(x.shape) if axis not in reduced])
     if operation is None:
         return x.with_shape(shape)
-    if not reduced:
+    if not reduced and operation not in _NORMS:
         return x
     if operation in _NEUTRAL and 0 in x.shape:  # such as the product of a scalar's sizes
         return fill(ctx, shape, _NEUTRAL[operation], x.dtype)
@@ -71,19 +76,30 @@ def _reduced_somewhere(
     return None
 
 
-def _reduced_value(ctx: Context, x: Tensor, axes: Sequence[int], operation: Operation) -> Value | None:
+def _reduced_value(ctx: Context, x: Tensor, axes: Sequence[int], operation: Reduction) -> Value | None:
     value = values.listed(x)
     if not value or (sizes := values.small(x.shape)) is None:
         return None
+    return tuple([_reduced_elements(ctx, lane, operation, x.dtype) for lane in values.lanes(value, sizes, axes)])
 
-    def join(a: Element, b: Element) -> Element:
-        return scalars.compute(ctx, operation, (a, b), x.dtype)
 
-    # One result takes the whole of each reduced axis, and one index of each other axis.
-    choices: list[list[Sequence[int]]] = []
-    for axis, size in enumerate(sizes):
-        choices.append([range(size)] if axis in axes else [[index] for index in range(size)])
-    return tuple(functools.reduce(join, values.take(value, sizes, group)) for group in itertools.product(*choices))
+def _reduced_elements(ctx: Context, elements: Sequence[Element], operation: Reduction, dtype: str | None) -> Element:
+    match operation:
+        case "mean":
+            total = _reduced_elements(ctx, elements, "add", dtype)
+            return scalars.compute(ctx, "divide", (total, len(elements)), dtype or "float32")
+        case "l1_norm":
+            terms = [scalars.compute(ctx, "abs", (element,), dtype) for element in elements]
+            return _reduced_elements(ctx, terms, "add", dtype)
+        case "sum_of_squares":
+            terms = [scalars.compute(ctx, "multiply", (element, element), dtype) for element in elements]
+            return _reduced_elements(ctx, terms, "add", dtype)
+        case "l2_norm":
+            # Of integers, only an exact root is given, since engines round the others differently.
+            total = _reduced_elements(ctx, elements, "sum_of_squares", dtype)
+            return scalars.compute(ctx, "sqrt", (total,), dtype or "float32")
+    join: Operation = operation
+    return functools.reduce(lambda a, b: scalars.compute(ctx, join, (a, b), dtype), elements)
 
 
 def arg_reduce(
@@ -94,11 +110,14 @@ def arg_reduce(
     dtype: str | None = "int64",
     *,
     allow_empty: bool = False,
+    operation: Literal["maximum", "minimum"] | None = None,
+    last: bool = False,
 ) -> Tensor:
     """The position of the greatest or the least element along an axis, which goes, or with `keep_dims` becomes 1.
 
     `axis` may be an input whose value isn't known. None searches the whole tensor.
     What is searched must have an element, except with `allow_empty` where the result is empty too.
+    With the `operation`, a small tensor's value is followed. Of equal elements the first is taken, or the `last`.
     """
     searched: Sequence[int] | None
     if axis is None:
@@ -115,7 +134,17 @@ def arg_reduce(
             ctx.require((size >= 1) | is_excused, "the axis to search can't be empty", found=size)
         if values.small(result.shape) is None:
             return Tensor(result.shape, dtype, Enclosure(0, ctx.product(x.shape[along] for along in searched) - 1))
+        if operation and (value := values.listed(x)) and (sizes := values.small(x.shape)) is not None:
+            indices = [_best_index(ctx, lane, operation, last) for lane in values.lanes(value, sizes, searched)]
+            return Tensor(result.shape, dtype, tuple(indices))
     return result.with_dtype(dtype)
+
+
+def _best_index(ctx: Context, elements: Value, operation: str, last: bool) -> Element:
+    (best,) = ranked(ctx, elements[::-1] if last else elements, 1, descending=operation == "maximum")
+    if best.position is None or not last:
+        return best.position
+    return len(elements) - 1 - best.position
 
 
 def accumulate(

@@ -10,11 +10,11 @@ from typing import Any, Literal, TypeAlias, cast
 from shapeinfer import dtypes
 from shapeinfer.dims import Dim, Expr, Truth, ceil_div, eq, if_else, ne
 from shapeinfer.dims.errors import TooComplexError
-from shapeinfer.engine.context import Context
-from shapeinfer.engine.real import Real
+from shapeinfer.engine.context import Context, site_of
+from shapeinfer.engine.real import Accuracy, Real
 from shapeinfer.engine.state import state_of
 from shapeinfer.engine.tensor import Element, as_dim
-from shapeinfer.ops import reals
+from shapeinfer.ops import float_bounds, reals
 from shapeinfer.ops.reals import Rounding
 
 # `divide` and `fmod` go towards 0 on integers, as in C. `floor_divide` and `mod` are Python's.
@@ -92,6 +92,7 @@ _ON_INTEGERS: dict[str, Callable[..., Dim | None]] = {
     "mod": lambda ctx, a, b: a % b,
     "fmod": lambda ctx, a, b: a - b * _truncated(ctx, a, b),
     "power": _power,
+    "sqrt": reals.exact_root,
     "minimum": Context.minimum,
     "maximum": Context.maximum,
     "negative": lambda ctx, a: -a,
@@ -115,10 +116,17 @@ def compute(ctx: Context, name: Operation, operands: tuple[Element, ...], dtype:
         if dtype is not None and dtypes.is_float(dtype):
             return _on_floats(ctx, name, operands, dtype)
         if not all(isinstance(operand, int | Expr) for operand in operands):
+            if name == "power" and dtypes.is_integer(dtype):
+                return _integer_to_float_power(ctx, operands, dtype)
             return _on_floats(ctx, name, operands, "float32")
         return wrapped(ctx, _on_integers(ctx, name, cast(tuple[Dim, ...], operands)), dtype)
     except (TooComplexError, ZeroDivisionError, OverflowError):
         return None
+
+
+def _integer_to_float_power(ctx: Context, operands: tuple[Element, ...], dtype: str | None) -> Element:
+    """As in C, it is computed in float64, and then goes towards 0."""
+    return convert(ctx, _on_floats(ctx, "power", operands, "float64"), dtype)
 
 
 def _test(ctx: Context, name: str, operands: tuple[Any, ...]) -> Element:
@@ -132,6 +140,8 @@ def _test(ctx: Context, name: str, operands: tuple[Any, ...]) -> Element:
         if name in ("and", "or", "xor", "not"):
             operands = tuple(int(bool(operand)) for operand in operands)
         return int(bool(TESTS[name](*operands)))
+    if answers := float_bounds.outcomes(lambda *numbers: _test(ctx, name, numbers), operands):
+        return answers[0] if len(set(answers)) == 1 else None
     dims = [as_dim(operand) for operand in operands]
     return None if None in dims else if_else(ctx.reduce(TESTS[name](*dims)), 1, 0)
 
@@ -172,9 +182,11 @@ def _on_floats(ctx: Context, name: str, operands: tuple[Any, ...], dtype: str) -
     if all(isinstance(operand, int | float) for operand in operands):
         numbers = [dtypes.round_float(operand, dtype) for operand in operands]
         try:
-            return None if None in numbers else dtypes.round_float(_ON_FLOATS[name](*numbers), dtype)
+            return None if None in numbers else _held_as(ctx, _ON_FLOATS[name](*numbers), dtype)
         except ValueError:
             return None
+    if all(map(float_bounds.bounds_of, operands)):
+        return _on_bounds(name, operands, dtype)
     operands = tuple(dtypes.round_float(x, dtype) if isinstance(x, float) else x for x in operands)
     if None in operands:
         return None
@@ -185,14 +197,57 @@ def _on_floats(ctx: Context, name: str, operands: tuple[Any, ...], dtype: str) -
         return reals.combine(ctx, "divide", 1, first, dtype)
     if name == "negative":
         return reals.combine(ctx, "multiply", first, -1, dtype)
+    if name == "sqrt" or (name == "power" and operands[1] == 0.5):
+        return reals.square_root(ctx, first, dtype)
+    if name == "power" and operands[1] in (1, 2, 3):
+        power: Element = first
+        for _ in range(int(operands[1]) - 1):
+            power = _on_floats(ctx, "multiply", (power, first), dtype)
+        return power
     if isinstance(first, Real) and name in reals.ROUNDINGS:
         return reals.rounded(ctx, first, cast(Rounding, name))
     # On whole numbers, the remaining operations give in floats what they give in integers.
     dims = tuple(as_dim(operand) for operand in operands)
-    if None not in dims and name not in ("sqrt", "power"):
+    if None not in dims and name != "power":
         return _on_integers(ctx, name, cast(tuple[Dim, ...], dims))
     signs = [reals.as_real(ctx, operand).nonnegative for operand in operands]
     return reals.opaque(any(signs) if name == "maximum" else all(signs))
+
+
+def _held_as(ctx: Context, number: float, dtype: str) -> Element:
+    """A result in a float dtype. Within a model, the next layer may get a half-precision one without its rounding."""
+    if dtype in float_bounds.HALF_PRECISION and site_of(ctx).layer is not None:
+        return float_bounds.spanning([number], dtype)
+    return dtypes.round_float(number, dtype)
+
+
+def _on_bounds(name: str, operands: tuple[Element, ...], dtype: str) -> Element:
+    """An operation on floats of which only bounds are known."""
+    if name in ("mod", "fmod"):  # these rise and fall
+        return reals.opaque(False)
+    try:
+        results = float_bounds.outcomes(_ON_FLOATS[name], operands)
+    except (ValueError, ZeroDivisionError, OverflowError):
+        return reals.opaque(False)
+    return float_bounds.spanning(results or (), dtype)
+
+
+def between(ctx: Context, a: Element, b: Element, dtype: str | None) -> Element:
+    """An element that may be either of two, or anything between them."""
+    if a is None or b is None:
+        return None
+    first, second = float_bounds.bounds_of(a), float_bounds.bounds_of(b)
+    if dtypes.is_float(dtype) and first and second:
+        return float_bounds.spanning([*first, *second], dtype)
+    if a == b:
+        return a
+    if isinstance(a, int) and isinstance(b, int):
+        return reals.name_between(ctx, min(a, b), max(a, b))
+    x, y = reals.as_real(ctx, a), reals.as_real(ctx, b)
+    if x.accuracy == y.accuracy == Accuracy.EXACT and x.numerator * y.denominator == y.numerator * x.denominator:
+        return a
+    unknown = reals.opaque(x.nonnegative and y.nonnegative)
+    return convert(ctx, unknown, dtype) if dtypes.is_integer(dtype) else unknown
 
 
 def wrapped(ctx: Context, number: Dim | None, dtype: str | None) -> Dim | None:
@@ -237,7 +292,9 @@ def convert(ctx: Context, element: Element, dtype: str | None) -> Element:
     if dtype is None or not dtypes.is_float(dtype):
         return None
     if isinstance(element, int | float):
-        return dtypes.round_float(element, dtype)
+        return _held_as(ctx, element, dtype)
+    if bounds := float_bounds.bounds_of(element):
+        return float_bounds.spanning(bounds, dtype)
     if dtype not in ("float32", "float64"):
         return reals.opaque(reals.as_real(ctx, element).nonnegative)
     if isinstance(element, Expr) and dtype == "float32":

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from math import isnan
 
-from shapeinfer.dims import Dim
-from shapeinfer.engine.context import Context
+from shapeinfer.dims import Dim, Expr
+from shapeinfer.engine.context import Context, site_of
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.ops import summary_arithmetic, values
 from shapeinfer.ops.creation import counted
 from shapeinfer.ops.indexing import gather
+from shapeinfer.ops.ranking import ranked
 from shapeinfer.ops.reshaping import view
 from shapeinfer.ops.slicing import Cut, slice_axes
 from shapeinfer.ops.unknown_axes import read_axis
@@ -40,6 +41,43 @@ def top_k(
     return x.with_size(axis, k)
 
 
+def top_k_with_indices(
+    ctx: Context,
+    x: Tensor,
+    k: Dim | Tensor | None,
+    axis: int,
+    index_dtype: str | None = "int64",
+    *,
+    largest: bool = True,
+    by_value: bool = True,
+    stable: bool = True,
+    cause: Cause = "missing_value",
+) -> tuple[Tensor, Tensor]:
+    """`top_k`, and the indices. Both follow a small tensor's value, where its order is certain.
+
+    The `largest` elements are taken, or else the least. With `by_value`, the best comes first; without it, their order
+    is the engine's choice. With `stable`, the earlier of two equal elements is the better one.
+    """
+    best = top_k(ctx, x, k, axis, cause=cause)
+    indices = best.with_dtype(index_dtype)
+    value, sizes, taken = values.listed(x), values.small(x.shape), values.small(best.shape)
+    if not value or not sizes or not taken or 0 in taken:
+        return best, indices
+    axis = normalize_axis(axis, len(sizes))
+    if taken[axis] > 1 and not by_value:
+        return best, indices
+    element_lanes, index_lanes = [], []
+    for lane in values.lanes(value, sizes, [axis]):
+        order = ranked(ctx, lane, taken[axis], descending=largest)
+        is_certain = stable or (Expr not in map(type, lane) and len(set(lane)) == len(lane))
+        element_lanes.append(tuple([each.element for each in order]))
+        index_lanes.append(tuple([each.position if is_certain else None for each in order]))
+    return (
+        Tensor(taken, x.dtype, values.from_lanes(element_lanes, taken, axis)),
+        Tensor(taken, index_dtype, values.from_lanes(index_lanes, taken, axis)),
+    )
+
+
 def count_non_zero(ctx: Context, x: Tensor) -> Dim:
     """How many elements are not 0."""
     if x.shape is None:
@@ -51,7 +89,16 @@ def count_non_zero(ctx: Context, x: Tensor) -> Dim:
     if span and ctx.decide((span.low > 0) | (span.high < 0)):
         return ctx.product(x.shape)
     count = summary_arithmetic.count_of_non_zero(ctx, x)
-    return ctx.fresh("data", 0, ctx.product(x.shape)) if count is None else count
+    if count is not None:
+        return count
+    _note_lacking_value(ctx, x)
+    return ctx.fresh("data", 0, ctx.product(x.shape))
+
+
+def _note_lacking_value(ctx: Context, x: Tensor) -> None:
+    """A count in a small tensor of sizes is a number once the sizes are, and later layers may then refuse it."""
+    if values.small(x.shape) is not None and site_of(ctx).sources.follows_sizes(x):
+        ctx.incomplete()
 
 
 def non_zero(ctx: Context, x: Tensor, dtype: str | None = "int64", *, scalar_rank: int = 1) -> Tensor:
@@ -123,6 +170,7 @@ def _count_distinct(ctx: Context, x: Tensor, axis: int, length: Dim) -> Dim:
             ranges = [[position] if other == axis else range(size) for other, size in enumerate(sizes)]
             slices.add(values.take(value, sizes, ranges))
         return len(slices)
+    _note_lacking_value(ctx, x)
     return ctx.fresh("data", ctx.minimum(length, 1), length)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import product
 from math import prod
 from typing import cast
 
@@ -68,6 +69,24 @@ def take(value: Value, shape: Sequence[Dim] | None, indices_by_axis: Iterable[It
     """The elements at these indices along each axis."""
     pairs = zip(strides_of(shape), indices_by_axis, strict=True)
     return pick(value, [[stride * index for index in indices] for stride, indices in pairs])
+
+
+def lanes(value: Value, sizes: Sequence[int], axes: Sequence[int]) -> list[Value]:
+    """The elements along these axes, for each index of the other axes in row-major order."""
+    choices: list[list[Sequence[int]]] = []
+    for axis, size in enumerate(sizes):
+        choices.append([range(size)] if axis in axes else [[index] for index in range(size)])
+    return [take(value, sizes, group) for group in product(*choices)]
+
+
+def from_lanes(lanes: Sequence[Value], sizes: Sequence[int], axis: int) -> Value:
+    """The flat value of a tensor of these sizes, from its `lanes` along one axis."""
+    inner = prod(sizes[axis + 1 :])
+    elements: list[Element] = []
+    for first in range(0, len(lanes), inner):
+        for index in range(sizes[axis]):
+            elements += [lane[index] for lane in lanes[first : first + inner]]
+    return tuple(elements)
 
 
 def with_leading_ones(sizes: Sequence[Dim], rank: int) -> tuple[Dim, ...]:

@@ -1,3 +1,8 @@
+import pytest
+
+import shapeinfer
+
+
 def shapes(result, name):
     return result[name].to_json()["shape"]
 
@@ -35,3 +40,11 @@ def test_a_request_can_supply_a_missing_value(network):
 def test_a_huge_constant_is_a_shape_without_a_value(network):
     result = network({}, ("y", "Fill", [{"value": [10**9, 10**9]}, {"value": 1}])).infer()
     assert (result["y"].shape, result["y"].value) == ((10**9, 10**9), None)
+
+
+@pytest.mark.parametrize("order", [("whole", "real"), ("real", "whole")])
+def test_seven_and_seven_point_zero_are_different_constants(order):
+    operands = {"whole": [{"value": [7]}, {"value": [2]}], "real": [{"value": [7.0]}, {"value": [2.0]}]}
+    layers = [{"name": name, "type": "Div", "inputs": operands[name]} for name in order]
+    result = shapeinfer.load({"inputs": {}, "layers": layers}).infer()
+    assert (result["whole"].value, result["real"].value) == ((3,), (3.5,))

@@ -1,9 +1,22 @@
 """The domains of ONNX operators. Importing `standard`, `ml` and `microsoft` fills them with their rules."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from shapeinfer import Context, Tensor
 from shapeinfer.dialect import Dialect
 
+
+def _evaluate(
+    ctx: Context, name: str, attributes: Mapping[str, Any], inputs: Sequence[Tensor | None]
+) -> list[Tensor] | None:
+    from shapeinfer_onnx.evaluator import evaluate  # it imports onnx, which is slow
+
+    return evaluate(ctx, name, attributes, inputs)
+
+
 # None has `channels_first`, since an ONNX tensor need not be an image.
-onnx = Dialect("onnx", example_dtype="float32")
+onnx = Dialect("onnx", example_dtype="float32", evaluator=_evaluate)
 ml = Dialect("ai.onnx.ml", example_dtype="float32")
 microsoft = Dialect("com.microsoft", example_dtype="float32")
 # In a model that onnxruntime saved after optimizing it for one processor.

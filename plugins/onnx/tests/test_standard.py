@@ -81,7 +81,7 @@ def test_a_shape_edited_by_a_scatter_or_summed_up():
 
 
 def test_values_end_at_operators_that_change_them():
-    for type in ("Exp", "Sigmoid", "Softmax", "ReduceMean", "LpNormalization"):
+    for type in ("Exp", "Sigmoid", "Softmax", "ReduceLogSum", "LpNormalization"):
         assert infer(type, constant([1.0, 2.0])).outputs[0].value is None
 
 

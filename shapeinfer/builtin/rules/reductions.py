@@ -21,27 +21,15 @@ class ReduceParams(LayerParams):
     keep_dims: Flag = True
 
 
-# A step maps one element, given its dtype and how many elements are reduced to one.
-_Step = Callable[[Context, Element, str | None, int], Element]
+# A step maps one element, given its dtype.
+_Step = Callable[[Context, Element, str | None], Element]
 
 
-def _absolute(ctx: Context, element: Element, dtype: str | None, count: int) -> Element:
-    return ops.compute(ctx, "abs", (element,), dtype)
-
-
-def _squared(ctx: Context, element: Element, dtype: str | None, count: int) -> Element:
-    return ops.compute(ctx, "multiply", (element, element), dtype)
-
-
-def _truth(ctx: Context, element: Element, dtype: str | None, count: int) -> Element:
+def _truth(ctx: Context, element: Element, dtype: str | None) -> Element:
     return ops.compute(ctx, "not_equal", (element, 0), dtype)
 
 
-def _averaged(ctx: Context, element: Element, dtype: str | None, count: int) -> Element:
-    return ops.compute(ctx, "divide", (element, count), dtype or "float32")
-
-
-def _real(function: Callable[[float], float], ctx: Context, element: Element, dtype: str | None, count: int) -> Element:
+def _real(function: Callable[[float], float], ctx: Context, element: Element, dtype: str | None) -> Element:
     if dtypes.is_integer(dtype) or not isinstance(element, int | float):
         return None
     try:
@@ -53,49 +41,44 @@ def _real(function: Callable[[float], float], ctx: Context, element: Element, dt
 
 class _Reduction(NamedTuple):
     result: str
-    join: ops.Operation = "add"
+    join: ops.Reduction = "add"
     before: _Step | None = None
     after: _Step | None = None
 
 
 _REDUCTIONS = {
     "ReduceAnd": _Reduction("logical and", "and", _truth),
-    "ReduceL1": _Reduction("sum of absolute values", before=_absolute),
-    "ReduceL2": _Reduction("Euclidean norm", before=_squared, after=partial(_real, math.sqrt)),
+    "ReduceL1": _Reduction("sum of absolute values", "l1_norm"),
+    "ReduceL2": _Reduction("Euclidean norm", "l2_norm"),
     "ReduceLogSum": _Reduction("logarithm of the sum", after=partial(_real, math.log)),
     "ReduceLogSumExp": _Reduction(
         "logarithm of the sum of exponentials", before=partial(_real, math.exp), after=partial(_real, math.log)
     ),
     "ReduceMax": _Reduction("maximum", "maximum"),
-    "ReduceMean": _Reduction("mean", after=_averaged),
+    "ReduceMean": _Reduction("mean", "mean"),
     "ReduceMin": _Reduction("minimum", "minimum"),
     "ReduceOr": _Reduction("logical or", "or", _truth),
     "ReduceProd": _Reduction("product", "multiply"),
     "ReduceSum": _Reduction("sum"),
-    "ReduceSumSquare": _Reduction("sum of squares", before=_squared),
+    "ReduceSumSquare": _Reduction("sum of squares", "sum_of_squares"),
 }
 
 
-def _mapped(ctx: Context, step: _Step | None, x: Tensor, count: int) -> Tensor:
+def _mapped(ctx: Context, step: _Step | None, x: Tensor) -> Tensor:
     if step is None:
         return x
     value = ops.listed(x)
     if value is None:
         return x.without_value()
-    return Tensor(x.shape, x.dtype, tuple([step(ctx, element, x.dtype, count) for element in value]))
+    return Tensor(x.shape, x.dtype, tuple([step(ctx, element, x.dtype) for element in value]))
 
 
 def _reduce(how: _Reduction, ctx: Context, params: ReduceParams, data: Tensor, axes: Tensor) -> Tensor:
-    terms = _mapped(ctx, how.before, data, 1)
+    terms = _mapped(ctx, how.before, data)
     joined = ops.reduce(ctx, terms, axes, params.keep_dims, how.join)
     if uses_default(ctx, params, "keep_dims") and axes.shape != (0,):
         warn_of_default(ctx, "keep_dims", "the reduced axes stay, with size 1", "PyTorch removes them")
-    if how.after is None:
-        return joined
-    elements, results = ops.listed(terms), ops.listed(joined)
-    if not elements or not results:
-        return joined.without_value()
-    return _mapped(ctx, how.after, joined, len(elements) // len(results))
+    return _mapped(ctx, how.after, joined)
 
 
 for name, how in _REDUCTIONS.items():

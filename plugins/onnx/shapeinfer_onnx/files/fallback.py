@@ -15,7 +15,7 @@ from shapeinfer_onnx.element_types import DTYPE_NUMBERS
 from shapeinfer_onnx.files import value_types
 from shapeinfer_onnx.files.functions import run_function
 from shapeinfer_onnx.files.operators import LARGEST_OPSET, domain_of, schema_of
-from shapeinfer_onnx.files.scope import Attributes, FunctionReader, Scope
+from shapeinfer_onnx.files.scope import Attributes, FunctionReader, Scope, key_of
 from shapeinfer_onnx.files.serialization import ONNX_ERRORS
 
 Inputs: TypeAlias = Sequence[Tensor | None]
@@ -37,7 +37,7 @@ class Fallbacks:
             return None
         given_inputs = tuple(map(bool, node.input))
         wanted_outputs = tuple(map(bool, node.output))
-        key = scope.operators, domain, type, given_inputs, wanted_outputs, tuple(attributes.items())
+        key = scope.operators, domain, type, given_inputs, wanted_outputs, key_of(attributes)
         if key not in self._rules:
             self._rules[key] = _Operator(schema, node, attributes, scope, self._read_function).as_rule()
         return self._rules[key]

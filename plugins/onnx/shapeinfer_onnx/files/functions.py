@@ -10,7 +10,7 @@ import onnx
 from shapeinfer import Context, InvalidInputsError, Params, Rule, Tensor, UnreadableModelError, get_limits, rule
 from shapeinfer.graph import Graph
 from shapeinfer_onnx.files.operators import domain_of
-from shapeinfer_onnx.files.scope import Attributes, FunctionReader, Scope
+from shapeinfer_onnx.files.scope import Attributes, FunctionReader, Scope, key_of
 from shapeinfer_onnx.files.serialization import name_of
 
 
@@ -76,8 +76,7 @@ class Functions:
             cycle = [*self._being_read[self._being_read.index(identity) :], identity]
             chain = " calls ".join(repr(function.name[:60]) for function in cycle)
             raise UnreadableModelError(f"functions can't be recursive: {chain}", found=name)
-        # Equal numbers of different types are different attributes.
-        key = identity, tuple((attribute, value, type(value)) for attribute, value in sorted(attributes.items()))
+        key = identity, key_of(attributes)
         if key in self._instances:
             self.count(self._instances[key].node_count)
         else:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -29,3 +29,12 @@ class Scope:
 Attributes: TypeAlias = dict[str, Any]
 # Builds a function's body, given a call's attributes and the caller's scope.
 FunctionReader: TypeAlias = Callable[[onnx.FunctionProto, Attributes, Scope], Graph]
+
+
+def key_of(attributes: Attributes) -> Hashable:
+    """A key that is equal only for the same attributes. 7 and 7.0 differ, in a list too."""
+    parts = []
+    for name, value in sorted(attributes.items()):
+        items = value if type(value) is tuple else (value,)
+        parts.append((name, value, tuple(map(type, items))))
+    return tuple(parts)

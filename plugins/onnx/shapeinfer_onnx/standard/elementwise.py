@@ -5,6 +5,7 @@ from typing import Literal
 
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import constant, example, typed
+from shapeinfer.graph import Stored
 from shapeinfer_onnx.dialects import onnx
 from shapeinfer_onnx.flags import ZeroOrOne
 from shapeinfer_onnx.standard.outputs import wanted
@@ -73,10 +74,41 @@ onnx.unary("Sqrt", since=6, operation="sqrt", summary="The square root of each e
 
 onnx.binary("Add", since=7, operation="add", summary="The sum of two broadcast tensors.")
 onnx.binary("Sub", since=7, operation="subtract", summary="The difference of two broadcast tensors.")
-onnx.binary("Mul", since=7, operation="multiply", summary="The product of two broadcast tensors.")
-onnx.binary(
-    "Div", since=7, operation="divide", summary="The quotient (towards 0, for integers) of two broadcast tensors."
-)
+
+
+class _Reciprocal(Stored):
+    """The value of `Div(1, x)`, which remembers `x`.
+
+    With its optimizations on, as they are by default, onnxruntime computes `(1/x)*c` as `c/x`.
+    """
+
+    def __init__(self, quotient: Tensor, divisor: Tensor) -> None:
+        super().__init__(lambda: quotient.value)
+        self.shape = quotient.shape
+        self.divisor = divisor
+
+
+@onnx.rule("Div", since=7, kind="elementwise", example=_TWO)
+def divide(ctx: Context, params: Params, a: Tensor, b: Tensor) -> Tensor:
+    """The quotient (towards 0, for integers) of two broadcast tensors."""
+    quotient = ops.elementwise(ctx, "divide", a, b, dtype=ops.first_dtype)
+    value = ops.listed(quotient)
+    if value and None not in value and ops.listed(a) == (1,):
+        return quotient._replace(content=_Reciprocal(quotient, ops.view(b, quotient.shape)))
+    return quotient
+
+
+@onnx.rule("Mul", since=7, kind="elementwise", example=_TWO)
+def multiply(ctx: Context, params: Params, a: Tensor, b: Tensor) -> Tensor:
+    """The product of two broadcast tensors."""
+    product = ops.elementwise(ctx, "multiply", a, b, dtype=ops.first_dtype)
+    for factor, other in ((a, b), (b, a)):
+        content = factor.content
+        if isinstance(content, _Reciprocal) and content.shape == factor.shape:
+            fused = ops.elementwise(ctx, "divide", other, content.divisor, dtype=ops.first_dtype)
+            product = ops.between(ctx, product, fused)
+    return product
+
 
 onnx.binary("Equal", since=7, operation="equal", summary="`a == b`, for two broadcast tensors.")
 onnx.binary("Greater", since=7, operation="greater", summary="`a > b`, for two broadcast tensors.")
@@ -104,7 +136,7 @@ onnx.unary(
 )
 
 
-def _variadic(name: str, result: str, operation: ops.Operation | None) -> None:
+def _variadic(name: str, result: str, operation: ops.Operation) -> None:
     """Declare both versions of an operator on any number of inputs. They broadcast from opset 8 on."""
     summary = f"The element-wise {result} of"
 
@@ -117,13 +149,18 @@ def _variadic(name: str, result: str, operation: ops.Operation | None) -> None:
 
     @onnx.rule(name, since=8, kind="elementwise", example=_TWO, summary=f"{summary} broadcast tensors.")
     def with_broadcast(ctx: Context, params: Params, first: Tensor, *others: Tensor) -> Tensor:
-        return ops.elementwise(ctx, operation, first, *others, dtype=ops.first_dtype)
+        result = ops.elementwise(ctx, operation, first, *others, dtype=ops.first_dtype)
+        if name != "Mean":
+            return result
+        # onnxruntime multiplies the sum by a share, which may round otherwise than a division.
+        share = Tensor((), result.dtype, (1 / (1 + len(others)),))
+        return ops.elementwise(ctx, "multiply", result, share)
 
 
 _variadic("Max", "maximum", "maximum")
 _variadic("Min", "minimum", "minimum")
 _variadic("Sum", "sum", "add")
-_variadic("Mean", "mean", None)
+_variadic("Mean", "mean", "add")
 
 
 @onnx.rule("SwiGLU", since=28, kind="elementwise", example=example([2, 8], [2, 8]), ignored=["alpha"])

@@ -9,7 +9,7 @@ from shapeinfer_onnx.dialects import onnx
 @onnx.rule("MatMul", since=1, kind="product", example=example([2, 5, 16], [16, 8]))
 def matmul(ctx: Context, params: Params, a: Tensor, b: Tensor) -> Tensor:
     """The matrix product, as NumPy's `matmul` gives it."""
-    return ops.matrix_product(ctx, a, b)
+    return ops.matrix_product(ctx, a, b, with_value=True)
 
 
 _A, _B, _ZERO = typed("uint8", 2, 5, 16), typed("uint8", 16, 8), typed("uint8")

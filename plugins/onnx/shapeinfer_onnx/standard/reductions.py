@@ -5,7 +5,7 @@ from typing import Literal
 
 from shapeinfer import Context, Element, Params, Tensor, ops
 from shapeinfer.dialect import constant, example
-from shapeinfer.params import Int, Ints
+from shapeinfer.params import Flag, Int, Ints
 from shapeinfer_onnx.dialects import onnx
 from shapeinfer_onnx.flags import TrueIfOne, ZeroOrOne
 
@@ -25,7 +25,7 @@ def _is_scalar_axis(data: Tensor, axes: Sequence[Element] | None) -> bool:
     return data.shape == () and axes is not None and all(axis in (0, -1) for axis in axes)
 
 
-def _reduction(name: str, result: str, operation: ops.Operation | None = None) -> None:
+def _reduction(name: str, result: str, operation: ops.Reduction | None = None) -> None:
     def by_attribute(ctx: Context, params: ReduceByAttributeParams, data: Tensor) -> Tensor:
         axes = () if _is_scalar_axis(data, params.axes) else params.axes
         return ops.reduce(ctx, data, axes, params.keepdims, operation, empty_axes="all")
@@ -46,29 +46,32 @@ _reduction("ReduceSum", "sum", "add")
 _reduction("ReduceProd", "product", "multiply")
 _reduction("ReduceMax", "maximum", "maximum")
 _reduction("ReduceMin", "minimum", "minimum")
-_reduction("ReduceMean", "mean")
-_reduction("ReduceL1", "sum of absolute values")
-_reduction("ReduceL2", "Euclidean norm")
+_reduction("ReduceMean", "mean", "mean")
+_reduction("ReduceL1", "sum of absolute values", "l1_norm")
+_reduction("ReduceL2", "Euclidean norm", "l2_norm")
 _reduction("ReduceLogSum", "logarithm of the sum")
 _reduction("ReduceLogSumExp", "logarithm of the sum of exponentials")
-_reduction("ReduceSumSquare", "sum of squares")
+_reduction("ReduceSumSquare", "sum of squares", "sum_of_squares")
 
 
 class ArgParams(Params):
-    ignored = ("select_last_index",)
-
     axis: Int = 0
     keepdims: TrueIfOne = True
+    select_last_index: Flag = False
 
 
-@onnx.rule("ArgMax", since=1, kind="reduction", example=example([2, 3, 4], axis=1))
-def arg_max(ctx: Context, params: ArgParams, data: Tensor) -> Tensor:
-    """The position of the greatest element along an axis."""
-    axis = None if _is_scalar_axis(data, [params.axis]) else params.axis
-    return ops.arg_reduce(ctx, data, axis, params.keepdims, allow_empty=True)
+def _arg_reduction(name: str, which: str, operation: Literal["maximum", "minimum"]) -> None:
+    def infer(ctx: Context, params: ArgParams, data: Tensor) -> Tensor:
+        axis = None if _is_scalar_axis(data, [params.axis]) else params.axis
+        last = params.select_last_index
+        return ops.arg_reduce(ctx, data, axis, params.keepdims, allow_empty=True, operation=operation, last=last)
+
+    summary = f"The position of the {which} element along an axis."
+    onnx.rule(name, since=1, kind="reduction", example=example([2, 3, 4], axis=1), summary=summary)(infer)
 
 
-onnx.variant(arg_max, "ArgMin", since=1, summary="The position of the least element along an axis.")
+_arg_reduction("ArgMax", "greatest", "maximum")
+_arg_reduction("ArgMin", "least", "minimum")
 
 
 class CumulativeParams(Params):

@@ -7,6 +7,7 @@ from shapeinfer.dialect import constant, example, typed
 from shapeinfer.params import Int, Size
 from shapeinfer_onnx.attribute_types import LastAxisParams
 from shapeinfer_onnx.dialects import onnx
+from shapeinfer_onnx.flags import TrueIfOne
 from shapeinfer_onnx.standard.outputs import wanted
 
 
@@ -16,18 +17,15 @@ def non_zero(ctx: Context, params: Params, x: Tensor) -> Tensor:
     return ops.non_zero(ctx, x)
 
 
-@onnx.rule(
-    "TopK",
-    since=10,
-    kind="reduction",
-    example=example([2, 100], constant([5])),
-    outputs=2,
-    ignored=["largest", "sorted"],
-)
-def top_k(ctx: Context, params: LastAxisParams, x: Tensor, k: Tensor) -> list[Tensor]:
+class RankingParams(LastAxisParams):
+    largest: TrueIfOne = True
+    sorted: TrueIfOne = True
+
+
+@onnx.rule("TopK", since=10, kind="reduction", example=example([2, 100], constant([5])), outputs=2)
+def top_k(ctx: Context, params: RankingParams, x: Tensor, k: Tensor) -> Sequence[Tensor]:
     """The `k` greatest or least elements along an axis, and their indices."""
-    values = ops.top_k(ctx, x, k, params.axis)
-    return [values, values.with_dtype("int64")]
+    return ops.top_k_with_indices(ctx, x, k, params.axis, largest=params.largest, by_value=params.sorted)
 
 
 class TopKParams(LastAxisParams):
@@ -35,10 +33,9 @@ class TopKParams(LastAxisParams):
 
 
 @onnx.rule("TopK", since=1, kind="reduction", example=example([2, 100], k=5), outputs=2)
-def top_k_1(ctx: Context, params: TopKParams, x: Tensor) -> list[Tensor]:
+def top_k_1(ctx: Context, params: TopKParams, x: Tensor) -> Sequence[Tensor]:
     """The `k` greatest elements along an axis, and their indices."""
-    values = ops.top_k(ctx, x, params.k, params.axis)
-    return [values, values.with_dtype("int64")]
+    return ops.top_k_with_indices(ctx, x, params.k, params.axis)
 
 
 class OptionalAxisParams(Params):

@@ -8,6 +8,9 @@ from shapeinfer.params import Dtype
 from shapeinfer_openvino.dialect import openvino
 from shapeinfer_openvino.rules.attributes import Indexed, IndexType
 
+# `Model.reshape` counts a range's steps in float64, and the CPU plugin in float32 where the sizes are dynamic.
+_RANGE_PRECISIONS = ("float64", "float32")
+
 
 class Typed(Params):
     output_type: Dtype
@@ -32,7 +35,7 @@ def range_(ctx: Context, params: Typed, start: Tensor, stop: Tensor, step: Tenso
     """The numbers from a start up to a stop; for an integer type, all three are made whole first."""
     if dtypes.is_integer(params.output_type):
         start, stop, step = _whole(ctx, start), _whole(ctx, stop), _whole(ctx, step)
-    return ops.arange(ctx, start, stop, step, params.output_type)
+    return ops.arange(ctx, start, stop, step, params.output_type, precisions=_RANGE_PRECISIONS)
 
 
 def _whole(ctx: Context, bound: Tensor) -> Tensor:
@@ -43,7 +46,7 @@ def _whole(ctx: Context, bound: Tensor) -> Tensor:
 @openvino.rule("Range", since=1, kind="generate", example=example(constant(2), constant(23), constant(3)))
 def range_1(ctx: Context, params: Params, start: Tensor, stop: Tensor, step: Tensor) -> Tensor:
     """The numbers from a start up to a stop."""
-    return ops.arange(ctx, start, stop, step, ops.same_dtype(start, stop, step))
+    return ops.arange(ctx, start, stop, step, ops.same_dtype(start, stop, step), precisions=_RANGE_PRECISIONS)
 
 
 @openvino.rule(

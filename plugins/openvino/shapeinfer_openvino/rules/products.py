@@ -22,9 +22,9 @@ class Equation(Params):
 )
 def mat_mul(ctx: Context, params: Transposes, a: Tensor, b: Tensor) -> Tensor:
     """The matrix product, with broadcast batch axes."""
-    dtype = ops.same_dtype(a, b)
-    product = ops.matrix_product(ctx, a, b, transpose_a=params.transpose_a, transpose_b=params.transpose_b)
-    return product.with_dtype(dtype)
+    ops.same_dtype(a, b)
+    transpose_a, transpose_b = params.transpose_a, params.transpose_b
+    return ops.matrix_product(ctx, a, b, transpose_a=transpose_a, transpose_b=transpose_b, with_value=True)
 
 
 @openvino.rule("GroupedMatMul", since=17, kind="product", example=example([10, 8], [4, 16, 8], typed("int32", 4)))

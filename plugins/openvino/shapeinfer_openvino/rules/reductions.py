@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from shapeinfer import Context, Params, Tensor, ops
+from shapeinfer import Context, Params, Tensor, dtypes, ops
 from shapeinfer.dialect import constant, example, typed
-from shapeinfer.ops import Operation
 from shapeinfer.params import Count, Flag
 from shapeinfer_openvino.dialect import openvino
 
@@ -25,9 +24,14 @@ class Histogram(Params):
     ignored = ("max", "min")
 
 
-def _reduction(name: str, since: int, what: str, operation: Operation | None = None, dtype: str = "float32") -> None:
+def _reduction(name: str, since: int, what: str, operation: ops.Reduction, dtype: str = "float32") -> None:
     def reduce(ctx: Context, params: Reducing, x: Tensor, axes: Tensor) -> Tensor:
         ctx.require_rank(axes, 0, 1, what="the list of axes")
+        # OpenVINO drops a norm along no axes or keeps it, and its CPU plugin rounds a mean of integers its own way.
+        is_norm_of_nothing = operation in ("l1_norm", "l2_norm") and axes.shape == (0,)
+        is_integer_mean = operation == "mean" and not dtypes.is_float(x.dtype)
+        if is_norm_of_nothing or is_integer_mean:
+            x = x.without_value()
         return ops.reduce(ctx, x, axes, params.keep_dims, operation)
 
     example_inputs = typed(dtype, 2, 12, 6), constant([1, -1])
@@ -40,12 +44,12 @@ def _reduction(name: str, since: int, what: str, operation: Operation | None = N
     )(reduce)
 
 
-_reduction("ReduceL1", 4, "The sum of absolute values")
-_reduction("ReduceL2", 4, "The Euclidean norm")
+_reduction("ReduceL1", 4, "The sum of absolute values", "l1_norm")
+_reduction("ReduceL2", 4, "The Euclidean norm", "l2_norm")
 _reduction("ReduceLogicalAnd", 1, "Whether all elements are true", "and", "bool")
 _reduction("ReduceLogicalOr", 1, "Whether any element is true", "or", "bool")
 _reduction("ReduceMax", 1, "The maximum", "maximum")
-_reduction("ReduceMean", 1, "The mean")
+_reduction("ReduceMean", 1, "The mean", "mean")
 _reduction("ReduceMin", 1, "The minimum", "minimum")
 _reduction("ReduceProd", 1, "The product", "multiply")
 _reduction("ReduceSum", 1, "The sum", "add")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from shapeinfer import Context, Params, Tensor, ops, shapes
 from shapeinfer.dialect import constant, example
-from shapeinfer.params import Int
+from shapeinfer.params import Flag, Int
 from shapeinfer_openvino.dialect import openvino
 from shapeinfer_openvino.rules.attributes import Indexed, IndexType
 
@@ -12,8 +12,9 @@ from shapeinfer_openvino.rules.attributes import Indexed, IndexType
 class Ranking(Params):
     axis: Int
     index_element_type: IndexType = "int32"
-
-    ignored = ("mode", "sort", "stable")
+    mode: str = ""
+    sort: str = ""
+    stable: Flag = False
 
 
 class Distinct(Params):
@@ -30,7 +31,7 @@ class Distinct(Params):
     example=example([2, 12, 6], constant(5), axis=1, mode="max", sort="value"),
     outputs=2,
 )
-def top_k(ctx: Context, params: Ranking, x: Tensor, k: Tensor) -> list[Tensor]:
+def top_k(ctx: Context, params: Ranking, x: Tensor, k: Tensor) -> tuple[Tensor, Tensor]:
     """The k greatest or least elements along an axis, and their indices."""
     count = ctx.scalar(k, "k")
     if count is not None and x.shape is not None:
@@ -38,9 +39,22 @@ def top_k(ctx: Context, params: Ranking, x: Tensor, k: Tensor) -> list[Tensor]:
         axis = shapes.normalize_axis(params.axis, len(x.shape))
         if ctx.decide(count > x.shape[axis]):
             ctx.warn("shape_mismatch", f"k is {count}, but axis {axis} has only {x.shape[axis]} elements")
-        x = x.with_size(axis, count)
-    best = ops.top_k(ctx, x, count, params.axis, cause=ctx.cause(k))
-    return [best, best.with_dtype(params.index_element_type)]
+        if not ctx.decide(count <= x.shape[axis]):
+            x = x.with_size(axis, count)
+    mode = params.mode.lower()
+    if mode not in ("max", "min"):
+        x = x.without_value()
+    return ops.top_k_with_indices(
+        ctx,
+        x,
+        count,
+        params.axis,
+        params.index_element_type,
+        largest=mode == "max",
+        by_value=params.sort.lower() == "value",
+        stable=params.stable,
+        cause=ctx.cause(k),
+    )
 
 
 @openvino.rule("NonZero", since=3, kind="reduction", example=example([2, 12, 6], output_type="i64"))
