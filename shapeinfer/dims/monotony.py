@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from shapeinfer.dims.atoms import Atom, Choice, Division, Extremum, Quotient, Symbol
-from shapeinfer.dims.expr import Dim, Expr, from_atom, from_terms
+from shapeinfer.dims.expr import Dim, Expr, from_atom
 from shapeinfer.dims.facts import Facts
 from shapeinfer.dims.logic import Comparison, Junction, Predicate, Truth
 from shapeinfer.dims.polynomial import atoms_of, split
@@ -44,43 +45,77 @@ def as_extremum(dim: Dim, index: Expr) -> tuple[int, list[Dim]] | None:
     return sign, [factor * operand + rest for operand in atom.operands]
 
 
-def never_falls(dim: Dim, index: Expr, facts: Facts) -> bool:
-    """Whether a greater index is known to give no smaller value."""
+def direction(dim: Dim, index: Expr, facts: Facts) -> int | None:
+    """1 where a dim never falls as the index counts up, -1 where it never rises, 0 where it stays, and else None."""
     if isinstance(dim, int) or not depends_on(dim, index):
-        return True
-    if linear := as_linear(dim, index):
-        slope, _ = linear
-        return facts.reduce(slope >= 0) is True
-    if extremum := as_extremum(dim, index):
+        return 0
+    found = _direction_of_terms(dim, index, facts)
+    if found is None:
+        found = _direction_of_atoms(dim, index, facts)
+    if found is None and (extremum := as_extremum(dim, index)):
         _, operands = extremum
-        return all(never_falls(operand, index, facts) for operand in operands)
+        found = _common([direction(operand, index, facts) for operand in operands])
+    return found
+
+
+def _direction_of_terms(dim: Expr, index: Expr, facts: Facts) -> int | None:
+    """For a polynomial in names that aren't negative, the signs of the terms that hold the index decide."""
+    signs = []
     for monomial, coefficient in dim.terms:
-        varying = [atom for atom in monomial if depends_on(atom, index)]
-        if not varying:
-            continue
-        factor = from_terms([(tuple(atom for atom in monomial if atom not in varying), coefficient)])
-        if len(varying) > 1 and any((from_atom(atom) >= 0) is not True for atom in varying):
-            return False
-        sign = 1 if facts.reduce(factor >= 0) is True else -1
-        if facts.reduce(sign * factor >= 0) is not True:
-            return False
-        if not all(_moves_one_way(atom, sign, index, facts) for atom in varying):
-            return False
-    return True
+        if any(depends_on(atom, index) for atom in monomial):
+            if not all(isinstance(atom, Symbol) and atom.min >= 0 for atom in monomial):
+                return None
+            signs.append(_sign(coefficient, facts))
+    return _common(signs)
 
 
-def _moves_one_way(atom: Atom, sign: int, index: Expr, facts: Facts) -> bool:
-    """Whether `sign*atom` never falls."""
+def _direction_of_atoms(dim: Expr, index: Expr, facts: Facts) -> int | None:
+    """The product rule: each atom moves the dim its own way, times the sign of what it is multiplied by."""
+    directions = []
+    for atom in atoms_of(dim):
+        if depends_on(atom, index):
+            factor, _ = split(dim, atom)
+            if isinstance(factor, Expr) and atom in atoms_of(factor):
+                return None
+            directions.append(_times(_atom_direction(atom, index, facts), _sign(factor, facts)))
+    return _common(directions)
+
+
+def _atom_direction(atom: Atom, index: Expr, facts: Facts) -> int | None:
     if isinstance(atom, Symbol):
-        return sign > 0
+        return 1
     if isinstance(atom, Extremum):
-        return all(never_falls(sign * operand, index, facts) for operand in atom.operands)
+        return _common([direction(operand, index, facts) for operand in atom.operands])
     if isinstance(atom, Division):
-        is_fixed = not depends_on(atom.denominator, index) and facts.reduce(atom.denominator >= 1) is True
-        return isinstance(atom, Quotient) and is_fixed and never_falls(sign * atom.numerator, index, facts)
+        if not isinstance(atom, Quotient) or depends_on(atom.denominator, index):
+            return None
+        return _times(direction(atom.numerator, index, facts), _sign(atom.denominator, facts))
     assert isinstance(atom, Choice)
-    branches = atom.then, atom.otherwise
-    return not depends_on(atom.test, index) and all(never_falls(sign * value, index, facts) for value in branches)
+    directions = [direction(atom.then, index, facts), direction(atom.otherwise, index, facts)]
+    test = atom.test
+    if depends_on(test, index):
+        if not isinstance(test, Comparison) or test.op not in (">=", "<="):
+            return None
+        jump = atom.then - atom.otherwise if test.op == ">=" else atom.otherwise - atom.then
+        directions.append(_times(direction(test.base, index, facts), _sign(jump, facts)))
+    return _common(directions)
+
+
+def _sign(dim: Dim, facts: Facts) -> int | None:
+    if facts.reduce(dim >= 0) is True:
+        return 1
+    return -1 if facts.reduce(dim <= 0) is True else None
+
+
+def _times(first: int | None, second: int | None) -> int | None:
+    return None if first is None or second is None else first * second
+
+
+def _common(directions: Sequence[int | None]) -> int | None:
+    distinct = set(directions) - {0}
+    if len(distinct) > 1:
+        return None
+    return distinct.pop() if distinct else 0
 
 
 def holds_without_gaps(truth: Truth, index: Expr, facts: Facts) -> bool:
@@ -92,8 +127,7 @@ def holds_without_gaps(truth: Truth, index: Expr, facts: Facts) -> bool:
         may_have_gaps = not truth.is_and and len(varying) > 1
         return not may_have_gaps and all(holds_without_gaps(member, index, facts) for member in varying)
     assert isinstance(truth, Comparison)
-    is_monotone = never_falls(truth.base, index, facts) or never_falls(-truth.base, index, facts)
-    return is_monotone and truth.op != "!="
+    return truth.op != "!=" and direction(truth.base, index, facts) is not None
 
 
 class Threshold(NamedTuple):

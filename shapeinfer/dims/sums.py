@@ -16,7 +16,7 @@ from shapeinfer.dims.monotony import (
     as_linear,
     as_threshold,
     depends_on,
-    never_falls,
+    direction,
     varying_atoms,
     with_rounding,
     within,
@@ -79,7 +79,7 @@ def _used_up(term: Dim, index: Expr, facts: Facts) -> Formula | None:
         return None
     for step, left in (operands, operands[::-1]):
         is_taken = left - at_index(left, index, index + 1) == step
-        if is_taken and (facts.reduce(step >= 0) is True or never_falls(-left, index, facts)):
+        if is_taken and (facts.reduce(step >= 0) is True or direction(left, index, facts) in (-1, 0)):
             break
     else:
         return None

@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from shapeinfer.dims import Dim, Expr, Truth, all_of, ceil_div, if_else, names_in, substitute
-from shapeinfer.dims.atoms import Atom, Choice, Division, Extremum, Quotient, Symbol
+from shapeinfer.dims.atoms import Atom, Choice, Division, Extremum, Quotient
 from shapeinfer.dims.errors import TooComplexError
 from shapeinfer.dims.expr import from_atom
 from shapeinfer.dims.logic import Comparison
+from shapeinfer.dims.monotony import as_linear
 from shapeinfer.dims.polynomial import atoms_of, divide_exactly, split
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.state import state_of
@@ -228,8 +229,5 @@ def _used(element: Dim, ranges: Ranges) -> dict[str, Dim]:
 
 
 def _as_line(element: Dim, name: str) -> tuple[Dim, Dim] | None:
-    """The slope and the start of a formula that is `slope*position + start`."""
-    if not isinstance(element, Expr) or name not in names_in(element):
-        return None
-    slope, start = split(element, Symbol.of(name, 0, None))
-    return None if name in names_in(slope) | names_in(start) else (slope, start)
+    """The slope and the start of a formula that is `slope*position + start`, and holds the position."""
+    return as_linear(element, named(name)) if name in names_in(element) else None

@@ -11,12 +11,14 @@ from math import prod
 from typing import TypeAlias
 
 from shapeinfer.dims import Dim, Expr, Truth, eq, if_else, names_in, substitute, symbol
-from shapeinfer.dims.atoms import Atom, Choice, Division, Extremum, Quotient, Remainder, Symbol
+from shapeinfer.dims.atoms import Atom, Choice, Division, Extremum, Quotient, Symbol
 from shapeinfer.dims.expr import from_atom
 from shapeinfer.dims.logic import Comparison
+from shapeinfer.dims.monotony import direction
 from shapeinfer.dims.polynomial import atoms_of, divide_exactly, split
 from shapeinfer.dims.rewriting import Rewriter
 from shapeinfer.engine.context import Context
+from shapeinfer.engine.state import state_of
 
 # The name of each position, with the size of its axis.
 Ranges: TypeAlias = Mapping[str, Dim]
@@ -170,66 +172,14 @@ def at_corner(ctx: Context, element: Dim, ranges: Ranges, sign: int) -> Dim:
     That is the end where the formula is greatest for a `sign` of 1, and least for -1.
     """
     names = names_in(element)
+    facts = state_of(ctx).facts
     for name, size in ranges.items():
         if name not in names:
             continue
-        slope = 1 if size == 1 else direction(ctx, element, name)
+        slope = 1 if size == 1 else direction(element, named(name), facts)
         if slope is not None:
             element = substitute(element, {name: size - 1 if slope == sign else 0})
     return element
-
-
-def direction(ctx: Context, element: Dim, name: str) -> int | None:
-    """1 where a formula never falls along a position, -1 where it never rises, 0 where it stays, and else None."""
-    if isinstance(element, int) or name not in names_in(element):
-        return 0
-    if all(k > 0 and all(isinstance(atom, Symbol) for atom in monomial) for monomial, k in element.terms):
-        return 1
-    slopes = []
-    for atom in atoms_of(element):
-        if name in names_in(from_atom(atom)):
-            factor, _ = split(element, atom)
-            if isinstance(factor, Expr) and atom in atoms_of(factor):
-                return None
-            slopes.append(_times(_atom_direction(ctx, atom, name), _sign(ctx, factor)))
-    return _common(slopes)
-
-
-def _atom_direction(ctx: Context, atom: Atom, name: str) -> int | None:
-    if isinstance(atom, Symbol):
-        return 1
-    if isinstance(atom, Extremum):
-        return _common([direction(ctx, operand, name) for operand in atom.operands])
-    if isinstance(atom, Division):
-        if isinstance(atom, Remainder) or name in names_in(atom.denominator):
-            return None
-        return _times(direction(ctx, atom.numerator, name), _sign(ctx, atom.denominator))
-    assert isinstance(atom, Choice)
-    slopes = [direction(ctx, atom.then, name), direction(ctx, atom.otherwise, name)]
-    test = atom.test
-    if name in names_in(test):
-        if not isinstance(test, Comparison) or test.op not in (">=", "<="):
-            return None
-        rise = atom.then - atom.otherwise if test.op == ">=" else atom.otherwise - atom.then
-        slopes.append(_times(direction(ctx, test.base, name), _sign(ctx, rise)))
-    return _common(slopes)
-
-
-def _sign(ctx: Context, dim: Dim) -> int | None:
-    if ctx.decide(dim >= 0):
-        return 1
-    return -1 if ctx.decide(dim <= 0) else None
-
-
-def _times(slope: int | None, sign: int | None) -> int | None:
-    return None if slope is None or sign is None else slope * sign
-
-
-def _common(slopes: Sequence[int | None]) -> int | None:
-    distinct = set(slopes) - {0}
-    if len(distinct) > 1:
-        return None
-    return distinct.pop() if distinct else 0
 
 
 def inner_atoms(element: Dim) -> Iterator[Atom]:

@@ -7,7 +7,7 @@ import pytest
 
 from shapeinfer.dims import evaluate, if_else, maximum, minimum, symbol
 from shapeinfer.dims.facts import NO_FACTS
-from shapeinfer.dims.monotony import never_falls
+from shapeinfer.dims.monotony import direction
 from shapeinfer.dims.recurrences import solve_recurrence
 from shapeinfer.dims.sums import total
 
@@ -37,12 +37,15 @@ def test_a_total_is_the_sum_of_its_terms(seed):
     assert solved >= 15
 
 
-def test_what_never_falls_doesnt():
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_term_moves_only_in_its_direction(sign):
     rng = random.Random(0)
-    rising = [term for term in (random_term(rng) for _ in range(300)) if never_falls(term, INDEX, NO_FACTS)]
-    assert len(rising) >= 50
-    for term, sizes in product(rising, SIZES):
-        values = [evaluate(term, sizes | {"i": i}) for i in range(12)]
+    terms = [random_term(rng) for _ in range(300)]
+    terms += [random_term(rng, 1) * random_term(rng, 1) for _ in range(300)]
+    monotone = [term for term in terms if direction(term, INDEX, NO_FACTS) == sign]
+    assert len(monotone) >= 50
+    for term, sizes in product(monotone, SIZES):
+        values = [sign * evaluate(term, sizes | {"i": i}) for i in range(12)]
         assert all(a <= b for a, b in pairwise(values)), (term, sizes)
 
 
