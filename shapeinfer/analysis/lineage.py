@@ -147,7 +147,10 @@ class Lineage:
                 self._enter(node, asked, Place(slot, position, in_value=True))
 
     def _enter(self, node: Node, asked: _Asked, place: Place) -> None:
-        link = self._link_by_rule(node, asked, place)
+        # At these sizes a squeeze may have dropped an axis that the layer reads at others, and its rule can't tell.
+        link = self._link_by_formula(asked, place) if self._reads_varying_rank(node) else None
+        if link is None:
+            link = self._link_by_rule(node, asked, place)
         if link is None:
             link = self._link_by_formula(asked, place)
         if link is None and not place.in_value:
@@ -160,6 +163,9 @@ class Lineage:
         if link.is_copy:
             (source,) = link.sources.values()
             self._originals[place] = self._originals.get(source, source)
+
+    def _reads_varying_rank(self, node: Node) -> bool:
+        return any(self.symbolic.slots[slot].rank != self.walk.slots[slot].rank for slot in node.inputs if slot)
 
     def _link_by_rule(self, node: Node, asked: _Asked, place: Place) -> Link | None:
         """What the layer's rule says, if it has a formula that holds in this inference."""
