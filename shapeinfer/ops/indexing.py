@@ -159,12 +159,14 @@ def gather_nd(ctx: Context, x: Tensor, indices: Tensor, batch_dims: int = 0, *, 
     leading = indices.shape[:-1]
     shape = (*batch, *leading[batch_dims:], *x.shape[batch_dims + depth :])
     lengths = x.shape[batch_dims : batch_dims + depth]
+    is_plain_gather = depth == 1 and not batch_dims
+    if not check and not is_plain_gather:
+        return x.with_shape(shape)
     columns = [_column(ctx, indices, place) for place in range(depth)]
     if check:
         for column, length in zip(columns, lengths, strict=True):
             if not check_elements(ctx, column, on_axis(length)):
                 report_unchecked(ctx, indices)
-    is_plain_gather = depth == 1 and not batch_dims
     if is_plain_gather and values.small(shape) is not None and (value := _gathered_value(x, columns[0], 0)):
         return Tensor(shape, x.dtype, value)
 

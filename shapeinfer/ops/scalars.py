@@ -15,6 +15,7 @@ from shapeinfer.engine.real import Accuracy, Real
 from shapeinfer.engine.state import state_of
 from shapeinfer.engine.tensor import Element, as_dim
 from shapeinfer.ops import float_bounds, reals
+from shapeinfer.ops.overflow import overflows
 from shapeinfer.ops.reals import Rounding
 
 # `divide` and `fmod` go towards 0 on integers, as in C. `floor_divide` and `mod` are Python's.
@@ -273,6 +274,8 @@ def _may_wrap(ctx: Context, number: Expr, low: int, high: int) -> bool:
     if high < (1 << 31) - 1:
         return True
     if high < 1 << 32 and ((number <= high) & (number >= low)) is False:
+        return True
+    if high >= 1 << 32 and overflows(number, low, high):
         return True
     return low == 0 and not ctx.decide(number >= 0)
 

@@ -14,6 +14,7 @@ from shapeinfer.engine.state import state_of
 from shapeinfer.engine.tensor import Enclosure, Span, Tensor
 from shapeinfer.ops import positions, scalars
 from shapeinfer.ops.extremes import extreme, total
+from shapeinfer.ops.overflow import overflows
 from shapeinfer.ops.summaries import GAVE_UP, Summary, bounds_of, formula_of, is_followed, loosened, summarized
 from shapeinfer.shapes import Shape, is_empty
 
@@ -38,6 +39,7 @@ _LIMITING = ("minimum", "maximum", "relu", "mod", "fmod")
 # A float holds every whole number up to here.
 _WHOLE_FLOATS = {"float16": 1 << 11, "bfloat16": 1 << 8, "float32": 1 << 24, "float64": 1 << 53}
 _ORDINARY_SIZE = 1 << 24
+_INT64 = (-(1 << 63), (1 << 63) - 1)
 
 
 def combined(
@@ -58,7 +60,10 @@ def combined(
             return unknown if element is None else summarized(ctx, shape, dtype, element, Enclosure(0, 1))
         bounds = _combined_bounds(ctx, operation, function, inputs, working)
         result = summarized(ctx, shape, dtype, element, bounds)
-        return result if _fits(ctx, result, working) and _fits(ctx, result, dtype) else unknown
+        if all(_fits(ctx, result, each) for each in dict.fromkeys((working, dtype))):
+            return result
+        if working == dtype:
+            return _wrapped(ctx, shape, dtype, element)
     return unknown
 
 
@@ -108,7 +113,9 @@ def _aligned(ctx: Context, inputs: Sequence[Tensor], shape: Shape) -> list[Dim] 
         own = formula_of(ctx, x)
         if own is None or positions.has_unknowns(own):
             return None
-        operands.append(positions.at(ctx, own, positions.broadcast_indices(ctx, ctx.dims(x), shape), shape))
+        if x.shape != shape:
+            own = positions.at(ctx, own, positions.broadcast_indices(ctx, ctx.dims(x), shape), shape)
+        operands.append(own)
     return operands
 
 
@@ -163,7 +170,10 @@ def _fits(ctx: Context, x: Tensor, dtype: str | None) -> bool:
     """Whether a dtype holds the elements without wrapping or rounding. Ordinary sizes are taken to fit a wide one."""
     bounds = bounds_of(x)
     if bounds is None or bounds.low is None or bounds.high is None:
-        return dtype == "int64"
+        element = formula_of(ctx, x)
+        return dtype == "int64" and not (element is not None and overflows(element, *_INT64))
+    if dtype == "int64":
+        return not overflows(bounds.low, *_INT64) and not overflows(bounds.high, *_INT64)
     if dtype in _WHOLE_FLOATS:
         least, most = -_WHOLE_FLOATS[dtype], _WHOLE_FLOATS[dtype]
     else:
@@ -175,7 +185,19 @@ def _fits(ctx: Context, x: Tensor, dtype: str | None) -> bool:
         return False
     if most < 1 << 32:
         state_of(ctx).exact_only_while(fits)
-    return True
+        return True
+    return not overflows(bounds.high, least, most)
+
+
+def _wrapped(ctx: Context, shape: Shape, dtype: str | None, element: Dim | None) -> Tensor:
+    """Whole numbers as an integer dtype holds them: what doesn't fit wraps around."""
+    limits = dtypes.integer_range(dtype)
+    if limits is None or element is None or positions.has_unknowns(element):
+        return Tensor(shape, dtype)
+    least, most = limits
+    with suppress(*GAVE_UP):
+        return summarized(ctx, shape, dtype, (element - least) % (most - least + 1) + least, Enclosure(least, most))
+    return Tensor(shape, dtype)
 
 
 def converted(ctx: Context, x: Tensor, dtype: str | None) -> Tensor:
@@ -185,7 +207,8 @@ def converted(ctx: Context, x: Tensor, dtype: str | None) -> Tensor:
     if dtype == "bool":
         return combined(ctx, "not_equal", (x, Tensor((), x.dtype, (0,))), x.shape, x.dtype, dtype)
     if not _fits(ctx, x, dtype):
-        return x.with_dtype(dtype)
+        # Engines differ on a float that is out of range.
+        return _wrapped(ctx, x.shape, dtype, formula_of(ctx, x) if dtypes.is_integer(x.dtype) else None)
     if isinstance(x.content, Span | Enclosure):
         return Tensor(x.shape, dtype, x.content)
     return summarized(ctx, x.shape, dtype, formula_of(ctx, x), bounds_of(x))

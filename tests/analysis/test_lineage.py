@@ -71,7 +71,8 @@ def test_an_unknown_type_is_not_said_to_pass_a_size_on(network):
 @pytest.mark.parametrize("shape", [(3, 8, 1), (1, 8, 1), (8, 1, 1)])
 def test_a_size_that_a_squeeze_drops_is_still_an_origin(shape):
     model = shapeinfer.load(b"""<ir_version: 9, opset_import: ["": 18]>
-        g (float[N,C,1] x) => (float[] y) <int64[2] target = {-1, 8}> { thin = Squeeze(x) y = Reshape(thin, target) }""")
+        g (float[N,C,1] x) => (float[] y) <int64[2] target = {-1, 8}>
+        { thin = Squeeze(x) y = Reshape(thin, target) }""")
     trace, _ = steps(model, "y", shape)
     assert {("x", 0), ("x", 1)} <= {(layer, axis) for layer, axis, _ in trace}
 

@@ -89,6 +89,10 @@ INDICES = {
     "padded": "p = Pad(rows, pads, c7) i = Slice(p, v0, vm1)",
     "gathered": "s = Mul(columns, c3) back = Sub(m1, columns) i = Gather(s, back)",
     "int32": "n = Cast<to=6>(flat) i = Add(n, n)",
+    "wrapped in a byte": "b = Cast<to=2>(columns) i = Cast<to=7>(b)",
+    "wrapped in 64 bits": """big = Constant<value_int=4611686018427387904>()
+        s = Mul(columns, big) i = Div(s, big)""",
+    "a size wrapped in 64 bits": "big = Constant<value_int=4611686018427387904>() s = Mul(w, big) i = Div(s, big)",
     "through floats": "f = Cast<to=1>(rows) g = Add(f, f) i = Cast<to=7>(g)",
     "in a branch": """big = Greater(h, c2) i = If(big) <then_branch = a () => (p) { p = Add(rows, w) },
         else_branch = b () => (q) { q = Identity(rows) }>""",
