@@ -56,8 +56,17 @@ def namespace(tmp_path, monkeypatch):
     module = types.ModuleType("page")
     monkeypatch.setitem(sys.modules, "page", module)
     limits = shapeinfer.get_limits()
+    codes = []
+    warn = shapeinfer.Context.warn
+
+    def note_and_warn(ctx, code, *args, **kwargs):
+        codes.append(code)
+        warn(ctx, code, *args, **kwargs)
+
+    monkeypatch.setattr(shapeinfer.Context, "warn", note_and_warn)
     yield vars(module)
     shapeinfer.set_limits(limits)
+    assert "default_differs" not in codes, "a reader who copies an example should get no warning"
 
 
 def matches(expected, printed):
