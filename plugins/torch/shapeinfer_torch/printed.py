@@ -22,7 +22,7 @@ _BARE_WORD = re.compile(r"=(?!True\b|False\b|None\b)(-?[A-Za-z_][\w.]*)(?=[,)])"
 # A lazy layer that has not run prints 0 for the size that it is yet to learn, though its constructor doesn't take it.
 _UNLEARNT_SIZE = re.compile(r"^\((?:in_features=)?0, ")
 _MODE = re.compile(r", mode='?\w+'?")
-_ADVICE = "export it with torch.export and give the .pt2, or call shapeinfer_torch.export on it in Python"
+_ADVICE = "export it with torch.export and give the .pt2, or call shapeinfer_torch.load_module on it in Python"
 
 
 class _Child(NamedTuple):
