@@ -8,8 +8,8 @@ from typing import Any
 from shapeinfer.engine.layer import Layer
 from shapeinfer.engine.rule import Rule
 from shapeinfer.engine.rule_table import RuleTable
-from shapeinfer.engine.type_calls import find_type
 from shapeinfer.engine.tensor import Tensor
+from shapeinfer.engine.type_calls import find_type
 from shapeinfer.errors import ShapeInferError, TooLargeError, UnknownDomainError, UnknownTypeError, quote
 
 _MAX_SUGGESTIONS = 50  # each costs a millisecond, so a file with countless unknown types gets no more
