@@ -36,7 +36,7 @@ def _layers(given: Any, info: ValidationInfo) -> tuple[Layer, ...]:
 
 
 def _layer(given: Any, info: ValidationInfo) -> Layer:
-    request = {"type": given} if isinstance(given, str) else given
+    request: Any = {"type": given} if isinstance(given, str) else given
     if not isinstance(request, Mapping) or "type" not in request:
         raise InvalidParamsError(f"expected a layer such as Linear(4, 2), found {quote(given)}")
     check_keys(request, ("type", "params"), InvalidParamsError, where="a layer")
