@@ -30,16 +30,16 @@ TABLE = {"x": ["N"], "table": [10, 4], "zero": scalar(0), "one": scalar(1)}
     ("extra", "indices", "largest", "stated"),
     [
         ({"two": scalar(2)}, node("i", "Mul", "r", "two"), 5, 5),
-        ({"start": ints(1), "stop": ints(1 << 62)}, node("i", "Slice", "r", "start", "stop"), 10, None),
+        ({"start": ints(1), "stop": ints(1 << 62)}, node("i", "Slice", "r", "start", "stop"), 10, 10),
     ],
 )
-def test_indices_that_only_numbers_reveal(extra, indices, largest, stated):
+def test_indices_that_are_computed_from_a_range(extra, indices, largest, stated):
     program = graph(TABLE | extra, *POSITIONS, indices, node("y", "Gather", "table", "i")).compile()
     assert program({"N": largest}).ok
     with pytest.raises(shapeinfer.ShapeInferError, match="indices must lie"):
         program({"N": largest + 1})
     sizes = program.sizes()
-    assert (sizes.sizes["N"].max, sizes.complete) == (stated, stated is not None)
+    assert (sizes.sizes["N"].max, sizes.complete) == (stated, True)
 
 
 def test_indices_from_data_hide_nothing():

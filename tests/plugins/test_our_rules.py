@@ -5,6 +5,11 @@ from harness import PLUGINS, every_rule
 
 OURS = {"builtin", *(plugin.name for plugin in PLUGINS)}
 NEED_NUMBERS = {
+    # The size of the axis decides how many outputs these have.
+    "aten/chunk",
+    "aten/split",
+    "aten/unbind",
+    "aten/squeeze",  # it passes over an axis that isn't 1, so the size decides the rank
     "openvino/Squeeze",  # it removes a named axis only if that is 1, so a name leaves the rank open
 }
 

@@ -40,6 +40,7 @@ ATTRIBUTE_VERSIONS: dict[str, dict[str, Versions]] = {
     **{name: {"axes": Versions(removed=18), "noop_with_empty_axes": Versions(18, neutral=0)} for name in _REDUCTIONS},
     **{name: {"axis": Versions(removed=7)} for name in _BROADCASTS},
     **{name: {"layout": Versions(14, neutral=0)} for name in ("GRU", "LSTM", "RNN")},
+    **{name: {"select_last_index": Versions(12, neutral=0)} for name in ("ArgMax", "ArgMin")},
     "AveragePool": {"ceil_mode": Versions(10, neutral=0), "dilations": Versions(19, neutral=1)},
     "BatchNormalization": {"spatial": Versions(removed=9, neutral=1), "training_mode": Versions(14, neutral=0)},
     "CausalConvWithState": {"dilation": Versions(29, neutral=1)},
@@ -62,7 +63,7 @@ ATTRIBUTE_VERSIONS: dict[str, dict[str, Versions]] = {
     "Slice": {"starts": Versions(removed=10), "ends": Versions(removed=10), "axes": Versions(removed=10)},
     "Split": {"split": Versions(removed=13), "num_outputs": Versions(18)},
     "Squeeze": {"axes": Versions(removed=13)},
-    "TopK": {"k": Versions(removed=10)},
+    "TopK": {"k": Versions(removed=10), "largest": Versions(11, neutral=1), "sorted": Versions(11, neutral=1)},
     "Unsqueeze": {"axes": Versions(removed=13)},
     "Upsample": {"scales": Versions(7, removed=9)},
 }
