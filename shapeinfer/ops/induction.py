@@ -23,6 +23,8 @@ from shapeinfer.ops.containers import POSITION, Run, run_by_position
 from shapeinfer.ops.each_index import require_for_each
 from shapeinfer.ops.hypotheses import Hypothesis
 
+_ENDLESS = 1 << 62  # more iterations than any size allows
+
 
 class Turn(NamedTuple):
     """What one iteration gives: the next one's inputs, its own outputs, and whether to go on (None: data decides)."""
@@ -100,8 +102,10 @@ def _any_iteration(ctx: Context, body: Body, carried: Sequence[Tensor], limit: D
     if incomplete:
         ctx.incomplete()
     trips = _trips(ctx, number, turn.proceed, limit, local_names)
+    # What an iteration needs may imply that another follows. Without a limit, the loop then goes on until it fails.
+    count = _ENDLESS if limit is None and turn.proceed is True else trips
     for condition in needed:
-        _require_of_all(ctx, condition, number, trips, local_names)
+        _require_of_all(ctx, condition, number, count, local_names)
     return _AnyIteration(hypotheses, number, turn.outputs, local_names, trips)
 
 

@@ -55,6 +55,8 @@ def reduce(
         return x.with_shape(shape)
     if not reduced and operation not in _NORMS:
         return x
+    if 0 in shape:
+        return Tensor(shape, x.dtype, ())
     if operation in _NEUTRAL and 0 in x.shape:  # such as the product of a scalar's sizes
         return fill(ctx, shape, _NEUTRAL[operation], x.dtype)
     if not values.listed(x):

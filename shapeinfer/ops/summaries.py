@@ -110,12 +110,33 @@ def _fitted_from(numbers: list[Dim], sizes: tuple[int, ...], axis: int) -> Dim |
     if is_even and not positions.has_unknowns(step):
         return first + step * positions.position(axis)
     if len(numbers) > _MAX_CASES:
-        return None
+        is_plain_line = width == 1 and all(isinstance(number, int) for number in numbers)
+        return _fitted_line(cast(list[int], numbers), axis) if is_plain_line else None
     parts = [(0, first)]
     for index in range(1, count):
         part = _fitted_from(numbers[index * width : (index + 1) * width], sizes, axis + 1)
         assert part is not None
         parts.append((index, part))
+    return positions.one_after_another(axis, parts)
+
+
+def _fitted_line(numbers: list[int], axis: int) -> Dim | None:
+    """A formula for numbers whose steps repeat, as those of `i % 3` do, or seldom change, as those of `min(i, 9)`."""
+    place = positions.position(axis)
+    steps = [later - earlier for earlier, later in itertools.pairwise(numbers)]
+    for period in range(2, min(_MAX_CASES, len(numbers) // 2) + 1):
+        if steps[period:] == steps[:-period]:
+            within_period = _fitted_from(list(numbers[:period]), (period,), 0)
+            assert within_period is not None
+            rise = numbers[period] - numbers[0]
+            return substitute(within_period, {positions.name_of(0): place % period}) + rise * (place // period)
+    parts: list[tuple[Dim, Dim]] = []
+    start = 0
+    for step, equal_steps in itertools.groupby(steps):
+        if len(parts) == _MAX_CASES:
+            return None
+        parts.append((start, numbers[start] + step * (place - start)))
+        start += len(list(equal_steps))
     return positions.one_after_another(axis, parts)
 
 

@@ -86,6 +86,8 @@ def _function(ctx: Context, operation: str, inputs: Sequence[Tensor], dtype: str
         return None
     if operation in _DIVISIONS and ctx.decide(right.low >= 1):
         return _division(ctx, operation, bounds_of(inputs[0]))
+    if operation in _DIVISIONS and ctx.decide(right.high <= -1):
+        return _division_by_negative(ctx, operation)
     factor = scalars.shift_factor(right.low, dtype) if right.low == right.high else None
     if factor is not None and operation == "left_shift":
         return lambda a, _: a * factor
@@ -102,6 +104,13 @@ def _division(ctx: Context, operation: str, numerator: Summary | None) -> Callab
     if operation == "divide":
         return lambda a, b: if_else(a >= 0, a // b, ceil_div(a, b))
     return lambda a, b: if_else(a >= 0, a % b, -(-a % b))
+
+
+def _division_by_negative(ctx: Context, operation: str) -> Callable[[Dim, Dim], Dim]:
+    """Negating both operands keeps a quotient and negates a remainder, whichever way they round."""
+    by_positive = _division(ctx, operation, None)
+    sign = -1 if operation in ("mod", "fmod") else 1
+    return lambda a, b: sign * by_positive(-a, -b)
 
 
 def _aligned(ctx: Context, inputs: Sequence[Tensor], shape: Shape) -> list[Dim] | None:
@@ -134,7 +143,9 @@ def _combined_bounds(
             ends.append(limits)
         else:
             return None
-    (first_low, first_high), (_, last_high) = ends[0], ends[-1]
+    (first_low, first_high), (last_low, last_high) = ends[0], ends[-1]
+    if operation in ("mod", "fmod") and ctx.decide(last_high <= -1):
+        return Enclosure(last_low + 1, 0 if operation == "mod" else -last_low - 1)
     if operation in ("mod", "fmod"):
         is_natural = operation == "mod" or ctx.decide(first_low >= 0)
         return Enclosure(0 if is_natural else 1 - last_high, last_high - 1)
@@ -238,7 +249,7 @@ def reduced(ctx: Context, x: Tensor, axes: Sequence[int], operation: str) -> Ten
     dims = ctx.dims(x)
     shape = tuple([1 if axis in axes else size for axis, size in enumerate(dims)])
     unknown = x.with_shape(shape)
-    if not is_followed(x):
+    if not is_followed(x) and 0 not in dims:
         return unknown
     own = formula_of(ctx, x)
     if own is not None and positions.has_unknowns(own):
@@ -274,7 +285,9 @@ def _reduced_to_extreme(
         return x.with_shape(shape)
     least, most = limits
     if has_none is not True:
-        state_of(ctx).exact_only_while(negate(has_none))  # formulas don't wrap, as arithmetic on that end does
+        # Arithmetic on that end wraps and formulas don't, so later checks may be off where there are no elements.
+        state_of(ctx).exact_only_while(negate(has_none))
+        ctx.incomplete()
     return summarized(ctx, shape, x.dtype, if_else(has_none, least if sign > 0 else most, element))
 
 

@@ -82,6 +82,9 @@ INDICES = {
     "product": "i = Mul(down, columns)",
     "remainder": "s = Add(columns, c3) i = Mod(s, c7)",
     "truncated": "s = Sub(c3, columns) i = Div(s, c2)",
+    "divided by a negative number": "s = Sub(c3, columns) d = Neg(c2) i = Div(s, d)",
+    "remainder by a negative number": "d = Neg(c7) i = Mod(columns, d)",
+    "fmod by a negative number": "s = Sub(c2, columns) d = Neg(c7) i = Mod<fmod=1>(s, d)",
     "clipped": "i = Clip(flat, c2, h)",
     "wrapped": "s = Sub(columns, c2) n = Less(s, c0) t = Add(s, h) i = Where(n, t, s)",
     "joined": "s = Add(columns, h) i = Concat<axis=0>(odd, s, rows)",
@@ -180,6 +183,36 @@ def test_a_reduction_gives_a_size(body):
         (length,) = run(session, x=(height, width)).shape
         assert model.infer((height, width))["y"].shape == (length,)
         assert evaluate(formula, {"H": height, "W": width}) == length
+
+
+@pytest.mark.parametrize("first", ["Mod(down, c3)", "Div(down, c7)", "Min(down, c7)", "Clip(down, c2, c7)"])
+@pytest.mark.parametrize("height", [130, 256])
+def test_short_columns_are_checked_when_joined_into_a_long_tensor(first, height):
+    text = model_of(f"a = {first} i = Concat<axis=1>(a, down) y = GatherND(z, i)", ", float[A,B] z")
+    model, session = load(text), session_of(text)
+    needed = int(run(session_of(model_of(f"y = {first}")), x=(height, 1)).max()) + 1
+    for rows in (needed - 1, needed):
+        shapes = {"x": (height, 1), "z": (rows, height)}
+        assert model.infer(shapes).ok == (run(session, **shapes) is not None) == (rows == needed)
+
+
+@pytest.mark.parametrize("reduction", ["ReduceMax", "ReduceMin"])
+def test_the_extreme_of_no_elements_is_the_end_of_the_dtype(reduction):
+    text = model_of(f"r = Range(c2, w, c1) y = {reduction}(r)")
+    assert load(text).infer((1, 2))["y"].value == tuple(run(session_of(text), x=(1, 2)))
+
+
+def test_padding_an_empty_reduction_gives_known_indices():
+    text = model_of("r = Slice(flat, v0, v0) m = ReduceMax<keepdims=0>(r, v1) i = Pad(m, pads, c7) y = Gather(x, i)")
+    for height in (7, 8):
+        assert load(text).infer((height, 2)).ok == (run(session_of(text), x=(height, 2)) is not None) == (height == 8)
+
+
+def test_arithmetic_that_wraps_past_the_extreme_of_no_elements_is_not_called_complete():
+    text = model_of("r = Range(c2, w, c1) m = ReduceMin(r) n = Add(m, v1) k = Min(n, v2) y = ConstantOfShape(k)")
+    assert run(session_of(text), x=(1, 2)) is None
+    assert not load(text).infer((1, 2)).ok
+    assert not is_complete(text)
 
 
 def test_an_index_that_counts_a_loop_is_not_passed_over():

@@ -142,6 +142,15 @@ def test_a_condition_that_holds_at_both_ends_holds_throughout():
     assert load(text).compile().sizes().complete
 
 
+def test_a_while_loop_fails_in_its_last_iteration():
+    # The Gather fits just where the loop goes on, so only a failure would end it.
+    body = "row = Gather<axis=1>(x, i) more = Less(i, m)"
+    text = model("y", "y = " + loop('"", go', "", "more row", body))
+    with pytest.raises(Exception, match="out of data bounds"):
+        run(proto(text), {"x": (1, 500)})
+    assert not load(text).infer({"x": (1, 500)}).ok
+
+
 def test_a_condition_that_fails_in_between_is_not_called_complete():
     body = f"{GO_ON} gap = Sub(i, two) item = Div(n, gap)"
     text = model("y", "y = " + loop("m, go", "", "more item", body))
