@@ -24,6 +24,8 @@ ML = {"domain": "ai.onnx.ml", "coefficients": [0.5] * 9}
         (standard("GatherND", f32(2, 3), i64(4, 1), batch_dims=1), (4,)),
         (standard("DFT", f32(2, 1, 2), inverse=1, onesided=1), (2, 0, 1)),
         (standard("ReverseSequence", f32(7, 2, 4), np.int64([1, 1]), batch_axis=-1), (7, 2, 4)),
+        (standard("Softmax", f32(0), axis=1, version=13), (0,)),
+        (standard("Concat", f32(1, 0), f32(3), axis=-1), (4,)),
     ],
     ids=repr,
 )

@@ -61,7 +61,7 @@ def _compiled(text):
     return compile(text, "<formula>", "eval")
 
 
-def _evaluate(formula, sizes):
+def evaluate(formula, sizes):
     """By its printed text, as a user would."""
     try:
         return eval(_compiled(str(formula)), {"__builtins__": {"min": min, "max": max}}, sizes)
@@ -75,8 +75,8 @@ def _compare_size(dim, size, known, symbols):
         known[name] = size
         info = symbols[name]
         return None if info.min <= size <= (size if info.max is None else info.max) else f"{name} has bounds {info}"
-    if names_in(dim) <= known.keys() and _evaluate(dim, known) != size:
-        return f"{dim} gives {_evaluate(dim, known)}, not {size}"
+    if names_in(dim) <= known.keys() and evaluate(dim, known) != size:
+        return f"{dim} gives {evaluate(dim, known)}, not {size}"
     return None
 
 
@@ -97,7 +97,7 @@ def _compare_tensor(tensor, array, known, symbols):
             return "value", f"{element}, not {actual}"
     if isinstance(span := tensor.content, shapeinfer.Span) and array.size:
         for end, actual in ((span.low, array.min()), (span.high, array.max())):
-            if names_in(end) <= known.keys() and _evaluate(end, known) != actual:
+            if names_in(end) <= known.keys() and evaluate(end, known) != actual:
                 return "value", f"{span} doesn't end at {actual}"
     return None
 
@@ -117,7 +117,7 @@ def compare(result, steps, arrays, sizes, tally):
             tally["exact" if exact and tensor.dtype else "vague"] += 1
         for condition in result.conditions:
             checkable = condition.layer == node.name and names_in(condition.predicate) <= known.keys()
-            if checkable and not _evaluate(condition.expr, known):
+            if checkable and not evaluate(condition.expr, known):
                 return Finding(node.output[0], "condition", f"{condition.expr} ({condition.reason})")
     return None
 
