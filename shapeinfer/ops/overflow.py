@@ -12,14 +12,14 @@ _LONG_AXIS = 1 << 16
 
 
 @lru_cache(1024)
-def overflows(number: Dim, least: int, most: int) -> bool:
-    """Whether a number leaves a range where one of its sizes is long, and the others are short."""
+def overflows(number: Dim, least: int, most: int, length: int = _LONG_AXIS) -> bool:
+    """Whether a number leaves a range where one of its sizes is nearest to `length`, and the others are short."""
     if isinstance(number, int):
         return not least <= number <= most
     short = {size.name: _nearest(size, 2) for size in number.symbols}
     for size in number.symbols:
         with suppress(ZeroDivisionError):
-            if not least <= evaluate(number, short | {size.name: _nearest(size, _LONG_AXIS)}) <= most:
+            if not least <= evaluate(number, short | {size.name: _nearest(size, length)}) <= most:
                 return True
     return False
 

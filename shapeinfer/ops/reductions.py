@@ -171,6 +171,8 @@ def accumulate(
     along = normalize_axis(listed[0], len(x.shape))
     if operation is None:
         return x.without_value()
+    if 0 in x.shape:
+        return Tensor(x.shape, x.dtype, ())
     if not (value := values.listed(x)) or len(value) != x.shape[along]:
         return summary_arithmetic.accumulated(ctx, x, along, operation, exclusive=exclusive, reverse=reverse)
     direction = -1 if reverse else 1

@@ -277,6 +277,9 @@ def _may_wrap(ctx: Context, number: Expr, low: int, high: int) -> bool:
         return True
     if high >= 1 << 32 and overflows(number, low, high):
         return True
+    # The extreme of an empty tensor is an end of its dtype, so the least sizes may give the greatest numbers.
+    if overflows(number, low, high, length=0):
+        return True
     return low == 0 and not ctx.decide(number >= 0)
 
 

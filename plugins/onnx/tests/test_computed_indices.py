@@ -202,8 +202,18 @@ def test_the_extreme_of_no_elements_is_the_end_of_the_dtype(reduction):
     assert load(text).infer((1, 2))["y"].value == tuple(run(session_of(text), x=(1, 2)))
 
 
-def test_padding_an_empty_reduction_gives_known_indices():
-    text = model_of("r = Slice(flat, v0, v0) m = ReduceMax<keepdims=0>(r, v1) i = Pad(m, pads, c7) y = Gather(x, i)")
+def test_the_extreme_of_no_elements_wraps_in_int32():
+    text = model_of("r = Range(c2, w, c1) m = ReduceMin(r) i = Cast<to=6>(m) y = Gather(x, i)")
+    conditions = load(text).infer().conditions
+    for height, width in [(1, 1), (1, 2), (2, 3), (3, 3)]:
+        runs = run(session_of(text), x=(height, width)) is not None
+        assert all(holds(condition.predicate, {"H": height, "W": width}) for condition in conditions) == runs
+
+
+@pytest.mark.parametrize("empty", ["ReduceMax<keepdims=0>(down_none, v1)", "CumSum(none, c0)"])
+def test_padding_an_empty_result_gives_known_indices(empty):
+    text = model_of(f"""none = Slice(rows, v0, v0) down_none = Slice(down, v0, v0) m = {empty}
+        i = Pad(m, pads, c7) y = Gather(x, i)""")
     for height in (7, 8):
         assert load(text).infer((height, 2)).ok == (run(session_of(text), x=(height, 2)) is not None) == (height == 8)
 

@@ -52,7 +52,9 @@ def ratio(g):
 
 
 def power(g):
-    base = g.op("Cast", size(g), to=g.one_of(INT64, INT64, INT32, FLOAT))
+    dtype = g.one_of(INT64, INT64, INT32, FLOAT)
+    # Formulas through floats are promised only for results below 2^23.
+    base = g.op("Cast", g.op("Min", size(g), [2800]) if dtype == FLOAT else size(g), to=dtype)
     exponent = g.const(g.one_of(2, 2, 0.5, 1, 1.5), g.one_of(FLOAT, DOUBLE))
     use_number(g, g.op("Cast", g.op("Pow", base, exponent), to=INT64))
 
