@@ -128,11 +128,13 @@ def test_every_form_asks_what_its_example_asks(visit, server):
         const { requestJson } = await import("./web/service.js");
         const form = document.createElement("form");
         const { types } = await requestJson("v1/types", {});
-        return JSON.stringify(await Promise.all(types.map(async ({ domain, name }) => {
+        const pairs = [];
+        for (const { domain, name } of types) {  // one by one: Chromium refuses a thousand open requests
             const details = await requestJson(`v1/types/${domain}/${encodeURIComponent(name)}`, {});
             drawForm(form, details, exampleState(details));
-            return [details.example, requestOf(details, readForm(form))];
-        })));
+            pairs.push([details.example, requestOf(details, readForm(form))]);
+        }
+        return JSON.stringify(pairs);
     }""")
     examples, requests = zip(*json.loads(pairs), strict=True)
     assert len(examples) > 100
