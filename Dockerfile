@@ -6,7 +6,8 @@ COPY requirements/runtime.txt requirements/runtime.txt
 RUN python -m venv /opt/venv \
     && /opt/venv/bin/pip install --no-cache-dir --no-deps --requirement requirements/runtime.txt
 COPY . .
-RUN /opt/venv/bin/pip install --no-cache-dir --no-deps . ./plugins/onnx ./plugins/openvino ./plugins/torch ./plugins/xla \
+RUN /opt/venv/bin/pip install --no-cache-dir --no-deps . \
+        ./plugins/onnx ./plugins/openvino ./plugins/tensorflow ./plugins/torch ./plugins/xla \
     && /opt/venv/bin/pip check
 
 FROM python:3.11-slim-bookworm

@@ -11,6 +11,7 @@ import re
 OUR_PLUGINS = {
     "onnx": ("onnx", "ai.onnx.ml", "com.microsoft", "com.microsoft.nchwc"),
     "openvino": ("openvino",),
+    "tensorflow": ("keras", "tensorflow", "tflite"),
     "torch": ("torch", "aten"),
     "xla": ("xla",),
 }
