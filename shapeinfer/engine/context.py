@@ -7,7 +7,7 @@ from typing import cast, overload
 
 from shapeinfer.dims import Dim, Expr
 from shapeinfer.engine.real import Real
-from shapeinfer.engine.records import Macs
+from shapeinfer.engine.records import Macs, Weight
 from shapeinfer.engine.site import SINGLE_LAYER, Site
 from shapeinfer.engine.state import State
 from shapeinfer.engine.tensor import Tensor, Value, as_dim
@@ -53,6 +53,13 @@ class Context(Checker):
         The operations of `ops` count their own.
         """
         self._state.records.append(Macs(factors))
+
+    def count_parameters(self, *shape: Dim | None, dtype: str | None = "float32") -> None:
+        """Add a weight of this shape, which the layer holds itself, to its parameters. None is what isn't known.
+
+        Weights that are inputs need no call: a model's constants are counted by themselves.
+        """
+        self._state.records.append(Weight(shape, dtype))
 
     def fresh(self, cause: Cause = "data", min: Dim = 0, max: Dim | None = None) -> Dim:
         """A new name for a size that has no formula. Symbolic bounds count with their own bounds.

@@ -27,4 +27,11 @@ class Macs(NamedTuple):
     factors: tuple[Dim | None, ...]
 
 
-Record: TypeAlias = ReshapeTarget | Macs
+class Weight(NamedTuple):
+    """A weight that a layer holds itself, and doesn't get as an input. None is a size or a dtype that isn't known."""
+
+    shape: tuple[Dim | None, ...]
+    dtype: str | None
+
+
+Record: TypeAlias = ReshapeTarget | Macs | Weight

@@ -83,12 +83,15 @@ class GraphBuilder:
         from_file: bool = True,
         module: str | None = None,
         source_line: str | None = None,
+        weights: Sequence[Tensor] | None = None,
     ) -> None:
         """A layer. None is an omitted input or output. Without `outputs`, it has `NAME:0` and so on, as its rule gives.
 
         An unknown type or a wrong parameter raises nothing here: it becomes a problem of each inference.
         Where the file has them, give the dotted path of the layer's `module`, and the `source_line` that it was made
         from, as in `net.py:12: x = self.fc(x)`. An error of the layer tells both.
+        `weights` are those that the file stores in the layer itself. They count in place of the parameters that its
+        rule states, so a layer that shares the weights of an earlier one gives `()`.
         """
         limits = get_limits()
         limits.check("max_layers", len(self._reads) + 1, "the number of layers")
@@ -108,6 +111,8 @@ class GraphBuilder:
             node = Node(name, label, None, layer)
         node.module = module
         node.source_line = source_line
+        if weights is not None:
+            node.weights = tuple(weights)
         node.open_ended = outputs is None
         if outputs is not None:
             self._define_outputs(node, outputs)

@@ -30,6 +30,7 @@ class Node:
     bodies: tuple[Structure, ...] = ()
     module: str | None = None  # the dotted path of the module that it is part of; "" is the model itself
     source_line: str | None = None  # the code that it was made from
+    weights: tuple[Tensor, ...] | None = None  # those that it holds itself, where the file tells and not its rule
 
     @property
     def output_slots(self) -> range:
