@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from shapeinfer.formats.files import write_whole
 from shapeinfer.formats.format import Format, Source, after_rewriting, require_unchanged
 from shapeinfer.formats.guards import guarded, returned
 from shapeinfer.graph.graph import Graph, structure_of
-from shapeinfer.graph.inputs import input_specs, walk_graph
+from shapeinfer.graph.inputs import walk_request
 
 
 class Model:
@@ -33,20 +34,21 @@ class Model:
     def input_names(self) -> tuple[str, ...]:
         return self._graph.input_names
 
-    def infer(self, inputs: Any = None) -> ModelResult:
+    def infer(self, inputs: Any = None, *, sizes: Mapping[str, int] | None = None) -> ModelResult:
         """Every tensor's shape. `inputs` maps names to tensors that replace the declared ones.
 
+        `sizes` then sets named sizes in every input, as in `{"batch": 1}`. Other names stay symbolic.
         A layer that fails raises nothing: it is among the result's `problems`.
         """
-        return ModelResult(self.format, walk_graph(self._graph, input_specs(self._graph, inputs)))
+        return ModelResult(self.format, walk_request(self._graph, inputs, sizes))
 
-    def compile(self, inputs: Any = None) -> Program:
-        """Infer once with symbols, for a program that gives the shapes at any size. `inputs` is as for `infer`."""
-        return Program(self.infer(inputs))
+    def compile(self, inputs: Any = None, *, sizes: Mapping[str, int] | None = None) -> Program:
+        """Infer once with symbols, for a program that gives the shapes at any size. Arguments are as for `infer`."""
+        return Program(self.infer(inputs, sizes=sizes))
 
-    def explain(self, tensor: str, inputs: Any = None) -> Explanation:
+    def explain(self, tensor: str, inputs: Any = None, *, sizes: Mapping[str, int] | None = None) -> Explanation:
         """Where each dim of a tensor, or of a layer's first output, comes from; or why it has none."""
-        return explain(self.infer(inputs), tensor)
+        return explain(self.infer(inputs, sizes=sizes), tensor)
 
     def annotate(self, result: ModelResult) -> bytes:
         """The model's file again, with a result's shapes written into it."""

@@ -45,6 +45,7 @@ class ModelRequest:
     tensors: list[str] | None
     layers: bool
     summary: bool
+    sizes: bytes | None = None
 
     @property
     def annotated(self) -> Path:
@@ -103,7 +104,7 @@ def describe_layout(engine: Engine, body: bytes) -> bytes:
 
 def infer_model(engine: Engine, request: ModelRequest) -> bytes:
     model, inputs = _load(engine, request)
-    result = model.infer(inputs)
+    result = model.infer(inputs, sizes=_sizes(request))
     answer = result.to_json(tensors=request.tensors)
     if request.layers:
         answer["layers"] = [layer.to_json() for layer in result.layers]
@@ -114,19 +115,23 @@ def infer_model(engine: Engine, request: ModelRequest) -> bytes:
 
 def model_sizes(engine: Engine, request: ModelRequest) -> bytes:
     model, inputs = _load(engine, request)
-    return encode(model.compile(inputs).sizes().to_json())
+    return encode(model.compile(inputs, sizes=_sizes(request)).sizes().to_json())
 
 
 def explain_tensor(engine: Engine, request: ModelRequest) -> bytes:
     model, inputs = _load(engine, request)
-    return encode(model.explain(request.tensor or "", inputs).to_json())
+    return encode(model.explain(request.tensor or "", inputs, sizes=_sizes(request)).to_json())
 
 
 def annotate_model(engine: Engine, request: ModelRequest) -> bytes:
     """Gives the format's suffix. The file itself may be huge, so it goes beside the upload, not through the server."""
     model, inputs = _load(engine, request)
-    request.annotated.write_bytes(model.annotate(model.infer(inputs)))
+    request.annotated.write_bytes(model.annotate(model.infer(inputs, sizes=_sizes(request))))
     return next(format.suffix for format in engine.registry.formats if format.name == model.format).encode()
+
+
+def _sizes(request: ModelRequest) -> Any:
+    return decode(request.sizes, "the field 'sizes'") if request.sizes else None
 
 
 def _load(engine: Engine, request: ModelRequest) -> tuple[Model, Any]:

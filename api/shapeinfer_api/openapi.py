@@ -55,7 +55,8 @@ def model_request(form: type, *parameters: dict[str, Any]) -> dict[str, Any]:
         "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
     }
     inputs = query("inputs", 'JSON such as {"x": [1, 3, 64, 32]}, in place of the declared inputs.', type="string")
-    return {"requestBody": {"required": True, "content": content}, "parameters": [inputs, *parameters]}
+    sizes = query("sizes", 'JSON such as {"batch": 1}: numbers for named sizes, in every input.', type="string")
+    return {"requestBody": {"required": True, "content": content}, "parameters": [inputs, sizes, *parameters]}
 
 
 def query(name: str, description: str, **schema: Any) -> dict[str, Any]:

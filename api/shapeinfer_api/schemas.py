@@ -103,6 +103,9 @@ class ModelForm(TypedDict):
     inputs: NotRequired[
         Annotated[str, Field(description="JSON: tensors by input name, in place of the declared ones.", examples=[""])]
     ]
+    sizes: NotRequired[
+        Annotated[str, Field(description="JSON: numbers for named sizes, set after `inputs`.", examples=[""])]
+    ]
 
 
 class ExplainForm(ModelForm):

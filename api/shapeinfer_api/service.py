@@ -32,6 +32,7 @@ _UNWATCHED_BYTES = 1024
 _LONG_WORD = b"a" * 100
 _WORDS_AS_A = re.sub(rb"[\w\\]", b"a", bytes(range(256)))
 _DOWNLOAD_CHUNK_BYTES = 1 << 18
+_TEXT_FIELDS = ("inputs", "sizes")  # every model route takes them, in the form or in the query
 _FLAGS = {"true": True, "1": True, "yes": True, "": True, "false": False, "0": False, "no": False}
 
 
@@ -71,7 +72,7 @@ class Service:
     async def answer_model(
         self, job: Job[ModelRequest], scope: Scope, receive: Receive, options: Collection[str] = ()
     ) -> bytes:
-        """`options` are the query parameters that the job heeds, beside `inputs`."""
+        """`options` are the query parameters that the job heeds, beside `inputs` and `sizes`."""
         async with self._model_request(scope, receive, options) as (request, _):
             return await self._pool.run(job, request, receive)
 
@@ -91,11 +92,11 @@ class Service:
         self, scope: Scope, receive: Receive, options: Collection[str]
     ) -> AsyncIterator[tuple[ModelRequest, Upload]]:
         query = parse_qs(scope["query_string"].decode(errors="replace"), keep_blank_values=True)
-        wire.check_names(query, ("inputs", *options), "query parameter")
+        wire.check_names(query, (*_TEXT_FIELDS, *options), "query parameter")
         layers, summary = _flag(query, "layers"), _flag(query, "summary")
         # Refuse before the upload, which would be in vain. No place is held meanwhile, since an upload may be slow.
         self._pool.check_room()
-        with self._spool.upload(("inputs", "tensor") if "tensor" in options else ("inputs",)) as upload:
+        with self._spool.upload((*_TEXT_FIELDS, "tensor") if "tensor" in options else _TEXT_FIELDS) as upload:
             await self._spool.fill(upload, scope, receive)
             if "model" not in upload.files:
                 raise wire.missing("model")
@@ -111,6 +112,7 @@ class Service:
                 tensors=query.get("tensors"),
                 layers=layers,
                 summary=summary,
+                sizes=_text(query, upload, "sizes").strip() or None,
             )
             yield request, upload
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -13,7 +12,8 @@ from shapeinfer.analysis.sizes import Sizes, accepted_sizes
 from shapeinfer.engine.problem import Problem
 from shapeinfer.engine.state import State
 from shapeinfer.engine.tensor import Tensor
-from shapeinfer.errors import InvalidInputsError, ShapeInferError, quote, suggestion
+from shapeinfer.errors import InvalidInputsError, ShapeInferError
+from shapeinfer.graph.given_sizes import checked_sizes
 from shapeinfer.graph.structure import Structure
 from shapeinfer.graph.walk import Walk
 
@@ -49,19 +49,7 @@ class Program:
         return result
 
     def _checked(self, given: Mapping[str, int]) -> dict[str, int]:
-        listed = ", ".join(self.symbols) or "none"
-        if not isinstance(given, Mapping):
-            raise InvalidInputsError(f"expected a size for each name ({listed}), found {quote(given)}")
-        renamed = {info.original: name for name, info in self.symbols.items() if info.original}
-        sizes = {}
-        for written, size in given.items():
-            name = written if written in self.symbols else renamed.get(written)
-            if name is None:
-                hint = suggestion(str(written), self.symbols)
-                raise InvalidInputsError(f"the model has no size {quote(written)}: its sizes are {listed}{hint}")
-            if isinstance(size, bool) or not hasattr(size, "__index__") or size < 0:
-                raise InvalidInputsError(f"{name}: expected a whole number of at least 0, found {quote(size)}")
-            sizes[name] = operator.index(size)
+        sizes = checked_sizes(given, self.symbols)
         if missing := [name for name in self.symbols if name not in sizes]:
             raise InvalidInputsError(f"expected a size for {', '.join(missing)} too", expected=list(self.symbols))
         return sizes

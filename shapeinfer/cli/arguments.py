@@ -74,6 +74,21 @@ def parse_inputs(arguments: Sequence[str] | None) -> dict[str, Any] | None:
     return inputs or None
 
 
+def parse_sizes(arguments: Sequence[str] | None) -> dict[str, Any] | None:
+    """A model's named sizes, from `NAME=NUMBER,NAME=NUMBER`."""
+    sizes: dict[str, Any] = {}
+    for argument in arguments or ():
+        for pair in argument.strip().removesuffix(",").split(","):
+            name, _, number = (part.strip() for part in pair.rpartition("="))
+            if not name:
+                message = f"expected sizes as NAME=NUMBER, such as batch=1,seq=20, found {quote(argument)}"
+                raise InvalidRequestError(message, expected="NAME=NUMBER", found=argument)
+            if name in sizes:
+                raise InvalidRequestError(f"the size {quote(name)} is given twice", found=argument)
+            sizes[name] = _json_or_text(number)
+    return sizes or None
+
+
 def parse_params(arguments: Sequence[str] | None) -> dict[str, Any]:
     """A layer's parameters, from `NAME=VALUE`. A value is JSON, or else text as an IR file would spell it."""
     params: dict[str, Any] = {}

@@ -14,10 +14,10 @@ import typer
 import shapeinfer
 from shapeinfer import Model, ModelResult, Tensor
 from shapeinfer.analysis.sizes import pinned_sizes
-from shapeinfer.cli.arguments import parse_inputs
+from shapeinfer.cli.arguments import parse_inputs, parse_sizes
 from shapeinfer.cli.exit_status import finish, reported
 from shapeinfer.cli.findings import finding_sections, problem_section, shape_text
-from shapeinfer.cli.options import Json, Strict
+from shapeinfer.cli.options import Json, Sizes, Strict
 from shapeinfer.cli.settings import set_up
 from shapeinfer.cli.terminal import complain, plain, plain_lines, progress, section, table, write_json, write_sections
 from shapeinfer.engine.problem import Problem
@@ -43,6 +43,7 @@ Weights: TypeAlias = Annotated[
 def model(
     file: File,
     inputs: Inputs = None,
+    size: Sizes = None,
     weights: Weights = None,
     tensors: Annotated[
         list[str] | None,
@@ -63,13 +64,14 @@ def model(
 
     \b
     shapeinfer model unet.onnx --input x=1,3,320,320
+    shapeinfer model llama.onnx --size batch=1,seq=1,past=20,total=21
     shapeinfer model face.xml --input N,3,H,W --tensors 'conv*'
     """
     with reported(as_json):
-        given = parse_inputs(inputs)
+        given, numbers = parse_inputs(inputs), parse_sizes(size)
         loaded = _load(file, weights)
         with progress("inferring"):
-            result = loaded.infer(given)
+            result = loaded.infer(given, sizes=numbers)
             problems = result.problems
             if output is not None and result.ok:
                 problems = problems + pinned_sizes(result)
@@ -91,7 +93,12 @@ def model(
 
 
 def sizes(
-    file: File, inputs: Inputs = None, weights: Weights = None, as_json: Json = False, strict: Strict = False
+    file: File,
+    inputs: Inputs = None,
+    size: Sizes = None,
+    weights: Weights = None,
+    as_json: Json = False,
+    strict: Strict = False,
 ) -> None:
     """Say which input sizes a model accepts.
 
@@ -101,10 +108,10 @@ def sizes(
     shapeinfer sizes unet.onnx --input x=N,3,H,W
     """
     with reported(as_json):
-        given = parse_inputs(inputs)
+        given, numbers = parse_inputs(inputs), parse_sizes(size)
         loaded = _load(file, weights)
         with progress("inferring"):
-            answer = loaded.compile(given).sizes()
+            answer = loaded.compile(given, sizes=numbers).sizes()
     _print(answer, answer.problems, as_json)
     finish(answer.problems, strict)
 
@@ -113,6 +120,7 @@ def explain(
     file: File,
     tensor: Annotated[str, typer.Argument(metavar="TENSOR", help="A tensor's name, as `shapeinfer model` lists it.")],
     inputs: Inputs = None,
+    size: Sizes = None,
     weights: Weights = None,
     as_json: Json = False,
     strict: Strict = False,
@@ -123,10 +131,10 @@ def explain(
     shapeinfer explain unet.onnx y --input x=1,3,100,100
     """
     with reported(as_json):
-        given = parse_inputs(inputs)
+        given, numbers = parse_inputs(inputs), parse_sizes(size)
         loaded = _load(file, weights)
         with progress("inferring"):
-            answer = loaded.explain(tensor, given)
+            answer = loaded.explain(tensor, given, sizes=numbers)
     problems = answer.problems
     if answer.mismatch:
         # The explanation already gives this layer's error.

@@ -10,6 +10,10 @@ from typer.core import TyperCommand
 
 Json: TypeAlias = Annotated[bool, typer.Option("--json", help="Print what the HTTP service answers.")]
 Strict: TypeAlias = Annotated[bool, typer.Option("--strict", help="Exit with status 1 on a warning too.")]
+Sizes: TypeAlias = Annotated[
+    list[str] | None,
+    typer.Option("--size", metavar="NAME=NUMBER,...", help="Set named sizes in every input, as in batch=1,seq=20."),
+]
 
 
 def new_app(**settings: Any) -> typer.Typer:

@@ -24,9 +24,14 @@ _MAX_NAME = 80  # remembered expressions hold their names many times over
 _WORD = re.compile(r"[^\W0-9]\w*")
 
 
-def resolve_inputs(ctx: Context, specs: Mapping[str, TensorSpec], fields: Mapping[str, str]) -> list[Tensor]:
-    """The tensors that specs describe, with their symbols entered in `ctx`. `fields` has each one's place in errors."""
-    namer = _Namer(ctx, specs)
+def resolve_inputs(
+    ctx: Context, specs: Mapping[str, TensorSpec], fields: Mapping[str, str], sizes: Mapping[str, int] | None = None
+) -> list[Tensor]:
+    """The tensors that specs describe, with their symbols entered in `ctx`.
+
+    `fields` has each one's place in errors. `sizes` has numbers that take the place of some symbols.
+    """
+    namer = _Namer(ctx, specs, sizes or {})
     tensors = []
     for step in (namer.declare_ranges, namer.tensor):
         for name, spec in specs.items():
@@ -37,6 +42,8 @@ def resolve_inputs(ctx: Context, specs: Mapping[str, TensorSpec], fields: Mappin
                 raise at_input(error, fields[name]) from None
             except TooComplexError:
                 raise at_input(InvalidInputsError("a size's formula is too complex"), fields[name]) from None
+    for name in sizes or ():
+        del state_of(ctx).symbols[name]
     return tensors
 
 
@@ -47,8 +54,9 @@ def at_input(error: ShapeInferError, label: str) -> ShapeInferError:
 
 
 class _Namer:
-    def __init__(self, ctx: Context, specs: Mapping[str, TensorSpec]) -> None:
+    def __init__(self, ctx: Context, specs: Mapping[str, TensorSpec], sizes: Mapping[str, int]) -> None:
         self.ctx = ctx
+        self.sizes = sizes
         self.symbols: dict[str, Expr] = {}  # by the spelling that the request uses
         written = [dim for spec in specs.values() for dim in spec.written()]
         self.texts = {dim for dim in written if isinstance(dim, str)}
@@ -90,8 +98,11 @@ class _Namer:
         self.taken.add(name)
         return name
 
-    def named(self, spelling: str) -> Expr:
-        return self.symbols[spelling] if spelling in self.symbols else self.declare(spelling)
+    def named(self, spelling: str) -> Dim:
+        return self.number_or(self.symbols[spelling] if spelling in self.symbols else self.declare(spelling))
+
+    def number_or(self, name: Expr) -> Dim:
+        return self.sizes.get(str(name), name) if self.sizes else name
 
     def tensor(self, name: str, spec: TensorSpec) -> Tensor:
         if spec.items is not None:
@@ -127,12 +138,12 @@ class _Namer:
         if isinstance(written, Expr):
             return parse(str(written), self.named)
         if written is None:
-            return self.declare(self.unused(hint))
+            return self.number_or(self.declare(self.unused(hint)))
         if match := _RANGE.fullmatch(written):
             low, high = _bounds(match)
             if match["name"]:
                 return self.named(match["name"])
-            return low if low == high else self.declare(self.unused(hint), low, high)
+            return low if low == high else self.number_or(self.declare(self.unused(hint), low, high))
         if written.isidentifier() or written in self.symbols or (from_file and not self.is_formula(written)):
             return self.named(written)
         limits = get_limits()

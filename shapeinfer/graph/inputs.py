@@ -13,10 +13,25 @@ from shapeinfer.engine.records import Retarget
 from shapeinfer.engine.state import State
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.errors import InvalidInputsError, ShapeInferError, quote, suggestion
+from shapeinfer.graph.given_sizes import checked_sizes, require_in_range
 from shapeinfer.graph.structure import Structure
 from shapeinfer.graph.walk import Walk
 
 _MAX_NAMES_SHOWN = 20
+
+
+def walk_request(graph: Structure, inputs: Any, sizes: Any = None) -> Walk:
+    """The inference that a request asks for: its `inputs` replace the declared ones, and then its `sizes` apply."""
+    specs = input_specs(graph, inputs)
+    if sizes is None:
+        return walk_graph(graph, specs)
+    state = State()
+    named = _resolved(state, specs)
+    numbers = checked_sizes(sizes, state.symbols)
+    require_in_range(numbers, state.symbols)
+    walk = walk_graph(graph, specs, sizes=numbers)
+    walk.sizes, walk.named = numbers, named
+    return walk
 
 
 def input_specs(graph: Structure, inputs: Any) -> dict[str, TensorSpec]:
@@ -58,7 +73,7 @@ def _input_name(graph: Structure, written: Any) -> str:
     problem = "say which input is meant" if written == "" else f"the model has no input {quote(written)}"
     message = f"{problem}: its inputs are {listed or 'none'}{suggestion(str(written), names)}"
     if any(written in origin.spec.written() for origin in graph.inputs if origin.spec and isinstance(written, str)):
-        message += f". {quote(written)} is one of their sizes: give an input's whole shape"
+        message += f". {quote(written)} is one of their sizes: set it with --size, or with `sizes`"
     raise InvalidInputsError(message, expected=names, found=written, field="inputs")
 
 
@@ -73,14 +88,19 @@ def spec_at(tensor: Tensor, sizes: Mapping[str, Dim]) -> TensorSpec:
     return TensorSpec(at(tensor.shape), tensor.dtype, at(tensor.value), detail=tensor.detail)
 
 
-def walk_graph(graph: Structure, specs: Mapping[str, TensorSpec], retarget: Retarget | None = None) -> Walk:
+def walk_graph(
+    graph: Structure,
+    specs: Mapping[str, TensorSpec],
+    retarget: Retarget | None = None,
+    *,
+    sizes: Mapping[str, int] | None = None,
+) -> Walk:
     state = State()
     state.retarget = retarget
     state.problems += graph.problems
-    state.inputs_as_declared = _are_as_declared(graph, specs)
-    tensors = resolve_inputs(Context(state), specs, {name: name for name in specs})
+    state.inputs_as_declared = not sizes and _are_as_declared(graph, specs)
     walk = Walk(graph, state, list(graph.initial))
-    walk.given = dict(zip(specs, tensors, strict=True))
+    walk.given = _resolved(state, specs, sizes)
     for origin in graph.inputs:
         if origin.spec and origin.spec.shape == specs[origin.name].shape:
             walk.as_declared.add(origin.name)
@@ -89,6 +109,13 @@ def walk_graph(graph: Structure, specs: Mapping[str, TensorSpec], retarget: Reta
         walk.slots[slot_of[name]] = tensor
     walk.run()
     return walk
+
+
+def _resolved(
+    state: State, specs: Mapping[str, TensorSpec], sizes: Mapping[str, int] | None = None
+) -> dict[str, Tensor]:
+    tensors = resolve_inputs(Context(state), specs, {name: name for name in specs}, sizes)
+    return dict(zip(specs, tensors, strict=True))
 
 
 def _are_as_declared(graph: Structure, specs: Mapping[str, TensorSpec]) -> bool:

@@ -53,6 +53,8 @@ class Walk:
         self.input_slots = {origin.slot for origin in graph.inputs}
         self.given: dict[str, Tensor] = {}  # a whole model's inputs, and the constants that a request replaced
         self.as_declared: set[str] = set()  # those of the inputs that have the shape which the file gives them
+        self.sizes: dict[str, int] = {}  # the sizes that a request gave by name
+        self.named: dict[str, Tensor] = {}  # where there are any, `given` as it was with those names
         self.errors: list[tuple[Node, ShapeInferError]] = []
         self.records: dict[Node, tuple[Record, ...]] = {}
         self.open_ended: dict[Node, tuple[Tensor, ...]] = {}  # all their outputs, read or not
