@@ -10,6 +10,7 @@ from shapeinfer.engine.result import Result
 from shapeinfer.engine.rule import Kind, Rule, rule, rules_in
 from shapeinfer.engine.tensor import Element, Span, Tensor, as_dim
 from shapeinfer.errors import (
+    CannotReshapeError,
     InvalidInputsError,
     InvalidParamsError,
     InvalidRequestError,
@@ -37,6 +38,7 @@ from shapeinfer.single import infer, layer
 __version__ = "0.1.0"
 
 __all__ = [
+    "CannotReshapeError",
     "Context",
     "Dialect",
     "Element",

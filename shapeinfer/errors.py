@@ -7,6 +7,7 @@ from http import HTTPStatus
 from typing import Any, ClassVar
 
 __all__ = [
+    "CannotReshapeError",
     "InvalidInputsError",
     "InvalidParamsError",
     "InvalidRequestError",
@@ -84,6 +85,10 @@ class ShapeMismatchError(ShapeInferError):
 
 class NeedsConcreteError(ShapeInferError):
     code = "needs_concrete"
+
+
+class CannotReshapeError(ShapeInferError):
+    code = "cannot_reshape"
 
 
 class UnreadableModelError(ShapeInferError):
