@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from pathlib import Path
 
 from shapeinfer import ModelResult, Registry
@@ -19,10 +20,19 @@ def _read(source: Source, registry: Registry) -> Graph:
     return read(source, registry)
 
 
+def _serialize(model: object) -> bytes | None:
+    onnx = sys.modules.get("onnx")  # whoever holds a ModelProto has imported it
+    if onnx is None or not isinstance(model, onnx.ModelProto):
+        return None
+    from shapeinfer_onnx.files.live import serialized
+
+    return serialized(model)
+
+
 def _annotate(source: Source, result: ModelResult, destination: Path | None) -> bytes:
     from shapeinfer_onnx.files.annotator import annotate
 
     return annotate(source, result, destination)
 
 
-FORMAT = Format(name="onnx", detect=_detect, read=_read, annotate=_annotate, suffix=".onnx")
+FORMAT = Format(name="onnx", detect=_detect, read=_read, annotate=_annotate, serialize=_serialize, suffix=".onnx")
