@@ -125,6 +125,8 @@ def lowercase(value: Any) -> Any:
 
 def _numbers(value: Any) -> Any:
     """`_number` for each entry of a list. As a validator of the entries, it would take most of a layer's time."""
+    if type(value) is int:
+        return (value,)
     if type(value) is not list and type(value) is not tuple:
         value = split_list(value)
         if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
