@@ -195,14 +195,18 @@ def layer_norm(
 def fused_rms_norm(ctx: Context, params: LayerNormParams, input: Tensor, weight: Tensor | None = None) -> list[Tensor]:
     """Divide by the root mean square of the last axes, whose inverse follows."""
     require_category(input.dtype, FLOAT + COMPLEX)
-    output, statistic = normalize_last_axes(ctx, input, params.normalized_shape, weight)
+    output, statistic = normalize_last_axes(ctx, input, params.normalized_shape, None)
+    if weight is not None:
+        # Only `rms_norm` checks the weight's shape. Here it is just multiplied.
+        output = ops.elementwise(ctx, None, output, weight).with_dtype(input.dtype)
     return [output, statistic.with_dtype(accumulation_dtype(input.dtype))]
 
 
 @aten.rule("rms_norm", kind="normalization", example=_TOKENS)
 def rms_norm(ctx: Context, params: LayerNormParams, input: Tensor, weight: Tensor | None = None) -> Tensor:
     """Divide by the root mean square of the last axes."""
-    return fused_rms_norm(ctx, params, input, weight)[0]
+    require_category(input.dtype, FLOAT + COMPLEX)
+    return normalize_last_axes(ctx, input, params.normalized_shape, weight)[0]
 
 
 class WeightNormParams(Params):
