@@ -2,6 +2,7 @@
 
 from shapeinfer.analysis.program import Program
 from shapeinfer.analysis.result import ModelResult
+from shapeinfer.comparing import diff
 from shapeinfer.dialect import Dialect
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.layer import Layer
@@ -72,6 +73,7 @@ __all__ = [
     "as_dim",
     "builtin_registry",
     "default_registry",
+    "diff",
     "get_limits",
     "hookimpl",
     "infer",

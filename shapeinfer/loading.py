@@ -36,10 +36,10 @@ def load(
     if not isinstance(model, str | os.PathLike | bytes | bytearray | memoryview | Blob):
         return _load_object(model, registry)
     path = Path(model).expanduser() if isinstance(model, str | os.PathLike) else None
-    data = _blob(model)
+    data = blob_of(model)
     if weights is None and path is not None:
         weights = _weights_beside(path)
-    source = Source(data, None if weights is None else _blob(weights), path)
+    source = Source(data, None if weights is None else blob_of(weights), path)
     if not len(data):
         raise UnreadableModelError("the model file is empty")
     failure = None
@@ -88,7 +88,7 @@ def _as_json(value: Any) -> Any:
     raise TypeError(f"found {quote(value)}")
 
 
-def _blob(file: File) -> Blob:
+def blob_of(file: File) -> Blob:
     if isinstance(file, Blob):
         return file
     if isinstance(file, bytes | bytearray | memoryview):

@@ -75,3 +75,8 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model {self.format}, {len(self._graph.nodes)} layers, inputs {list(self.input_names)}>"
+
+
+def origin_of(model: Model) -> tuple[Format, Source]:
+    """A model's format and files, for the core's own use."""
+    return model._format, model._source  # noqa: SLF001  (private so that users don't see them)

@@ -1,5 +1,6 @@
-"""The classes of what `sizes`, `explain`, `summary` and `suggestions` answer, for annotations and `isinstance`."""
+"""The classes that `sizes`, `explain`, `diff`, `summary` and `suggestions` answer with, for annotations."""
 
+from shapeinfer.analysis.diff.report import Diff, Difference
 from shapeinfer.analysis.explanation import Explanation, Mismatch, Step, Trace
 from shapeinfer.analysis.nearest import Suggestion
 from shapeinfer.analysis.pins import Pin
@@ -8,6 +9,8 @@ from shapeinfer.analysis.summary import Summary
 from shapeinfer.shapes.constraints import SymbolInfo
 
 __all__ = [
+    "Diff",
+    "Difference",
     "Explanation",
     "Mismatch",
     "Pin",

@@ -17,6 +17,7 @@ from shapeinfer.graph.graph import Graph
 # Two writes of a small file may come within one tick of the file system's clock, and then look like one.
 # So such a file is read at once, and all that is ever read of it belongs together.
 _MAX_READ_AT_ONCE = 1 << 16
+_CHUNK = 1 << 22
 
 
 class _Version(NamedTuple):
@@ -113,6 +114,16 @@ def require_unchanged(source: Source) -> None:
             blob.read(0, 0)
 
 
+def same_content(one: Source, other: Source) -> bool:
+    """Whether two models' files hold the same bytes."""
+    return _same_bytes(one.data, other.data) and _same_bytes(one.weights or Blob(b""), other.weights or Blob(b""))
+
+
+def _same_bytes(first: Blob, second: Blob) -> bool:
+    starts = range(0, len(first), _CHUNK)
+    return len(first) == len(second) and all(first.read(at, _CHUNK) == second.read(at, _CHUNK) for at in starts)
+
+
 def after_rewriting(source: Source) -> Source:
     """The source of a model that has just been saved over its own file."""
     assert source.data.path is not None
@@ -129,6 +140,7 @@ class Format:
     result's shapes in it; its last argument is where that will be saved, or None for a download.
     `serialize` lets `load` take a framework's object in memory: it gives the bytes that `read` takes, which may leave
     the weights out, or None for any other object. It must tell that without importing the framework.
+    `outputs_by_position` says that callers get the outputs as a tuple, so that their names mean nothing to them.
     """
 
     name: str
@@ -136,5 +148,6 @@ class Format:
     read: Callable[[Source, Any], Graph]  # it is given the Registry, which can't be named here: that holds formats
     annotate: Callable[[Source, ModelResult, Path | None], bytes] | None = None
     serialize: Callable[[object], bytes | None] | None = None
+    outputs_by_position: bool = False
     suffix: str = ""
     plugin: str = "unregistered"

@@ -14,4 +14,4 @@ def _read(source: Source, registry: Registry) -> Graph:
     return read(source, registry)
 
 
-FORMAT = Format(name="pt2", detect=is_archive, read=_read, serialize=serialize, suffix=".pt2")
+FORMAT = Format(name="pt2", detect=is_archive, read=_read, serialize=serialize, outputs_by_position=True, suffix=".pt2")

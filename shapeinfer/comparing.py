@@ -1,0 +1,96 @@
+"""`diff`: reading the two sides of a comparison."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from shapeinfer.analysis.diff.comparison import compare
+from shapeinfer.analysis.diff.interface import Interface
+from shapeinfer.analysis.diff.report import Diff
+from shapeinfer.analysis.result import ModelResult
+from shapeinfer.errors import InvalidRequestError, ShapeInferError
+from shapeinfer.formats.format import Blob, same_content
+from shapeinfer.formats.saved_answer import answer_in, read_answer
+from shapeinfer.loading import blob_of, load
+from shapeinfer.model import Model, origin_of
+from shapeinfer.registry.registry import Registry
+
+_ANSWER_KEYS = ("format", "inputs", "outputs", "symbols")
+
+
+def diff(
+    old: Any, new: Any, inputs: Any = None, *, sizes: Mapping[str, int] | None = None, registry: Registry | None = None
+) -> Diff:
+    """Whether `new` can take the place of `old`, and how they differ in their inputs, outputs and accepted sizes.
+
+    Each is a `Model`, or whatever `load` takes. `old` may also be a saved answer: what `ModelResult.to_json` gives,
+    or a file that holds it. `inputs` replace the declared inputs of both models, and `sizes` narrows the comparison.
+    """
+    with _about("old"):
+        before = _read(old, registry)
+        was = Interface.of(before.infer(inputs)) if isinstance(before, Model) else read_answer(before)
+    with _about("new"):
+        after = _read(new, registry)
+        if not isinstance(after, Model):
+            raise InvalidRequestError("expected a model, found a saved answer, which only OLD may be")
+        result = after.infer(inputs)
+    format, source = origin_of(after)
+    found = compare(was, Interface.of(result), sizes, outputs_by_position=format.outputs_by_position)
+    if found.compatible is not None or was.failure:
+        return found
+
+    # What isn't known of a model is no difference from itself.
+    if was.result is None:
+        assert not isinstance(before, Model)
+        if _gives_answer(result, before):
+            return Diff([], ["what the saved answer leaves open; NEW gives that very answer"])
+    elif isinstance(before, Model):
+        is_same_file = same_content(origin_of(before)[1], source)
+        if is_same_file and _gives_answer(result, was.result.to_json()):
+            return Diff([], [])
+    return found
+
+
+def _read(given: Any, registry: Registry | None) -> Model | Mapping[str, Any]:
+    if isinstance(given, Model):
+        return given
+    if isinstance(given, ModelResult):
+        return given.to_json()
+    if isinstance(given, str | os.PathLike | bytes | bytearray | memoryview | Blob):
+        blob = blob_of(given)
+        if (answer := answer_in(blob)) is not None:
+            return answer
+        if blob.path is None:
+            given = blob  # a pipe can be read only once
+    elif isinstance(given, Mapping) and answer_in(given) is not None:
+        return given
+    return load(given, registry=registry)
+
+
+def _gives_answer(result: ModelResult, saved: Mapping[str, Any]) -> bool:
+    """Whether a result says all that an answer does, down to each tensor that it lists."""
+    answer = result.to_json()
+
+    def findings(of: Mapping[str, Any]) -> tuple[set[str], set[tuple[str, str]]]:
+        unknown = {(p["code"], p["layer"]) for p in of["problems"] if p["code"] != "pinned_size"}
+        return {condition["expr"] for condition in of["conditions"]}, unknown
+
+    return (
+        all(answer[key] == saved[key] for key in _ANSWER_KEYS)
+        and findings(answer) == findings(saved)
+        and all(answer["tensors"].get(name) == tensor for name, tensor in saved.get("tensors", {}).items())
+    )
+
+
+@contextmanager
+def _about(side: str) -> Iterator[None]:
+    """Errors say which of the two they are about."""
+    try:
+        yield
+    except ShapeInferError as error:
+        error.message = f"{side.upper()}: {error.message}"
+        error.field = error.field or side
+        raise
