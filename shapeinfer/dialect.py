@@ -122,6 +122,8 @@ class Dialect:
 
         def infer(ctx: Context, params: Params, x: Tensor, *others: Tensor | None) -> Tensor:
             """A function of each element."""
+            if operation is None and options.get("kind") not in (None, "elementwise", "identity"):
+                return x.with_dtype(dtype or x.dtype)  # it may combine elements, so nothing is said of its axes
             return ops.elementwise(ctx, operation, x, dtype=dtype)
 
         defaults = RuleOptions(kind="elementwise", inputs=["x"], example=example([2, 3, 4]))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Protocol
 
 from shapeinfer.dims import Condition, Predicate, Truth
+from shapeinfer.engine.axis_maps import Described
 from shapeinfer.engine.problem import Problem
 from shapeinfer.engine.records import Record, Retarget
 from shapeinfer.shapes.constraints import Constraints
@@ -19,6 +20,7 @@ class State(Constraints):
         super().__init__()
         self.problems: list[Problem] = []
         self.records: list[Record] = []  # of the layer that is being inferred; the walk takes them from here
+        self.axis_maps: list[Described] | None = None  # a list where an analysis asks how operations treat axes
         self.retarget: Retarget | None = None
         # The formulas equal the runtime's float or 32-bit arithmetic only at sizes where these hold.
         self.exact_while: list[Predicate] = []

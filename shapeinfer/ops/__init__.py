@@ -1,6 +1,7 @@
 """Operations on tensors, shared by every dialect. Each gives the shape, the dtype and, where it can, the value."""
 
 from shapeinfer.ops.attention import attention, key_value_cache, merge_heads, split_heads
+from shapeinfer.ops.axis_maps.recording import each_sample
 from shapeinfer.ops.branches import branch, join, truth_of
 from shapeinfer.ops.broadcasting import expand, meshgrid, repeat_elements, tile
 from shapeinfer.ops.casts import cast
@@ -102,6 +103,7 @@ __all__ = [
     "determinant",
     "dft",
     "diagonal",
+    "each_sample",
     "einsum",
     "elementwise",
     "embed_diagonal",

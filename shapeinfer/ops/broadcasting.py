@@ -10,10 +10,13 @@ from shapeinfer.dims import Dim, eq, if_else
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Span, Tensor, as_dim
 from shapeinfer.ops import positions, summaries, values
+from shapeinfer.ops.axis_maps import moving
+from shapeinfer.ops.axis_maps.recording import described_by
 from shapeinfer.ops.reshaping import view
 from shapeinfer.shapes import Shape
 
 
+@described_by(moving.expand)
 def expand(
     ctx: Context, x: Tensor, target: Sequence[Dim] | None, *, both_ways: bool, minus_one_copies: bool = False
 ) -> Tensor:
@@ -54,6 +57,7 @@ def _with_copied_sizes(ctx: Context, shape: Shape | None, target: Sequence[Dim])
     return sizes
 
 
+@described_by(moving.tile)
 def tile(ctx: Context, x: Tensor, repeats: Sequence[Dim] | None, *, leading_ones: bool = False) -> Tensor:
     """Repeat the tensor along each axis. None is a list of repeats of which not even the length is known.
 

@@ -5,8 +5,11 @@ from __future__ import annotations
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.ops import scalars, summary_arithmetic, values
+from shapeinfer.ops.axis_maps import combining
+from shapeinfer.ops.axis_maps.recording import described_by
 
 
+@described_by(combining.cast)
 def cast(ctx: Context, x: Tensor, dtype: str | None) -> Tensor:
     """The tensor in another dtype. Floats go towards 0."""
     if dtype == x.dtype and dtype is not None:

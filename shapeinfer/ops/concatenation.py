@@ -13,6 +13,8 @@ from shapeinfer.engine.tensor import Element, Tensor, Value
 from shapeinfer.errors import NeedsConcreteError
 from shapeinfer.limits import get_limits
 from shapeinfer.ops import summaries, values
+from shapeinfer.ops.axis_maps import moving
+from shapeinfer.ops.axis_maps.recording import described_by
 from shapeinfer.ops.elementwise import same_shape
 from shapeinfer.ops.promotion import first_dtype
 from shapeinfer.ops.reshaping import squeeze, unsqueeze
@@ -24,6 +26,7 @@ from shapeinfer.shapes import normalize_axis
 _MAX_ADDED = 64
 
 
+@described_by(moving.concat)
 def concat(ctx: Context, inputs: Sequence[Tensor], axis: int) -> Tensor:
     """Join tensors along an axis. They must have one rank, and agree on the other axes."""
     dtype = first_dtype(*inputs)
@@ -67,6 +70,7 @@ def stack(ctx: Context, inputs: Sequence[Tensor], axis: int) -> Tensor:
     return concat(ctx, [unsqueeze(ctx, tensor, [axis]) for tensor in ranked], axis)
 
 
+@described_by(moving.split)
 def split(
     ctx: Context,
     x: Tensor,

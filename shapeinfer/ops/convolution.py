@@ -9,6 +9,8 @@ from shapeinfer import shapes
 from shapeinfer.dims import Dim, eq
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
+from shapeinfer.ops.axis_maps import images
+from shapeinfer.ops.axis_maps.recording import described_by
 from shapeinfer.ops.promotion import first_dtype
 from shapeinfer.ops.windows import image_sizes, stated_sizes
 from shapeinfer.shapes import Shape
@@ -28,6 +30,7 @@ class _Filters(NamedTuple):
     kernel: Shape
 
 
+@described_by(images.convolution)
 def convolution(
     ctx: Context,
     x: Tensor,
@@ -66,6 +69,7 @@ def convolution(
     return Tensor(axes.join(batch, outputs, sizes), dtype)
 
 
+@described_by(images.deformable_convolution)
 def deformable_convolution(
     ctx: Context,
     x: Tensor,
@@ -113,6 +117,7 @@ def deformable_convolution(
     return Tensor(axes.join(batch, outputs, sizes), dtype)
 
 
+@described_by(images.transposed_convolution)
 def transposed_convolution(
     ctx: Context,
     x: Tensor,

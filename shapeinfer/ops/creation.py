@@ -11,8 +11,11 @@ from shapeinfer.engine.context import Context
 from shapeinfer.engine.real import Real
 from shapeinfer.engine.tensor import Element, Span, Tensor, Value, as_dim
 from shapeinfer.ops import float_bounds, positions, reals, scalars, summaries, summary_arithmetic, values
+from shapeinfer.ops.axis_maps import moving
+from shapeinfer.ops.axis_maps.recording import described_by
 
 
+@described_by(moving.size_query)
 def shape_of(ctx: Context, x: Tensor, dtype: str | None = "int64") -> Tensor:
     """A vector whose value is the tensor's shape."""
     if x.shape is None:
@@ -20,12 +23,14 @@ def shape_of(ctx: Context, x: Tensor, dtype: str | None = "int64") -> Tensor:
     return Tensor((len(x.shape),), dtype, x.shape)
 
 
+@described_by(moving.size_query)
 def size_of(ctx: Context, x: Tensor, dtype: str | None = "int64") -> Tensor:
     """A scalar whose value is the number of the tensor's elements."""
     count = ctx.fresh("unknown_rank") if x.shape is None else ctx.product(x.shape)
     return Tensor((), dtype, (count,))
 
 
+@described_by(moving.fill)
 def fill(ctx: Context, shape: Sequence[Dim] | Tensor | None, element: Element | Tensor, dtype: str | None) -> Tensor:
     """A tensor that holds one element throughout.
 

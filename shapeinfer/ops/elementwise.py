@@ -10,6 +10,8 @@ from shapeinfer.dims import Dim, if_else, ne
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Element, Tensor, Value, as_dim
 from shapeinfer.ops import scalars, summary_arithmetic, values
+from shapeinfer.ops.axis_maps import combining
+from shapeinfer.ops.axis_maps.recording import described_by
 from shapeinfer.ops.scalars import Operation
 from shapeinfer.shapes import Shape, broadcast, normalize_axis
 
@@ -33,6 +35,7 @@ def _aligned(tensors: Sequence[Tensor], shape: Shape | None) -> list[Value] | No
     return aligned
 
 
+@described_by(combining.elementwise)
 def elementwise(
     ctx: Context, operation: Operation | None, *inputs: Tensor, dtype: str | Callable[..., str | None] | None = None
 ) -> Tensor:
@@ -93,6 +96,7 @@ def same_shape(ctx: Context, *tensors: Tensor | None, what: str = "the inputs") 
     return shape
 
 
+@described_by(combining.clip)
 def clip(ctx: Context, x: Tensor, low: Tensor | Dim | float | None, high: Tensor | Dim | float | None) -> Tensor:
     """Each element raised to at least `low`, and then lowered to at most `high`.
 
@@ -117,6 +121,7 @@ def glu(ctx: Context, x: Tensor, axis: int = -1) -> Tensor:
     return x.with_size(axis, ctx.exact_div(dims[normalize_axis(axis, len(dims))], 2, "size of the gated axis"))
 
 
+@described_by(combining.where)
 def where(ctx: Context, condition: Tensor, then: Tensor, otherwise: Tensor) -> Tensor:
     """Elements of `then` where the condition holds, and of `otherwise` elsewhere. All three broadcast."""
     dtype = then.dtype or otherwise.dtype

@@ -10,6 +10,8 @@ from shapeinfer.dims import Dim, Expr, if_else
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Element, Tensor, Value, as_dim
 from shapeinfer.ops import positions, summaries, values
+from shapeinfer.ops.axis_maps import moving
+from shapeinfer.ops.axis_maps.recording import described_by
 from shapeinfer.ops.index_checks import check_elements, check_indices, on_axis, report_unchecked
 from shapeinfer.ops.ranking import element_at
 from shapeinfer.ops.reshaping import view
@@ -17,6 +19,7 @@ from shapeinfer.ops.slicing import part_of
 from shapeinfer.shapes import normalize_axis
 
 
+@described_by(moving.gather)
 def gather(
     ctx: Context, x: Tensor, indices: Tensor, axis: int | Tensor, *, batch_dims: int = 0, check: bool = True
 ) -> Tensor:
@@ -109,6 +112,7 @@ def _positions(indices: Tensor, size: int) -> list[int] | None:
     return places or None
 
 
+@described_by(moving.gather_elements)
 def gather_elements(ctx: Context, x: Tensor, indices: Tensor, axis: int, *, check: bool = True) -> Tensor:
     """One element for each index, along an axis. `indices` has the rank of `x`, and gives the output its shape.
 
@@ -137,6 +141,7 @@ def gather_elements(ctx: Context, x: Tensor, indices: Tensor, axis: int, *, chec
     return summaries.moved(ctx, x, dims, sources) if check else x.with_shape(dims)
 
 
+@described_by(moving.gather_nd)
 def gather_nd(ctx: Context, x: Tensor, indices: Tensor, batch_dims: int = 0, *, check: bool = False) -> Tensor:
     """The slices that the index tuples along the last axis of `indices` name.
 
@@ -211,6 +216,7 @@ def scatter_slices(
     return x.without_value() if accumulate else overwritten(x, indices, updates)
 
 
+@described_by(moving.scatter_elements)
 def scatter_elements(
     ctx: Context,
     x: Tensor,
@@ -241,6 +247,7 @@ def scatter_elements(
     return x.without_value() if accumulate else overwritten(x, indices, updates)
 
 
+@described_by(moving.scatter_nd)
 def scatter_nd(
     ctx: Context, x: Tensor, indices: Tensor, updates: Tensor, *, accumulate: bool = False, check: bool = True
 ) -> Tensor:
@@ -287,6 +294,7 @@ def overwritten(x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     return Tensor(x.shape, x.dtype, tuple(elements))
 
 
+@described_by(moving.one_hot)
 def one_hot(
     ctx: Context,
     indices: Tensor,

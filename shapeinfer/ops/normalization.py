@@ -7,11 +7,14 @@ from collections.abc import Sequence
 from shapeinfer.dims import Dim
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
+from shapeinfer.ops.axis_maps import combining, images
+from shapeinfer.ops.axis_maps.recording import described_by
 from shapeinfer.ops.unknown_axes import check_axes
 from shapeinfer.shapes import Shape, broadcast_to, normalize_axis
 from shapeinfer.shapes.axis_layout import CHANNELS_FIRST, axis_layout
 
 
+@described_by(combining.normalize)
 def normalize(ctx: Context, x: Tensor, axes: Sequence[int] | Tensor) -> Tensor:
     """A tensor rescaled along axes, without weights: a softmax, an Lp norm, or a mean and variance normalization.
 
@@ -21,6 +24,7 @@ def normalize(ctx: Context, x: Tensor, axes: Sequence[int] | Tensor) -> Tensor:
     return x.without_value()
 
 
+@described_by(images.batch_norm)
 def batch_norm(
     ctx: Context,
     x: Tensor,
@@ -36,6 +40,7 @@ def batch_norm(
     return _with_channels(x, layout, channels)
 
 
+@described_by(images.instance_norm)
 def instance_norm(
     ctx: Context, x: Tensor, scale: Tensor | None = None, bias: Tensor | None = None, *, layout: str = CHANNELS_FIRST
 ) -> Tensor:
@@ -44,6 +49,7 @@ def instance_norm(
     return batch_norm(ctx, x, scale, bias, layout=layout)
 
 
+@described_by(images.group_norm)
 def group_norm(
     ctx: Context, x: Tensor, scale: Tensor | None, bias: Tensor | None, groups: Dim, *, layout: str = CHANNELS_FIRST
 ) -> Tensor:
@@ -54,6 +60,7 @@ def group_norm(
     return _with_channels(x, layout, channels)
 
 
+@described_by(combining.layer_norm)
 def layer_norm(
     ctx: Context, x: Tensor, scale: Tensor | None, bias: Tensor | None, axis: int, *, broadcast: bool = False
 ) -> tuple[Tensor, Tensor]:

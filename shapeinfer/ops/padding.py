@@ -10,12 +10,15 @@ from shapeinfer.dims import Dim, if_else
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Element, Tensor, Value, as_dim
 from shapeinfer.ops import positions, summaries, values
+from shapeinfer.ops.axis_maps import moving
+from shapeinfer.ops.axis_maps.recording import described_by
 from shapeinfer.ops.unknown_axes import read_axes
 from shapeinfer.shapes import Shape, check_length, is_empty, normalize_axes
 
 PadMode: TypeAlias = Literal["constant", "edge", "reflect", "symmetric", "wrap"]
 
 
+@described_by(moving.pad)
 def pad(
     ctx: Context,
     x: Tensor,

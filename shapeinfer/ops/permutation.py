@@ -9,12 +9,15 @@ from shapeinfer.dims import Dim, eq
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.ops import positions, summaries, values
+from shapeinfer.ops.axis_maps import images, moving
+from shapeinfer.ops.axis_maps.recording import described_by
 from shapeinfer.ops.slicing import Cut, slice_axes
 from shapeinfer.ops.unknown_axes import check_axes, one_of, peek_axes
 from shapeinfer.shapes import Shape, check_length, normalize_axes, normalize_axis
 from shapeinfer.shapes.axis_layout import axis_layout
 
 
+@described_by(moving.transpose)
 def transpose(ctx: Context, x: Tensor, order: Sequence[int] | Tensor | None = None) -> Tensor:
     """Put the axes in another order: axis `i` of the output is axis `order[i]` of the input.
 
@@ -84,6 +87,7 @@ def shuffle_channels(ctx: Context, x: Tensor, groups: Dim, axis: int = 1) -> Ten
     return x.without_value()
 
 
+@described_by(images.moved_blocks)
 def depth_to_space(ctx: Context, x: Tensor, block: Dim, spatial: int = 2, *, layout: str | None = None) -> Tensor:
     """Move blocks of channels into the spatial axes, each of which grows `block` times.
 
@@ -101,6 +105,7 @@ def depth_to_space(ctx: Context, x: Tensor, block: Dim, spatial: int = 2, *, lay
     return x.with_shape(shape)
 
 
+@described_by(images.moved_blocks)
 def space_to_depth(ctx: Context, x: Tensor, block: Dim, spatial: int = 2, *, layout: str | None = None) -> Tensor:
     """Move blocks of the spatial axes into the channels. It undoes `depth_to_space`, and takes the same arguments."""
     dims = _image_dims(ctx, x, spatial, layout)

@@ -8,12 +8,15 @@ from shapeinfer import shapes
 from shapeinfer.dims import Dim
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
+from shapeinfer.ops.axis_maps import images
+from shapeinfer.ops.axis_maps.recording import described_by
 from shapeinfer.ops.windows import image_sizes, listed_rank, stated_sizes
 from shapeinfer.shapes.axis_layout import CHANNELS_FIRST, axis_layout
 from shapeinfer.shapes.convolution import PerAxis, Window, slide, spell_out, spread
 from shapeinfer.shapes.windows import Rounding, TooSmall
 
 
+@described_by(images.pool)
 def pool(
     ctx: Context,
     x: Tensor,
@@ -50,6 +53,7 @@ def reduce_window(
     return x.with_shape(slide(ctx, ctx.dims(x, rank), kernel, window, too_small=too_small))
 
 
+@described_by(images.adaptive_pool)
 def adaptive_pool(
     ctx: Context, x: Tensor, output_size: int | Sequence[Dim | None] | Tensor, *, layout: str = CHANNELS_FIRST
 ) -> Tensor:

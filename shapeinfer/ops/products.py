@@ -13,6 +13,8 @@ from shapeinfer.engine.context import Context
 from shapeinfer.engine.state import state_of
 from shapeinfer.engine.tensor import Element, Tensor, Value, as_dim
 from shapeinfer.ops import values
+from shapeinfer.ops.axis_maps import combining
+from shapeinfer.ops.axis_maps.recording import described_by
 from shapeinfer.ops.index_checks import require_between
 from shapeinfer.ops.promotion import first_dtype
 from shapeinfer.ops.scalars import compute, convert
@@ -24,6 +26,7 @@ _MAX_FOLDED_PRODUCTS = 128
 _EXACT_FLOATS = 1 << 24  # a float32 holds every whole number up to this
 
 
+@described_by(combining.matrix_product)
 def matrix_product(
     ctx: Context,
     a: Tensor,
@@ -199,6 +202,7 @@ def _sizes_by_role(shape: Shape, batch: Sequence[int], summed: Sequence[int]) ->
     return batch_sizes, summed_sizes, other_sizes
 
 
+@described_by(combining.einsum)
 def einsum(ctx: Context, operands: Sequence[Tensor], equation: str) -> Tensor:
     """Einstein summation, as NumPy's `einsum` gives it.
 

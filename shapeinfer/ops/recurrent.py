@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from shapeinfer.dims import Dim
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
+from shapeinfer.ops.axis_maps import combining
+from shapeinfer.ops.axis_maps.recording import described_by
 from shapeinfer.ops.promotion import first_dtype
 from shapeinfer.shapes import Shape
 from shapeinfer.shapes.sequence_layout import sequence_pattern
@@ -14,6 +16,7 @@ from shapeinfer.shapes.sequence_layout import sequence_pattern
 _STATE_NAMES = ("hidden_state", "cell_state")
 
 
+@described_by(combining.rnn)
 def rnn(
     ctx: Context,
     x: Tensor,

@@ -9,6 +9,8 @@ from typing import Literal, TypeAlias
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Element, Enclosure, Tensor, Value
 from shapeinfer.ops import scalars, summary_arithmetic, values
+from shapeinfer.ops.axis_maps import combining
+from shapeinfer.ops.axis_maps.recording import described_by
 from shapeinfer.ops.creation import fill
 from shapeinfer.ops.ranking import ranked
 from shapeinfer.ops.reshaping import view
@@ -24,6 +26,7 @@ _NORMS = ("l1_norm", "l2_norm", "sum_of_squares")
 _NEUTRAL = {"add": 0, "multiply": 1}
 
 
+@described_by(combining.reduce)
 def reduce(
     ctx: Context,
     x: Tensor,
@@ -104,6 +107,7 @@ def _reduced_elements(ctx: Context, elements: Sequence[Element], operation: Redu
     return functools.reduce(lambda a, b: scalars.compute(ctx, join, (a, b), dtype), elements)
 
 
+@described_by(combining.arg_reduce)
 def arg_reduce(
     ctx: Context,
     x: Tensor,
@@ -149,6 +153,7 @@ def _best_index(ctx: Context, elements: Value, operation: str, last: bool) -> El
     return len(elements) - 1 - best.position
 
 
+@described_by(combining.accumulate)
 def accumulate(
     ctx: Context,
     x: Tensor,

@@ -14,6 +14,8 @@ from shapeinfer.engine.records import ReshapeTarget
 from shapeinfer.engine.state import state_of
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.limits import get_limits
+from shapeinfer.ops.axis_maps import moving
+from shapeinfer.ops.axis_maps.recording import described_by
 from shapeinfer.ops.branches import join
 from shapeinfer.ops.unknown_axes import EmptyAxes, count_axes, one_of, read_axes, without_one_of
 from shapeinfer.shapes import Shape, normalize_axes, normalize_axis
@@ -26,6 +28,7 @@ def view(x: Tensor, shape: Sequence[Dim] | None) -> Tensor:
     return Tensor(tuple(shape), x.dtype, x.content)
 
 
+@described_by(moving.reshape)
 def reshape(
     ctx: Context, x: Tensor, target: Sequence[Dim | None] | None, *, zero_copies: bool, skip_zeros: bool = False
 ) -> Tensor:
@@ -43,6 +46,7 @@ def reshape(
     return view(x, shapes.reshape(ctx, x.shape, target, zero_copies=zero_copies, skip_zeros=skip_zeros))
 
 
+@described_by(moving.regrouping)
 def flatten(ctx: Context, x: Tensor, axis: int = 0, end_axis: int = -1) -> Tensor:
     """Merge the axes from `axis` to `end_axis`, both included, into one."""
     if x.shape is None:
@@ -50,6 +54,7 @@ def flatten(ctx: Context, x: Tensor, axis: int = 0, end_axis: int = -1) -> Tenso
     return view(x, shapes.merge_axes(ctx, x.shape, axis, end_axis))
 
 
+@described_by(moving.regrouping)
 def flatten_to_matrix(ctx: Context, x: Tensor, axis: int = 1) -> Tensor:
     """A matrix whose rows are the axes before `axis`, and whose columns are the rest.
 
@@ -63,6 +68,7 @@ def flatten_to_matrix(ctx: Context, x: Tensor, axis: int = 1) -> Tensor:
     return view(x, (ctx.product(x.shape[:axis]), ctx.product(x.shape[axis:])))
 
 
+@described_by(moving.regrouping)
 def squeeze(
     ctx: Context,
     x: Tensor,
@@ -125,6 +131,7 @@ def _squeezed_somewhere(ctx: Context, shape: Shape, axes: Tensor, keeps_others: 
     return without_one_of(ctx, shape, candidates, axes)
 
 
+@described_by(moving.regrouping)
 def unsqueeze(ctx: Context, x: Tensor, axes: Sequence[int] | Tensor | None) -> Tensor:
     """Insert axes of size 1 at these positions of the output, which must differ.
 
@@ -157,6 +164,7 @@ def _unsqueezed_somewhere(ctx: Context, shape: Shape, axes: Tensor) -> Shape | N
     return tuple(sizes)
 
 
+@described_by(moving.regrouping)
 def unflatten(ctx: Context, x: Tensor, axis: int, sizes: Sequence[Dim]) -> Tensor:
     """Make several axes of one. One of their `sizes` may be -1, and takes what is left."""
     if x.shape is None:

@@ -13,6 +13,8 @@ from shapeinfer.engine.real import Accuracy, Real
 from shapeinfer.engine.tensor import Element, Tensor
 from shapeinfer.errors import InvalidInputsError
 from shapeinfer.ops import reals
+from shapeinfer.ops.axis_maps import images
+from shapeinfer.ops.axis_maps.recording import described_by
 from shapeinfer.ops.reals import Rounding
 from shapeinfer.ops.scalars import compute
 from shapeinfer.ops.values import unknown_sizes
@@ -50,6 +52,7 @@ def scaled_size(
     return ctx.fresh("rounding") if product is None else product
 
 
+@described_by(images.resize)
 def resize(
     ctx: Context,
     x: Tensor,
@@ -124,6 +127,7 @@ def _default_axes(ctx: Context, x: Tensor, layout: str | None) -> Sequence[int]:
     return roles.spatial_axes(len(ctx.dims(x, roles.rank, min_rank=roles.other_axes)))
 
 
+@described_by(images.grid_sample)
 def grid_sample(ctx: Context, x: Tensor, grid: Tensor, *, layout: str = CHANNELS_FIRST) -> Tensor:
     """Sample `x` at the places that a grid holds.
 
@@ -152,6 +156,7 @@ def grid_sample(ctx: Context, x: Tensor, grid: Tensor, *, layout: str = CHANNELS
     return x.with_shape(roles.join(batch, image.channels, spatial))
 
 
+@described_by(images.affine_grid)
 def affine_grid(ctx: Context, theta: Tensor, size: Sequence[Dim] | Tensor) -> Tensor:
     """The grid of an affine map, as `grid_sample` takes it.
 

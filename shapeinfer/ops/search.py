@@ -8,6 +8,8 @@ from shapeinfer.dims import Dim, Expr
 from shapeinfer.engine.context import Context, site_of
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.ops import summary_arithmetic, values
+from shapeinfer.ops.axis_maps import combining
+from shapeinfer.ops.axis_maps.recording import described_by
 from shapeinfer.ops.creation import counted
 from shapeinfer.ops.indexing import gather
 from shapeinfer.ops.ranking import ranked
@@ -41,6 +43,7 @@ def top_k(
     return x.with_size(axis, k)
 
 
+@described_by(combining.top_k_with_indices)
 def top_k_with_indices(
     ctx: Context,
     x: Tensor,

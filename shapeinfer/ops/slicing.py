@@ -10,6 +10,8 @@ from shapeinfer.dims import Dim
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor, Value
 from shapeinfer.ops import positions, summaries, values
+from shapeinfer.ops.axis_maps import moving
+from shapeinfer.ops.axis_maps.recording import described_by
 from shapeinfer.shapes import normalize_axes
 from shapeinfer.shapes.constraints import Cause
 
@@ -33,6 +35,7 @@ class Cut(NamedTuple):
     unknown: Cause | None = None
 
 
+@described_by(moving.slice_axes)
 def slice_axes(ctx: Context, x: Tensor, cuts: Mapping[int, Cut], *, keep_first: bool = False) -> Tensor:
     """Cut some axes, counted from the start, as Python does. For `keep_first`, see `shapes.slice_range`."""
     if x.shape is None:

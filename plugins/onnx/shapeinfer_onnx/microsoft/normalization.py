@@ -206,6 +206,7 @@ def softmax(ctx: Context, params: LastAxisParams, x: Tensor, *scales: Tensor | N
 
 microsoft.unary(
     "BiasSoftmax",
+    kind="normalization",
     inputs=["data", "bias"],
     summary="Add a bias, then apply softmax.",
     example=example([2, 4, 8], [2, 1, 8], is_inner_broadcast=1),
@@ -213,6 +214,7 @@ microsoft.unary(
 )
 microsoft.unary(
     "QOrderedLayerNormalization",
+    kind="normalization",
     dtype="int8",
     inputs=["X", "scale_X", "scale", "B?", "scale_Y"],
     summary="LayerNormalization on int8.",
@@ -224,6 +226,7 @@ microsoft.unary(
 onnx.unary(
     "MeanVarianceNormalization",
     since=1,
+    kind="normalization",
     summary="Normalize each channel or image.",
     example=example([1, 3, 8, 8]),
     ignored=["across_channels", "normalize_variance"],

@@ -36,6 +36,9 @@ def attention(
     """Scaled dot-product attention. Further outputs hold the keys and values so far, and the scores."""
     dtype = ops.first_dtype(query, key)  # the values may have another
     output_count = 1 if past_key is None else 3
+    batched = [query, key, value, past_key, past_value, nonpad_kv_seqlen]
+    if attn_mask is not None and attn_mask.rank == 4:
+        batched.append(attn_mask)
     rank = query.rank or key.rank or value.rank
     if rank is not None:
         query = _by_stated_heads(ctx, query, params.q_num_heads, "the query", "q_num_heads", rank)
@@ -51,6 +54,7 @@ def attention(
     elif rank == 3:
         output = ops.merge_heads(ctx, output)
     outputs = [output.with_dtype(dtype), keys.with_dtype(dtype), values, scores.with_dtype(dtype)]
+    ops.each_sample(ctx, outputs, batched)
     return wanted(ctx, outputs, output_count)
 
 

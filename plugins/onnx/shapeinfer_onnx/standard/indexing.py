@@ -103,4 +103,7 @@ def triangle(ctx: Context, params: Params, x: Tensor, k: Tensor | None = None) -
     if k is not None:
         ctx.one_element(k, "k")
     ctx.require_rank(x, min_rank=2)
-    return x.without_value()
+    y = x.without_value()
+    if x.rank != 2:
+        ops.each_sample(ctx, [y], [x])
+    return y

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example
 from shapeinfer.params import Count, Flag, Int, Ints
+from shapeinfer.shapes import normalize_axis
 from shapeinfer_onnx.attribute_types import FirstAxisParams, LastAxisParams
 from shapeinfer_onnx.dialects import onnx
 from shapeinfer_onnx.element_types import StashType
@@ -22,27 +23,17 @@ def softmax(ctx: Context, params: LastAxisParams, x: Tensor) -> Tensor:
     return ops.normalize(ctx, x, [params.axis])
 
 
-onnx.variant(
-    softmax,
-    "Softmax",
-    since=1,
-    summary="Exponentials that add up to 1 over the axes from `axis` on.",
-    params=SecondAxisParams,
-)
-onnx.variant(
-    softmax,
-    "LogSoftmax",
-    since=1,
-    summary="The logarithm of the softmax over the axes from `axis` on.",
-    params=SecondAxisParams,
-)
+@onnx.rule("Softmax", since=1, kind="normalization", example=example([2, 10]))
+def softmax_1(ctx: Context, params: SecondAxisParams, x: Tensor) -> Tensor:
+    """Exponentials that add up to 1 over the axes from `axis` on."""
+    axes = () if x.rank is None else range(normalize_axis(params.axis, x.rank), x.rank)
+    return ops.normalize(ctx, x, axes)
+
+
+onnx.variant(softmax_1, "LogSoftmax", since=1, summary="The logarithm of the softmax over the axes from `axis` on.")
 onnx.variant(softmax, "LogSoftmax", since=13, summary="The logarithm of the softmax along an axis.")
 onnx.variant(
-    softmax,
-    "Hardmax",
-    since=1,
-    summary="1 for the first maximum over the axes from `axis` on, and 0 elsewhere.",
-    params=SecondAxisParams,
+    softmax_1, "Hardmax", since=1, summary="1 for the first maximum over the axes from `axis` on, and 0 elsewhere."
 )
 onnx.variant(softmax, "Hardmax", since=13, summary="1 for the first maximum along an axis, and 0 elsewhere.")
 onnx.variant(softmax, "LpNormalization", since=1, summary="Divide by the Lp norm along an axis.", ignored=["p"])
@@ -155,7 +146,7 @@ def rms_normalization(ctx: Context, params: LayerNormParams, x: Tensor, scale: T
 def local_response_normalization(ctx: Context, params: Params, x: Tensor) -> Tensor:
     """Normalize each element by its neighbours in other channels."""
     ctx.require_rank(x, min_rank=2)
-    return x.without_value()
+    return ops.normalize(ctx, x, [1])
 
 
 class MeanVarianceParams(Params):
@@ -167,5 +158,6 @@ class MeanVarianceParams(Params):
 @onnx.rule("MeanVarianceNormalization", since=9, kind="normalization", example=example([2, 3, 8, 8]))
 def mean_variance_normalization(ctx: Context, params: MeanVarianceParams, x: Tensor) -> Tensor:
     """Normalize to a mean of 0 and a variance of 1 over some axes."""
-    # The default axes are not checked, so that they serve any rank.
-    return ops.normalize(ctx, x, params.axes if "axes" in params.model_fields_set else ())
+    if "axes" not in params.model_fields_set:
+        return x.without_value()  # the default axes are not checked, so that they serve any rank
+    return ops.normalize(ctx, x, params.axes)

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from shapeinfer import Context, Params, Tensor, dtypes
+from shapeinfer import Context, Params, Tensor, dtypes, ops
 from shapeinfer.dialect import constant, example, typed
 from shapeinfer.dims import Dim, ceil_div, eq
 from shapeinfer.params import Count, Int, Size, Sizes
@@ -50,6 +50,14 @@ def _check_scale(ctx: Context, params: QuantizeParams, x: Tensor, scale: Tensor,
         ctx.require_shape(zero_point, scale.shape, "the zero point")
 
 
+def _rescaled(ctx: Context, params: QuantizeParams, x: Tensor, scale: Tensor) -> Tensor:
+    """The input, with one scale or with those along the axis."""
+    if scale.shape in ((), (1,)) and not params.block_size:
+        return ops.elementwise(ctx, None, x)
+    has_axis = x.rank is not None and -x.rank <= params.axis < x.rank
+    return ops.normalize(ctx, x, [params.axis]) if has_axis and not params.block_size else x
+
+
 @onnx.rule("QuantizeLinear", since=10, kind="elementwise", example=example([2, 3, 4], [3], typed("int8", 3)))
 def quantize(
     ctx: Context, params: QuantizeParams, x: Tensor, scale: Tensor, zero_point: Tensor | None = None
@@ -57,7 +65,7 @@ def quantize(
     """Quantize to the dtype of the zero point, or `output_dtype`; by default, uint8."""
     _check_scale(ctx, params, x, scale, zero_point)
     default_dtype = "uint8" if zero_point is None else zero_point.dtype
-    return x.with_dtype(params.output_dtype or default_dtype)
+    return _rescaled(ctx, params, x, scale).with_dtype(params.output_dtype or default_dtype)
 
 
 @onnx.rule("DequantizeLinear", since=10, kind="elementwise", example=example(typed("int8", 2, 3, 4), [3]))
@@ -68,7 +76,7 @@ def dequantize(
     _check_scale(ctx, params, x, scale, zero_point)
     only_float32 = ctx.version is not None and ctx.version < 19
     default_dtype = "float32" if only_float32 else scale.dtype
-    return x.with_dtype(params.output_dtype or default_dtype)
+    return _rescaled(ctx, params, x, scale).with_dtype(params.output_dtype or default_dtype)
 
 
 @onnx.rule("DynamicQuantizeLinear", since=11, kind="elementwise", example=example([2, 3]), outputs=3)

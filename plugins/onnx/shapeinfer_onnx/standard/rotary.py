@@ -44,4 +44,6 @@ def rotary_embedding(
         ops.require_between(ctx, position_ids, 0, cache[0] - 1, "the positions must lie within the caches")
     ctx.require_shape(cos_cache, cache, "cos_cache")
     ctx.require_shape(sin_cache, cache, "sin_cache")
-    return x.without_value()
+    y = x.without_value()
+    ops.each_sample(ctx, [y], [x, cos_cache, sin_cache] if position_ids is None else [x, position_ids])
+    return y

@@ -40,7 +40,10 @@ def _transformed(ctx: Context, params: DFTParams, x: Tensor, dft_length: Tensor 
         axes = [axis]
     lengths = None if dft_length is None else [ctx.size(dft_length, "dft_length", min=1)]
     y = ops.dft(ctx, signal, axes, lengths, inverse=params.inverse, onesided=params.onesided)
-    return _with_parts(y, 1 if is_real else 2)
+    y = _with_parts(y, 1 if is_real else 2)
+    if axis:
+        ops.each_sample(ctx, [y], [x])
+    return y
 
 
 @onnx.rule("DFT", since=20, kind="other", example=example([2, 400, 1], onesided=1))
@@ -76,15 +79,18 @@ def stft(
 ) -> Tensor:
     """The Fourier transform of each frame of a signal: `[batch, frames, bins, 2]`."""
     # PyTorch exports a real signal without its last axis, and onnxruntime runs that.
+    samples = signal
     if signal.rank != 2:
-        signal = _without_parts(ctx, signal.with_shape(ctx.dims(signal, 3, what="the signal")))
-    _, length = ctx.dims(signal, 2)
+        samples = _without_parts(ctx, signal.with_shape(ctx.dims(signal, 3, what="the signal")))
+    _, length = ctx.dims(samples, 2)
     frame = length if window is None else ctx.dims(window, 1, what="the window")[0]
     if frame_length is not None:
         stated = ctx.size(frame_length, "frame_length", min=1)
         frame = stated if window is None else ctx.merge(frame, stated, "the window must be as long as a frame")
     step = ctx.size(frame_step, "frame_step", min=1)
-    return _with_parts(ops.stft(ctx, signal, frame, step, onesided=params.onesided, frames_first=True), 2)
+    y = _with_parts(ops.stft(ctx, samples, frame, step, onesided=params.onesided, frames_first=True), 2)
+    ops.each_sample(ctx, [y], [signal])
+    return y
 
 
 class OutputTypeParams(Params):

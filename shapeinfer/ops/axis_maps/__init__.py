@@ -1,0 +1,1 @@
+"""How each operation treats its axes; see `engine/axis_maps.py`. `reshape` declines a layer that doesn't say."""
