@@ -11,20 +11,25 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from shapeinfer.dims import Dim
+from shapeinfer.dims.operations import Operation
 from shapeinfer.errors import shorten
 
 __all__ = [
     "AxisSize",
     "Edit",
     "Grid",
+    "InBranch",
     "InlineBranch",
     "Listed",
+    "Operation",
+    "Rearranged",
     "Remove",
     "Repeated",
     "SetConstant",
     "SetOperand",
     "SetShape",
     "SetTarget",
+    "Value",
 ]
 
 
@@ -68,17 +73,46 @@ class Grid:
 class Repeated:
     """A tensor of the model, whole, so many `times` along each axis. More entries than axes add leading axes.
 
-    `offset` is added to the result, as when each sample's copy of an index must point at that sample.
+    With `part`, only the leading corner of that shape is repeated. A format must refuse a constant that doesn't
+    consist of copies of that corner. The result is taken `modulo` a vector along its last axis, and then `offset` is
+    added, as when each sample's copy of an index must point at that sample.
     """
 
     tensor: str
     times: tuple[Dim, ...]
     offset: Grid | None = None
+    part: tuple[int, ...] | None = None
+    modulo: tuple[Dim, ...] | None = None
 
     def __str__(self) -> str:
         counts = [f"{count} times along axis {axis}" for axis, count in enumerate(self.times) if count != 1]
-        text = f"{self.tensor} repeated {' and '.join(counts) or 'once'}"
+        text = self.tensor if self.part is None else f"the first {_list_text(self.part)} of {self.tensor}"
+        if counts:
+            text += f" repeated {' and '.join(counts)}"
+        if self.modulo is not None:
+            text += f", modulo {_list_text(self.modulo)}"
         return text if self.offset is None else f"{text}, plus {self.offset}"
+
+
+@dataclass(frozen=True)
+class Rearranged:
+    """A tensor reshaped to `split`, with its axes put in `order`, and reshaped to `shape`. None skips a reshape.
+
+    0 and -1 mean what they do in `SetTarget`.
+    """
+
+    source: str | Repeated
+    split: tuple[Dim, ...] | None
+    order: tuple[int, ...]
+    shape: tuple[Dim, ...] | None
+
+    def __str__(self) -> str:
+        split = "" if self.split is None else f" reshaped to {_list_text(self.split)},"
+        shape = "" if self.shape is None else f", reshaped to {_list_text(self.shape)}"
+        return f"{self.source}{split} transposed by {_list_text(self.order)}{shape}"
+
+
+Value: TypeAlias = Listed | Grid | Repeated | Rearranged
 
 
 @dataclass(frozen=True)
@@ -94,7 +128,10 @@ class SetShape:
 
 @dataclass(frozen=True)
 class SetTarget:
-    """Give a reshape another target, in which 0 copies the input's size and -1 is what remains."""
+    """Give a reshape another target, in which 0 copies the input's size and -1 is what remains.
+
+    Any other layer that only regroups its first input's elements, such as a squeeze, becomes a reshape.
+    """
 
     layer: str
     target: tuple[Dim, ...]
@@ -113,7 +150,7 @@ class SetOperand:
 
     layer: str
     index: int
-    value: Listed | Grid | Repeated
+    value: Value
     sizes: Mapping[str, AxisSize] = field(default_factory=dict)
     role: str | None = None
 
@@ -153,7 +190,19 @@ class Remove:
         return f"{self.layer} is removed, since nothing reads it any more"
 
 
-Edit: TypeAlias = SetShape | SetTarget | SetOperand | SetConstant | InlineBranch | Remove
+@dataclass(frozen=True)
+class InBranch:
+    """An edit inside one of a layer's branches."""
+
+    layer: str
+    body: int
+    edit: Edit
+
+    def __str__(self) -> str:
+        return f"in branch {self.body} of {self.layer}, {self.edit}"
+
+
+Edit: TypeAlias = SetShape | SetTarget | SetOperand | SetConstant | InlineBranch | Remove | InBranch
 
 
 def _list_text(items: Iterable[object]) -> str:

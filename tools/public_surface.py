@@ -27,6 +27,7 @@ MODULES = (
     "shapeinfer.dialect",
     "shapeinfer.dims",
     "shapeinfer.dtypes",
+    "shapeinfer.edits",
     "shapeinfer.errors",
     "shapeinfer.formats",
     "shapeinfer.formats.ir",
