@@ -59,6 +59,10 @@ def model_request(form: type, *parameters: dict[str, Any]) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": content}, "parameters": [inputs, sizes, *parameters]}
 
 
+def form_request(form: type) -> dict[str, Any]:
+    return {"requestBody": {"required": True, "content": {"multipart/form-data": _schema(form)}}}
+
+
 def query(name: str, description: str, **schema: Any) -> dict[str, Any]:
     return {"name": name, "in": "query", "description": description, "schema": schema}
 

@@ -13,7 +13,7 @@ from shapeinfer import UnknownDomainError, UnknownTypeError
 from shapeinfer.registry import plugin_list, type_details, type_list
 from shapeinfer_api import examples, jobs, metrics, schemas
 from shapeinfer_api.failures import Failure, failure_of
-from shapeinfer_api.openapi import WORK_ERRORS, answers, json_request, model_request, query
+from shapeinfer_api.openapi import WORK_ERRORS, answers, form_request, json_request, model_request, query
 from shapeinfer_api.service import AnnotatedFile, Service
 from shapeinfer_api.wire import encode
 
@@ -83,6 +83,11 @@ def _add_model_routes(app: FastAPI, service: Service) -> None:
     async def explain_tensor(request: Request) -> Response:
         """Where each dim of a tensor comes from, or where the two sides of a mismatch parted."""
         return _json(await service.answer_model(jobs.explain_tensor, request.scope, request.receive, ("tensor",)))
+
+    @app.post("/v1/models/diff", **_work("models", schemas.DiffAnswer, form_request(schemas.DiffForm)))
+    async def diff_models(request: Request) -> Response:
+        """Whether a new model can take the place of an old one. It answers 200 either way: see `compatible`."""
+        return _json(await service.answer_diff(request.scope, request.receive))
 
     @app.post("/v1/models/annotate", **_work("models", "application/octet-stream", plain))
     async def annotate_model() -> Response:

@@ -112,6 +112,15 @@ class ExplainForm(ModelForm):
     tensor: NotRequired[Annotated[str, Field(description="A tensor or a layer, if not in the query.", examples=[""])]]
 
 
+class DiffForm(TypedDict):
+    old: Annotated[_File, Field(description="A model, or a saved answer of /v1/models/infer.")]
+    new: Annotated[_File, Field(description="The model that is to take its place.")]
+    old_weights: NotRequired[Annotated[_File, Field(description="An IR's .bin.")]]
+    new_weights: NotRequired[Annotated[_File, Field(description="An IR's .bin.")]]
+    inputs: NotRequired[Annotated[str, Field(description="JSON: tensors by input name, for both.", examples=[""])]]
+    sizes: NotRequired[Annotated[str, Field(description="JSON: compare only at these named sizes.", examples=[""])]]
+
+
 class Tensor(TypedDict):
     shape: list[Dim] | None
     dtype: str | None
@@ -290,6 +299,26 @@ class ExplainAnswer(TypedDict):
     suggestions: list[Suggestion]
     problems: list[Problem]
     text: str
+
+
+class DiffExample(TypedDict):
+    sizes: dict[str, int]
+    inputs: dict[str, list[int]]
+
+
+class Difference(TypedDict):
+    kind: str
+    breaks: Annotated[bool | None, Field(description="Whether it breaks a caller; null where that is undecided.")]
+    message: str
+    side: Literal["input", "output"] | None
+    name: str | None
+    example: DiffExample | None
+
+
+class DiffAnswer(TypedDict):
+    compatible: Annotated[bool | None, Field(description="Null where it can't be decided.")]
+    differences: list[Difference]
+    notes: Annotated[list[str], Field(description="What was not compared.")]
 
 
 class TypeEntry(TypedDict):

@@ -13,7 +13,7 @@ from starlette.types import Receive, Scope, Send
 
 from shapeinfer import Registry
 from shapeinfer.errors import quote
-from shapeinfer_api import jobs, wire
+from shapeinfer_api import diff, jobs, wire
 from shapeinfer_api.failures import Failure
 from shapeinfer_api.jobs import Engine, Job, ModelRequest
 from shapeinfer_api.logs import RequestLog
@@ -75,6 +75,18 @@ class Service:
         """`options` are the query parameters that the job heeds, beside `inputs` and `sizes`."""
         async with self._model_request(scope, receive, options) as (request, _):
             return await self._pool.run(job, request, receive)
+
+    async def answer_diff(self, scope: Scope, receive: Receive) -> bytes:
+        query = parse_qs(scope["query_string"].decode(errors="replace"), keep_blank_values=True)
+        wire.check_names(query, _TEXT_FIELDS, "query parameter")
+        self._pool.check_room()
+        with self._spool.upload(_TEXT_FIELDS, diff.FILE_FIELDS) as upload:
+            await self._spool.fill(upload, scope, receive)
+            for field in ("old", "new"):
+                if field not in upload.files:
+                    raise wire.missing(field)
+            inputs, sizes = _text(query, upload, "inputs").strip(), _text(query, upload, "sizes").strip()
+            return await self._pool.run(diff.diff_models, diff.DiffRequest(upload.files, inputs, sizes), receive)
 
     async def send_annotated(self, scope: Scope, receive: Receive, send: Send) -> None:
         async with self._model_request(scope, receive, ()) as (request, upload):

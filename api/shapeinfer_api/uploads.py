@@ -18,7 +18,7 @@ from shapeinfer_api import wire
 from shapeinfer_api.failures import Failure, setting, too_large
 from shapeinfer_api.settings import Settings
 
-_FILE_FIELDS = ("model", "weights")
+_MODEL_FIELDS = ("model", "weights")
 _RAW_TYPES = ("application/octet-stream", "application/xml", "text/xml", "application/x-protobuf")
 _MAX_PART_HEADER_BYTES = 16_384
 # The parser walks some input byte by byte in Python, so other requests get a turn after each slice.
@@ -28,13 +28,16 @@ _SLICE_BYTES = 1 << 16
 class Upload:
     """The parts of one request. Files are named by their field, never by the client."""
 
-    def __init__(self, folder: Path, text_fields: Collection[str], settings: Settings) -> None:
+    def __init__(
+        self, folder: Path, file_fields: Collection[str], text_fields: Collection[str], settings: Settings
+    ) -> None:
         self.files: dict[str, Path] = {}
         self.texts: dict[str, bytearray] = {}
         self.filename = ""
         self.size = 0
         self._folder, self._settings = folder, settings
-        self._fields = (*_FILE_FIELDS, *text_fields)
+        self.file_fields = file_fields
+        self._fields = (*file_fields, *text_fields)
         self._field = ""
         self._unwritten = bytearray()
 
@@ -44,7 +47,7 @@ class Upload:
         if field in self.files or field in self.texts:
             raise Failure("invalid_request", f"the field {field!r} is given twice", field=field)
         self._field = field
-        if field in _FILE_FIELDS:
+        if field in self.file_fields:
             self.files[field] = self._folder / field
             self.files[field].touch()
         else:
@@ -115,10 +118,10 @@ class Spool:
         self._size = 0
 
     @contextmanager
-    def upload(self, text_fields: Collection[str]) -> Iterator[Upload]:
+    def upload(self, text_fields: Collection[str], file_fields: Collection[str] = _MODEL_FIELDS) -> Iterator[Upload]:
         with _full_disk_is_busy():
             folder = Path(tempfile.mkdtemp(prefix="shapeinfer-"))
-        upload = Upload(folder, text_fields, self._settings)
+        upload = Upload(folder, file_fields, text_fields, self._settings)
         try:
             yield upload
         finally:
@@ -132,6 +135,8 @@ class Spool:
             with _full_disk_is_busy():
                 if media == "multipart/form-data":
                     await self._fill_from_form(upload, wire.header(scope, b"content-type"), body)
+                elif "model" not in upload.file_fields:
+                    raise wire.unsupported(media, "multipart/form-data")
                 elif wire.is_json(media) or media in _RAW_TYPES:
                     upload.begin("model")
                     async for chunk in body:

@@ -20,7 +20,8 @@ from api_harness import LiveServer
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 POSTS = ["infer", "infer/batch", "layout", "models/infer", "models/sizes", "models/explain", "models/annotate"]
 GETS = ["/v1/types", "/v1/types/{domain}/{name}", "/v1/plugins", "/healthz", "/readyz", "/metrics"]
-OPERATIONS = [(f"/v1/{path}", "POST") for path in POSTS] + [(path, "GET") for path in GETS]
+FORMS = ["models/diff"]  # they take no JSON
+OPERATIONS = [(f"/v1/{path}", "POST") for path in POSTS + FORMS] + [(path, "GET") for path in GETS]
 
 
 @pytest.fixture(scope="module")
