@@ -79,7 +79,7 @@ def _serialized(format: Format, model: object) -> bytes | None:
 
 def _read(format: Format, source: Source, registry: Registry) -> Model:
     with guarded(format, "reader"):
-        return Model(returned(Graph, format.read(source, registry)), format, source)
+        return Model(returned(Graph, format.read(source, registry)), format, source, registry=registry)
 
 
 def _as_json(value: Any) -> Any:

@@ -9,26 +9,25 @@ from typing import Any
 
 from shapeinfer.analysis.explanation import Explanation, explain
 from shapeinfer.analysis.program import Program
-from shapeinfer.analysis.result import ModelResult, walk_of
-from shapeinfer.errors import InvalidRequestError, quote
-from shapeinfer.formats.files import write_whole
-from shapeinfer.formats.format import Format, Source, after_rewriting, require_unchanged
-from shapeinfer.formats.guards import guarded, returned
-from shapeinfer.graph.graph import Graph, structure_of
+from shapeinfer.analysis.result import ModelResult
+from shapeinfer.formats.format import Format, Source
+from shapeinfer.formats.model_file import ModelFile
+from shapeinfer.graph.graph import Graph
 from shapeinfer.graph.inputs import walk_request
+from shapeinfer.registry.registry import Registry
+from shapeinfer.reshaping import Reshaped, reshape
 
 
 class Model:
     """Made by `shapeinfer.load`. It never changes, and can be inferred any number of times."""
 
-    def __init__(self, graph: Graph, format: Format, source: Source) -> None:
-        self._graph = structure_of(graph)
-        self._format = format
-        self._source = source
+    def __init__(self, graph: Graph, format: Format, source: Source, *, registry: Registry | None = None) -> None:
+        self._file = ModelFile(graph, format, source, registry)
+        self._graph = self._file.graph
 
     @property
     def format(self) -> str:
-        return self._format.name
+        return self._file.format.name
 
     @property
     def input_names(self) -> tuple[str, ...]:
@@ -52,26 +51,18 @@ class Model:
 
     def annotate(self, result: ModelResult) -> bytes:
         """The model's file again, with a result's shapes written into it."""
-        return self._annotated(result, None)
+        return self._file.annotated(result, None)
 
     def save(self, path: str | os.PathLike[str], result: ModelResult) -> None:
         """Write what `annotate` gives. If that fails, a file that was there stays whole."""
-        write_whole(Path(path), self._annotated(result, Path(path)))
-        own = self._source.data.path
-        if own is not None and os.path.realpath(own) == os.path.realpath(path):
-            self._source = after_rewriting(self._source)
+        self._file.save(Path(path), result)
 
-    def _annotated(self, result: ModelResult, destination: Path | None) -> bytes:
-        if self._format.annotate is None:
-            raise InvalidRequestError(f"the {self.format} format has no place for inferred shapes")
-        if not isinstance(result, ModelResult):
-            raise InvalidRequestError(f"expected what this model's infer gave, found {quote(result)}")
-        if walk_of(result).graph is not self._graph:
-            raise InvalidRequestError("the result is another model's")
-        result.raise_for_errors()
-        require_unchanged(self._source)
-        with guarded(self._format, "writer"):
-            return returned(bytes, self._format.annotate(self._source, result, destination))
+    def reshape(self, inputs: Any = None, *, sizes: Mapping[str, int] | None = None, fold: bool = False) -> Reshaped:
+        """The model, rewritten to work at these inputs; arguments are as for `infer`. Nothing is saved yet.
+
+        `fold` also replaces what the sizes decide by constants. It raises `CannotReshapeError` where it can't be sure.
+        """
+        return reshape(self._file, inputs, sizes, fold=fold)
 
     def __repr__(self) -> str:
         return f"<Model {self.format}, {len(self._graph.nodes)} layers, inputs {list(self.input_names)}>"
@@ -79,4 +70,4 @@ class Model:
 
 def origin_of(model: Model) -> tuple[Format, Source]:
     """A model's format and files, for the core's own use."""
-    return model._format, model._source  # noqa: SLF001  (private so that users don't see them)
+    return model._file.format, model._file.source  # noqa: SLF001  (private so that users don't see them)

@@ -1,4 +1,4 @@
-"""The classes that `sizes`, `explain`, `diff`, `summary` and `suggestions` answer with, for annotations."""
+"""The classes that `sizes`, `explain`, `diff`, `reshape`, `summary` and `suggestions` answer with, for annotations."""
 
 from shapeinfer.analysis.diff.report import Diff, Difference
 from shapeinfer.analysis.explanation import Explanation, Mismatch, Step, Trace
@@ -6,6 +6,7 @@ from shapeinfer.analysis.nearest import Suggestion
 from shapeinfer.analysis.pins import Pin
 from shapeinfer.analysis.sizes import SizeRule, Sizes
 from shapeinfer.analysis.summary import Summary
+from shapeinfer.reshaping import Reshaped
 from shapeinfer.shapes.constraints import SymbolInfo
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "Explanation",
     "Mismatch",
     "Pin",
+    "Reshaped",
     "SizeRule",
     "Sizes",
     "Step",

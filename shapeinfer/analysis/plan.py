@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields, is_dataclass, replace
+from typing import Any, NamedTuple, TypeAlias
 
-from shapeinfer.edits import SetOperand, SetTarget
+from shapeinfer.analysis.result import ModelResult
+from shapeinfer.dims import Dim, Expr, names_in, substitute
+from shapeinfer.dims.atoms import Symbol
+from shapeinfer.edits import AxisSize, SetOperand, SetTarget
 from shapeinfer.engine.problem import Problem
+from shapeinfer.engine.tensor import Tensor
+from shapeinfer.errors import CannotReshapeError
+
+Change: TypeAlias = SetTarget | SetOperand
 
 
 class Plan(NamedTuple):
@@ -15,6 +23,57 @@ class Plan(NamedTuple):
     A name that an edit's `sizes` leaves out is read from an input. `warnings` say what the file can't tell.
     """
 
-    edits: Sequence[SetTarget | SetOperand]
+    edits: Sequence[Change]
     old_sizes: Mapping[str, int]
     warnings: Sequence[Problem] = ()
+
+
+def bound_to_inputs(edit: Change, inputs: Mapping[str, Tensor]) -> Change:
+    """The edit with an axis for each name in its formulas, and for no other."""
+    axes: dict[str, AxisSize] = {}
+    for name, tensor in inputs.items():
+        for axis, size in enumerate(tensor.shape or ()):
+            if isinstance(size, Expr) and isinstance(size.atom, Symbol):
+                axes.setdefault(size.atom.name, AxisSize(name, axis))
+    axes |= edit.sizes
+    names = _names_in(edit)
+    for name in names:
+        if name not in axes:
+            message = f"it needs {name} when the model runs, but no input's axis is {name} alone"
+            raise CannotReshapeError(message, layer=edit.layer)
+    return replace(edit, sizes={name: axes[name] for name in names})
+
+
+def with_numbers(edit: Change, result: ModelResult) -> Change:
+    """A bound edit for the one set of inputs that `result` has: each size that is a number there is put in."""
+    numbers = {}
+    for name, (tensor, axis) in edit.sizes.items():
+        shape = result[tensor].shape
+        if shape is not None and isinstance(shape[axis], int):
+            numbers[name] = shape[axis]
+    sizes = {name: axis for name, axis in edit.sizes.items() if name not in numbers}
+    changed: Change = _with_formulas(edit, lambda formula: substitute(formula, numbers))
+    return replace(changed, sizes=sizes)
+
+
+def _names_in(edit: Change) -> list[str]:
+    """The sizes that an edit's formulas use. A name with # is a position, and no size."""
+    names: set[str] = set()
+
+    def note(formula: Expr) -> Dim:
+        names.update(names_in(formula))
+        return formula
+
+    _with_formulas(edit, note)
+    return sorted(name for name in names if not name.startswith("#"))
+
+
+def _with_formulas(part: Any, change: Callable[[Expr], Dim]) -> Any:
+    """An edit, or a part of one, with each of its formulas changed."""
+    if isinstance(part, Expr):
+        return change(part)
+    if type(part) is tuple:
+        return tuple(_with_formulas(item, change) for item in part)
+    if is_dataclass(part) and not isinstance(part, type):
+        return replace(part, **{each.name: _with_formulas(getattr(part, each.name), change) for each in fields(part)})
+    return part

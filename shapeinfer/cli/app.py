@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from shapeinfer import __version__
-from shapeinfer.cli import catalog, diff, layers, models, scaffold, server
+from shapeinfer.cli import catalog, diff, layers, models, reshape, scaffold, server
 from shapeinfer.cli.options import NumbersCommand, new_app
 from shapeinfer.cli.terminal import write
 
@@ -38,6 +38,7 @@ app.command()(models.model)
 app.command()(models.sizes)
 app.command()(models.explain)
 app.command()(diff.diff)
+app.command()(reshape.reshape)
 app.command(cls=NumbersCommand)(layers.layout)
 app.command()(catalog.types)
 app.command(context_settings=server.PASS_THROUGH, add_help_option=False)(server.serve)

@@ -9,7 +9,13 @@ import typer
 
 from shapeinfer import Problem, ShapeInferError
 from shapeinfer.cli.terminal import complain, write_json
-from shapeinfer.errors import InvalidRequestError, NeedsConcreteError, ShapeMismatchError, problem_details
+from shapeinfer.errors import (
+    CannotReshapeError,
+    InvalidRequestError,
+    NeedsConcreteError,
+    ShapeMismatchError,
+    problem_details,
+)
 
 FAULTY = 1  # the layer or the model has an error
 WRONG_CALL = 2  # or a file that can't be read
@@ -25,7 +31,7 @@ def reported(as_json: bool, status: int = WRONG_CALL) -> Iterator[None]:
             write_json(problem_details(error.http_status, error.to_json()))
         else:
             complain(str(error))
-        if isinstance(error, ShapeMismatchError | NeedsConcreteError):
+        if isinstance(error, ShapeMismatchError | NeedsConcreteError | CannotReshapeError):
             status = FAULTY
         elif isinstance(error, InvalidRequestError):
             status = WRONG_CALL

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from shapeinfer.analysis.result import ModelResult
+from shapeinfer.edits import Edit
 from shapeinfer.errors import UnreadableModelError
 from shapeinfer.formats.confinement import cached_file, confined_file
 from shapeinfer.graph.graph import Graph
@@ -127,7 +128,12 @@ def _same_bytes(first: Blob, second: Blob) -> bool:
 def after_rewriting(source: Source) -> Source:
     """The source of a model that has just been saved over its own file."""
     assert source.data.path is not None
-    renewed = replace(source, data=Blob(source.data.path))
+    return with_data(source, Blob(source.data.path))
+
+
+def with_data(source: Source, data: Blob) -> Source:
+    """A source with other bytes for the model, and the same files beside it."""
+    renewed = replace(source, data=data, path=source.path and (source.data.path or source.path.absolute()))
     renewed._external.update(source._external)  # noqa: SLF001
     return renewed
 
@@ -138,6 +144,8 @@ class Format:
 
     `detect` tells by content, quickly, whether `read` should be tried. `annotate` gives the file again with a
     result's shapes in it; its last argument is where that will be saved, or None for a download.
+    `rewrite` gives the file with the edits of `reshape` made, for `read` and `annotate`; it is also given an inference
+    of the file. It raises `CannotReshapeError` for an edit that the format can't hold.
     `serialize` lets `load` take a framework's object in memory: it gives the bytes that `read` takes, which may leave
     the weights out, or None for any other object. It must tell that without importing the framework.
     `outputs_by_position` says that callers get the outputs as a tuple, so that their names mean nothing to them.
@@ -147,6 +155,7 @@ class Format:
     detect: Callable[[Source], bool]
     read: Callable[[Source, Any], Graph]  # it is given the Registry, which can't be named here: that holds formats
     annotate: Callable[[Source, ModelResult, Path | None], bytes] | None = None
+    rewrite: Callable[[Source, Sequence[Edit], ModelResult], Blob] | None = None
     serialize: Callable[[object], bytes | None] | None = None
     outputs_by_position: bool = False
     suffix: str = ""

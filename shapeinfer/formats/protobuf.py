@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from shapeinfer.errors import UnreadableModelError
 from shapeinfer.formats.format import Blob
@@ -17,6 +18,9 @@ _LONGEST_VARINT = 10
 _LONGEST_HEADER = 2 * _LONGEST_VARINT  # a tag, and then a number or a length
 _WINDOW = 1 << 14  # bytes read at a time
 _MAX_DEPTH = 100  # as in the protobuf library
+_LARGE = 1 << 18
+
+Messages: TypeAlias = Mapping[str, Mapping[int, str | None]]
 
 
 @dataclass(slots=True)
@@ -61,7 +65,7 @@ def protobuf_fields(data: Blob, start: int = 0, end: int | None = None) -> Itera
 
 
 def without_weights(
-    data: Blob, messages: Mapping[str, Mapping[int, str | None]], root: str, *, min_size: int = 1 << 18
+    data: Blob, messages: Mapping[str, Mapping[int, str | None]], root: str, *, min_size: int = _LARGE
 ) -> bytes:
     """A protobuf file without the elements of its large tensors, which are never read. Parse the result as usual.
 
@@ -73,6 +77,13 @@ def without_weights(
     A message shorter than `min_size` bytes stays whole. A longer tensor comes back like one that never had elements:
     where a format takes that for zeros, the reader must give no value to a tensor that large.
     """
+    return replace_weights(data, messages, root, lambda start, end: b"", min_size)
+
+
+def replace_weights(
+    data: Blob, messages: Messages, root: str, replacement: Callable[[int, int], bytes], min_size: int = _LARGE
+) -> bytes:
+    """`without_weights`, with the fields that `replacement` gives for each stretch of the file that is left out."""
 
     def stripped(message: str, start: int, end: int, depth: int) -> bytes:
         if depth > _MAX_DEPTH:
@@ -80,6 +91,7 @@ def without_weights(
         holds = messages[message]
         parts = []
         copied_to = start
+        left_out_from = None  # strings have a field each, so a stretch may be of many fields
         for field in protobuf_fields(data, start, end):
             if field.end > end:
                 raise _damaged()
@@ -89,16 +101,28 @@ def without_weights(
             is_large = field.wire_type == _DELIMITED and field.end - field.payload >= min_size
             if inner is not None and not is_large:
                 continue
+            if left_out_from is not None and (inner is not None or copied_to < field.start):
+                parts.append(replacement(left_out_from, copied_to))
+                left_out_from = None
             if copied_to < field.start:
                 parts.append(data.read(copied_to, field.start - copied_to))
             copied_to = field.end
             if inner is not None:
                 content = stripped(inner, field.payload, field.end, depth + 1)
-                parts += [_varint(field.number * 8 + _DELIMITED), _varint(len(content)), content]
+                parts += [field_header(field.number, len(content)), content]
+            elif left_out_from is None:
+                left_out_from = field.start
+        if left_out_from is not None:
+            parts.append(replacement(left_out_from, copied_to))
         parts.append(data.read(copied_to, end - copied_to))
         return b"".join(parts)
 
     return stripped(root, 0, len(data), 0)
+
+
+def field_header(number: int, size: int) -> bytes:
+    """What comes before a field's `size` bytes."""
+    return _varint(number * 8 + _DELIMITED) + _varint(size)
 
 
 def _read_varint(window: bytes, position: int) -> tuple[int, int]:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from shapeinfer import ModelResult, Registry
-from shapeinfer.graph import Format, Graph, Source
+from shapeinfer.edits import Edit
+from shapeinfer.graph import Blob, Format, Graph, Source
 from shapeinfer_onnx.files.detection import encoding_of
 
 
@@ -35,4 +37,12 @@ def _annotate(source: Source, result: ModelResult, destination: Path | None) -> 
     return annotate(source, result, destination)
 
 
-FORMAT = Format(name="onnx", detect=_detect, read=_read, annotate=_annotate, serialize=_serialize, suffix=".onnx")
+def _rewrite(source: Source, edits: Sequence[Edit], result: ModelResult) -> Blob:
+    from shapeinfer_onnx.files.rewriter import rewrite
+
+    return rewrite(source, edits, result)
+
+
+FORMAT = Format(
+    name="onnx", detect=_detect, read=_read, annotate=_annotate, rewrite=_rewrite, serialize=_serialize, suffix=".onnx"
+)

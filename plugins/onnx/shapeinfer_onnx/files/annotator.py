@@ -6,14 +6,14 @@ from pathlib import Path
 
 import onnx
 
-from shapeinfer import InvalidRequestError, ModelResult, Tensor, TooLargeError
+from shapeinfer import InvalidRequestError, ModelResult, Tensor
 from shapeinfer.graph import Source
 from shapeinfer_onnx.files.constants import constant
 from shapeinfer_onnx.files.data_copies import bring_external_data
 from shapeinfer_onnx.files.declarations import declare
 from shapeinfer_onnx.files.detection import Encoding
 from shapeinfer_onnx.files.disputed_sizes import disputed_sizes, write_as_text
-from shapeinfer_onnx.files.serialization import PROTOBUF_LIMIT, name_of, parse, serialize
+from shapeinfer_onnx.files.serialization import Editable, name_of, parse, serialize
 from shapeinfer_onnx.files.traversal import sparse_tensors_in
 
 _ENCODINGS: dict[str, Encoding] = {
@@ -25,10 +25,8 @@ _ENCODINGS: dict[str, Encoding] = {
 
 def annotate(source: Source, result: ModelResult, destination: Path | None) -> bytes:
     """The destination's suffix chooses the encoding, as in `onnx.save`."""
-    if len(source.data) > PROTOBUF_LIMIT:
-        message = "one ONNX file can hold 2 GB at most: move the model's weights to external data first"
-        raise TooLargeError(message, expected=f"at most {PROTOBUF_LIMIT}", found=len(source.data))
-    model = parse(source.data, weights=True)
+    editable = Editable(source.data)
+    model = editable.model
     _refuse_overrides(model.graph, result, source)
     at_zero = result.allowing_zero()
     disputed = disputed_sizes(lambda: parse(source.data, weights=False), result, at_zero)
@@ -36,12 +34,13 @@ def annotate(source: Source, result: ModelResult, destination: Path | None) -> b
     if disputed:
         write_as_text(model.graph, disputed)
     if destination is None:
-        return serialize(model, "binary")
+        return editable.serialized().read()
     encoding = _ENCODINGS.get(destination.suffix.lower(), "binary")
     if encoding == "onnxtxt":
         _refuse_sparse(model)
     bring_external_data(model, source, destination)
-    return serialize(model, encoding)
+    data = editable.serialized()
+    return data.read() if encoding == "binary" else serialize(parse(data, weights=True), encoding)
 
 
 def _refuse_sparse(model: onnx.ModelProto) -> None:

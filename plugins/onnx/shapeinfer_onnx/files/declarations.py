@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 import onnx
 
 from shapeinfer import ModelResult, Tensor
+from shapeinfer.dims import Dim
 from shapeinfer_onnx.files import value_types
 from shapeinfer_onnx.files.empty_inputs import EmptyInputs
 from shapeinfer_onnx.files.operators import domain_of
@@ -29,6 +30,19 @@ def declare(model: onnx.ModelProto, result: ModelResult, at_zero: ModelResult, *
     _declare_values(model.graph, result, at_zero, is_stale=is_stale)
     if branches:
         _declare_branches(model.graph, result, at_zero)
+
+
+def declare_input(value: onnx.ValueInfoProto, shape: tuple[Dim, ...]) -> bool:
+    """Give an input this shape. Gives whether a size that it fixed has changed, which makes other shapes stale."""
+    old_sizes, dtype = value_types.sizes_of(value.type)
+    _update(value.type, value_types.type_proto(Tensor(shape, dtype)))
+    return any(old not in (None, new) for old, new in zip(old_sizes or (), shape, strict=False))
+
+
+def forget_computed_sizes(graph: onnx.GraphProto) -> None:
+    """Leave open the sizes that a graph declares for its outputs and inner values."""
+    for value in (*graph.value_info, *graph.output):
+        _forget_sizes(value.type, keep_rank=True)
 
 
 def _declare_values(graph: onnx.GraphProto, result: ModelResult, at_zero: ModelResult, *, is_stale: bool) -> None:

@@ -9,8 +9,8 @@ from typing import Any
 import onnx
 from google.protobuf.message import DecodeError
 
-from shapeinfer import UnreadableModelError
-from shapeinfer.formats import without_weights
+from shapeinfer import TooLargeError, UnreadableModelError
+from shapeinfer.formats import Skeleton, without_weights
 from shapeinfer.graph import Blob
 from shapeinfer_onnx.files.detection import Encoding, encoding_of
 
@@ -52,6 +52,33 @@ def parse(data: Blob, *, weights: bool) -> onnx.ModelProto:
     if not model.HasField("graph"):
         raise UnreadableModelError("the ONNX model has no graph", expected="a graph")
     return model
+
+
+class Editable:
+    """A model to change and write again. Its large tensors' elements stay in the file, so they are held only once."""
+
+    def __init__(self, data: Blob) -> None:
+        require_within_limit(data)
+        if (encoding_of(data) or "binary") != "binary":
+            data = Blob(serialize(parse(data, weights=True), "binary"))
+        self._skeleton = Skeleton(data, _MESSAGES, "model")
+        self.model = onnx.ModelProto.FromString(self._skeleton.content)
+
+    def with_elements(self, tensor: onnx.TensorProto) -> onnx.TensorProto:
+        """A whole copy of one of the model's tensors."""
+        return onnx.TensorProto.FromString(self._skeleton.filled(tensor.SerializeToString(), "tensor").read())
+
+    def serialized(self) -> Blob:
+        """The model as it is now, with its weights, in the binary encoding."""
+        data = self._skeleton.filled(serialize(self.model, "binary"))
+        require_within_limit(data)
+        return data
+
+
+def require_within_limit(data: Blob) -> None:
+    if len(data) > PROTOBUF_LIMIT:
+        message = "one ONNX file can hold 2 GB at most: move the model's weights to external data first"
+        raise TooLargeError(message, expected=f"at most {PROTOBUF_LIMIT}", found=len(data))
 
 
 def _from_text(data: bytes, encoding: Encoding) -> onnx.ModelProto:

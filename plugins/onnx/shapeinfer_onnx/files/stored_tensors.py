@@ -1,0 +1,50 @@
+"""The elements of a graph's constants, for the few edits that must see them."""
+
+from __future__ import annotations
+
+from math import prod
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+
+from shapeinfer.graph import Source
+from shapeinfer_onnx.files.serialization import ONNX_ERRORS, Editable, name_of
+
+
+class StoredTensors:
+    """Reads one tensor at a time, wherever its elements are."""
+
+    def __init__(self, editable: Editable, source: Source) -> None:
+        self._editable = editable
+        self._source = source
+        graph = editable.model.graph
+        self._tensors = {tensor.name: tensor for tensor in graph.initializer}
+        for node in graph.node:
+            if node.op_type == "Constant" and node.output and node.attribute and node.attribute[0].HasField("t"):
+                self._tensors[node.output[0]] = node.attribute[0].t
+
+    def array(self, name: str) -> NDArray[Any] | None:
+        """None for what is no dense tensor, and where its elements are missing."""
+        if name not in self._tensors:
+            return None
+        tensor = self._editable.with_elements(self._tensors[name])
+        try:
+            if tensor.data_location == onnx.TensorProto.EXTERNAL and not self._load_external(tensor):
+                return None
+            return np.asarray(onnx.numpy_helper.to_array(tensor))
+        except (TypeError, *ONNX_ERRORS):
+            return None
+
+    def _load_external(self, tensor: onnx.TensorProto) -> bool:
+        entries = {entry.key: entry.value for entry in tensor.external_data}
+        blob = self._source.external_file(name_of(entries.get("location", "")))
+        offset = int(entries.get("offset", 0))
+        if blob is None or offset < 0:
+            return False
+        size = prod(tensor.dims) * onnx.helper.tensor_dtype_to_np_dtype(tensor.data_type).itemsize
+        tensor.raw_data = blob.read(offset, size)
+        tensor.data_location = onnx.TensorProto.DEFAULT
+        del tensor.external_data[:]
+        return True

@@ -1,0 +1,76 @@
+"""What a rewritten model must show, by being inferred again, before anyone may save it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Container
+
+from shapeinfer.analysis.result import ModelResult, walk_of
+from shapeinfer.analysis.sizes import pinned_sizes
+from shapeinfer.dims import eq, is_vague
+from shapeinfer.engine.problem import Problem
+from shapeinfer.engine.state import state_of
+from shapeinfer.engine.tensor import Tensor
+from shapeinfer.errors import CannotReshapeError, quote
+
+# Warnings that say that a layer's needs aren't known.
+_UNCHECKED = ("unknown_type", "needs_concrete")
+
+
+def require_working(result: ModelResult, when: str) -> None:
+    """No layer may fail. `when` ends the sentence "it fails ..."."""
+    for _, error in walk_of(result).errors:
+        raise CannotReshapeError(f"it fails {when}: {error.message}", layer=error.layer)
+
+
+def pins_by_name(result: ModelResult) -> dict[str, Problem]:
+    return {problem.message.partition(" ")[0]: problem for problem in pinned_sizes(result)}
+
+
+def require_free(result: ModelResult, names: Collection[str]) -> None:
+    """A name that was asked for must stand for more than one size."""
+    for name, pin in pins_by_name(result).items():
+        if name in names:
+            raise CannotReshapeError(pin.message, layer=pin.layer)
+
+
+def require_checked(new: ModelResult, old: ModelResult) -> None:
+    """What the layers need of the new sizes must be known, as far as it is of the old ones."""
+    for problem in new.problems:
+        if problem.code in _UNCHECKED:
+            raise CannotReshapeError(
+                f"nothing tells what it does at other sizes: {problem.message}", layer=problem.layer
+            )
+    if state_of(old).complete and not state_of(new).complete:
+        cause = next((problem for problem in new.problems if problem not in old.problems), None)
+        message = "not all that the layers need of the new sizes could be checked"
+        raise CannotReshapeError(f"{message}: {cause.message}" if cause else message, layer=cause and cause.layer)
+
+
+def require_same_shapes(new: ModelResult, old: ModelResult, when: str, only: Container[str] | None = None) -> None:
+    """Each tensor that both models have, or `only` these, must look alike. They must have the same outputs."""
+    require_working(new, when)
+    if list(new.outputs) != list(old.outputs):
+        raise CannotReshapeError(f"the rewritten model would have other outputs: {quote(list(new.outputs))}")
+    for layer in old.layers:
+        for name in layer.outputs:
+            if name not in new.tensors or (only is not None and name not in only):
+                continue
+            if not _are_alike(new, new.tensors[name], old.tensors[name]):
+                found, expected = _described(new.tensors[name]), _described(old.tensors[name])
+                message = f"{when}, the rewritten model would make {quote(name)} {found}, not {expected}"
+                raise CannotReshapeError(message, expected=expected, found=found, layer=layer.name)
+
+
+def _are_alike(result: ModelResult, new: Tensor, old: Tensor) -> bool:
+    """The new tensor may be better known. A `_` name means nothing outside its own inference."""
+    if old.shape is None:
+        return True
+    if new.shape is None or new.rank != old.rank or (new.dtype and old.dtype and new.dtype != old.dtype):
+        return False
+    facts = state_of(result).facts
+    pairs = zip(new.shape, old.shape, strict=True)
+    return all(a == b or is_vague(b) or facts.reduce(eq(a, b)) is True for a, b in pairs)
+
+
+def _described(tensor: Tensor) -> str:
+    return f"{tensor.dtype or ''}{'[?]' if tensor.shape is None else list(tensor.shape)}"

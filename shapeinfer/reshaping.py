@@ -1,0 +1,191 @@
+"""Giving a model other input sizes: a plan, its edits, and the proof that they did what was planned."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from shapeinfer.analysis import folding, verification
+from shapeinfer.analysis.asked_inputs import (
+    General,
+    axes_of,
+    generalized,
+    require_new_sizes_only,
+    shape_edits,
+    specs_of,
+)
+from shapeinfer.analysis.freeing import plan_freeing
+from shapeinfer.analysis.plan import Plan, bound_to_inputs, with_numbers
+from shapeinfer.analysis.result import ModelResult, walk_of
+from shapeinfer.analysis.sizes import pinned_sizes
+from shapeinfer.dims import Expr, names_in, substitute
+from shapeinfer.dims.atoms import Symbol
+from shapeinfer.edits import Edit
+from shapeinfer.engine.problem import Problem
+from shapeinfer.engine.result import findings_json
+from shapeinfer.engine.tensor import Tensor
+from shapeinfer.errors import CannotReshapeError, quote
+from shapeinfer.formats.model_file import ModelFile
+from shapeinfer.graph.inputs import walk_graph, walk_request
+
+
+class Reshaped:
+    """A model at its new sizes, checked and ready to be saved.
+
+    `result` is its inference, with the conditions on the new names. `changes` has a sentence for each edit.
+    """
+
+    def __init__(self, _draft: _Draft) -> None:
+        self._file = _draft.file
+        self.result = _draft.result
+        self.changes = [str(edit) for edit in _draft.edits]
+        self.problems = [*self.result.problems, *_draft.warnings]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model, annotated. If that fails, a file that was there stays whole."""
+        self._file.save(Path(path), self.result)
+
+    def to_bytes(self) -> bytes:
+        """The model's file, annotated. It names the same external data as the old one."""
+        return self._file.annotated(self.result, None)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "format": self.result.format,
+            "inputs": {name: tensor.to_json() for name, tensor in self.result.inputs.items()},
+            "outputs": {name: tensor.to_json() for name, tensor in self.result.outputs.items()},
+            "changes": self.changes,
+            **findings_json(self.result),
+            "problems": [problem.to_json() for problem in self.problems],
+        }
+
+    def __repr__(self) -> str:
+        shapes = {name: tensor.shape for name, tensor in self.result.inputs.items()}
+        return f"Reshaped(inputs={shapes}, changes={len(self.changes)})"
+
+
+class _Draft(NamedTuple):
+    """A file, its inference, and how it came from the original."""
+
+    file: ModelFile
+    result: ModelResult
+    edits: tuple[Edit, ...] = ()
+    warnings: tuple[Problem, ...] = ()
+
+    def edited(self, edits: Sequence[Edit], inputs: Mapping[str, Tensor] | None = None) -> _Draft:
+        file = self.file.edited(edits, self.result)
+        result = _inferred(file, walk_of(self.result).given if inputs is None else inputs)
+        return _Draft(file, result, (*self.edits, *edits), self.warnings)
+
+    def warned(self, warnings: Sequence[Problem]) -> _Draft:
+        return self._replace(warnings=(*self.warnings, *warnings))
+
+
+def reshape(file: ModelFile, inputs: Any, sizes: Mapping[str, int] | None, *, fold: bool) -> Reshaped:
+    file.require_editable()
+    walk = walk_request(file.graph, inputs, sizes)
+    require_new_sizes_only(walk)
+    original = _Draft(file, ModelResult(file.format.name, walk))
+    if needs_a_plan(original.result):
+        draft = _freed(original)
+    else:
+        draft = original.edited(shape_edits(walk, walk.given))
+        verification.require_working(draft.result, "at the asked sizes")
+    if fold:
+        draft = _folded(draft)
+    return Reshaped(draft.warned(pinned_sizes(draft.result)))
+
+
+def needs_a_plan(asked: ModelResult) -> bool:
+    """Whether the inputs go beyond those that the model takes as it is."""
+    if not asked.ok or any(axis.was_fixed_otherwise for axis in axes_of(walk_of(asked))):
+        return True
+    return not _asked_names(asked).isdisjoint(verification.pins_by_name(asked))
+
+
+def _asked_names(asked: ModelResult) -> set[str]:
+    """The names that are meant to vary. One that `sizes` leaves open may follow from the others, as a total does."""
+    walk = walk_of(asked)
+    axes = [axis for axis in axes_of(walk) if axis.was_fixed_otherwise or not walk.sizes]
+    return {name for axis in axes for name in names_in(axis.asked)}
+
+
+def _inferred(file: ModelFile, inputs: Mapping[str, Tensor], sizes: Mapping[str, int] | None = None) -> ModelResult:
+    return ModelResult(file.format.name, walk_graph(file.graph, specs_of(inputs, sizes)))
+
+
+def _freed(original: _Draft) -> _Draft:
+    """The model at the asked inputs. It is first made to work for names, and checked at the old sizes."""
+    asked = walk_of(original.result)
+    general = _general_inputs(original)
+    plan = plan_freeing(original.file.graph, specs_of(general.inputs))
+    edits = [bound_to_inputs(edit, general.inputs) for edit in plan.edits]
+    old_sizes = _old_sizes(original.result, general, plan)
+    old = _inferred(original.file, general.inputs, old_sizes)
+    verification.require_working(old, "at its own sizes")
+
+    # A writer looks up the shapes of tensors, which the old sizes give.
+    start = original._replace(result=old)
+    draft = _applied(start, [*shape_edits(asked, general.inputs), *edits], general.inputs)
+    verification.require_working(draft.result, "with the new sizes as names")
+    verification.require_same_shapes(_inferred(draft.file, general.inputs, old_sizes), old, "at the old sizes")
+
+    if general.numbers:
+        expected = _inferred(draft.file, asked.given)
+        verification.require_working(expected, "at the asked sizes")
+        edits = [with_numbers(edit, expected) for edit in edits]
+        draft = _applied(start, [*shape_edits(asked, asked.given), *edits], asked.given)
+        verification.require_same_shapes(draft.result, expected, "at the asked sizes", old.tensors)
+    verification.require_checked(draft.result, old)
+    verification.require_free(draft.result, _asked_names(original.result))
+    return draft.warned(plan.warnings)
+
+
+def _general_inputs(original: _Draft) -> General:
+    """A number for a dynamic size needs no name, unless a layer holds that size to another number."""
+    asked = walk_of(original.result)
+    inputs = dict(asked.given)
+    for axis in axes_of(asked):
+        if isinstance(axis.declared, int):
+            inputs[axis.input] = inputs[axis.input].with_size(axis.index, axis.declared)
+    return generalized(asked, dynamic_too=not _inferred(original.file, inputs).ok)
+
+
+def _old_sizes(asked: ModelResult, general: General, plan: Plan) -> dict[str, int]:
+    """The numbers for which the general inputs are those that the file was made for."""
+    fixed = [
+        (axis, (general.inputs[axis.input].shape or ())[axis.index])
+        for axis in axes_of(walk_of(asked))
+        if axis.was_fixed_otherwise
+    ]
+    sizes = dict(plan.old_sizes)
+    for axis, size in fixed:
+        if isinstance(size, Expr) and isinstance(size.atom, Symbol) and isinstance(axis.declared, int):
+            sizes.setdefault(size.atom.name, axis.declared)
+    for axis, size in fixed:
+        if substitute(size, sizes) != axis.declared:
+            where = f"axis {axis.index} of input {quote(axis.input)} is {axis.declared} in the file"
+            message = f"{where}, and {axis.asked} is not that at the sizes which the other axes have there"
+            raise CannotReshapeError(message, field=f"inputs.{axis.input}")
+    return sizes
+
+
+def _applied(start: _Draft, edits: Sequence[Edit], inputs: Mapping[str, Tensor]) -> _Draft:
+    """The edits, and then the removal of the layers that only computed what they replace."""
+    draft = start.edited(edits, inputs)
+    removals = folding.removals(draft.file.graph, kept=folding.unread_tensors(start.file.graph))
+    return draft.edited(removals) if removals else draft
+
+
+def _folded(draft: _Draft) -> _Draft:
+    before = draft.result
+    while edits := folding.folding_edits(walk_of(draft.result)):
+        kept = folding.unread_tensors(draft.file.graph)
+        draft = draft.edited(edits)
+        if removals := folding.removals(draft.file.graph, kept):
+            draft = draft.edited(removals)
+        verification.require_same_shapes(draft.result, before, "after folding")
+    is_concrete = not any(info.cause is None for info in draft.result.symbols.values())
+    return draft.warned(folding.unfolded(draft.file.graph) if is_concrete else [])
