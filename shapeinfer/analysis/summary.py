@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from shapeinfer.analysis.lifetimes import lifetimes
 from shapeinfer.analysis.wording import byte_text, paragraph
 from shapeinfer.graph.walk import Walk
 from shapeinfer.shapes import byte_size
-
-_UNREAD = -1
 
 
 @dataclass(frozen=True)
@@ -45,15 +44,8 @@ class Summary:
 
 def summarize(walk: Walk) -> Summary:
     graph = walk.graph
-    active = dict.fromkeys((origin.slot for origin in graph.inputs), _UNREAD)  # to the layer that reads it last
-    for index, node in enumerate(graph.nodes):
-        read = [slot for slot in node.inputs if slot in active]
-        active |= dict.fromkeys(read, index)
-        if read or not node.inputs:
-            active |= dict.fromkeys(node.output_slots, _UNREAD)
-    for _, slot in graph.outputs:
-        if slot in active:
-            active[slot] = len(graph.nodes)
+    inputs, kept = [origin.slot for origin in graph.inputs], [slot for _, slot in graph.outputs]
+    active, freed_after = lifetimes(graph.nodes, inputs, kept)
     bytes_of = cache(byte_size)  # most tensors look like some other
     sizes = {}
     for slot in active:
@@ -67,13 +59,9 @@ def summarize(walk: Walk) -> Summary:
     alive = sum(sizes.get(origin.slot, 0) for origin in graph.inputs)
     along = []
     for index, node in enumerate(graph.nodes):
-        made = node.output_slots
-        alive += sum(sizes.get(slot, 0) for slot in made)
+        alive += sum(sizes.get(slot, 0) for slot in node.output_slots)
         along.append((node.name, alive))
-        # With no outputs marked, what nothing reads is an output, and stays.
-        freed = {slot for slot in made if graph.outputs and active.get(slot) == _UNREAD}
-        freed |= {slot for slot in node.inputs if active.get(slot) == index}
-        alive -= sum(sizes.get(slot, 0) for slot in freed)
+        alive -= sum(sizes.get(slot, 0) for slot in freed_after.get(index, ()))
     named = ((name, sizes[slot]) for name, slot in graph.slots.items() if slot in sizes)
     peak_layer, peak = max(along, key=lambda pair: pair[1], default=(None, alive))
     largest = max(named, key=lambda pair: pair[1], default=None)

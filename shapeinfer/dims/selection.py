@@ -29,14 +29,17 @@ def _declared_extremum(sign: int, dims: tuple[Dim, ...]) -> Dim:
     return extremum(sign, dims, DECLARED)
 
 
-def extremum(sign: int, dims: Iterable[Dim], prover: Prover) -> Dim:
+def extremum(sign: int, dims: Iterable[Dim], prover: Prover | None) -> Dim:
+    """Without a prover, no operand is dropped for being beyond another. That is much quicker for long ones."""
     flat = {operand for dim in dims for operand in _flatten(sign, dim)}
     kept: list[Dim] = sorted((dim for dim in flat if isinstance(dim, Expr)), key=key_of)
     if numbers := [sign * dim for dim in flat if isinstance(dim, int)]:
         kept.append(sign * max(numbers))
-    for operand in list(kept):
-        if any(other != operand and prover.lower(sign * (other - operand)) >= 0 for other in kept[-_MAX_COMPARED:]):
-            kept.remove(operand)
+    if prover is not None:
+        for operand in list(kept):
+            others = (other for other in kept[-_MAX_COMPARED:] if other != operand)
+            if any(prover.lower(sign * (other - operand)) >= 0 for other in others):
+                kept.remove(operand)
     return kept[0] if len(kept) == 1 else from_atom(Extremum.of(sign, tuple(kept)))
 
 

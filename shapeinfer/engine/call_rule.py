@@ -12,8 +12,10 @@ from typing import Any, Protocol
 from shapeinfer.dims import Dim, Expr, UndecidedError
 from shapeinfer.dims.errors import TooComplexError
 from shapeinfer.dtypes import is_dtype
+from shapeinfer.engine import uncounted
 from shapeinfer.engine.cases import has_cases, has_lost_a_rank, take_back, without_cases
 from shapeinfer.engine.context import Context, UnknownRankError, site_of
+from shapeinfer.engine.records import Macs
 from shapeinfer.engine.rule import InputSlot, Rule
 from shapeinfer.engine.site import SINGLE_LAYER, Site
 from shapeinfer.engine.state import State, state_of
@@ -48,8 +50,13 @@ def context_for(layer: Prepared, state: State, site: Site = SINGLE_LAYER) -> Con
 
 def call_rule(layer: Prepared, ctx: Context, inputs: Sequence[Tensor | None]) -> tuple[Tensor, ...]:
     """A layer's outputs. Whatever its rule does, only our own errors come out."""
+    state, kind = state_of(ctx), layer.rule.kind
+    records = state.records
+    start = len(records)
     outputs = _outputs(layer, ctx, inputs)
-    if state_of(ctx).has_cases:
+    if kind in uncounted.MAY_MULTIPLY and (len(records) == start or type(records[start]) is not Macs):
+        records += uncounted.after_return(kind, inputs, records[start:])
+    if state.has_cases:
         outputs = _checked_cases(ctx, outputs)
     # A rule can't have checked the sizes of a tensor whose rank it doesn't know, and no later rule can either.
     for tensor in (*inputs, *outputs):
@@ -93,6 +100,7 @@ def _outputs(layer: Prepared, ctx: Context, inputs: Sequence[Tensor | None]) -> 
         raise
     except (Exception, SystemExit) as error:
         raise PluginError(f"{rule.name}: the rule of plugin {rule.plugin!r} raised {quote(error)}") from error
+    state_of(ctx).records += uncounted.after_early_end(rule.kind)
     return (UNKNOWN,) * (rule.outputs if layer.num_outputs is None else layer.num_outputs)
 
 

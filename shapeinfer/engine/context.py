@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import cast, overload
 
 from shapeinfer.dims import Dim, Expr
 from shapeinfer.engine.real import Real
-from shapeinfer.engine.records import Macs, Weight
+from shapeinfer.engine.records import UNKNOWN_COST, Macs, Repeated, Weight
 from shapeinfer.engine.site import SINGLE_LAYER, Site
-from shapeinfer.engine.state import State
+from shapeinfer.engine.state import Mark, State
 from shapeinfer.engine.tensor import Tensor, Value, as_dim
 from shapeinfer.errors import InvalidInputsError
 from shapeinfer.shapes import Shape, check_length, normalize_axis
@@ -46,6 +47,8 @@ class Context(Checker):
     def warn(self, code: str, message: str) -> None:
         """Report something that doesn't stop the inference."""
         self._state.warn(code, self._layer, message)
+        if code == "unknown_type":
+            self._state.records += UNKNOWN_COST
 
     def count_macs(self, *factors: Dim | None) -> None:
         """Add the product of these sizes to the layer's multiply-accumulates. None is a factor that isn't known.
@@ -60,6 +63,17 @@ class Context(Checker):
         Weights that are inputs need no call: a model's constants are counted by themselves.
         """
         self._state.records.append(Weight(shape, dtype))
+
+    @contextmanager
+    def repeated(self, times: Dim | None) -> Iterator[None]:
+        """Count the work of what is inferred inside so many times, and its parameters once.
+
+        This is for a step that is inferred once for many. Give 0 where it never runs, and None where that isn't known.
+        """
+        mark = Mark(self._state)
+        yield
+        if records := mark.take_records():
+            self._state.records.append(Repeated(records, times, local_names=frozenset(mark.new_names())))
 
     def fresh(self, cause: Cause = "data", min: Dim = 0, max: Dim | None = None) -> Dim:
         """A new name for a size that has no formula. Symbolic bounds count with their own bounds.

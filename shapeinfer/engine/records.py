@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
-from shapeinfer.dims import Dim
+from shapeinfer.dims import Dim, Expr, Truth
 from shapeinfer.shapes import Shape
 
 
@@ -34,4 +34,40 @@ class Weight(NamedTuple):
     dtype: str | None
 
 
-Record: TypeAlias = ReshapeTarget | Macs | Weight
+class LazyWeights(NamedTuple):
+    """Weights whose shapes are worked out only when someone asks."""
+
+    describe: Callable[[], Iterable[Weight]]
+
+
+class BodyRun(NamedTuple):
+    """One run of a body. Its walk has the records of the body's own layers."""
+
+    walk: Any
+
+
+class Repeated(NamedTuple):
+    """Work that is done so many `times`, or None where that isn't known. Its weights count once.
+
+    The records may depend on the iteration's `number`, and on `local_names` that mean another size each time.
+    """
+
+    records: tuple[Record, ...]
+    times: Dim | None
+    number: Expr | None = None
+    local_names: frozenset[str] = frozenset()
+
+
+class Branches(NamedTuple):
+    """The work where `test` holds, and elsewhere. None means that data decides."""
+
+    test: Truth | None
+    then: tuple[Record, ...]
+    otherwise: tuple[Record, ...] = ()
+
+
+Record: TypeAlias = ReshapeTarget | Macs | Weight | LazyWeights | BodyRun | Repeated | Branches
+
+UNKNOWN_MACS = Macs((None,))
+UNKNOWN_WEIGHT = Weight((None,), None)
+UNKNOWN_COST = (UNKNOWN_MACS, UNKNOWN_WEIGHT)

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from shapeinfer.dims import Predicate, Truth, negate
 from shapeinfer.engine.context import Context
+from shapeinfer.engine.records import Branches
 from shapeinfer.engine.state import Mark, state_of
 from shapeinfer.errors import PluginError, ShapeInferError, TooLargeError
 
@@ -36,8 +37,10 @@ def conditionally(ctx: Context, when: Truth | None, infer: Callable[[], _Answer]
     except ShapeInferError as error:
         failure = error
     finally:
-        needed = mark.take_conditions()
+        needed, records = mark.take_conditions(), mark.take_records()
 
+    if records and not failure:
+        state.records.append(Branches(when, records))
     if when is None:
         if needed or failure:
             ctx.incomplete()

@@ -56,9 +56,20 @@ class GraphBuilder:
         self._graph.inputs.append(Origin(name, type, self._define_origin(tensor or name), spec))
 
     def add_constant(
-        self, name: str, value: Tensor, *, tensor: str | None = None, type: str = "Const", overridable: bool = False
+        self,
+        name: str,
+        value: Tensor,
+        *,
+        tensor: str | None = None,
+        type: str = "Const",
+        overridable: bool = False,
+        is_parameter: bool | None = None,
     ) -> None:
-        """A constant. Give a value that is in a file as `Stored`. A request may replace one that is `overridable`."""
+        """A constant. Give a value that is in a file as `Stored`. A request may replace one that is `overridable`.
+
+        Give `is_parameter` where the file tells learned weights from other constants. Otherwise a cost judges by
+        the dtype, the size and the layers that read it.
+        """
         if value.shape is not None and not all(isinstance(size, int) and size >= 0 for size in value.shape):
             raise UnreadableModelError(
                 f"constant {quote(name)}: expected sizes of 0 or more, found {quote(value.shape)}"
@@ -66,7 +77,7 @@ class GraphBuilder:
         get_limits().check("max_rank", value.rank or 0, "a constant's rank")
         slot = self._define_origin(tensor or name)
         self._graph.initial[slot] = value
-        self._graph.constants.append(Origin(name, type, slot))
+        self._graph.constants.append(Origin(name, type, slot, is_parameter=is_parameter))
         if overridable:
             self._graph.overridable[name] = slot
 

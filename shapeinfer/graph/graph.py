@@ -8,6 +8,7 @@ from typing import overload
 from shapeinfer.dims import Truth
 from shapeinfer.engine.cases import give
 from shapeinfer.engine.context import Context, site_of
+from shapeinfer.engine.records import BodyRun
 from shapeinfer.engine.scopes import conditionally
 from shapeinfer.engine.state import Mark, State, state_of
 from shapeinfer.engine.tensor import UNKNOWN, Tensor
@@ -81,6 +82,7 @@ def _run_body(body: Structure, ctx: Context, inputs: Sequence[Tensor | None]) ->
     _keep_new_warnings(state, mark)
     if walk.errors:
         raise _as_one_error(walk)
+    state.records.append(BodyRun(walk))
     for _, slot in body.outputs:
         dtype = (slots[slot] or UNKNOWN).dtype
         if dtype in INDEX_DTYPES and walk.follows_sizes(slot):

@@ -45,6 +45,7 @@ class Origin:
     type: str
     slot: int
     spec: TensorSpec | None = None
+    is_parameter: bool | None = None  # whether a constant is a learned weight, where the file tells
 
 
 class Declared(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from shapeinfer.engine.cases import has_cases, resolved, without_cases
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.problem import Problem
-from shapeinfer.engine.records import Record
+from shapeinfer.engine.records import UNKNOWN_COST, Record
 from shapeinfer.engine.site import SINGLE_LAYER, Site, Sources
 from shapeinfer.engine.state import Mark, State
 from shapeinfer.engine.tensor import UNKNOWN, Cases, Tensor
@@ -142,7 +142,8 @@ class Walk:
         except ShapeInferError as error:
             mark.go_back()  # a failed layer leaves no facts behind
             output = self._report(node, inputs, error)
-            return _Answer((FAILED if FAILED in inputs else output,) * count)
+            records = UNKNOWN_COST if output is UNKNOWN else ()
+            return _Answer((FAILED if FAILED in inputs else output,) * count, records)
         # A layer with a warning is inferred each time, so that each gets its own.
         if node.layer is not None and not mark.new_problems():
             if not mark.new_names() and not self._provenance.was_followed and not any(map(_is_untyped, inputs)):
@@ -179,6 +180,7 @@ class Walk:
         except _NO_ANSWER as error:
             # This must not rule the case out, as a failure does.
             mark.go_back()
+            self.state.records += UNKNOWN_COST
             return (self._report(node, inputs, error),) * len(node.output_slots)
         finally:
             for slot, tensor in before.items():

@@ -10,7 +10,7 @@ from shapeinfer.dims.conditions import divides_by_symbol
 from shapeinfer.dims.facts import Facts
 from shapeinfer.engine.cases import MAX_CASES, cases_of, give, resolved, take_back, without_cases
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.records import Macs, Record
+from shapeinfer.engine.records import Branches, Record
 from shapeinfer.engine.scopes import conditionally
 from shapeinfer.engine.state import Mark, state_of
 from shapeinfer.engine.tensor import Cases, Element, Tensor, as_dim
@@ -157,7 +157,8 @@ def both_ways(
 
     if test is not None:
         _require_of_each_side(ctx, test, first, second, where)
-        state_of(ctx).records += [*_macs_where(test, first), *_macs_where(negate(test), second)]
+    if first.records or second.records:
+        state_of(ctx).records.append(Branches(test, first.records, second.records))
     outputs = []
     for a, b in zip(first.outputs, second.outputs, strict=True):
         # With a test, `join` can keep two values as they are.
@@ -168,7 +169,7 @@ def both_ways(
 
 
 def _side(ctx: Context, infer: Callable[[], Sequence[Tensor]], on_sizes: bool) -> _Side:
-    """Infer a branch. Where the sizes decide whether it runs, its conditions and records are left to the caller."""
+    """Infer a branch. Its records are left to the caller, and its conditions too where the sizes decide if it runs."""
     state = state_of(ctx)
     mark = Mark(state)
     try:
@@ -179,7 +180,7 @@ def _side(ctx: Context, infer: Callable[[], Sequence[Tensor]], on_sizes: bool) -
         raise
     facts = state.facts
     if not on_sizes:
-        return _Side(outputs, [], (), facts)
+        return _Side(outputs, [], mark.take_records(), facts)
     return _Side(outputs, mark.take_conditions(), mark.take_records(), facts)
 
 
@@ -192,11 +193,6 @@ def _require_of_each_side(ctx: Context, test: Predicate, first: _Side, second: _
     for side, elsewhere in ((first, negate(test)), (second, test)):
         for condition in side.conditions:
             ctx.require(elsewhere | condition.predicate, f"{where}, {condition.reason}")
-
-
-def _macs_where(test: Truth, side: _Side) -> list[Macs]:
-    """A side's work counts only where it runs. Its other records don't hold for the layer as a whole."""
-    return [Macs((*record.factors, if_else(test, 1, 0))) for record in side.records if isinstance(record, Macs)]
 
 
 def _with_shared_sizes(first: Tensor, first_facts: Facts, second: Tensor, second_facts: Facts) -> tuple[Tensor, Tensor]:

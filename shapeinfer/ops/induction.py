@@ -16,6 +16,7 @@ from shapeinfer.dims.logic import Comparison, Junction
 from shapeinfer.dims.monotony import as_linear, as_threshold, within
 from shapeinfer.dims.sums import at_index
 from shapeinfer.engine.context import Context
+from shapeinfer.engine.records import Record, Repeated
 from shapeinfer.engine.scopes import conditionally, trial
 from shapeinfer.engine.state import Mark, state_of
 from shapeinfer.engine.tensor import Tensor
@@ -62,6 +63,7 @@ class _AnyIteration(NamedTuple):
     outputs: Sequence[Tensor]
     local_names: set[str]  # the iteration's number, and the names that were given inside it
     trips: Dim
+    records: tuple[Record, ...]
 
 
 def by_induction(
@@ -72,6 +74,10 @@ def by_induction(
     if found is None:
         return Iterations(carried, None, 0)
     trips = ctx.fresh("data", 0, found.trips) if when is None else ctx.simplify(if_else(when, found.trips, 0))
+    if found.records:
+        number = found.number if isinstance(found.number, Expr) else None
+        others = frozenset(found.local_names - names_in(found.number))
+        state_of(ctx).records.append(Repeated(found.records, trips, number, others))
     ends = [hypothesis.after(ctx, trips) for hypothesis in found.hypotheses]
     outputs = [[_all_iterations(ctx, output, found, trips)] for output in found.outputs]
     return Iterations([tensor for tensor, _ in ends], outputs, trips, all(is_exact for _, is_exact in ends))
@@ -84,6 +90,7 @@ def _any_iteration(ctx: Context, body: Body, carried: Sequence[Tensor], limit: D
     second = body(0, carried).carried
     hypotheses = [Hypothesis(ctx, a, b, start.new_names()) for a, b in zip(carried, second, strict=True)]
     _drop_local_conditions(ctx, start)
+    start.take_records()  # those of any iteration stand for the first too
 
     while True:
         with trial(ctx) as mark:
@@ -91,6 +98,7 @@ def _any_iteration(ctx: Context, body: Body, carried: Sequence[Tensor], limit: D
             if limit is not None and isinstance(number, Expr):
                 state.facts = within(state.facts, number, 0, limit)
             turn = body(number, [hypothesis.entering(ctx, number) for hypothesis in hypotheses])
+            records = mark.take_records()
             pairs = zip(hypotheses, turn.carried, strict=True)
             changed = [hypothesis.weaken(ctx, number + 1, tensor) for hypothesis, tensor in pairs]
             local_names, needed, incomplete = mark.new_names(), mark.new_conditions(), mark.became_incomplete()
@@ -106,7 +114,7 @@ def _any_iteration(ctx: Context, body: Body, carried: Sequence[Tensor], limit: D
     count = _ENDLESS if limit is None and turn.proceed is True else trips
     for condition in needed:
         _require_of_all(ctx, condition, number, count, local_names)
-    return _AnyIteration(hypotheses, number, turn.outputs, local_names, trips)
+    return _AnyIteration(hypotheses, number, turn.outputs, local_names, trips, records)
 
 
 def _require_of_all(ctx: Context, condition: Condition, number: Dim, trips: Dim, local_names: set[str]) -> None:

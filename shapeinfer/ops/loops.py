@@ -7,6 +7,7 @@ from functools import partial, reduce
 
 from shapeinfer.dims import Dim, Expr, Truth
 from shapeinfer.engine.context import Context
+from shapeinfer.engine.records import LazyWeights, Weight
 from shapeinfer.engine.scopes import trial
 from shapeinfer.engine.state import Mark, state_of
 from shapeinfer.engine.tensor import Tensor
@@ -88,9 +89,14 @@ def _unrolled(ctx: Context, body: Body, carried: Sequence[Tensor], limit: Dim | 
     """None where the number of iterations is too large, or no plain number."""
     if isinstance(limit, Expr):
         return None
+    state = state_of(ctx)
     outputs: list[list[Run]] = []  # by iteration
     for number in range(get_limits().max_loop_iterations):
+        mark = Mark(state)
         turn = body(number, carried)
+        if number:  # the first iteration has stated the weights
+            records = mark.take_records()
+            state.records += [record for record in records if not isinstance(record, Weight | LazyWeights)]
         carried = turn.carried
         outputs.append([Run.of(tensor.without_value()) for tensor in turn.outputs])
         proceed = None if turn.proceed is None else ctx.decide(turn.proceed)
@@ -129,7 +135,8 @@ def scan(
     ctx.require(length >= 1, "the scan inputs can't be empty", found=length)
 
     # Every iteration has the same shapes, so one pass is enough.
-    results = body([*[state.without_value() for state in states], *slices])
+    with ctx.repeated(length):
+        results = body([*[state.without_value() for state in states], *slices])
     outputs = []
     for before, after in zip(states, results, strict=False):
         shape = before.shape if after.shape is None else after.shape

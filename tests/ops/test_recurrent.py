@@ -1,10 +1,9 @@
 """Recurrent layers against the shapes in each framework's manual, and their cost by hand."""
 
-from math import prod
-
 import pytest
 
 import shapeinfer
+from mac_counts import macs
 from shapeinfer import Context, ShapeInferError, Tensor, ops
 from shapeinfer.dims import symbol
 from shapeinfer.engine.state import state_of
@@ -14,10 +13,6 @@ T, N = symbol("T"), symbol("N")
 
 def shapes(outputs):
     return [output.shape for output in outputs]
-
-
-def macs(holder):
-    return sum(prod(record.factors) for record in state_of(holder).records)
 
 
 @pytest.mark.parametrize(

@@ -1,18 +1,16 @@
 """The multiply-accumulates that operations and rules record."""
 
-from math import prod
-
 import shapeinfer
-from shapeinfer.engine.records import Macs
+from shapeinfer.analysis.cost.work import Work
 from shapeinfer.engine.state import state_of
 
 
 def macs(holder):
     """The total of a context or a result. None where a factor isn't known."""
-    counts = [record.factors for record in state_of(holder).records if isinstance(record, Macs)]
-    if any(None in factors for factors in counts):
-        return None
-    return sum(map(prod, counts))
+    state = state_of(holder)
+    work = Work(state.facts)
+    total = work.of(state.records, "layer")
+    return None if work.gaps else total
 
 
 def macs_of_example(type):

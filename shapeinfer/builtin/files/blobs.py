@@ -23,6 +23,10 @@ class WeightBlob(NamedTuple):
     size: int  # in bytes
     dtype: str | None
 
+    def as_tensor(self) -> Tensor:
+        bits = dtypes.bits(self.dtype)
+        return Tensor(None if bits is None else (self.size * 8 // bits,), self.dtype)
+
 
 def weight_blobs(net: Net, layer: NetLayer) -> tuple[WeightBlob, ...]:
     """A layer's blobs, but for the empty ones. Each has its own precision, else its layer's, else the net's."""

@@ -136,7 +136,9 @@ class _Reader:
         self._top.add_weight_bytes(sum(blob.size for blob in blobs))
         outputs = wiring.outputs_of(layer)
         precisions = tuple([self._dtype(layer, port) for port in layer.outputs])
-        builder.add_layer(layer.name, self._rule(type, precisions, blobs), params, wiring.inputs_of(layer), outputs)
+        rule = self._rule(type, precisions, blobs)
+        weights = [blob.as_tensor() for blob in blobs]
+        builder.add_layer(layer.name, rule, params, wiring.inputs_of(layer), outputs, weights=weights)
         for tensor, port, dtype in zip(outputs, layer.outputs, precisions, strict=True):
             builder.declare(tensor, port.dims or None, dtype)
 

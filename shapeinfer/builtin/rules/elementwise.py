@@ -11,7 +11,7 @@ from pydantic import BeforeValidator
 from shapeinfer import dtypes, ops
 from shapeinfer.builtin.dialect import ie
 from shapeinfer.builtin.rules.parameters import LENIENT, LayerParams
-from shapeinfer.builtin.rules.weights import per_channel
+from shapeinfer.builtin.rules.weights import FactorParams, per_channel
 from shapeinfer.dialect import example
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor, as_dim
@@ -196,6 +196,7 @@ ie.rule(
     "PReLU",
     kind="elementwise",
     summary="Rectified linear unit with learned slopes below 0.",
+    params=FactorParams,
     ignored=_ACTIVATION_PARAMS,
     example=example([1, 64, 56, 56]),
 )(per_channel)

@@ -36,7 +36,8 @@ def tensor_iterator(ctx: Context, params: IteratorParams, *inputs: Tensor | None
     for edge in params.back_edges:
         fed[edge.to] = fed[edge.to].without_value()
     # Every iteration has the same shapes, since a back edge must keep its input's. So one pass is enough.
-    results = params.body.run(ctx, [fed[name] for name in params.body.input_names])
+    with ctx.repeated(iterations):
+        results = params.body.run(ctx, [fed[name] for name in params.body.input_names])
     named = dict(zip(params.body.output_names, results, strict=True))
     for edge in params.back_edges:
         first, later = fed[edge.to].shape, named[edge.tensor].shape

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from shapeinfer.builtin.dialect import ie
 from shapeinfer.builtin.rules.parameters import LayerParams
-from shapeinfer.builtin.rules.weights import PerChannelParams, per_channel
+from shapeinfer.builtin.rules.weights import FactorParams, PerChannelParams, per_channel
 from shapeinfer.dialect import example
 
 
@@ -16,7 +16,7 @@ class StatisticsParams(PerChannelParams):
 
 _WITH_WEIGHTS: dict[str, tuple[str, type[PerChannelParams]]] = {
     "BatchNormalization": ("Normalize each channel by its stored mean and variance.", StatisticsParams),
-    "Normalize": ("Divide by the L2 norm, then scale.", PerChannelParams),
+    "Normalize": ("Divide by the L2 norm, then scale.", FactorParams),
     "ScaleShift": ("Multiply each channel by a weight and add a bias.", PerChannelParams),
 }
 _NORMALIZATIONS = {

@@ -12,7 +12,7 @@ from shapeinfer import ops
 from shapeinfer.builtin.dialect import ie
 from shapeinfer.builtin.rules.inputs import wrong_input_count
 from shapeinfer.builtin.rules.parameters import LENIENT
-from shapeinfer.builtin.rules.weights import WeightedParams, WeightShapes
+from shapeinfer.builtin.rules.weights import WeightedParams, WeightShapes, hold_weights
 from shapeinfer.dialect import example
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
@@ -71,6 +71,7 @@ class LSTMSequenceParams(SequenceParams):
 
 def _cell(ctx: Context, params: CellParams, data: Tensor, *states: Tensor) -> list[Tensor]:
     _, *last_states = ops.rnn(ctx, data, states, params.hidden_size, params.gates, layout="NC")
+    hold_weights(ctx, params, data)
     return last_states
 
 
@@ -83,7 +84,9 @@ def _sequence(
         raise wrong_input_count(expected, (data, *rest))
     lengths = rest[state_count] if len(rest) > state_count else None
     layout = "TNC" if params.axis == 0 else "NTC"
-    return ops.rnn(ctx, data, states, params.hidden_size, params.gates, lengths=lengths, layout=layout)
+    outputs = ops.rnn(ctx, data, states, params.hidden_size, params.gates, lengths=lengths, layout=layout)
+    hold_weights(ctx, params, data)
+    return outputs
 
 
 def _declare(family: str, cell: type[CellParams], sequence: type[SequenceParams], states: Sequence[str]) -> None:

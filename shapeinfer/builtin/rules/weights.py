@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from math import prod
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
-from shapeinfer.builtin.rules.parameters import LayerParams
+from pydantic import Field
+
+from shapeinfer.builtin.rules.parameters import LENIENT, LayerParams
 from shapeinfer.dims import Truth, all_of, eq
 from shapeinfer.engine.context import Context
+from shapeinfer.engine.records import UNKNOWN_WEIGHT, LazyWeights, Weight
+from shapeinfer.engine.state import state_of
 from shapeinfer.engine.tensor import Tensor
+from shapeinfer.params import Flag
 from shapeinfer.shapes import Shape
 
 # The shapes of a layer's "weights" and "biases". A legacy IR has the same names for its blobs.
@@ -25,6 +30,10 @@ class WeightedParams(LayerParams):
         """The shapes that its weights must have, for an input that the rule has accepted."""
         raise NotImplementedError
 
+    def held_shapes(self, shape: Shape) -> Iterable[Shape]:
+        """The shapes of the weights that it has where neither a file nor its inputs tell."""
+        return self.weight_shapes(Context(), shape).values()
+
 
 class PerChannelParams(WeightedParams):
     """No parameter decides the shape."""
@@ -38,11 +47,23 @@ class PerChannelParams(WeightedParams):
         return {"weights": channels, "biases": channels}
 
 
+class FactorParams(PerChannelParams):
+    """A factor for each channel, and no biases."""
+
+    channel_shared: Annotated[Flag | None, LENIENT] = Field(False, description="decides only the number of weights")
+
+    def held_shapes(self, shape: Shape) -> Iterable[Shape]:
+        return [() if self.channel_shared else shape[1:2]]
+
+
 def check_weights(
     ctx: Context, params: WeightedParams, data: Tensor, weights: Tensor | None, biases: Tensor | None
 ) -> None:
     """Check the weights that a layer gets as inputs. A misfit is an error in a file, and a warning in a request."""
-    if data.shape is None or (weights is None and biases is None):
+    if weights is None and biases is None:
+        hold_weights(ctx, params, data)
+        return
+    if data.shape is None:
         return
     given = {"weights": weights, "biases": biases}
     for name, needed in params.weight_shapes(ctx, data.shape).items():
@@ -55,6 +76,17 @@ def check_weights(
             ctx.require(fits, reason, expected=needed, found=tensor.shape)
         elif not ctx.try_require(fits, reason):
             ctx.warn("shape_mismatch", f"{reason}: expected {list(needed)}, found {list(tensor.shape)}")
+
+
+def hold_weights(ctx: Context, params: WeightedParams, data: Tensor) -> None:
+    """Count the weights and biases of a layer that gets none as inputs. They have the dtype of its data."""
+
+    def describe() -> list[Weight]:
+        if data.shape is None:
+            return [UNKNOWN_WEIGHT]
+        return [Weight(shape, data.dtype) for shape in params.held_shapes(data.shape)]
+
+    state_of(ctx).records.append(LazyWeights(describe))
 
 
 def misfit_reason(name: str) -> str:
@@ -75,6 +107,8 @@ def _fits(ctx: Context, params: WeightedParams, needed: Shape, found: Shape) -> 
 
 def per_channel(ctx: Context, params: PerChannelParams, data: Tensor, *rest: Tensor) -> Tensor:
     """The rule of a type that keeps the input's shape, and whose further inputs have a number for each channel."""
+    if not rest:
+        hold_weights(ctx, params, data)
     for index, tensor in enumerate(rest):
         if index == 1:
             check_weights(ctx, params, data, None, tensor)

@@ -16,6 +16,7 @@ from shapeinfer_onnx.files.constants import constant, constant_node, sparse_cons
 from shapeinfer_onnx.files.fallback import Fallbacks
 from shapeinfer_onnx.files.functions import Functions
 from shapeinfer_onnx.files.operators import Operators, domain_of, imports_of
+from shapeinfer_onnx.files.origins import module_path
 from shapeinfer_onnx.files.scope import Attributes, Scope
 from shapeinfer_onnx.files.serialization import name_of, parse
 from shapeinfer_onnx.standard.bodies import Signature, Sizes
@@ -127,7 +128,8 @@ class Reader:
                 rule, params = call
             elif rule is None and (fallback := self._fallbacks.find(domain, type, node, params, scope)):
                 rule, params = fallback, {}
-        builder.add_layer(name, rule or type, params, inputs, outputs, domain=domain, version=version)
+        module = module_path(node) if node.metadata_props else None
+        builder.add_layer(name, rule or type, params, inputs, outputs, domain=domain, version=version, module=module)
 
     def _constant(self, node: onnx.NodeProto, scope: Scope) -> Tensor | None:
         """A Constant node's tensor. Exporters write the same few thousands of times, so each is read once."""

@@ -77,7 +77,8 @@ def _outputs_without_iteration(ctx: Context, params: LoopParams, carried: Sequen
     count = len(params.body.output_names) - 1 - len(carried)
     if not count:
         return []
-    results = params.body.run(ctx, _body_inputs(params, None, carried), None)
+    with ctx.repeated(0):
+        results = params.body.run(ctx, _body_inputs(params, None, carried), None)
     return [Tensor(None)] * count if results is None else results[-count:]
 
 

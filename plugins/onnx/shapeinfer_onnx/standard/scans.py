@@ -70,7 +70,9 @@ def batched_scan(
     entries = [x.with_shape(x.shape and x.shape[1:]) for x in initial_state_and_scan_inputs]
     states, scanned = _states_and_scanned(params.body, entries, params.num_scan_inputs)
     axes = [0] * (len(params.body.output_names) - len(states))
-    outputs = ops.scan(ctx, partial(params.body.run, ctx), states, scanned, [0] * len(scanned), axes)
+    # Where lengths are given, the data decides how many steps each entry takes.
+    with ctx.repeated(batch if sequence_lens is None else None):
+        outputs = ops.scan(ctx, partial(params.body.run, ctx), states, scanned, [0] * len(scanned), axes)
     return [x.with_shape(None if x.shape is None else (batch, *x.shape)) for x in outputs]
 
 
@@ -111,11 +113,14 @@ def sequence_map(ctx: Context, params: MapParams, input_sequence: Tensor, *addit
     outputs: list[list[Run]] = [[] for _ in params.body.output_names]
     for length, runs in _aligned(list(mapped.values()), total):
         by_input = dict(zip(mapped, runs, strict=True))
-        results = _mapped(ctx, params.body, inputs, by_input, length)
+        with ctx.repeated(length):
+            results = _mapped(ctx, params.body, inputs, by_input, length)
         # A size without a formula may differ from one element to the next, which a second pass shows.
         sizes = [size for result in results for size in result.shape or () if size is not None]
         if length != 1 and is_vague(*sizes):
-            results = list(map(Run.covering, results, _mapped(ctx, params.body, inputs, by_input, length)))
+            with ctx.repeated(0):
+                again = _mapped(ctx, params.body, inputs, by_input, length)
+            results = list(map(Run.covering, results, again))
         for output, result in zip(outputs, results, strict=False):
             output.append(result.with_length(length))
     return [ops.sequence(runs) for runs in outputs]

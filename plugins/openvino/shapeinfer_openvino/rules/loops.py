@@ -68,7 +68,8 @@ def _repeat(
     collected = looped.outputs
     if collected is None:
         # No iteration runs, but an empty output still has the other sizes of its parts.
-        results = params.body.run(ctx, body_inputs(0, initial), None)
+        with ctx.repeated(0):
+            results = params.body.run(ctx, body_inputs(0, initial), None)
         named = dict(zip(params.body.output_names, results or (), strict=False))
         collected = [ops.sequence([named.get(port.tensor, Tensor(None)).without_value()]) for port in ports]
 

@@ -25,7 +25,7 @@ class _CheckParams(Params):
     input_count: int
 
 
-@rule("export", domain=DOMAIN)
+@rule("export", domain=DOMAIN, kind="shape")
 def _check(ctx: Context, params: _CheckParams, *tensors: Tensor) -> list[Tensor]:
     """What an export requires of the program's inputs."""
     params.require(ctx, tensors[: params.input_count])
@@ -43,7 +43,7 @@ def read(source: Source, registry: Registry) -> Graph:
         if kind in _GIVEN_BY_THE_CALLER:
             arguments.append(value)
         elif kind in _WEIGHTS and isinstance(value, Reference):
-            builder.add_constant(value.name, _weight(graph, value.name), type=kind)
+            builder.add_constant(value.name, _weight(graph, value.name), type=kind, is_parameter=kind == "parameter")
         elif isinstance(value, Reference):  # a token, which orders the nodes that have side effects
             builder.add_constant(value.name, Tensor((0,)), type=kind)
     inputs = [_input(graph, argument) for argument in arguments if isinstance(argument, Reference)]
