@@ -10,15 +10,14 @@ from typing import Any
 from shapeinfer.analysis.diff.comparison import compare
 from shapeinfer.analysis.diff.interface import Interface
 from shapeinfer.analysis.diff.report import Diff
-from shapeinfer.analysis.result import ModelResult
+from shapeinfer.analysis.diff.sameness import gives_answer, same_layers
+from shapeinfer.analysis.result import ModelResult, walk_of
 from shapeinfer.errors import InvalidRequestError, ShapeInferError
 from shapeinfer.formats.format import Blob, same_content
 from shapeinfer.formats.saved_answer import answer_in, read_answer
 from shapeinfer.loading import blob_of, load
 from shapeinfer.model import Model, origin_of
 from shapeinfer.registry.registry import Registry
-
-_ANSWER_KEYS = ("format", "inputs", "outputs", "symbols")
 
 
 def diff(
@@ -36,21 +35,25 @@ def diff(
         after = _read(new, registry)
         if not isinstance(after, Model):
             raise InvalidRequestError("expected a model, found a saved answer, which only OLD may be")
-        result = after.infer(inputs)
+        now = Interface.of(after.infer(inputs))
     format, source = origin_of(after)
-    found = compare(was, Interface.of(result), sizes, outputs_by_position=format.outputs_by_position)
-    if found.compatible is not None or was.failure:
+    found = compare(was, now, sizes, outputs_by_position=format.outputs_by_position)
+    if found.compatible is not None or was.failure or not now.is_declared_like(was):
         return found
 
-    # What isn't known of a model is no difference from itself.
-    if was.result is None:
-        assert not isinstance(before, Model)
-        if _gives_answer(result, before):
-            return Diff([], ["what the saved answer leaves open; NEW gives that very answer"])
-    elif isinstance(before, Model):
-        is_same_file = same_content(origin_of(before)[1], source)
-        if is_same_file and _gives_answer(result, was.result.to_json()):
+    # What can't be known of a model is no difference from itself, whatever its sizes are called.
+    result = now.at(was.shapes).result
+    assert result is not None
+    if isinstance(before, Model):
+        assert was.result is not None
+        if not gives_answer(result, was.result.to_json()):
+            return found
+        if same_content(origin_of(before)[1], source):
             return Diff([], [])
+        if same_layers(walk_of(was.result).graph, walk_of(result).graph):
+            return Diff([], ["what can't be known of either; both have the same layers"])
+    elif gives_answer(result, before):
+        return Diff([], ["what the saved answer leaves open; NEW gives that very answer"])
     return found
 
 
@@ -68,21 +71,6 @@ def _read(given: Any, registry: Registry | None) -> Model | Mapping[str, Any]:
     elif isinstance(given, Mapping) and answer_in(given) is not None:
         return given
     return load(given, registry=registry)
-
-
-def _gives_answer(result: ModelResult, saved: Mapping[str, Any]) -> bool:
-    """Whether a result says all that an answer does, down to each tensor that it lists."""
-    answer = result.to_json()
-
-    def findings(of: Mapping[str, Any]) -> tuple[set[str], set[tuple[str, str]]]:
-        unknown = {(p["code"], p["layer"]) for p in of["problems"] if p["code"] != "pinned_size"}
-        return {condition["expr"] for condition in of["conditions"]}, unknown
-
-    return (
-        all(answer[key] == saved[key] for key in _ANSWER_KEYS)
-        and findings(answer) == findings(saved)
-        and all(answer["tensors"].get(name) == tensor for name, tensor in saved.get("tensors", {}).items())
-    )
 
 
 @contextmanager

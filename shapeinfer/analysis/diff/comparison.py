@@ -20,10 +20,18 @@ from shapeinfer.analysis.diff.pinning import pinned
 from shapeinfer.analysis.diff.report import Diff, Difference
 from shapeinfer.analysis.wording import listing
 from shapeinfer.dims import is_vague, names_in
+from shapeinfer.dims.errors import TooComplexError
 
 
 def compare(old: Interface, new: Interface, sizes: Any, *, outputs_by_position: bool) -> Diff:
     """`sizes` narrows the comparison to the calls with those numbers."""
+    try:
+        return _compare(old, new, sizes, outputs_by_position)
+    except TooComplexError:
+        return Diff([Difference("error", None, "the formulas are too long to compare; give some of the sizes")], [])
+
+
+def _compare(old: Interface, new: Interface, sizes: Any, outputs_by_position: bool) -> Diff:
     converted = old.format != new.format
     by_position = outputs_by_position and not converted
     inputs = pair(old.inputs, new.inputs, converted=converted, by_position=False)
@@ -38,11 +46,10 @@ def compare(old: Interface, new: Interface, sizes: Any, *, outputs_by_position: 
     ]
     for name, new_name in inputs.items():
         found += type_differences("input", name, old.inputs[name], new.inputs[new_name])
-        if old.inputs[name].detail != new.inputs[new_name].detail:
-            found.append(Difference("size", None, "its elements are declared differently", "input", name))
     for name, new_name in outputs.items():
         found += type_differences("output", name, old.outputs[name], new.outputs[new_name])
     calls = Calls(old_part, new, inputs)
+    found += _container_differences(calls)
     found = [replace(each, example=calls.usual_example) if each.breaks else each for each in found]
 
     # An input that is new, or has another rank, has sizes that no call of OLD tells.
@@ -64,6 +71,15 @@ def compare(old: Interface, new: Interface, sizes: Any, *, outputs_by_position: 
     if len(inputs) == len(old.inputs) and not new_part.failure:
         found += _gains(old, new_part, inputs)
     return Diff(found, notes)
+
+
+def _container_differences(calls: Calls) -> Iterator[Difference]:
+    """Sequences and optionals among the inputs. Their sizes aren't matched by axis, so all names must be the same."""
+    has_same_names = calls.offered(calls.source.shapes) == calls.target.shapes
+    for name, new_name in calls.names.items():
+        was, now = calls.source.inputs[name].detail, calls.target.inputs[new_name].detail
+        if was != now or (was and not has_same_names):
+            yield Difference("size", None, "its elements may be declared differently", "input", name)
 
 
 def _refusals(calls: Calls) -> Iterator[Difference]:

@@ -72,17 +72,25 @@ class Interface:
         """What the inputs' declarations ask of these shapes: fixed sizes, ranges, and ties between axes."""
         return declared_needs(self.shapes, shapes, can_infer=self.result is not None)
 
+    def is_declared_like(self, other: Interface) -> bool:
+        """Whether the inputs of both are declared alike, but for the names of their sizes."""
+        ranks, others = ({name: tensor.rank for name, tensor in each.inputs.items()} for each in (self, other))
+        return ranks == others and not self.declared_needs(other.shapes) and not other.declared_needs(self.shapes)
+
     def at(self, shapes: Mapping[str, Shape]) -> Interface:
         """The same model with these input shapes, whether or not its declarations allow them."""
         if shapes == self.shapes:
             return self
         key = tuple(shapes.items())
         if key not in self._at:
-            sizes = bind(self.shapes, shapes)
-            if self.result is None:
-                self._at[key] = self._substituted(sizes)
-            else:
-                self._at[key] = Interface.of(_inferred_again(self.result, shapes, sizes))
+            try:
+                sizes = bind(self.shapes, shapes)
+                if self.result is None:
+                    self._at[key] = self._substituted(sizes)
+                else:
+                    self._at[key] = Interface.of(_inferred_again(self.result, shapes, sizes))
+            except ZeroDivisionError:
+                self._at[key] = replace(self, failure="one of its formulas divides by 0")
         return self._at[key]
 
     def _substituted(self, sizes: Mapping[str, Dim]) -> Interface:
@@ -92,16 +100,13 @@ class Interface:
             return {n: t._replace(shape=t.shape and tuple(map(rewriter.dim, t.shape))) for n, t in tensors.items()}
 
         needs = []
-        try:
-            for need in self.needs:
-                truth = rewriter.truth(need.truth)
-                if truth is False:
-                    return replace(self, failure=f"it needs {need.text}")
-                if truth is not True:
-                    needs.append(Need.of(truth, need.layer))
-            return replace(self, inputs=table(self.inputs), outputs=table(self.outputs), needs=needs)
-        except ZeroDivisionError:
-            return replace(self, failure="one of its formulas divides by 0")
+        for need in self.needs:
+            truth = rewriter.truth(need.truth)
+            if truth is False:
+                return replace(self, failure=f"it needs {need.text}")
+            if truth is not True:
+                needs.append(Need.of(truth, need.layer))
+        return replace(self, inputs=table(self.inputs), outputs=table(self.outputs), needs=needs)
 
 
 def description(tensor: Mapping[str, Any]) -> str | None:

@@ -20,6 +20,8 @@ from shapeinfer.dims.solving import THOROUGH, solve
 
 _MOST_STEPS = 600
 _MOST_SIZES_TRIED = 256  # a name with no more sizes than this is tried at each
+_MOST_FIRST_CHOICES = 32
+_EVER_LARGER = [1 << power for power in range(2, 32, 2)]
 _GAVE_UP = (TooComplexError, ZeroDivisionError)
 
 
@@ -58,6 +60,22 @@ def _candidates(statements: list[Truth], names: list[str], usual: Mapping[str, i
         with suppress(*_GAVE_UP):
             if (found := example_sizes([*known, case])) is not None:
                 yield found
+    # Where the other names must follow the goal's, one of those is chosen first.
+    for chosen in _first_choices(wanted):
+        with suppress(*_GAVE_UP):
+            if (found := example_sizes(map(Rewriter(chosen).truth, statements))) is not None:
+                yield chosen | found
+
+
+def _first_choices(wanted: Truth) -> Iterator[dict[str, int]]:
+    if isinstance(wanted, bool):
+        return
+    own = min(wanted.symbols, key=lambda own: own.name)
+    allowed = solve(wanted, THOROUGH) if len(wanted.symbols) == 1 else None
+    sizes = islice(allowed.members(own.min), _MOST_FIRST_CHOICES) if allowed else ()
+    for size in (*sizes, *_EVER_LARGER):
+        if own.min <= size and (own.max is None or size <= own.max):
+            yield {own.name: size}
 
 
 def _related(known: Sequence[Truth], goal: Truth) -> list[Truth]:

@@ -1,0 +1,45 @@
+"""`diff` where the data decides sizes, or where not all is known."""
+
+import onnx.parser
+import pytest
+
+import shapeinfer
+
+
+def model(body, outputs="float[?] a, float[?] b", batch="N"):
+    header = '<ir_version: 8, opset_import: ["": 17]>'
+    return onnx.parser.parse_model(f"{header} g (float[{batch}] x, bool[{batch}] keep) => ({outputs}) {{ {body} }}")
+
+
+TIED = "a = Compress<axis=0>(x, keep) b = Relu(a)"
+
+
+def test_sizes_from_the_data_are_noted_and_pass():
+    answer = shapeinfer.diff(model(TIED), model("c = Compress<axis=0>(x, keep) a = Abs(c) b = Neg(c)", batch="B"))
+    assert (answer.compatible, answer.differences) == (True, [])
+    assert answer.notes == ["the sizes that depend on the data in both, of a and b"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "a = Compress<axis=0>(x, keep) drop = Not(keep) b = Compress<axis=0>(x, drop)",
+        "a = Compress<axis=0>(x, keep) b = Concat<axis=0>(a, a)",
+        "a = Relu(x) b = Relu(x)",
+    ],
+)
+def test_another_relation_between_them_is_undecided(body):
+    assert shapeinfer.diff(model(TIED), model(body)).compatible is None
+
+
+def test_an_unknown_rank_passes_only_for_the_same_layers():
+    old = model("a = Squeeze(x)", "float[] a")
+    assert shapeinfer.diff(old, model("a = Squeeze(x)", "float[] a", batch="B")).compatible is True
+    (difference,) = shapeinfer.diff(old, model("a = Relu(x)", "float[] a")).differences
+    assert difference.breaks is not False
+
+
+def test_a_sequence_is_compared_by_its_elements():
+    old = model("a = SequenceConstruct(x, x)", "seq(float[]) a")
+    assert shapeinfer.diff(old, model("y = Abs(x) a = SequenceConstruct(y, x)", "seq(float[]) a", "B")).compatible
+    assert not shapeinfer.diff(old, model("a = SequenceConstruct(x, x, x)", "seq(float[]) a")).compatible

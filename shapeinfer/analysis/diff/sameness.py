@@ -1,0 +1,59 @@
+"""Whether two models are one. What can't be known of a model is no difference from itself."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel
+
+from shapeinfer.analysis.result import ModelResult
+from shapeinfer.engine.tensor import Tensor
+from shapeinfer.graph.graph import Graph, structure_of
+from shapeinfer.graph.structure import Node, Structure
+
+
+def gives_answer(result: ModelResult, saved: Mapping[str, Any]) -> bool:
+    """Whether a result says just what an answer does, down to each tensor that the answer lists."""
+    answer = result.to_json()
+    listed = saved.get("tensors", {}).items()
+    return _claims(answer) == _claims(saved) and all(answer["tensors"].get(name) == tensor for name, tensor in listed)
+
+
+def _claims(answer: Mapping[str, Any]) -> tuple[object, ...]:
+    """An answer without its wording."""
+    symbols = {name: (info["min"], info["max"], info.get("cause")) for name, info in answer["symbols"].items()}
+    conditions = {condition["expr"] for condition in answer["conditions"]}
+    unknown = {problem["layer"] for problem in answer["problems"] if problem["code"] == "unknown_type"}
+    return answer["format"], answer["inputs"], answer["outputs"], symbols, conditions, unknown
+
+
+def same_layers(one: Structure, other: Structure) -> bool:
+    """Whether all that a rule can read is the same. A layer without a rule has no parameters to compare."""
+    return (
+        len(one.nodes) == len(other.nodes)
+        and one.outputs == other.outputs
+        and all(map(_same_node, one.nodes, other.nodes))
+        and _same(one.initial, other.initial)
+    )
+
+
+def _same_node(one: Node, other: Node) -> bool:
+    if one.layer is None or other.layer is None:
+        return False
+    is_wired_alike = (one.inputs, one.outputs) == (other.inputs, other.outputs)
+    return is_wired_alike and one.layer.rule is other.layer.rule and _same(one.layer.params, other.layer.params)
+
+
+def _same(one: Any, other: Any) -> bool:
+    if type(one) is not type(other):
+        return False
+    if isinstance(one, Graph):
+        return same_layers(structure_of(one), structure_of(other))
+    if isinstance(one, Tensor):
+        return (one.shape, one.dtype, one.value) == (other.shape, other.dtype, other.value)
+    if isinstance(one, BaseModel):
+        return _same(list(one), list(other))
+    if isinstance(one, list | tuple):
+        return len(one) == len(other) and all(map(_same, one, other))
+    return (one == other) is True  # an array gives no plain answer, and counts as different
