@@ -30,7 +30,7 @@ class Need(NamedTuple):
 
 class _Axis(NamedTuple):
     input: str
-    index: int
+    position: int
     declared: Dim
     offered: Dim
 
@@ -79,7 +79,7 @@ def declared_needs(declared: Mapping[str, Shape], offered: Mapping[str, Shape], 
         if not names_in(axis.declared) <= sizes.keys() | guessed.keys():
             truth = False
         if truth is not True:
-            wanted = f"axis {axis.index} to be {axis.declared}, not {axis.offered}"
+            wanted = f"axis {axis.position} to be {axis.declared}, not {axis.offered}"
             needs.append(Need(truth, wanted if truth is False else str(truth), input=axis.input, exact=exact))
     return needs
 
@@ -94,5 +94,5 @@ def _in_range(own: Symbol, size: Dim, can_infer: bool) -> Truth:
 def _axes(declared: Mapping[str, Shape], offered: Mapping[str, Shape]) -> Iterator[_Axis]:
     for name, shape in declared.items():
         if name in offered and len(offered[name]) == len(shape):
-            for index, sizes in enumerate(zip(shape, offered[name], strict=True)):
-                yield _Axis(name, index, *sizes)
+            for position, sizes in enumerate(zip(shape, offered[name], strict=True)):
+                yield _Axis(name, position, *sizes)

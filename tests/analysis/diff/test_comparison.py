@@ -107,8 +107,8 @@ Y, W = ("y", "ReLU", {}, "x"), ("w", "ReLU", {}, "x")
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [
-        (graph(X, Y), graph(Z, Y, outputs=["y"]), [("added", True)]),
-        (graph(Z, Y, outputs=["y"]), graph(X, Y), [("removed", True)]),
+        (graph(X, Y), graph(Z, Y, outputs=["y:0"]), [("added", True)]),
+        (graph(Z, Y, outputs=["y:0"]), graph(X, Y), [("removed", True)]),
         (graph(X, Y), graph(X, Y, W), [("added", False)]),
         (graph(X, Y, W), graph(X, Y), [("removed", True)]),
         (graph(X, Y), graph(X, W), [("renamed", True)]),
