@@ -21,6 +21,7 @@ GivenDim = TypeAliasType(
 Dim = TypeAliasType(
     "Dim", Annotated[int | str, Field(description="A size, or a Python expression in the answer's symbols.")]
 )
+_Hints = Annotated[list[str], Field(description="Advice on the request itself, for people.")]
 _Numbers = list[int] | int | str | None
 _File = Annotated[str, Field(json_schema_extra={"format": "binary"})]
 
@@ -231,6 +232,7 @@ class ModelAnswer(_Findings):
     tensors: dict[str, Tensor]
     problems: list[Problem]
     suggestions: NotRequired[list[Suggestion]]
+    hints: NotRequired[_Hints]
     layers: NotRequired[list[LayerInfo]]
     summary: NotRequired[Summary]
 
@@ -253,6 +255,8 @@ class SizesAnswer(TypedDict):
     problems: list[Problem]
     inputs: dict[str, Tensor]
     symbols: dict[str, Symbol]
+    example: Annotated[dict[str, int] | None, Field(description="Sizes at which no layer fails; null if none found.")]
+    hints: NotRequired[_Hints]
 
 
 class Step(TypedDict):
@@ -297,6 +301,7 @@ class ExplainAnswer(TypedDict):
     mismatch: Mismatch | None
     pins: list[Pin]
     suggestions: list[Suggestion]
+    hints: NotRequired[_Hints]
     problems: list[Problem]
     text: str
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from shapeinfer.analysis.lineage import Lineage, Link, Place
@@ -78,9 +78,13 @@ class Explanation:
     pins: list[Pin]
     suggestions: list[Suggestion]
     problems: list[Problem]
+    hints: list[str] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
-        lists = {name: [item.to_json() for item in items] for name, items in vars(self).items() if type(items) is list}
+        names = ("dims", "pins", "suggestions", "problems")
+        lists = {name: [item.to_json() for item in getattr(self, name)] for name in names}
+        if self.hints:
+            lists["hints"] = self.hints
         shape = None if self.shape is None else list(map(_json, self.shape))
         mismatch = self.mismatch and self.mismatch.to_json()
         return {"tensor": self.tensor, "shape": shape, "mismatch": mismatch, **lists, "text": str(self)}
@@ -95,7 +99,9 @@ class Explanation:
                 lines.append(f"Both sizes come from {_where(parted.tensor, parted.axis)}, which is {parted.size}.")
             for side in mismatch.sides:
                 lines += _trace_lines(f"{_where(side.tensor, side.axis)} is {side.size}", side.steps)
-        return paragraph([*lines, *(pin.text for pin in self.pins), *(nearest.text for nearest in self.suggestions)])
+        lines += [pin.text for pin in self.pins]
+        lines += [nearest.text for nearest in self.suggestions]
+        return paragraph([*lines, *self.hints])
 
 
 def _where(tensor: str, axis: int | None) -> str:
@@ -123,9 +129,8 @@ def explain(result: ModelResult, name: str) -> Explanation:
     failed = tracer.failed_before(slot)
     mismatch = tracer.mismatch(failed) if failed else None
     suggestions = result.suggestions if failed else []
-    return Explanation(
-        tracer.names.get(slot, name), tensor.shape, dims, mismatch, find_pins(walk), suggestions, result.problems
-    )
+    own_name, pins = tracer.names.get(slot, name), find_pins(walk)
+    return Explanation(own_name, tensor.shape, dims, mismatch, pins, suggestions, result.problems, result.hints)
 
 
 def _find(result: ModelResult, name: str) -> int:

@@ -70,7 +70,7 @@ class _Search:
         if not found:
             declared = {name: size for name, size in self.freed.declared.items() if name in suspects}
             if declared and (inputs := self.working(self.chosen | declared)):
-                sizes = listing([f"{name} {size}" for name, size in declared.items()], 4)
+                sizes = listing([self.described([name], size) for name, size in declared.items()], 4)
                 found = [Suggestion(f"the file's own {sizes} fit", inputs)]
         return found[:_MOST]
 
@@ -94,10 +94,16 @@ class _Search:
                 working[nearest] = inputs
         if not working:
             return None
+        if len(working) > 1:
+            working.pop(1, None)  # it mostly fits only because it broadcasts
         fail = "doesn't fit" if len(names) == 1 else "don't fit"
         work = "does" if len(working) == 1 else "do"
-        text = f"{listing(names, 4)} {size} {fail}; {listing([str(n) for n in sorted(working)], 2)} {work}"
+        text = f"{self.described(names, size)} {fail}; {listing([str(n) for n in sorted(working)], 2)} {work}"
         return Suggestion(text, next(iter(working.values())))
+
+    def described(self, names: Sequence[str], size: int) -> str:
+        labels = [self.freed.labels.get(name, name) for name in names]
+        return f"{listing(labels, 4)} {size}" if labels == list(names) else f"{listing(labels, 4)} = {size}"
 
     def neighbours(self, names: Sequence[str], sizes: dict[str, int]) -> Iterator[int]:
         """The valid sizes just below and above, the nearer first, while all other sizes stay."""
@@ -110,9 +116,14 @@ class _Search:
                 lower = [stretch.last_up_to(size - 1) for stretch in solution.stretches]
                 sides = [max(filter(None, lower), default=None), next(solution.members(size + 1), None)]
                 yield from sorted(filter(None, sides), key=lambda side: abs(side - size))
+                # Where only 224 to 239 are valid, the nearest to 256 is 239, but the model was made for 224.
+                lowest = next(solution.members(1), None)
+                if lowest and sides[0] and not sides[1] and sides[0] // 2 < lowest < sides[0]:
+                    yield lowest
 
     def working(self, sizes: dict[str, int]) -> dict[str, tuple[Dim, ...] | None] | None:
-        if self.broken(sizes):
+        bounds = ((sizes[name], self.freed.walk.state.symbols[name]) for name in sizes)
+        if self.broken(sizes) or any(info.max is not None and size > info.max for size, info in bounds):
             return None
         specs = {name: spec_at(tensor, sizes) for name, tensor in self.freed.walk.given.items()}
         walk = walk_graph(self.freed.walk.graph, specs)

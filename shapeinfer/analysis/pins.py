@@ -6,7 +6,7 @@ The model is inferred again with freer targets. A target is advised only if size
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from shapeinfer.analysis.examples import example_sizes
@@ -34,17 +34,20 @@ class Pin:
     condition: str
     target: tuple[int, ...]
     freeing_target: tuple[int, ...] | None
+    _worded: str | None = field(default=None, repr=False, compare=False)  # the condition, in the user's own names
 
     @property
     def text(self) -> str:
         remedy = "no constant target that frees it was found: compute it from the input's shape, and check later layers"
         if self.freeing_target:
             remedy = f"the target {list(self.freeing_target)} would free it"
-        return f"{self.layer} reshapes to the constant {list(self.target)}, which forces {self.condition}; {remedy}"
+        forced = self._worded or self.condition
+        return f"{self.layer} reshapes to the constant {list(self.target)}, which forces {forced}; {remedy}"
 
     def to_json(self) -> dict[str, Any]:
         freeing = self.freeing_target and list(self.freeing_target)
-        return vars(self) | {"target": list(self.target), "freeing_target": freeing, "text": self.text}
+        named = {"layer": self.layer, "condition": self.condition}
+        return named | {"target": list(self.target), "freeing_target": freeing, "text": self.text}
 
 
 class _Reshape(NamedTuple):
@@ -82,6 +85,7 @@ def find_pins(walk: Walk) -> list[Pin]:
 
 class _Search:
     def __init__(self, freed: Freed) -> None:
+        self.freed = freed
         self.walk = freed.walk
         self.needs = _needs(self.walk)
         self.reference = _reference(freed, self.needs)
@@ -104,7 +108,8 @@ class _Search:
                 forced = []
             if forced:
                 advice = change.target if change and lifted else None
-                pins.append(Pin(layer, str(all_of(forced)), reshape.target, advice))
+                condition = str(all_of(forced))
+                pins.append(Pin(layer, condition, reshape.target, advice, self.freed.in_users_names(condition)))
         return list(dict.fromkeys(pins))
 
     def fewest_changes(self) -> _Trial:

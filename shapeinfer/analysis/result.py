@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
+from shapeinfer.analysis.named_sizes import size_hints
 from shapeinfer.analysis.nearest import Suggestion, nearest_sizes
 from shapeinfer.analysis.summary import Summary, summarize
 from shapeinfer.dims import names_in, symbol
@@ -136,6 +137,11 @@ class ModelResult(Findings):
         """Where concrete sizes were refused, the nearest that work."""
         return nearest_sizes(self._walk) if self._walk.errors else []
 
+    @cached_property
+    def hints(self) -> list[str]:
+        """Advice on the request itself, as where it fixes a name in one input and leaves it open in others."""
+        return size_hints(self._walk)
+
     def allowing_zero(self) -> ModelResult:
         """The same inference, in which each name that starts at 1 may be 0 too."""
         known = self._state.symbols.items()
@@ -210,6 +216,8 @@ class ModelResult(Findings):
         }
         if self.suggestions:
             answer["suggestions"] = [nearest.to_json() for nearest in self.suggestions]
+        if self.hints:
+            answer["hints"] = self.hints
         return answer
 
     def __repr__(self) -> str:

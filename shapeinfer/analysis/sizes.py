@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from shapeinfer.analysis.declared_relations import narrowing_relations
+from shapeinfer.analysis.joint_wording import joint_lines
 from shapeinfer.analysis.result import ModelResult, walk_of
-from shapeinfer.analysis.wording import listing, paragraph
+from shapeinfer.analysis.size_wording import ANY_SIZE, in_words
+from shapeinfer.analysis.usual_sizes import working_example
+from shapeinfer.analysis.wording import needed_by, paragraph, size_flag
 from shapeinfer.dims import Condition, Predicate, all_of, names_in, symbol
 from shapeinfer.dims.facts import Facts
 from shapeinfer.dims.logic import Comparison
@@ -19,8 +21,6 @@ from shapeinfer.engine.problem import Problem
 from shapeinfer.engine.state import state_of
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.shapes.constraints import SymbolInfo
-
-_FEW = 4
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,8 @@ class SizeRule:
 class Sizes:
     """A rule for each name, and the `joint` conditions that must hold too.
 
-    `complete` is false where an unknown layer or size may hide further conditions.
+    `complete` is false where an unknown layer or size may hide further conditions. `example` has a size for each
+    name at which the model was inferred without an error, and is None where none was found.
     """
 
     sizes: dict[str, SizeRule]
@@ -54,6 +55,8 @@ class Sizes:
     problems: list[Problem]
     inputs: dict[str, Tensor]
     symbols: dict[str, SymbolInfo]
+    example: dict[str, int] | None = None
+    hints: list[str] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -63,32 +66,19 @@ class Sizes:
             "problems": [problem.to_json() for problem in self.problems],
             "inputs": {name: tensor.to_json() for name, tensor in self.inputs.items()},
             "symbols": {name: info.to_json() for name, info in self.symbols.items()},
+            "example": self.example,
+            **({"hints": self.hints} if self.hints else {}),
         }
 
     def __str__(self) -> str:
-        if any(problem.severity == "error" for problem in self.problems):
-            # The rules hold only the layers before the failure, and would read as sizes that work.
-            return "No size works: some layers fail at every size."
-        lines = []
-        for name, rule in self.sizes.items():
-            has_joint = any(name in names_in(condition.predicate) for condition in self.joint)
-            is_any_size = rule.period == 1 and rule.max is None and rule.min <= min(self.symbols[name].min, 1)
-            text = "see below" if has_joint and is_any_size else rule.text
-            lines.append(f"{name}: {text}" + (f"  (needed by {listing(rule.layers, 3)})" if rule.layers else ""))
-        if not self.sizes:
-            lines.append("The inputs are fixed. Give names for some of their sizes to ask what else would work.")
-        if self.joint:
-            lines += ["Also needed:", *(f"  {c.expr}  (by {c.layer or 'the inputs'})" for c in self.joint)]
-        if not self.complete:
-            lines.append("There may be more conditions: some sizes depend on data or on layers that aren't known.")
-        return paragraph(lines)
+        return paragraph(_sizes_text(self))
 
 
 def accepted_sizes(result: ModelResult) -> Sizes:
     symbols = {name: info for name, info in result.symbols.items() if info.cause is None}
     known = [condition for condition in result.conditions if names_in(condition.predicate) <= symbols.keys()]
     joint = [condition for condition in known if len(condition.predicate.symbols) > 1]
-    rules, facts = {}, Facts()
+    solved, facts = {}, Facts()
     for name, info in symbols.items():
         own = [condition for condition in known if names_in(condition.predicate) == {name}]
         stretch, stated = _stretch(own, info)
@@ -96,13 +86,46 @@ def accepted_sizes(result: ModelResult) -> Sizes:
         for condition in stated:
             facts = facts.assume(condition.predicate)
         recorded = [condition for condition in state_of(result).conditions if names_in(condition.predicate) == {name}]
-        layers = _imposing(stated, recorded) if stated else ()
-        residues = tuple(sorted(stretch.residues))
-        rules[name] = SizeRule(stretch.min, stretch.max, stretch.period, residues, in_words(stretch, info), layers)
+        solved[name] = stretch, _imposing(stated, recorded) if stated else ()
     joint = [c for c in known if c in joint and facts.reduce(c.predicate) is not True]
     complete = result.ok and state_of(result).complete and len(known) == len(result.conditions)
-    problems = result.problems + narrowing_relations(walk_of(result))
-    return Sizes(rules, joint, complete, problems, result.inputs, symbols)
+
+    tied = {name for condition in joint for name in names_in(condition.predicate)}
+    rules = {}
+    for name, (stretch, layers) in solved.items():
+        text = in_words(stretch, symbols[name], suffices=complete and name not in tied)
+        rules[name] = SizeRule(stretch.min, stretch.max, stretch.period, tuple(sorted(stretch.residues)), text, layers)
+    walk = walk_of(result)
+    example = working_example(walk, [condition.predicate for condition in known])
+    problems = result.problems + narrowing_relations(walk)
+    return Sizes(rules, joint, complete, problems, result.inputs, symbols, example, result.hints)
+
+
+def _sizes_text(answer: Sizes) -> list[str]:
+    if any(problem.severity == "error" for problem in answer.problems):
+        # The rules hold only the layers before the failure, and would read as sizes that work.
+        return ["No size works: some layers fail at every size." if answer.sizes else "These inputs don't work."]
+    if not answer.sizes:
+        lines = ["The inputs are fixed. Give names for some of their sizes to ask what else would work."]
+    else:
+        accepts = {name: rule.accepts for name, rule in answer.sizes.items()}
+        lines = [*_rule_lines(answer), *joint_lines(answer.joint, accepts, answer.example)]
+    if not answer.complete:
+        lines.append("There may be more conditions: some sizes depend on data or on layers that aren't known.")
+    lines += answer.hints
+    if answer.example:
+        claim = "checked to work" if answer.complete else "which passes every check that could be made"
+        lines.append(f"Example, {claim}: {size_flag(answer.example)}")
+    elif answer.sizes:
+        lines.append("No example was found. It may be that no sizes work.")
+    return lines
+
+
+def _rule_lines(answer: Sizes) -> Iterator[str]:
+    tied = {name for condition in answer.joint for name in names_in(condition.predicate)}
+    for name, rule in answer.sizes.items():
+        if name not in tied or rule.text != ANY_SIZE:
+            yield f"{name}: {rule.text}{needed_by(rule.layers)}"
 
 
 def pinned_sizes(result: ModelResult) -> list[Problem]:
@@ -146,34 +169,3 @@ def _imposing(stated: Sequence[Condition], recorded: Sequence[Condition]) -> tup
     """The layers behind a rule. Merged conditions name only one layer, so all that need a multiple are added."""
     patterns = [c for c in recorded if not (isinstance(c.predicate, Comparison) and c.predicate.op in (">=", "<="))]
     return tuple(dict.fromkeys(c.layer for c in (*patterns, *stated) if c.layer is not None))
-
-
-def in_words(sizes: Stretch, declared: SymbolInfo) -> str:
-    first = list(islice(sizes.upward(sizes.min), _FEW + 1))
-    if len(first) == 1:
-        return f"exactly {first[0]}"
-    if len(first) <= (_FEW if sizes.period > 1 else 2):
-        return listing(list(map(str, first)), _FEW, "or")
-    # The minimum is worth stating only where the pattern alone would allow a smaller size.
-    has_min = sizes._replace(min=min(declared.min, 1)).last_up_to(sizes.min - 1) is not None
-    if sizes.max is None:
-        extent = f"at least {sizes.min}" if has_min else ""
-    else:
-        extent = f"from {sizes.min} to {sizes.max}" if has_min else f"at most {sizes.max}"
-    if sizes.period == 1:
-        return extent or "any size"
-    residues = sorted(sizes.residues)
-    if residues == [0]:
-        pattern = "even" if sizes.period == 2 else f"a multiple of {sizes.period}"
-    elif sizes.period == 2:
-        pattern = "odd"
-    else:
-        pattern = f"a multiple of {sizes.period} plus {_runs(residues)} ({', '.join(map(str, first[:3]))}, ...)"
-    return f"{pattern}, {extent}" if extent else pattern
-
-
-def _runs(numbers: list[int]) -> str:
-    starts = [n for n in numbers if n - 1 not in numbers]
-    ends = [n for n in numbers if n + 1 not in numbers]
-    runs = [str(a) if a == b else f"{a} to {b}" for a, b in zip(starts, ends, strict=True)]
-    return listing(runs, 6, "or")

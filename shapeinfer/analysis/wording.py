@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
 
 
 def listing(items: Sequence[str], most: int, last: str = "and") -> str:
@@ -10,6 +11,15 @@ def listing(items: Sequence[str], most: int, last: str = "and") -> str:
     if len(items) > most:
         return f"{', '.join(items[: most - 1])} {last} {len(items) - most + 1} more"
     return f"{', '.join(items[:-1])} {last} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def needed_by(layers: Sequence[str]) -> str:
+    return f"  (needed by {listing(layers, 3)})" if layers else ""
+
+
+def size_flag(sizes: Mapping[str, int]) -> str:
+    """The flag that sets these sizes on the command line."""
+    return "--size " + shlex.quote(",".join(f"{name}={size}" for name, size in sizes.items()))
 
 
 def paragraph(lines: Iterable[str]) -> str:

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from itertools import groupby
 from typing import Annotated, Any, TypeAlias, TypeGuard
 
 import typer
@@ -22,6 +23,8 @@ from shapeinfer.cli.settings import set_up
 from shapeinfer.cli.terminal import complain, plain, plain_lines, progress, section, table, write_json, write_sections
 from shapeinfer.engine.problem import Problem
 from shapeinfer.shapes import Shape, byte_size
+
+_MOST_OUTPUTS_APART = 12
 
 File: TypeAlias = Annotated[
     str, typer.Argument(metavar="FILE", help="An ONNX file, an IR's .xml or a JSON graph; - is standard input.")
@@ -112,7 +115,11 @@ def sizes(
         loaded = _load(file, weights)
         with progress("inferring"):
             answer = loaded.compile(given, sizes=numbers).sizes()
-    _print(answer, answer.problems, as_json)
+    if as_json or any(problem.severity == "error" for problem in answer.problems):
+        _print(answer, answer.problems, as_json)
+    else:
+        # Warnings come first, so that the answer ends with its example.
+        write_sections(problem_section([problem.to_json() for problem in answer.problems]), plain_lines(str(answer)))
     finish(answer.problems, strict)
 
 
@@ -182,7 +189,6 @@ def _answer(result: ModelResult, patterns: list[str] | None, *, summary: bool, l
 def _sections(
     result: ModelResult, patterns: list[str] | None, constants: bool, findings: dict[str, Any]
 ) -> list[list[str]]:
-    outputs = [(name, shape_text(tensor.shape), tensor.dtype or "") for name, tensor in result.outputs.items()]
     listed = result.tensors if patterns is None else result.select(patterns)
     tensors = _tensor_table(result, listed, constants or patterns is not None)
     if not tensors and patterns and any(patterns):
@@ -191,11 +197,23 @@ def _sections(
     countable = result.ok and all(_is_concrete(tensor.shape) for tensor in result.inputs.values())
     return [
         tensors,
-        section("outputs", table(outputs)),
+        section("outputs", table(_output_rows(result.outputs))),
         section("memory", plain_lines(str(result.summary())) if countable else []),
         *finding_sections(findings),
         [plain(suggestion.text) for suggestion in result.suggestions],
+        [plain(hint) for hint in result.hints],
     ]
+
+
+def _output_rows(outputs: dict[str, Tensor]) -> list[tuple[str, str, str]]:
+    """Where there are many, as a decoder's caches are, a run of equal outputs takes one row."""
+    rows = []
+    for cells, run in groupby(outputs, lambda name: (shape_text(outputs[name].shape), outputs[name].dtype or "")):
+        names = list(run)
+        if len(outputs) > _MOST_OUTPUTS_APART and len(names) > 2:
+            names = [f"{names[0]} ... {names[-1]} ({len(names)} outputs)"]
+        rows += [(name, *cells) for name in names]
+    return rows
 
 
 def _is_concrete(shape: Shape | None) -> TypeGuard[Shape]:

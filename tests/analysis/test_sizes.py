@@ -28,7 +28,10 @@ def test_a_unet_needs_multiples(unet):
         ("(S//16)*(S//16)", 196, "from 224 to 239"),
         ("S % 2", 1, "odd"),
         ("S % 8", 1, "a multiple of 8 plus 1 (1, 9, 17, ...)"),
-        ("(S//4) % 2", 0, "a multiple of 8 plus 0 to 3 (1, 2, 3, ...)"),
+        ("(S//4) % 2", 0, "multiples of 8 work (so do 1 to 3, 9 to 11, 17 to 19, ...)"),
+        ("((S + 15)//16) % 2", 0, "multiples of 32 work (so do 17 to 31, 49 to 63, 81 to 95, ...)"),
+        ("((S + 15)//16) % 2 + max(S - 69, 0)", 0, "multiples of 32 up to 64 work (so do 17 to 31, 49 to 63)"),
+        ("(S//4) % 2", 1, "a multiple of 8 plus 4 to 7 (4, 5, 6, ...)"),
         ("8*(S//8)", "max(S, 24)", "a multiple of 8, at least 24"),
     ],
 )

@@ -168,3 +168,19 @@ def test_names_come_back_as_they_were_sent(client):
 def test_a_name_in_place_of_the_file_says_how_to_send_it(client):
     response = client.post("/v1/models/infer", files={"model": (None, "models/unet.onnx")})
     assert "-F model=@FILE" in refusal(response, 422, "unknown_format")["detail"]
+
+
+def test_sizes_by_name_in_a_form(client):
+    def post(route, sizes):
+        return client.post(f"/v1/models/{route}", files={"model": json.dumps(SKIP).encode()}, data={"sizes": sizes})
+
+    example = post("sizes", "").json()["example"]
+    assert post("infer", json.dumps(example)).json()["outputs"]["join:0"]["shape"] == [2, 8, 224, 32]
+    assert refusal(post("infer", '{"n": 1}'), 422, "invalid_inputs")["expected"] == ["N", "H"]
+    assert "'sizes'" in refusal(post("infer", "N=1"), 422, "invalid_request")["detail"]
+
+
+def test_sizes_by_name_in_an_annotated_file(client):
+    data = {"inputs": '["N", 3, 64, 64]', "sizes": '{"N": 5}'}
+    annotated = client.post("/v1/models/annotate", files={"model": IR}, data=data).content
+    assert shapeinfer.load(annotated).infer()["image"].shape == (5, 3, 64, 64)

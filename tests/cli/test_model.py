@@ -180,3 +180,37 @@ def test_writing_a_pinned_size_as_dynamic_is_a_warning(shape, pinned, tmp_path):
     assert (done.status, out.exists()) == (len(pinned), True)
     assert ("works only where it is 1" in cli("model", path, "-i", shape, "-o", out).out) == bool(pinned)
     assert cli("model", path, "-i", shape, "--strict").status == 0
+
+
+def test_the_example_of_sizes_can_be_pasted():
+    flag = cli("sizes", UNET).out.split()[-2:]
+    done = cli("model", UNET, *flag, "--json")
+    assert (flag[0], done.status, done.json["outputs"]["mask"]["shape"]) == ("--size", 0, [2, 2, 224, 224])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("64", "expected sizes as NAME=NUMBER"),
+        ("", "expected sizes as NAME=NUMBER"),
+        ("H=64,H=32", "the size 'H' is given twice"),
+        ("H=tall", "H: expected a whole number of at least 0, found 'tall'"),
+        ("height=64", "its sizes are N, H, W"),
+    ],
+)
+def test_sizes_that_are_refused(text, message):
+    done = cli("model", UNET, "--size", text)
+    assert (done.status, done.out, message in done.err) == (2, "", True)
+
+
+def test_a_hint_points_to_size(graph_file):
+    path = graph_file({"a": ["N", 4], "b": ["N", 4]}, ("sum", "Add", ["a", "b"]))
+    done = cli("model", path, "--input", "a=3,4", "--strict")
+    assert done.status == 0
+    assert done.out.endswith("N is still open in other inputs; --size N=3 sets it in all\n")
+
+
+def test_many_equal_outputs_share_a_row(graph_file):
+    path = graph_file({"x": [1, 3, 8, 8]}, POOL, *((f"y{index}", "ReLU", ["x"]) for index in range(20)))
+    rows = [" ".join(line.split()) for line in cli("model", path, "--tensors", "").out.splitlines()]
+    assert rows[:3] == ["outputs", "pool:0 [1, 3, 4, 4]", "y0:0 ... y19:0 (20 outputs) [1, 3, 8, 8]"]

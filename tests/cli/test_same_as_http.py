@@ -8,6 +8,7 @@ from harness import COMMAND, ROOT, cli, serving
 from shapeinfer_api import Settings
 
 FILE = "graph.json"  # holds the body of the request
+SIZES = 'sizes={"N":1,"H":100,"W":32}'
 GRAPH = json.loads((ROOT / "examples" / "unet.json").read_text())
 ODD, EVEN = ({**GRAPH, "inputs": {"x": {"shape": [1, 3, size, 32], "dtype": "float32"}}} for size in (100, 96))
 
@@ -31,6 +32,9 @@ def server():
         (["model", FILE, "-t", ""], "/v1/models/infer?tensors=", GRAPH),
         (["model", FILE, "--summary", "--layers"], "/v1/models/infer?summary=true&layers=true", EVEN),
         (["sizes", FILE], "/v1/models/sizes", GRAPH),
+        (["model", FILE, "--size", "N=1, H=100", "--size", "W=32"], f"/v1/models/infer?{SIZES}", GRAPH),
+        (["sizes", FILE, "--size", "N=1"], '/v1/models/sizes?sizes={"N":1}', GRAPH),
+        (["explain", FILE, "skip3", "--size", "N=1,H=100,W=32"], f"/v1/models/explain?tensor=skip3&{SIZES}", GRAPH),
         (["explain", FILE, "skip3"], "/v1/models/explain?tensor=skip3", ODD),
         (["types"], "/v1/types", None),
         (["types", "-d", "xla"], "/v1/types?domain=xla", None),

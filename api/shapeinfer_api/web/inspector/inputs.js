@@ -90,9 +90,10 @@ export class Inputs {
 
   #nameFor(index, axis, typed = new Set()) {
     const taken = new Set([...typed, ...this.#fields.flatMap(({ declared }) => declared ?? [])]);
-    const { current } = this.#fields[index];
+    const { current, name: input } = this.#fields[index];
+    const stem = input.replace(/\W+/g, "_").replace(/^[\d_]+|_+$/g, "") || "input";
     const isImage = this.#fields.length === 1 && current.length === 4 && [1, 3, "C"].includes(current[1]);
-    let name = isImage ? IMAGE_AXES[axis] : `in${index}_${axis}`;
+    let name = isImage ? IMAGE_AXES[axis] : `${stem}_axis${axis}`;
     while (taken.has(name)) name += "_";
     return name;
   }
