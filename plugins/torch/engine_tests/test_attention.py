@@ -3,6 +3,7 @@
 import pytest
 import torch
 
+import shapeinfer
 from torch_engine import tensor
 from torch_requests import broadcastable, compare, sizes
 
@@ -28,6 +29,15 @@ def test_flash_attention():
         return {}, [tensor(batch, 4, 3, 8, dtype=dtype), key, key]
 
     compare("attention", "aten", "_scaled_dot_product_flash_attention_for_cpu", draw, spoils=0)
+
+
+@pytest.mark.parametrize("kind", ["efficient", "flash", "cudnn"])
+def test_gpu_kernels_beside_the_meta_device(kind):
+    name, shapes = f"_scaled_dot_product_{kind}_attention", [[2, 4, 3, 8], [2, 4, 5, 8], [2, 4, 5, 8]]
+    others = [] if kind == "flash" else [None, False]
+    expected = getattr(torch.ops.aten, name)(*[torch.empty(shape, device="meta") for shape in shapes], *others)
+    outputs = shapeinfer.infer(name, shapes, domain="aten").outputs
+    assert (len(outputs), outputs[0].shape) == (len(expected), expected[0].shape)
 
 
 def sequence(length, batch, features, batch_first):

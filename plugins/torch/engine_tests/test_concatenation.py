@@ -7,7 +7,7 @@ import torch
 
 import shapeinfer
 from shapeinfer.dims import evaluate, holds
-from torch_engine import compare
+from torch_engine import compare, tensor
 from torch_operands import DTYPES, axis, of, on_one, some, spoilt
 
 
@@ -78,3 +78,11 @@ def test_a_number_of_outputs_is_a_condition_on_the_size(type, argument):
 @pytest.mark.parametrize("type", OPERATORS)
 def test_operator(type):
     compare("concatenation", "aten", type, OPERATORS[type])
+
+
+def test_block_diag():
+    def draw(rng):
+        shapes = [rng.choices([1, 2, 3], k=rng.choice([0, 1, 2, 2, 2, 3])) for _ in range(rng.randint(1, 3))]
+        return {}, [tensor(*shape, dtype=rng.choice(["float32", "int64"])) for shape in shapes]
+
+    compare("concatenation", "aten", "block_diag", draw)

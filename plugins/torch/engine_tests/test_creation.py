@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from torch_engine import compare
+from torch_engine import compare, tensor
 from torch_operands import DTYPES, broadcasting, number, of, plain, shape, some
 
 
@@ -94,3 +94,18 @@ OPERATORS = {
 @pytest.mark.parametrize("type", OPERATORS)
 def test_operator(type):
     compare("creation", "aten", type, OPERATORS[type])
+
+
+@pytest.mark.parametrize("name", ["tril_indices", "triu_indices"])
+def test_indices_of_a_triangle(name):
+    def draw(rng):
+        return {"row": rng.randint(1, 6), "col": rng.randint(1, 6), "offset": rng.randint(-7, 7)}, []
+
+    compare("creation", "aten", name, draw)
+
+
+def test_cartesian_prod():
+    def draw(rng):
+        return {}, [tensor(*[rng.randint(1, 4)] * rng.choice([1, 1, 1, 1, 2])) for _ in range(rng.randint(1, 3))]
+
+    compare("creation", "aten", "cartesian_prod", draw)

@@ -4,13 +4,17 @@ import io
 
 import pytest
 import torch
+from functorch.experimental import control_flow
 from torch import nn
+from torch._C import _dispatch_get_all_op_names as all_operators
+from torch._higher_order_ops.scan import scan
 from torch.export import Dim
 
 import shapeinfer
 from shapeinfer import InvalidRequestError, UnknownFormatError, UnreadableModelError
 from shapeinfer.dims import evaluate, holds
 from shapeinfer_torch import load_module
+from shapeinfer_torch.dialects import aten
 
 
 class UNet(nn.Module):
@@ -69,6 +73,35 @@ def assignment(x):
     return x[positions]
 
 
+def assignment_past_a_wrapper(x):
+    outer = torch.full((2,), 100)
+    with torch.no_grad():
+        inner, view = torch.full((3,), 100), outer[:]
+    inner.zero_()
+    view.copy_(torch.zeros(2))
+    return x[inner], x[outer]
+
+
+def assignment_through_rare_views(x):
+    first, second = torch.full((2, 2), 100), torch.full((2,), 100)
+    first.mH.fill_(0)
+    torch.atleast_2d(second)[0] = 0
+    return x[first], x[second]
+
+
+def sizes_as_other_numbers(x):
+    rows = x.shape[0]
+    return torch.full((2,), rows * 1.0), torch.arange(rows * 2.0), torch.full((2,), rows > 3), torch.full((2,), rows)
+
+
+def mapped(x):
+    return control_flow.map(lambda row, whole: whole @ row, x, x + 1)
+
+
+def scanned(x):
+    return scan(lambda total, row: (total + row, torch.outer(total, row)), x.new_zeros(3), x)
+
+
 def python_branch(x):
     return x[:2] if x.shape[0] > 4 else x
 
@@ -88,7 +121,11 @@ def answer(result, sizes):
     return [(tuple(evaluate(size, sizes) for size in out.shape), out.dtype) for out in result.outputs.values()]
 
 
-@pytest.mark.parametrize("function", [branch_on_size, loop, wrappers, assignment, python_branch])
+CONTROL_FLOW = [branch_on_size, loop, mapped, scanned, wrappers, python_branch]
+ASSIGNMENTS = [assignment, assignment_past_a_wrapper, assignment_through_rare_views]
+
+
+@pytest.mark.parametrize("function", [*CONTROL_FLOW, *ASSIGNMENTS, sizes_as_other_numbers])
 def test_we_take_the_sizes_that_the_program_takes(function):
     program = torch.export.export(Function(function), (torch.zeros(6, 3),), dynamic_shapes=({0: Dim.DYNAMIC},))
     module = program.module()
@@ -97,6 +134,18 @@ def test_we_take_the_sizes_that_the_program_takes(function):
             expected = outputs_of(module, torch.zeros(rows, 3))
             assert answer(model.infer(), {"batch": rows}) == expected
             assert answer(model.infer([rows, 3]), {}) == expected
+
+
+def test_every_operator_of_core_aten_has_a_rule():
+    names = {name.removeprefix("aten::").partition(".")[0] for name in all_operators() if name.startswith("aten::")}
+    core = set()
+    for name in names:
+        operator = getattr(torch.ops.aten, name)
+        if any(torch.Tag.core in getattr(operator, overload).tags for overload in operator.overloads()):
+            core.add(name)
+    known = {name.partition(".")[0] for rule in aten.rules for name in (rule.name, *rule.aliases)}
+    assert len(core) > 150
+    assert core - known == set()
 
 
 def test_guards_find_nested_arguments_and_numbers():
@@ -125,6 +174,7 @@ def test_a_module_gives_its_valid_sizes(device):
         expected = outputs_of(real, torch.zeros(2, 3, height, 32))
         assert answer(result, {"N": 2, "H": height, "W": 32}) == expected
     assert model.compile().sizes().complete
+    assert "H: a multiple of 16" in str(model.compile().sizes())
     (problem,) = model.infer([1, 3, 40, 32]).problems
     assert "test_exported_programs.py" in problem.message
     assert "torch.cat([up(x), skips.pop()], 1)" in problem.message

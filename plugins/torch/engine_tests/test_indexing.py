@@ -121,3 +121,12 @@ DRAWS = {
 @pytest.mark.parametrize(("type", "draw"), [(type, draw) for types, draw in DRAWS.items() for type in types.split()])
 def test_indexing(type, draw):
     compare("indexing", "aten", type, draw)
+
+
+def test_masked_index():
+    def draw(rng):
+        x, positions = shape(rng, [1, 2, 3]), shape(rng, [1, 2])
+        mask = tensor(*positions, *[1] * (len(x) - 1), dtype="bool")
+        return {"fill": 0}, [tensor(*x), mask, tensor(*positions, dtype="int64")]
+
+    compare("indexing", "aten", "_unsafe_masked_index", draw)

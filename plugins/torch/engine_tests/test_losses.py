@@ -113,12 +113,22 @@ def test_operators(name, inputs):
     compare("losses", "aten", name, draw, spoils=0 if name == "binary_cross_entropy" else None)
 
 
-def test_ctc_loss_with_lists():
+@pytest.mark.parametrize(("name", "options"), [("ctc_loss.IntList", {"reduction": 0}), ("_ctc_loss", {})])
+def test_ctc_loss_with_lists(name, options):
     def draw(rng):
-        params = {"input_lengths": [6, rng.randint(5, 7)], "target_lengths": [2, rng.randint(1, 3)], "reduction": 0}
+        params = {"input_lengths": [6, rng.randint(5, 7)], "target_lengths": [2, rng.randint(1, 3)], **options}
         return params, [[6, 2, 4], rng.choice([labels(2, 2), labels(2, 3), labels(4)])]
 
-    compare("losses", "aten", "ctc_loss.IntList", draw)
+    compare("losses", "aten", name, draw)
+
+
+@pytest.mark.parametrize(("name", "dtype"), [("l1_loss", "complex64"), ("poisson_nll_loss", "int64")])
+def test_losses_of_other_numbers_than_floats(name, dtype):
+    def draw(rng):
+        params = {"log_input": True, "full": False, "eps": 1e-8} if "poisson" in name else {}
+        return params | {"reduction": rng.choice([0, 1])}, [tensor(*sizes(rng, 1, 2), dtype=dtype)] * 2
+
+    compare("loss_dtypes", "aten", name, draw)
 
 
 def test_linear_cross_entropy():

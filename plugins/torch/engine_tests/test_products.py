@@ -1,5 +1,7 @@
 """Products and distances, beside PyTorch."""
 
+from itertools import pairwise
+
 import pytest
 
 from torch_engine import tensor
@@ -125,3 +127,19 @@ def test_bilinear_layer():
         return {"in1_features": 2, "in2_features": 3, "out_features": 4}, [[*batch, 2], [*batch, 3]]
 
     compare("products", "torch", "Bilinear", draw)
+
+
+def test_addr():
+    def draw(rng):
+        rows, columns = sizes(rng, 2)
+        return {}, [broadcastable(rng, [rows, columns]), [rows], [columns]]
+
+    compare("products", "aten", "addr", draw)
+
+
+def test_multi_dot():
+    def draw(rng):
+        chain = [list(pair) for pair in pairwise(sizes(rng, 3, 4, 5))]
+        return {}, [chain[0][rng.randint(0, 1) :], *chain[1:-1], chain[-1][: rng.randint(1, 2)]]
+
+    compare("products", "aten", "linalg_multi_dot", draw)

@@ -30,22 +30,24 @@ def each(pattern):
     return pytest.mark.parametrize(("domain", "name"), types)
 
 
-@each(r"(Lazy)?Conv(Transpose)?\dd|conv(_transpose)?\dd|convolution")
+@each(r"(Lazy)?Conv(Transpose)?\dd|conv(_transpose)?\dd|_?convolution")
 def test_convolution(domain, name):
     count = spatial_rank(name)
 
     def draw(rng):
         groups, kernel = rng.choice([1, 2]), numbers(rng, count, 1, 3)
         params = {"stride": numbers(rng, count, 1, 2), "dilation": numbers(rng, count, 1, 2), "groups": groups}
-        transposed = "ranspose" in name or (name == "convolution" and rng.random() < 0.5)
+        transposed = "ranspose" in name or (name.endswith("convolution") and rng.random() < 0.5)
         params["padding"] = numbers(rng, count, 0, 1)
         if transposed:
             # PyTorch's backends disagree on an output size of 0, which a kernel of 1 could give here.
             kernel = numbers(rng, count, 2, 3)
-        if transposed or name == "convolution":
+        if transposed or name.endswith("convolution"):
             params["output_padding"] = numbers(rng, count, 0, 1)
         x = image(rng, count, rng.choice([4, 4, 4, 4, 3]))
-        if name == "convolution":
+        if name == "_convolution":
+            params |= dict.fromkeys(["benchmark", "deterministic", "cudnn_enabled", "allow_tf32"], False)
+        if name.endswith("convolution"):
             params["transposed"] = transposed
             x = tensor(2, *x["shape"][-3:])
         if domain == "aten":
@@ -189,6 +191,22 @@ def test_fft(domain, name):
         else:
             params = {"s": rng.choice([None, [4, 5], [-1, 6], [3]])}
         return params, [tensor(*numbers(rng, 3, 1, 6), dtype=rng.choice(["float32", "float64", "complex64", "int64"]))]
+
+    compare("signals", domain, name, draw)
+
+
+@each(r"_fft_[rc]2[rc]")
+def test_fft_kernels(domain, name):
+    def draw(rng):
+        shape, dim = numbers(rng, 3, 1, 6), rng.choice([[2], [1], [1, 2], [2, 0]])
+        params = {"dim": dim, "normalization": 0}
+        if name == "_fft_r2c":
+            return params | {"onesided": rng.random() < 0.5}, [tensor(*shape, dtype=rng.choice(["float32", "float64"]))]
+        if name == "_fft_c2r":
+            params["last_dim_size"] = max(2 * shape[dim[-1]] - rng.randint(1, 2), 1)
+        else:
+            params["forward"] = True
+        return params, [tensor(*shape, dtype=rng.choice(["complex64", "complex128"]))]
 
     compare("signals", domain, name, draw)
 

@@ -10,15 +10,20 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 from pydantic import Field
 
-from shapeinfer import Element
+from shapeinfer import Element, Tensor
 from shapeinfer.dims import Dim
 from shapeinfer.params import Int, Ints
+
+# Marks a Scalar whose type decides a dtype. A formula doesn't tell a float from an int, so a computed one is a Tensor.
+KEEPS_TYPE = object()
 
 if TYPE_CHECKING:
     SymInt: TypeAlias = Dim
     SymInts: TypeAlias = tuple[Dim, ...]
     Scalar: TypeAlias = Element
+    TypedScalar: TypeAlias = Element | Tensor
 else:
     SymInt = Int
     SymInts = Ints
     Scalar = Annotated[bool | int | float, Field(union_mode="smart")]
+    TypedScalar = Annotated[Scalar, KEEPS_TYPE]

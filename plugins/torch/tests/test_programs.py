@@ -71,6 +71,7 @@ def test_each_layout_is_read(data):
         (archive(SIMPLE).replace(b"relu", b"tanh"), "can't unpack"),
         (zipped({"a/archive_format": "pt2", "a/data/aotinductor/model/x.so": ""}), "AOTInductor"),
         (zipped({"a/archive_format": "pt2", "a/models/a.json": "", "a/models/b.json": ""}), "2 programs"),
+        (archive(program({"x": stored(1)}, node("", "relu.default", self="x"))), "at least 1 character"),
         (archive(program({"x": stored(1)}, node("y", COND, "x"))), "don't fit its operator"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -120,6 +121,13 @@ def test_sizes_get_readable_names():
 def test_a_derived_size_is_named_as_a_whole():
     result = load(program({"x": stored(f"Mul(Integer(8), {symbol('s0')})")}, RELU, ranges={"8*s0": (16, 32)})).infer()
     assert [size for size in range(1, 50) if works_at(result, x_dim0=size)] == [16, 24, 32]
+
+
+def test_a_guard_on_a_derived_size_cancels():
+    size = "L['x'].size()[0]"
+    inputs = {"x": stored(f"Mul(Integer(8), {symbol('s0')})")}
+    result = load(program(inputs, RELU, guards=[f"({size} * {size}) % ({size} // 8) == 0"])).infer()
+    assert not [condition for condition in result.conditions if "guard" in condition.reason]
 
 
 @pytest.mark.parametrize(("low", "valid"), [(2, [1, 2, 3, 4]), (3, [3, 4])])
@@ -189,6 +197,30 @@ def test_computed_arguments_reach_the_rule():
     assert (shape(model.infer()), shape(model.infer([3, 4]))) == (["2*batch", 2], [6, 2])
 
 
+def test_one_computed_number_may_stand_for_a_list():
+    nodes = [node(number("n"), "sym_numel.default", self="x"), node("y", "view.default", self="x", size=number("n"))]
+    assert shape(load(program({"x": stored("s0", 4)}, *nodes)).infer()) == ["4*batch"]
+
+
+def test_a_computed_fraction_is_no_size():
+    nodes = [node(number("n"), "_operator.truediv", a=3, b=2), node("y", "view.default", self="x", size=["n"])]
+    (problem,) = load(program({"x": stored(4)}, *nodes)).infer().problems
+    assert "a whole number" in problem.message
+
+
+@pytest.mark.parametrize(
+    ("operator", "other", "dtype"), [("mul", 2, "int64"), ("mul", 2.0, "float32"), ("gt", 2, "bool")]
+)
+def test_a_computed_number_keeps_its_type(operator, other, dtype):
+    nodes = [
+        node(number("n"), "sym_size.int", self="x", dim=0),
+        node(number("value"), f"_operator.{operator}", a=number("n"), b=other),
+        node("y", "full.default", size=[2], fill_value=number("value")),
+    ]
+    model = load(program({"x": stored("s0", 4)}, *nodes))
+    assert (model.infer()["y"].dtype, model.infer([3, 4])["y"].dtype) == (dtype, dtype)
+
+
 def test_equal_numbers_of_two_kinds_promote_differently():
     nodes = [node("y", "add.Tensor", self="x", other=1), node("z", "add.Tensor", self="x", other=1.0)]
     result = load(program({"x": stored(2, dtype=INT64)}, *nodes)).infer()
@@ -216,6 +248,28 @@ def test_a_value_that_is_overwritten_through_a_view_is_not_followed():
     ]
     result = load(program({"x": stored(2)}, *nodes)).infer()
     assert (shape(result), codes(result), result["positions"].value) == ([4], [], None)
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [node("v", "slice.Tensor", self="p"), node("w", "fill_.Scalar", self="v", value=0)],
+        [node("v", "atleast_2d.default", self="p"), node("w", "zero_.default", self="v")],
+        [node("w", "mul.out", self="p", other=0, out="p")],
+        [
+            node("v", NO_GRAD, False, subgraph(["a"], node("b", "slice.Tensor", self="a")), "p"),
+            node("w", "zero_.default", self="v"),
+        ],
+    ],
+    ids=["slice", "rare view", "out", "view from a wrapper"],
+)
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_every_way_to_overwrite_drops_the_value(steps, wrapped):
+    made = node("p", "arange.default", end=4)
+    if wrapped:
+        made = node("p", NO_GRAD, False, subgraph([], made))
+    read = node("y", "index_select.default", self="x", dim=0, index="p")
+    assert shape(load(program({"x": stored(2)}, made, *steps, read)).infer()) == [4]
 
 
 def test_stored_sizes_are_only_declarations():
@@ -249,6 +303,36 @@ def test_a_branch_on_data_gives_either_size():
     result = load(program({"test": stored(dtype=BOOL), "x": stored(3, 4)}, choice)).infer()
     rows, columns = shape(result)
     assert (result.symbols[rows].min, result.symbols[rows].max, columns) == (3, 6, 4)
+
+
+def test_a_scan_stacks_what_its_body_gives_beside_the_carried_tensors():
+    body = subgraph(["state", "row", "w"], node("product", "mv.default", self="w", vec="row"))
+    body["as_graph"]["graph"]["outputs"] = [tensors("state", "product")]
+    scan = node(tensors("last", "y"), "torch.ops.higher_order.scan", body, tensors("h"), tensors("x"), tensors("w"))
+    result = load(program({"h": stored(7), "x": stored("s0", 4), "w": stored(5, 4)}, scan)).infer()
+    assert (shape(result, "last"), shape(result)) == ([7], ["batch", 5])
+
+
+def test_a_backward_operator_may_leave_gradients_out():
+    arguments = {"grad_output": "g", "input": "x", "weight": "w", "output_mask": {"as_bools": [False, True, False]}}
+    backward = node("y", "convolution_backward.default", **arguments)
+    backward["outputs"] = [{"as_none": True}, *backward["outputs"], {"as_none": True}]
+    result = load(program({"g": stored(2, 6, 5), "x": stored(2, 4, 7), "w": stored(6, 4, 3)}, backward)).infer()
+    assert (shape(result), codes(result)) == ([6, 4, 3], [])
+
+
+def test_a_deformable_convolution_needs_offsets_for_each_window():
+    inputs = {"x": stored(2, 4, "s0", 9), "w": stored(6, 4, 3, 3), "o": stored(2, 18, 4, 7), "m": stored(2, 1)}
+    arguments = {"input": "x", "weight": "w", "offset": "o", "mask": "m", "bias": "b", "stride_h": 2, "pad_h": 1}
+    deform = node("y", "torch.ops.torchvision.deform_conv2d.default", **arguments)
+    result = load(program(inputs | {"b": stored(6)}, deform)).infer()
+    assert shape(result) == [2, 6, 4, 7]
+    assert [height for height in range(1, 12) if works_at(result, x_dim2=height)] == [7, 8]
+
+
+def test_position_sensitive_pooling_divides_the_channels():
+    pool = node("y", "torch.ops.torchvision.ps_roi_pool.default", input="x", rois="r", pooled_height=2, pooled_width=3)
+    assert shape(load(program({"x": stored(1, 24, 9, 9), "r": stored(7, 5)}, pool)).infer()) == [7, 4, 2, 3]
 
 
 def test_autocast_changes_the_dtype_of_products():

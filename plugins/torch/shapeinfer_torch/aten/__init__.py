@@ -13,6 +13,7 @@ from shapeinfer_torch.aten import (  # noqa: F401
     convolution,
     creation,
     elementwise,
+    gradients,
     indexing,
     linalg,
     loops,

@@ -51,3 +51,27 @@ def flash_attention(
     ctx.match(query=(query, "_ _ _ size"), key=(key, "_ _ _ size"), value=(value, "_ _ _ size"))
     output, _ = ops.attention(ctx, query, key, value, attn_mask, grouped_heads=True)
     return [output, Tensor(ctx.dims(output, 4)[:-1], accumulation_dtype(output.dtype))]
+
+
+def _declare_gpu_kernel(name: str, outputs: int) -> None:
+    ignored = ["compute_log_sumexp", "return_debug_mask"]
+
+    @aten.rule(name, kind="product", outputs=outputs, example=_HEADS, ignored=ignored)
+    def kernel(
+        ctx: Context,
+        params: AttentionParams,
+        query: Tensor,
+        key: Tensor,
+        value: Tensor,
+        attn_bias: Tensor | None = None,
+    ) -> list[Tensor]:
+        """Scaled dot-product attention. What follows serves the backward pass, and its shapes depend on the device."""
+        check_dtypes(query, key, value, attn_bias)
+        ctx.require_rank(query, 4, what="the query")
+        output, _ = ops.attention(ctx, query, key, value, attn_bias, grouped_heads=True)
+        return [output, *[Tensor(None)] * (outputs - 1)]
+
+
+_declare_gpu_kernel("_scaled_dot_product_efficient_attention", 4)
+_declare_gpu_kernel("_scaled_dot_product_flash_attention", 9)
+_declare_gpu_kernel("_scaled_dot_product_cudnn_attention", 9)

@@ -23,7 +23,7 @@ def alias(ctx: Context, params: Params, self: Tensor) -> Tensor:
     return self
 
 
-for _name in ("detach", "lift", "lift_fresh", "lift_fresh_copy", "conj", "resolve_conj", "resolve_neg"):
+for _name in ("detach", "lift", "lift_fresh", "lift_fresh_copy", "conj", "_conj", "resolve_conj", "resolve_neg"):
     aten.variant(alias, _name)
 for _name in ("clone", "contiguous"):
     aten.variant(alias, _name, ignored=["memory_format"])
@@ -104,3 +104,9 @@ def view_dtype(ctx: Context, params: ViewDtypeParams, self: Tensor) -> Tensor:
         return Tensor(shape, params.dtype)
     *leading, last = ctx.dims(self, min_rank=1)
     return Tensor((*leading, ctx.exact_div(last * old, new, "number of bits in the last axis")), params.dtype)
+
+
+@aten.rule("promote_types", kind="shape", outputs=0, example=example(), ignored=["type1", "type2"])
+def promote_types(ctx: Context, params: Params) -> list[Tensor]:
+    """A question about dtypes that was answered during the trace, and so has no output."""
+    return []

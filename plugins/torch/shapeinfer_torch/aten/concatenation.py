@@ -87,6 +87,14 @@ def column_stack(ctx: Context, params: Params, *tensors: Tensor) -> Tensor:
     return _joined(ctx, [ops.unsqueeze(ctx, x, [1]) if x.rank == 1 else x for x in parts], 1)
 
 
+@aten.rule("block_diag", kind="rearrange", example=example([2, 3], [4, 5]))
+def block_diag(ctx: Context, params: Params, *tensors: Tensor) -> Tensor:
+    """Matrices along the diagonal of a larger one. A vector is one row."""
+    blocks = [at_least(ctx, x, 2) for x in _promoted(ctx, tensors)]
+    rows, columns = zip(*[ctx.dims(block, 2) for block in blocks], strict=True)
+    return blocks[0].with_shape((sum(rows), sum(columns)))
+
+
 class SplitParams(DimParams):
     split_size: SymInt
 

@@ -7,7 +7,7 @@ from typing import Literal
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example
 from shapeinfer.dims import Dim, eq, if_else
-from shapeinfer.params import Flag, Size
+from shapeinfer.params import Count, Flag, Size
 from shapeinfer.shapes import Shape
 from shapeinfer_torch.arguments import SymInt, SymInts
 from shapeinfer_torch.aten.windows import (
@@ -171,4 +171,41 @@ def conv_tbc(ctx: Context, params: ConvTbcParams, self: Tensor, weight: Tensor, 
     window = ops.Window(padding=params.pad)
     return ops.convolution(
         ctx, self, weight, bias, window, too_small="empty_if_close", layout="WNC", kernel_layout="WIO"
+    )
+
+
+class DeformParams(Params):
+    stride_h: Count = 1
+    stride_w: Count = 1
+    pad_h: Size = 0
+    pad_w: Size = 0
+    dilation_h: Count = 1
+    dilation_w: Count = 1
+    groups: Count = 1
+    offset_groups: Count = 1
+    use_mask: Flag = False
+
+
+@aten.rule(
+    "torchvision.deform_conv2d", kind="window", example=example([2, 4, 8, 8], [6, 4, 3, 3], [2, 18, 6, 6], [2, 1], [6])
+)
+def deform_conv2d(
+    ctx: Context, params: DeformParams, input: Tensor, weight: Tensor, offset: Tensor, mask: Tensor, bias: Tensor
+) -> Tensor:
+    """A convolution whose taps are moved by offsets. The mask counts only with `use_mask`."""
+    sizes = ctx.dims(input, 4)
+    ctx.exact_div(sizes[1], params.offset_groups, "channels")
+    window = ops.Window(
+        (params.stride_h, params.stride_w), (params.pad_h, params.pad_w), (params.dilation_h, params.dilation_w)
+    )
+    return ops.deformable_convolution(
+        ctx,
+        input.with_shape(sizes),
+        weight,
+        bias,
+        window,
+        offset,
+        mask if params.use_mask else None,
+        groups=params.groups,
+        offset_groups=params.offset_groups,
     )

@@ -18,7 +18,7 @@ from shapeinfer import (
 from shapeinfer.dialect import constant, example
 from shapeinfer.dims import Dim, eq
 from shapeinfer.params import Dtype, Flag, Ints
-from shapeinfer_torch.arguments import Scalar, SymInt, SymInts
+from shapeinfer_torch.arguments import Scalar, SymInt, SymInts, TypedScalar
 from shapeinfer_torch.aten.promotion import COMPLEX, FLOAT, INTEGER, is_number, number, require_category, result_dtype
 from shapeinfer_torch.dialects import aten
 
@@ -34,7 +34,7 @@ class SizeParams(FactoryParams):
 
 
 class FullParams(SizeParams):
-    fill_value: Scalar
+    fill_value: TypedScalar
 
 
 class FullLikeParams(FactoryParams):
@@ -46,7 +46,7 @@ def require_sizes(ctx: Context, sizes: Sequence[Dim], what: str = "a size") -> N
         ctx.require(size >= 0, f"{what} can't be negative", found=size)
 
 
-def _filled(ctx: Context, shape: Sequence[Dim] | None, element: Element, dtype: str | None) -> Tensor:
+def _filled(ctx: Context, shape: Sequence[Dim] | None, element: Element | Tensor, dtype: str | None) -> Tensor:
     """A tensor that holds one element throughout. None stands for random or uninitialized elements."""
     require_sizes(ctx, shape or ())
     return ops.fill(ctx, shape, ops.cast(ctx, number(element), dtype), dtype)
@@ -148,9 +148,9 @@ _DIRECTIONS: tuple[tuple[ops.Operation, ops.Operation], ...] = (("greater", "les
 
 
 class ArangeParams(FactoryParams):
-    start: Scalar = 0
-    end: Scalar
-    step: Scalar = 1
+    start: TypedScalar = 0
+    end: TypedScalar
+    step: TypedScalar = 1
 
 
 @aten.rule("arange", kind="generate", example=example(end=10))
@@ -226,6 +226,46 @@ def meshgrid(ctx: Context, params: MeshgridParams, *tensors: Tensor) -> list[Ten
     ctx.require(bool(tensors), "there must be an input")
     ops.same_dtype(*tensors)
     return ops.meshgrid(ctx, tensors, indexing=params.indexing)
+
+
+@aten.rule("cartesian_prod", kind="generate", example=meshgrid.example)
+def cartesian_prod(ctx: Context, params: Params, *tensors: Tensor) -> Tensor:
+    """A row for each way to pick one element of each vector. A single vector stays as it is."""
+    ctx.require(bool(tensors), "there must be an input")
+    dtype = ops.same_dtype(*tensors)
+    rows = ctx.product([ctx.dims(vector, 1)[0] for vector in tensors])
+    return Tensor((rows,) if len(tensors) == 1 else (rows, len(tensors)), dtype)
+
+
+class TriangleParams(FactoryParams):
+    row: SymInt
+    col: SymInt
+    offset: SymInt = 0
+
+
+def _below_diagonal(ctx: Context, rows: Dim, columns: Dim, offset: Dim) -> Dim:
+    """How many elements of a matrix lie on a diagonal or below it."""
+    require_sizes(ctx, (rows, columns))
+
+    def triangle(side: Dim) -> Dim:
+        side = ctx.maximum(side, 0)
+        return side * (side + 1) // 2
+
+    # The diagonal cuts a triangle off the lower left corner. Its tips may stand out at the top and at the right.
+    side = rows + offset
+    return triangle(side) - triangle(side - rows) - triangle(side - columns) + triangle(side - rows - columns)
+
+
+@aten.rule("tril_indices", kind="generate", example=example(row=3, col=4))
+def tril_indices(ctx: Context, params: TriangleParams) -> Tensor:
+    """The rows and the columns of the elements in a matrix's lower triangle."""
+    return Tensor((2, _below_diagonal(ctx, params.row, params.col, params.offset)), params.dtype or "int64")
+
+
+@aten.rule("triu_indices", kind="generate", example=tril_indices.example)
+def triu_indices(ctx: Context, params: TriangleParams) -> Tensor:
+    """The rows and the columns of the elements in a matrix's upper triangle."""
+    return Tensor((2, _below_diagonal(ctx, params.col, params.row, -params.offset)), params.dtype or "int64")
 
 
 @aten.rule("rand", kind="generate", example=example(size=[2, 3]))

@@ -279,6 +279,13 @@ def frexp(ctx: Context, params: Params, self: Tensor) -> list[Tensor]:
     return [self.without_value(), self.with_dtype("int32")]
 
 
+@aten.rule("log_sigmoid_forward", kind="elementwise", outputs=2, example=_ONE)
+def log_sigmoid_forward(ctx: Context, params: Params, self: Tensor) -> list[Tensor]:
+    """The logarithm of each element's sigmoid, and a buffer for the backward pass."""
+    require_category(self.dtype, FLOAT)
+    return [self.without_value(), self.without_value()]
+
+
 @aten.rule("isclose", kind="elementwise", example=_TWO, ignored=["rtol", "atol", "equal_nan"])
 def isclose(ctx: Context, params: Params, self: Tensor, other: Tensor) -> Tensor:
     """Whether the broadcast elements of two tensors of one dtype are close."""

@@ -93,6 +93,15 @@ aten.variant(index_put, "_unsafe_index_put")
 aten.variant(index_put, "_index_put_impl")
 
 
+@aten.rule("_unsafe_masked_index", ignored=["fill"], example=example([3, 4], typed("bool", 4), _VECTOR))
+def masked_index(
+    ctx: Context, params: Params, self: Tensor, mask: Tensor | None = None, *indices: Tensor | None
+) -> Tensor:
+    """`index` where a mask is true, and one number elsewhere. Positions out of range are clamped."""
+    chosen = _subscript(ctx, self.without_value(), [given and given.without_value() for given in indices])
+    return ops.elementwise(ctx, None, chosen, _given(mask, "mask")).with_dtype(self.dtype)
+
+
 def _slices(ctx: Context, x: Tensor, dim: int, index: Tensor, *, from_end: bool = False) -> Tensor:
     """The slices that a vector of indices names. With `from_end`, they may be negative."""
     ctx.require_rank(index, 0, 1, what="the index")

@@ -8,7 +8,7 @@ from shapeinfer import Context, Params, Tensor, ops, shapes
 from shapeinfer.dialect import example
 from shapeinfer.dims import all_of, eq
 from shapeinfer.params import Flag
-from shapeinfer_torch.aten.promotion import COMPLEX, FLOAT, real_part, require_category
+from shapeinfer_torch.aten.promotion import COMPLEX, COMPLEX_DTYPES, FLOAT, real_part, require_category
 from shapeinfer_torch.dialects import aten
 
 _SQUARE = example([2, 4, 4])
@@ -29,7 +29,9 @@ def inverse(ctx: Context, params: Params, A: Tensor) -> Tensor:
 
 aten.variant(inverse, "inverse", inputs=["self"])
 aten.variant(inverse, "linalg_matrix_exp", inputs=["self"])
-aten.variant(inverse, "linalg_cholesky", inputs=["self"], ignored=["upper"])
+aten.variant(inverse, "matrix_exp", inputs=["self"])
+for _name in ("linalg_cholesky", "cholesky", "cholesky_inverse"):
+    aten.variant(inverse, _name, inputs=["self"], ignored=["upper"])
 
 
 @aten.rule("linalg_matrix_power", kind="product", example=_SQUARE, ignored=["n"])
@@ -68,6 +70,58 @@ def slogdet(ctx: Context, params: Params, A: Tensor) -> list[Tensor]:
 aten.variant(slogdet, "slogdet", inputs=["self"])
 
 
+@aten.rule("linalg_lu_factor", kind="product", outputs=2, example=_OBLONG, ignored=["pivot"])
+def lu_factor(ctx: Context, params: Params, A: Tensor) -> list[Tensor]:
+    """The two factors of the LU decomposition in one matrix, and its pivots."""
+    *batch, rows, columns = _matrices(ctx, A)
+    return [A.without_value(), Tensor((*batch, ctx.minimum(rows, columns)), "int32")]
+
+
+@aten.rule("linalg_lu_factor_ex", kind="product", outputs=3, example=_OBLONG, ignored=["pivot", "check_errors"])
+def lu_factor_with_status(ctx: Context, params: Params, A: Tensor) -> list[Tensor]:
+    """`linalg_lu_factor`, followed by an error code for each matrix."""
+    return [*lu_factor(ctx, params, A), Tensor(ctx.dims(A)[:-2], "int32")]
+
+
+@aten.rule("linalg_lu", kind="product", outputs=3, example=_OBLONG)
+def lu(ctx: Context, params: Params, A: Tensor) -> list[Tensor]:
+    """The LU decomposition: the permutation, and the lower and the upper factor."""
+    *batch, rows, columns = _matrices(ctx, A)
+    inner = ctx.minimum(rows, columns)
+    return [A.with_shape((*batch, *sizes)) for sizes in ((rows, rows), (rows, inner), (inner, columns))]
+
+
+@aten.rule("_linalg_det", kind="product", outputs=3, example=_SQUARE)
+def determinant_with_factors(ctx: Context, params: Params, A: Tensor) -> list[Tensor]:
+    """`linalg_det`, followed by the outputs of `linalg_lu_factor`."""
+    return [determinant(ctx, params, A), *lu_factor(ctx, params, A)]
+
+
+@aten.rule("_linalg_slogdet", kind="product", outputs=4, example=_SQUARE)
+def slogdet_with_factors(ctx: Context, params: Params, A: Tensor) -> list[Tensor]:
+    """`linalg_slogdet`, followed by the outputs of `linalg_lu_factor`."""
+    return [*slogdet(ctx, params, A), *lu_factor(ctx, params, A)]
+
+
+@aten.rule("_linalg_check_errors", outputs=0, example=example([2]), ignored=["api_name", "is_matrix"])
+def check_errors(ctx: Context, params: Params, info: Tensor) -> list[Tensor]:
+    """Fail where an error code isn't 0, which data decides."""
+    return []
+
+
+@aten.rule("linalg_eig", kind="product", outputs=2, example=_SQUARE)
+def eig(ctx: Context, params: Params, self: Tensor) -> list[Tensor]:
+    """The complex eigenvalues and eigenvectors of square matrices."""
+    vectors = inverse(ctx, params, self).with_dtype(COMPLEX_DTYPES.get(real_part(self.dtype) or ""))
+    return [vectors.with_shape(ctx.dims(vectors)[:-1]), vectors]
+
+
+@aten.rule("linalg_eigvals", kind="product", example=_SQUARE)
+def eigvals(ctx: Context, params: Params, self: Tensor) -> Tensor:
+    """The complex eigenvalues of square matrices."""
+    return eig(ctx, params, self)[0]
+
+
 @aten.rule("linalg_eigh", kind="product", outputs=2, example=_SQUARE, ignored=["UPLO"])
 def eigh(ctx: Context, params: Params, self: Tensor) -> list[Tensor]:
     """The eigenvalues and the eigenvectors of symmetric matrices."""
@@ -79,6 +133,19 @@ def eigh(ctx: Context, params: Params, self: Tensor) -> list[Tensor]:
 def eigvalsh(ctx: Context, params: Params, self: Tensor) -> Tensor:
     """The eigenvalues of symmetric matrices."""
     return eigh(ctx, params, self)[0]
+
+
+class EighParams(Params):
+    ignored = ("UPLO",)
+
+    compute_v: Flag = True
+
+
+@aten.rule("_linalg_eigh", kind="product", outputs=2, example=_SQUARE)
+def eigh_kernel(ctx: Context, params: EighParams, A: Tensor) -> list[Tensor]:
+    """`linalg_eigh`. Without `compute_v`, an empty vector stands for the eigenvectors."""
+    values, vectors = eigh(ctx, params, A)
+    return [values, vectors if params.compute_v else A.with_shape((0,))]
 
 
 class SvdParams(Params):
@@ -103,6 +170,33 @@ def svdvals(ctx: Context, params: Params, A: Tensor) -> Tensor:
     return svd(ctx, SvdParams(), A)[1]
 
 
+class SvdKernelParams(SvdParams):
+    full_matrices: Flag = False
+    compute_uv: Flag = True
+
+
+@aten.rule("_linalg_svd", kind="product", outputs=3, example=_OBLONG)
+def svd_kernel(ctx: Context, params: SvdKernelParams, A: Tensor) -> list[Tensor]:
+    """`linalg_svd`. Without `compute_uv`, empty vectors stand for U and V."""
+    left, values, right = svd(ctx, params, A)
+    if not params.compute_uv:
+        left = right = A.with_shape((0,))
+    return [left, values, right]
+
+
+class OldSvdParams(Params):
+    some: Flag = True
+    compute_uv: Flag = True
+
+
+@aten.rule("svd", kind="product", outputs=3, example=_OBLONG)
+def old_svd(ctx: Context, params: OldSvdParams, self: Tensor) -> list[Tensor]:
+    """The singular value decomposition: U, the singular values, and V."""
+    left, values, right = svd(ctx, SvdParams(full_matrices=not (params.some and params.compute_uv)), self)
+    *batch, rows, columns = ctx.dims(right)
+    return [left, values, right.with_shape((*batch, columns, rows))]
+
+
 class QrParams(Params):
     mode: Literal["reduced", "complete", "r"] = "reduced"
 
@@ -123,8 +217,11 @@ def pinv(ctx: Context, params: Params, self: Tensor) -> Tensor:
     return self.with_shape((*batch, columns, rows))
 
 
+aten.variant(pinv, "pinverse")
+
+
 class SolveParams(Params):
-    ignored = ("upper", "unitriangular")
+    ignored = ("upper", "unitriangular", "check_errors")
 
     left: Flag = True
 
@@ -152,3 +249,21 @@ def solve(ctx: Context, params: SolveParams, A: Tensor, B: Tensor) -> Tensor:
     ctx.require(params.left, "without left, B must hold matrices")
     solved = solve_matrices(ctx, params, A, B.with_shape((*given, 1)))
     return solved.with_shape(ctx.dims(solved)[:-1])
+
+
+@aten.rule("linalg_solve_ex", kind="product", outputs=2, example=solve.example)
+def solve_with_status(ctx: Context, params: SolveParams, A: Tensor, B: Tensor) -> list[Tensor]:
+    """`linalg_solve`, followed by an error code for each matrix."""
+    return [solve(ctx, params, A, B), lu_factor_with_status(ctx, params, A)[-1]]
+
+
+@aten.rule("_linalg_solve_ex", kind="product", outputs=4, example=solve.example)
+def solve_with_factors(ctx: Context, params: SolveParams, A: Tensor, B: Tensor) -> list[Tensor]:
+    """`linalg_solve`, followed by the outputs of `linalg_lu_factor_ex`."""
+    return [solve(ctx, params, A, B), *lu_factor_with_status(ctx, params, A)]
+
+
+@aten.rule("cholesky_solve", kind="product", example=example([2, 4, 3], [2, 4, 4]), ignored=["upper"])
+def cholesky_solve(ctx: Context, params: Params, self: Tensor, input2: Tensor) -> Tensor:
+    """The solutions for the right-hand sides `self`, given the Cholesky factors `input2`."""
+    return solve_matrices(ctx, SolveParams(), input2, self)

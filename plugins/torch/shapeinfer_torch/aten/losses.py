@@ -13,7 +13,7 @@ from shapeinfer.dialect import example, typed
 from shapeinfer.dims import Dim, ne
 from shapeinfer.params import Flag, Int, Size, Sizes
 from shapeinfer_torch.aten.products import distances
-from shapeinfer_torch.aten.promotion import FLOAT, INTEGER, floating, require_category, result_dtype
+from shapeinfer_torch.aten.promotion import FLOAT, INTEGER, floating, real_part, require_category, result_dtype
 from shapeinfer_torch.dialects import aten
 
 NONE, MEAN, SUM = 0, 1, 2  # PyTorch's numbers for the reductions
@@ -72,9 +72,20 @@ def elementwise_loss(ctx: Context, params: LossParams, self: Tensor, target: Ten
     return reduced(params, losses)
 
 
-for _name in ("l1_loss", "smooth_l1_loss", "huber_loss", "kl_div", "hinge_embedding_loss"):
+for _name in ("smooth_l1_loss", "huber_loss", "kl_div", "hinge_embedding_loss"):
     aten.variant(elementwise_loss, _name)
-aten.variant(elementwise_loss, "poisson_nll_loss", inputs=["input", "target"])
+
+
+@aten.rule("l1_loss", kind="reduction", example=PAIR)
+def l1_loss(ctx: Context, params: LossParams, self: Tensor, target: Tensor) -> Tensor:
+    """The distance between each pair of broadcast elements, which may be complex."""
+    return elementwise_loss(ctx, params, *[x.with_dtype(real_part(x.dtype)) for x in (self, target)])
+
+
+@aten.rule("poisson_nll_loss", kind="reduction", example=PAIR)
+def poisson_nll_loss(ctx: Context, params: LossParams, input: Tensor, target: Tensor) -> Tensor:
+    """The negative log-likelihood of counts, for each pair of broadcast elements."""
+    return elementwise_loss(ctx, params, input.with_dtype(floating(input.dtype)), target)
 
 
 @aten.rule("soft_margin_loss", kind="reduction", example=PAIR)
@@ -310,6 +321,27 @@ class CtcListParams(CtcParams):
 )
 def ctc_loss_of_lists(ctx: Context, params: CtcListParams, log_probs: Tensor, targets: Tensor) -> Tensor:
     """`ctc_loss` with the lengths as parameters."""
-    input_lengths = Tensor((len(params.input_lengths),), "int64", params.input_lengths)
-    target_lengths = Tensor((len(params.target_lengths),), "int64", params.target_lengths)
-    return ctc_loss(ctx, params, log_probs, targets, input_lengths, target_lengths)
+    return ctc_loss(ctx, params, log_probs, targets, *_as_tensors(params))
+
+
+def _as_tensors(params: CtcListParams) -> list[Tensor]:
+    return [Tensor((len(lengths),), "int64", lengths) for lengths in (params.input_lengths, params.target_lengths)]
+
+
+@aten.rule("_ctc_loss.Tensor", kind="reduction", outputs=2, example=SEQUENCES)
+def ctc_kernel(
+    ctx: Context, params: CtcParams, log_probs: Tensor, targets: Tensor, input_lengths: Tensor, target_lengths: Tensor
+) -> list[Tensor]:
+    """The CTC loss of each sequence, and the forward variables: for each step, one for each label and blank."""
+    steps, _, _ = ctx.dims(log_probs, 3)
+    each = params.model_copy(update={"reduction": NONE})
+    losses = ctc_loss(ctx, each, log_probs, targets, input_lengths, target_lengths)
+    lengths = _known_lengths(target_lengths)
+    longest = ctx.maximum(*lengths) if lengths else ctx.fresh(ctx.cause(target_lengths), 0, ctx.dims(targets)[-1])
+    return [losses, losses.with_shape((*ctx.dims(losses), steps, 2 * longest + 1))]
+
+
+@aten.rule("_ctc_loss", kind="reduction", outputs=2, example=ctc_loss_of_lists.example)
+def ctc_kernel_of_lists(ctx: Context, params: CtcListParams, log_probs: Tensor, targets: Tensor) -> list[Tensor]:
+    """`_ctc_loss.Tensor` with the lengths as parameters."""
+    return ctc_kernel(ctx, params, log_probs, targets, *_as_tensors(params))

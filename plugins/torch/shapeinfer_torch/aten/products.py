@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial, reduce
+
 from shapeinfer import Context, Params, Tensor, ops, shapes
 from shapeinfer.dialect import example
 from shapeinfer.dims import any_of, eq
@@ -132,6 +134,27 @@ def outer(ctx: Context, params: Params, self: Tensor, vec2: Tensor) -> Tensor:
 aten.variant(outer, "ger")
 
 
+@aten.rule("addr", kind="product", example=example([3, 4], [3], [4]), ignored=["beta", "alpha"])
+def addr(ctx: Context, params: Params, self: Tensor, vec1: Tensor, vec2: Tensor) -> Tensor:
+    """Add a tensor to the outer product of two vectors."""
+    product = _plus(ctx, outer(ctx, params, vec1, vec2), self)
+    return product.with_dtype(ops.promoted_dtype(self, product))
+
+
+@aten.rule("linalg_multi_dot", kind="product", example=example([2, 3], [3, 4], [4, 5]))
+def multi_dot(ctx: Context, params: Params, *tensors: Tensor) -> Tensor:
+    """The product of a chain of matrices. The first and the last may be vectors."""
+    ctx.require(len(tensors) >= 2, "there must be at least two inputs")
+    ops.same_dtype(*tensors)
+    for end in (tensors[0], tensors[-1]):
+        ctx.require_rank(end, 1, 2)
+    for matrix in tensors[1:-1]:
+        ctx.require_rank(matrix, 2)
+    if len(tensors) > 2:
+        ctx.count_macs(None)  # PyTorch chooses the cheapest order
+    return reduce(partial(ops.matrix_product, ctx), tensors)
+
+
 @aten.rule("inner", kind="product", example=example([2, 4], [3, 4]))
 def inner(ctx: Context, params: Params, self: Tensor, other: Tensor) -> Tensor:
     """Sum products over the last axes. A scalar scales the other tensor."""
@@ -191,6 +214,7 @@ def cdist(ctx: Context, params: Params, x1: Tensor, x2: Tensor) -> Tensor:
 
 
 aten.variant(cdist, "_cdist_forward")
+aten.variant(cdist, "_euclidean_dist")
 
 
 @aten.rule("pdist", kind="product", example=example([5, 4]), ignored=["p"])

@@ -30,9 +30,9 @@ COMPLEX_DTYPES = {"float32": "complex64", "float64": "complex128"}
 _FLOAT_NUMBER = "float"
 
 
-def number(element: Element) -> Tensor:
-    """A Python number, or a formula for one."""
-    return Tensor((), None, (element,))
+def number(element: Element | Tensor) -> Tensor:
+    """A Python number, or a formula for one. One that a program has computed is a Tensor already."""
+    return element if isinstance(element, Tensor) else Tensor((), None, (element,))
 
 
 def float_number(element: Element) -> Tensor:

@@ -103,7 +103,7 @@ def sum_to_size(ctx: Context, params: SumToSizeParams, self: Tensor) -> Tensor:
     sizes = ctx.dims(self)
     shapes.broadcast_to(ctx, params.size, sizes, "size")
     dtype = _accumulated(ctx, self, None).dtype
-    if dtype != self.dtype and len(params.size) == len(sizes):
+    if dtype != self.dtype and sizes and len(params.size) == len(sizes):
         # Where nothing is summed, the input comes back in its own dtype.
         is_same = ctx.decide(all_of(map(eq, params.size, sizes)))
         if is_same is not False:

@@ -34,6 +34,24 @@ def roi_pool(ctx: Context, params: RegionParams, input: Tensor, rois: Tensor) ->
     return [output, output.with_dtype("int32")]
 
 
+@aten.rule(
+    "torchvision.ps_roi_align",
+    kind="detection",
+    outputs=2,
+    example=example([2, 8, 16, 16], [10, 5], pooled_height=2, pooled_width=2),
+)
+def ps_roi_align(ctx: Context, params: RegionParams, input: Tensor, rois: Tensor) -> list[Tensor]:
+    """Bring each region to one size, with channels of its own for each position, and give which those were."""
+    require_at_least(ctx, (params.pooled_height, params.pooled_width), 1, "each pooled size")
+    pooled = roi_align(ctx, params, input, rois)
+    channels = ctx.exact_div(ctx.dims(pooled)[1], params.pooled_height * params.pooled_width, "channels")
+    output = pooled.with_size(1, channels)
+    return [output, output.with_dtype("int32")]
+
+
+aten.variant(ps_roi_align, "torchvision.ps_roi_pool")
+
+
 @aten.rule("torchvision.nms", kind="detection", ignored=["iou_threshold"], example=example([10, 4], [10]))
 def nms(ctx: Context, params: Params, dets: Tensor, scores: Tensor) -> Tensor:
     """The indices of the boxes that no better box overlaps."""

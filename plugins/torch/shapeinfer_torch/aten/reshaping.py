@@ -152,3 +152,9 @@ def resize(ctx: Context, params: ViewParams, self: Tensor) -> Tensor:
     """A tensor of any other size. Elements are dropped, or added uninitialized."""
     require_sizes(ctx, params.size)
     return self.with_shape(params.size)
+
+
+@aten.rule("resize_as_", kind="rearrange", aliases=["resize_as"], example=view_as.example, ignored=["memory_format"])
+def resize_as(ctx: Context, params: Params, self: Tensor, the_template: Tensor) -> Tensor:
+    """`resize_` to the shape of another tensor."""
+    return self.with_shape(the_template.shape)

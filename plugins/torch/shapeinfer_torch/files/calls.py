@@ -12,6 +12,7 @@ from typing import Any, get_args
 
 from shapeinfer import Context, Params, Rule, Tensor, as_dim, ops
 from shapeinfer.params import invalid_param
+from shapeinfer_torch.arguments import KEEPS_TYPE
 from shapeinfer_torch.files import autocast
 
 # Where data decides one of these arguments, it is still known not to be negative.
@@ -59,8 +60,11 @@ class Call:
         if not isinstance(given, Read):
             return given
         tensor = tensors[given.index]
+        field = self.rule.params.model_fields[name]
+        if KEEPS_TYPE in field.metadata:
+            return tensor
         element = ops.first_element(tensor)
-        if _takes_floats(self.rule.params.model_fields[name].annotation):
+        if _takes_floats(field.annotation):
             return element  # a Scalar, which may be unknown
         if element is not None:
             if as_dim(element) is None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
@@ -10,7 +11,7 @@ from shapeinfer import Registry, Tensor, UnreadableModelError, get_limits
 from shapeinfer.graph import Graph, GraphBuilder
 from shapeinfer_torch.files.autocast import Autocast
 from shapeinfer_torch.files.binding import DOMAIN, Binder, Binding
-from shapeinfer_torch.files.mutation import overwritten
+from shapeinfer_torch.files.mutation import overwritten, overwritten_results
 from shapeinfer_torch.files.origins import module_path, source_line
 from shapeinfer_torch.files.schema import DTYPES, FxGraph, Node
 from shapeinfer_torch.files.values import Reference, flattened, items_of, value_of
@@ -42,9 +43,9 @@ class NodeReader:
         self._source_line = cache(source_line)
         self._literals = 0
 
-    def add_nodes(self, graph: FxGraph, scope: Scope) -> None:
+    def add_nodes(self, graph: FxGraph, scope: Scope, written_later: Collection[str] = ()) -> None:
         get_limits().check("max_nesting", scope.depth, "the depth of nested graphs")
-        changed = overwritten(graph["nodes"])
+        changed = overwritten(graph["nodes"], written_later)
         for index, node in enumerate(graph["nodes"]):
             outputs = [item.name if isinstance(item, Reference) else None for item in flattened(node["outputs"])]
             while outputs and outputs[-1] is None:
@@ -52,7 +53,7 @@ class NodeReader:
             name = scope.prefix + (node.get("name") or next(filter(None, outputs), f"node_{index}"))
             arguments = [(given["name"], value_of(given["arg"])) for given in node["inputs"]]
             if node["target"] in (f"{_HIGHER_ORDER}wrap_with_set_grad_enabled", f"{_HIGHER_ORDER}wrap_with_autocast"):
-                self._inline(name, node, outputs, scope)
+                self._inline(name, node, outputs, scope, changed)
                 continue
             binding = self._control_flow(name, node, scope)
             if binding is None:
@@ -78,6 +79,7 @@ class NodeReader:
         if not node["target"].startswith(_HIGHER_ORDER):
             return None
         kind = node["target"].removeprefix(_HIGHER_ORDER)
+        counts = {}
         match kind, [value_of(given["arg"]) for given in node["inputs"]]:
             case "cond", [predicate, {"graph": then}, {"graph": otherwise}, operands]:
                 bodies = {"true_graph": then, "false_graph": otherwise}
@@ -85,12 +87,20 @@ class NodeReader:
             case "while_loop", [{"graph": test}, {"graph": body}, carried, additional]:
                 bodies = {"cond_graph": test, "body_graph": body}
                 inputs = [*items_of(carried), *items_of(additional)]
+            case "map_impl", [{"graph": body}, mapped, additional]:
+                bodies = {"body_graph": body}
+                counts = {"num_scanned": len(items_of(mapped))}
+                inputs = [*items_of(mapped), *items_of(additional)]
+            case "scan", [{"graph": body}, carried, scanned, additional]:
+                bodies = {"body_graph": body}
+                counts = {"num_carried": len(items_of(carried)), "num_scanned": len(items_of(scanned))}
+                inputs = [*items_of(carried), *items_of(scanned), *items_of(additional)]
             case "cond" | "while_loop", _:
                 raise _malformed(name)
             case _:
                 return None
         params = {key: self._body(name, graph, scope) for key, graph in bodies.items()}
-        return Binding(kind, params, [self._tensor(name, item, scope) for item in inputs])
+        return Binding(kind, params | counts, [self._tensor(name, item, scope) for item in inputs])
 
     def _body(self, name: str, graph: FxGraph, around: Scope) -> Graph:
         builder = GraphBuilder(self._registry, exact_names=True)
@@ -102,7 +112,7 @@ class NodeReader:
             builder.add_output(self._tensor(name, output, scope))
         return builder.build()
 
-    def _inline(self, name: str, node: Node, outputs: list[str | None], around: Scope) -> None:
+    def _inline(self, name: str, node: Node, outputs: list[str | None], around: Scope, changed: set[str]) -> None:
         """A wrapper's graph always runs, so its nodes become layers like any others."""
         match [value_of(given["arg"]) for given in node["inputs"]]:
             case [bool(), {"graph": graph}, *operands]:
@@ -125,7 +135,7 @@ class NodeReader:
             elif output:
                 repeated.append((result, around.name(output)))
         scope = replace(around, prefix=f"{name}/", outer_names=names, autocast=autocast, depth=around.depth + 1)
-        self.add_nodes(graph, scope)
+        self.add_nodes(graph, scope, overwritten_results(node, graph, changed))
         for result, output in repeated:
             scope.builder.add_layer(output, "alias", {}, [self._tensor(name, result, scope)], [output], domain=DOMAIN)
 
