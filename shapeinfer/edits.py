@@ -19,7 +19,7 @@ __all__ = [
     "Edit",
     "Grid",
     "InBranch",
-    "InlineBranch",
+    "Inline",
     "Listed",
     "Operation",
     "Rearranged",
@@ -170,14 +170,14 @@ class SetConstant:
 
 
 @dataclass(frozen=True)
-class InlineBranch:
-    """Replace a layer by the body that it always runs, counted in the order of its parameters."""
+class Inline:
+    """Replace a layer by the body that it always runs: a branch, or a function. Its parameters give their order."""
 
     layer: str
     body: int
 
     def __str__(self) -> str:
-        return f"{self.layer} is replaced by the branch that it always takes"
+        return f"{self.layer} is replaced by the body that it always runs"
 
 
 @dataclass(frozen=True)
@@ -202,7 +202,7 @@ class InBranch:
         return f"in branch {self.body} of {self.layer}, {self.edit}"
 
 
-Edit: TypeAlias = SetShape | SetTarget | SetOperand | SetConstant | InlineBranch | Remove | InBranch
+Edit: TypeAlias = SetShape | SetTarget | SetOperand | SetConstant | Inline | Remove | InBranch
 
 
 def _list_text(items: Iterable[object]) -> str:

@@ -152,7 +152,8 @@ def both_ways(
             return list(then())  # neither can run, and running one raises its error
         for condition in only.conditions:
             ctx.require(condition.predicate, condition.reason)
-        state_of(ctx).records += only.records
+        # Where data decides, the other branch may still be asked for, though it fails.
+        state_of(ctx).records += only.records if on_sizes or not only.records else [Branches(None, only.records)]
         return [give(ctx, output) for output in only.outputs]
 
     if test is not None:

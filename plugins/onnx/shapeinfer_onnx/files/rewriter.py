@@ -8,13 +8,13 @@ from collections.abc import Sequence
 import onnx
 
 from shapeinfer import CannotReshapeError, ModelResult
-from shapeinfer.edits import Edit, InBranch, InlineBranch, Listed, Remove, SetConstant, SetOperand, SetShape, SetTarget
+from shapeinfer.edits import Edit, InBranch, Inline, Listed, Remove, SetConstant, SetOperand, SetShape, SetTarget
 from shapeinfer.graph import Blob, Source
 from shapeinfer_onnx.files.checking import require_valid
 from shapeinfer_onnx.files.computations import Computations
 from shapeinfer_onnx.files.declarations import declare_input, forget_computed_sizes
 from shapeinfer_onnx.files.graph_editor import GraphEditor, Names, drop_unread_constants, unread_in
-from shapeinfer_onnx.files.inlining import inline
+from shapeinfer_onnx.files.inlining import called_body, called_functions, drop_functions, inline
 from shapeinfer_onnx.files.operators import domain_of, imports_of
 from shapeinfer_onnx.files.serialization import Editable, name_of
 from shapeinfer_onnx.files.stored_tensors import StoredTensors
@@ -29,11 +29,13 @@ def rewrite(source: Source, edits: Sequence[Edit], result: ModelResult) -> Blob:
     editable = Editable(source.data)
     model = editable.model
     unread_before = unread_in(model.graph)
+    called_before = called_functions(model)
     _set_shapes(model.graph, edits)
     editor = GraphEditor(model, model.graph, result, Names(model.graph))
     _set_inputs(editor, StoredTensors(editable, source), edits)
     _fold(editor, edits)
     drop_unread_constants(model.graph, unread_before)
+    drop_functions(model, called_before - called_functions(model))
     require_valid(model, result)
     return editable.serialized()
 
@@ -57,8 +59,10 @@ def _fold(editor: GraphEditor, edits: Sequence[Edit]) -> None:
             editor.add_constant(edit.tensor, edit.value)
         elif isinstance(edit, Remove):
             editor.remove(edit.layer)
-        elif isinstance(edit, InlineBranch):
-            inline(editor, edit.layer, _branch(editor, edit.layer, edit.body))
+        elif isinstance(edit, Inline):
+            is_if = editor.nodes[edit.layer].op_type == "If"
+            body = _branch(editor, edit.layer, edit.body) if is_if else called_body(editor, edit.layer)
+            inline(editor, edit.layer, body)
         elif isinstance(edit, InBranch):
             in_branches[edit.layer, edit.body].append(edit.edit)
     for (layer, index), own in in_branches.items():
