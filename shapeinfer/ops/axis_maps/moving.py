@@ -120,10 +120,8 @@ def gather(ctx: Context, x: Tensor, indices: Tensor, axis: int | Tensor, batch_d
 def gather_elements(ctx: Context, x: Tensor, indices: Tensor, axis: int) -> AxisMap:
     along = normalize_axis(axis, rank_of(x))
     # Where the indices are shorter than the data, they read only its start.
-    labels = tuple(
-        other if other != along and size == ctx.dims(x)[other] else ("index", other)
-        for other, size in enumerate(ctx.dims(indices))
-    )
+    shorter = [other for other, size in enumerate(ctx.dims(indices)) if size != ctx.dims(x)[other]]
+    labels = tuple("index" if other == along else label for other, label in enumerate(numbered(indices, shorter)))
     operands = (x, numbered(x)), (indices, labels)
     return AxisMap(operands, (labels,), mixed=frozenset(numbered(x)) - set(labels), lookup=Lookup((along,)))
 

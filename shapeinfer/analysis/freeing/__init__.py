@@ -1,0 +1,42 @@
+"""The plan that makes a model with baked-in sizes work at others.
+
+The model is inferred three times: at its old sizes, with names for height, width and length (`lengths.py`), and with
+a name for the batch too (`batch.py`). Each pass changes what stands in its way, or declines.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from shapeinfer.analysis.freeing.batch import free_batch
+from shapeinfer.analysis.freeing.changes import Changes
+from shapeinfer.analysis.freeing.flows import read_flows
+from shapeinfer.analysis.freeing.lengths import free_lengths
+from shapeinfer.analysis.freeing.request import Request, read_request
+from shapeinfer.analysis.freeing.trial import Trial
+from shapeinfer.analysis.plan import Plan
+from shapeinfer.dims.errors import TooComplexError
+from shapeinfer.engine.input_spec import TensorSpec
+from shapeinfer.errors import CannotReshapeError
+from shapeinfer.graph.structure import Structure
+
+
+def plan_freeing(graph: Structure, specs: Mapping[str, TensorSpec]) -> Plan:
+    """`specs` has a name or a formula for each size that is to change. Raises `CannotReshapeError` where in doubt."""
+    request = read_request(graph, specs)
+    trial = freed(request)
+    return Plan(trial.changes.edits(graph, trial.slots), request.old_sizes, trial.changes.warnings)
+
+
+def freed(request: Request) -> Trial:
+    """The inference of the changed model."""
+    flows = read_flows(request.old)
+    trial = Trial.unchanged(request.old, Changes())
+    try:
+        if request.lengths:
+            trial = free_lengths(request, flows, trial)
+        if request.batch:
+            trial = free_batch(request, flows, trial)
+    except TooComplexError:
+        raise CannotReshapeError("the formulas for its sizes grow too large") from None
+    return trial

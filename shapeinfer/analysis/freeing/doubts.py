@@ -1,0 +1,154 @@
+"""What keeps a height, a width or a length from changing: weights, and numbers that may have been computed from it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from math import isclose, prod
+
+from shapeinfer.analysis.freeing.flows import Flow
+from shapeinfer.analysis.freeing.trial import Trial, declined
+from shapeinfer.analysis.targets import is_lower_bound
+from shapeinfer.dims import Condition, Dim, Predicate, names_in
+from shapeinfer.dims.rewriting import Rewriter
+from shapeinfer.engine.axis_maps import AxisMap, Extent, Label
+from shapeinfer.graph.deferred import with_value
+from shapeinfer.graph.structure import Node
+from shapeinfer.ops.values import listed
+
+_SCALES_TRIED = range(2, 18)
+_COMMON_KERNEL = 2
+
+
+class Doubts:
+    """Each check raises `CannotReshapeError`, or warns where the doubt is slight."""
+
+    def __init__(self, old: Trial, trial: Trial, lengths: Mapping[str, int]) -> None:
+        self._old = old
+        self._trial = trial
+        self._lengths = lengths
+        self._counts: dict[int, int] = {}  # how many elements were summed for each element of a slot, if that varies
+        self._from_inputs = {origin.slot for origin in old.graph.inputs}
+        for node in old.graph.nodes:
+            if not self._from_inputs.isdisjoint(node.inputs):
+                self._from_inputs.update(node.output_slots)
+
+    def _varies(self, size: Dim) -> bool:
+        return not isinstance(size, int) and not self._lengths.keys().isdisjoint(names_in(size))
+
+    def check_conditions(self, node: Node, conditions: Sequence[Condition]) -> None:
+        for condition in conditions:
+            if not is_lower_bound(condition.predicate) and not self._allows_growth(condition.predicate):
+                raise declined(node, f"it works only where {condition.predicate}: {condition.reason}")
+
+    def _allows_growth(self, need: Predicate) -> bool:
+        if getattr(need, "op", None) == "<=":
+            return True  # a table that is longer than the file needs
+        for scale in _SCALES_TRIED:
+            with suppress(ZeroDivisionError):
+                if Rewriter({name: scale * size for name, size in self._lengths.items()}).truth(need) is not False:
+                    return True
+        return False
+
+    def check_layer(self, node: Node, flow: Flow) -> None:
+        assert isinstance(flow.record, AxisMap)
+        if not flow.operands:
+            return
+        self._check_weights(node, flow, flow.record)
+        self._check_counts(node, flow, flow.record)
+        data = node.inputs[flow.first]
+        for extent in flow.record.extents:
+            if self._varies(self._trial.shape(data)[extent.axis]):
+                self._check_extent(node, flow.record, data, extent)
+        if flow.record.lookup:
+            self._check_indices(node, data, node.inputs[list(flow.operands)[1]], flow.record.lookup.axes)
+
+    def _check_weights(self, node: Node, flow: Flow, record: AxisMap) -> None:
+        varying: dict[Label, tuple[int, int]] = {}
+        constant: dict[Label, int] = {}
+        for label, slot, axis in flow.axes(node):
+            size = None if slot in node.output_slots else self._trial.shape(slot)[axis]
+            if size is not None and self._varies(size):
+                varying[label] = slot, axis
+            elif isinstance(size, int) and (size != 1 or not record.broadcasts):
+                constant[label] = slot
+        for label, (slot, axis) in varying.items():
+            need = f"axis {axis} of {self._trial.label(slot)} at {self._old.shape(slot)[axis]}"
+            if label in record.fixed:
+                raise declined(node, f"its weights fix {need}")
+            if label in constant:
+                kind = "input" if constant[label] in self._from_inputs else "constant"
+                raise declined(node, f"its {kind} {self._trial.label(constant[label])} fixes {need}")
+
+    def _check_counts(self, node: Node, flow: Flow, record: AxisMap) -> None:
+        """A sum that is scaled by its number of elements, as in a variance, has that number baked in."""
+        summed = {
+            label: self._old.shape(slot)[axis]
+            for label, slot, axis in flow.axes(node)
+            if label in record.mixed and label not in flow.results[0] and self._varies(self._trial.shape(slot)[axis])
+        }
+        if isinstance(count := prod(summed.values()), int) and count > 2:
+            self._counts[node.outputs.start] = count
+        counts = [self._counts[slot] for slot in node.inputs if slot in self._counts]
+        if not counts or not record.broadcasts:
+            return
+        for position in flow.operands:
+            value = listed(self._trial.slots[node.inputs[position]]) or ()
+            if len(value) == 1 and isinstance(number := value[0], int | float) and 0 < number < 1e12:
+                for multiple in (number / counts[0], 1 / number / counts[0]):
+                    if 0.5 < multiple < 1e4 and isclose(multiple, round(multiple), rel_tol=1e-6):
+                        raise declined(node, f"its constant {number:g} may count the {counts[0]} elements of a sum")
+
+    def _check_extent(self, node: Node, record: AxisMap, data: int, extent: Extent) -> None:
+        size = self._old.shape(data)[extent.axis]
+        axis = f"axis {extent.axis} of {self._trial.label(data)}"
+        if any(self._is_computed(slot) for slot in node.inputs if slot != data) and extent.kind == "pad":
+            return
+        if extent.kind == "cut":
+            computed = {substituted for slot in node.inputs if slot != data for substituted in self._computed(slot)}
+            self._check_positions(node, data, extent.axis, [n for n in extent.numbers if n not in computed])
+        elif extent.kind == "pad":
+            if all(other.numbers == (0, 0) for other in record.extents):
+                raise declined(node, f"it pads {axis} by 0, so the pads were likely computed from its size")
+            if len(set(extent.numbers)) > 1:
+                self._trial.changes.warn(node, f"the pads {list(extent.numbers)} of {axis} are taken to be constants")
+        else:
+            kernel, stride = extent.numbers
+            if kernel == size and kernel != 1:
+                raise declined(node, f"its kernel covers all of {axis}, so it may have been a global pool")
+            if kernel == stride and (kernel > _COMMON_KERNEL) is True and size % kernel == 0:
+                message = f"its kernel of {kernel} is kept, though an adaptive pool would be written the same way"
+                self._trial.changes.warn(node, message)
+
+    def _computed(self, slot: int) -> list[object]:
+        """The old values of those elements of a small input that the model computes from the freed sizes."""
+        if not slot:
+            return []
+        new, old = (listed(with_value(trial.slots[slot])) or () for trial in (self._trial, self._old))
+        return [before for now, before in zip(new, old, strict=False) if now != before]
+
+    def _is_computed(self, slot: int) -> bool:
+        return bool(self._computed(slot))
+
+    def _check_indices(self, node: Node, data: int, indices: int, axes: Sequence[int]) -> None:
+        value = with_value(self._trial.slots[indices]).value
+        for column, axis in enumerate(axes):
+            if not self._varies(self._trial.shape(data)[axis]):
+                continue
+            if value is not None:
+                self._check_positions(node, data, axis, value[column :: len(axes)])
+            elif indices not in self._from_inputs:
+                raise declined(node, f"its indices {self._trial.label(indices)} were made for the size of the file")
+
+    def _check_positions(self, node: Node, data: int, axis: int, positions: Sequence[object]) -> None:
+        """A position near the edge that it counts from is a constant. One in the other half may be `size - 1`."""
+        size = self._old.shape(data)[axis]
+        where = f"on axis {axis} of {self._trial.label(data)}"
+        numbers = [number for number in positions if isinstance(number, int) and number not in (0, -1)]
+        if not numbers or not isinstance(size, int):
+            return
+        for number in numbers:
+            if abs(number) <= size <= 2 * abs(number):
+                raise declined(node, f"the position {number} {where} may be a constant, or follow from the size {size}")
+        if (farthest := max(numbers, key=abs)) != 1:
+            self._trial.changes.warn(node, f"the position {farthest} {where} is taken to be a constant")

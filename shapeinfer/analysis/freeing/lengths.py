@@ -1,0 +1,215 @@
+"""Freeing height, width and sequence length: each number in a target becomes the size that it stood for."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from math import prod
+
+from shapeinfer.analysis.freeing.doubts import Doubts
+from shapeinfer.analysis.freeing.factors import Factor, Factors, UnsettledError, regrouped
+from shapeinfer.analysis.freeing.flows import Flow, Flows
+from shapeinfer.analysis.freeing.places import quotient
+from shapeinfer.analysis.freeing.request import Request
+from shapeinfer.analysis.freeing.ties import Axis, Part, Ties
+from shapeinfer.analysis.freeing.trial import Trial, declined
+from shapeinfer.dims import Dim, eq, names_in, substitute
+from shapeinfer.engine.axis_maps import AxisMap, Label, Regrouping
+from shapeinfer.engine.context import Context
+from shapeinfer.engine.site import SINGLE_LAYER
+from shapeinfer.engine.state import Mark
+from shapeinfer.engine.tensor import as_dim
+from shapeinfer.graph.deferred import with_value
+from shapeinfer.graph.structure import Node
+
+
+def free_lengths(request: Request, flows: Flows, old: Trial) -> Trial:
+    """The batch stays that of the file."""
+    return _LengthsPass(request, flows, old).run()
+
+
+class _LengthsPass:
+    def __init__(self, request: Request, flows: Flows, old: Trial) -> None:
+        self.lengths = request.lengths
+        self.flows = flows
+        self.old = old
+        batch = {name: size for name, size in request.old_sizes.items() if name not in self.lengths}
+        inputs = {
+            slot: tensor._replace(shape=tensor.shape and tuple(substitute(size, batch) for size in tensor.shape))
+            for slot, tensor in request.inputs.items()
+        }
+        self.trial = old.with_inputs(inputs)
+        self.ties = Ties(old, flows)
+        self.doubts = Doubts(old, self.trial, self.lengths)
+        self.merged: dict[Axis, Factors] = {}  # the axes that reshapes have made of several
+        self.products: dict[Dim, set[Factors]] = defaultdict(set)  # those again, by their size
+        self.group_sizes: dict[Axis, Dim] = {}
+        self.stood_for: dict[Dim, dict[Dim, set[tuple[int, int]]]] = defaultdict(dict)  # see `_note`
+        for origin in (*old.graph.constants, *old.graph.inputs):
+            self._note(origin.slot)
+
+    def run(self) -> Trial:
+        for node in self.old.graph.nodes:
+            mark = Mark(self.trial.state)
+            self._layer(node, self.flows.get(node))
+            self.doubts.check_conditions(node, mark.new_conditions())
+            for slot in node.output_slots:
+                self._note(slot)
+        return self.trial
+
+    def _layer(self, node: Node, flow: Flow | None) -> None:
+        is_map = flow is not None and isinstance(flow.record, AxisMap)
+        if flow and is_map and flow.target:
+            self._retarget(node, flow)
+        is_changed = any(self.trial.slots[slot] is not self.old.slots[slot] for slot in node.inputs)
+        if not is_changed and node not in self.trial.changes.operands:
+            return
+        if flow and isinstance(flow.record, Regrouping) and self._has_lengths(node.inputs[flow.first]):
+            self._regroup(node, flow)
+            return
+        if flow and is_map:
+            self.doubts.check_layer(node, flow)
+        self.trial.infer(node)
+        if flow and is_map:
+            self._carry_factors(node, flow)
+
+    def _varies(self, size: Dim) -> bool:
+        return not isinstance(size, int) and not self.lengths.keys().isdisjoint(names_in(size))
+
+    def _has_lengths(self, slot: int) -> bool:
+        return any(map(self._varies, self.trial.shape(slot)))
+
+    def _note(self, slot: int) -> None:
+        """Remember a tensor's sizes: by their group, and by their old number, with the rank and the axis."""
+        shape = self.trial.shape(slot)
+        for axis, (size, old) in enumerate(zip(shape, self.old.shape(slot), strict=False)):
+            self.group_sizes.setdefault(self.ties.group((slot, axis)), size)
+            if self._varies(size):
+                self.stood_for[old].setdefault(size, set()).add((len(shape), axis))
+
+    # Reshapes.
+
+    def _factors(self, slot: int, axis: int) -> Factors:
+        size = self.trial.shape(slot)[axis]
+        if merged := self.merged.get((slot, axis)):
+            return merged
+        if len(known := self.products.get(size, ())) == 1:
+            return next(iter(known))  # such as the patches, once a class token is cut off again
+        return (Factor(size, self.old.shape(slot)[axis] if self._varies(size) else size),)
+
+    def _carry_factors(self, node: Node, flow: Flow) -> None:
+        found: dict[Label, Factors] = {}
+        for label, slot, axis in flow.axes(node):
+            if slot not in node.output_slots:
+                if (slot, axis) in self.merged:
+                    found.setdefault(label, self.merged[slot, axis])
+            elif label in found and self.trial.shape(slot)[axis : axis + 1] == (_size(found[label]),):
+                self.merged[slot, axis] = found[label]
+
+    def _regroup(self, node: Node, flow: Flow) -> None:
+        source, result = node.inputs[flow.first], node.outputs.start
+        before = self.trial.shape(source)
+        factors = [factor for axis in range(len(before)) for factor in self._factors(source, axis)]
+        entries = self._entries(node, flow)
+        computed = {axis: entry for axis, entry in enumerate(entries) if entry is not None and self._varies(entry)}
+        try:
+            axes = regrouped(
+                factors, self.old.shape(result), lambda axis, part: self.ties.is_fixed((result, axis), part)
+            )
+        except UnsettledError as error:
+            if flow.target and not computed:
+                raise declined(node, str(error)) from None
+            axes = None
+        shape = tuple(map(_size, axes or ()))
+        if axes is None or not self.trial.are_equal([shape[axis] for axis in computed], list(computed.values())):
+            self.trial.infer(node)  # the model knows better
+            return
+        ctx = Context(self.trial.state, SINGLE_LAYER._replace(layer=node.name))
+        ctx.require(eq(prod(before), prod(shape)), "the reshape must keep the number of elements")
+        self.trial.regroup(node, flow.first, shape)
+        for axis, own in enumerate(axes):
+            if len(own) > 1 and self._varies(shape[axis]):
+                self.merged[result, axis] = own
+                if sum(factor.varies for factor in own) > 1:
+                    self.products[shape[axis]].add(own)
+
+    # Expansions and resizes.
+
+    def _entries(self, node: Node, flow: Flow) -> list[Dim | None]:
+        """A layer's target, as the model computes it from the new sizes."""
+        if flow.target is None or flow.target_position < 0:
+            return []
+        return list(map(as_dim, with_value(self.trial.slots[node.inputs[flow.target_position]]).value or ()))
+
+    def _retarget(self, node: Node, flow: Flow) -> None:
+        assert flow.target is not None
+        old = self.old.shape(node.outputs.start)
+        stated = self._entries(node, flow)
+        entries = [entry for entry in stated if entry is not None]
+        if len(entries) != len(flow.target.axes):
+            return
+        for index, axis in enumerate(flow.target.axes):
+            if isinstance(entries[index], int) and entries[index] == old[axis]:
+                entries[index] = self._stated_size(node, flow, axis)
+        if entries != stated:
+            target = self.old.slots[node.inputs[flow.target_position]]
+            self.trial.changes.set_list(node, flow.target_position, target, entries, "target")
+
+    def _stated_size(self, node: Node, flow: Flow, axis: int) -> Dim:
+        """What a target's number for an axis of the result stood for."""
+        assert flow.target is not None
+        result = node.outputs.start
+        shape = self.old.shape(result)
+        number = shape[axis]
+        source = node.inputs[flow.first] if flow.operands else 0
+        # Shapes align at their ends.
+        own, was = (
+            sizes[axis - len(shape)] if len(shape) - axis <= len(sizes) else 1
+            for sizes in (self.trial.shape(source), self.old.shape(source))
+        )
+        if was == number and not flow.target.resamples:
+            return 1 if self._varies(own) else number
+        if number != 1 and (tied := self.group_sizes.get(self.ties.group((result, axis)))) is not None:
+            return tied
+        if was == number:
+            return own
+        if number == 1 or (isinstance(number, int) and self.ties.is_fixed((result, axis), Part(1, number))):
+            return number
+        if not flow.target.resamples:
+            if number in self.stood_for and self._has_lengths(source):
+                raise declined(node, self._ambiguous(number, [number, *self.stood_for[number]]))
+            return number
+        return self._resized(node, source, axis, own)
+
+    def _resized(self, node: Node, source: int, axis: int, own: Dim) -> Dim:
+        """The size to resample to, where no later layer needs a certain one."""
+        result = node.outputs.start
+        shape = self.old.shape(result)
+        number = shape[axis]
+        sizes = self.stood_for.get(number, {})
+        if self._varies(own):
+            options = [size for size in sizes if names_in(size) == names_in(own)]
+        else:
+            options = [size for size, places in sizes.items() if (len(shape), axis) in places]
+        options = list(dict.fromkeys(map(self.trial.state.facts.simplify, options)))
+        if len(options) > 1:
+            raise declined(node, self._ambiguous(number, options))
+        if options:
+            self.trial.changes.warn(node, f"the size {number} is taken to be {options[0]}, and not a constant")
+            return options[0]
+        if not self._varies(own):
+            return number
+        pairs = zip(shape, self.old.shape(source), strict=True)
+        scales = {quotient(new, old) for new, old in pairs if new != old}
+        (scale, *others) = scales
+        # Models bring an input to a fixed size, but their own features to a multiple.
+        if others or scale is None or any(origin.slot == source for origin in self.old.graph.inputs):
+            raise declined(node, f"its size {number} may be a constant, or may have been computed from {own}")
+        self.trial.changes.warn(node, f"the size {number} is taken to be {scale * own}, and not a constant")
+        return scale * own
+
+    def _ambiguous(self, number: Dim, options: list[Dim]) -> str:
+        return f"the size {number} of its target may be {' or '.join(map(str, options))}, and nothing tells which"
+
+
+def _size(factors: Factors) -> Dim:
+    return prod(factor.size for factor in factors)
