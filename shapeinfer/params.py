@@ -40,12 +40,14 @@ class Params(BaseModel):
     `ignored` lists parameters that the type accepts and doesn't need; a subclass adds to its bases' lists.
     `slips` maps a wrong name that people often write, such as another framework's, to the field that they mean.
     A request with such a name is refused with "did you mean ...?". In a model file it is only a warning.
+    `nullable` lists the fields for which None is a value of its own. For any other, None means "not given".
     """
 
     model_config = ConfigDict(frozen=True, defer_build=True, populate_by_name=True, arbitrary_types_allowed=True)
 
     ignored: ClassVar[Iterable[str]] = ()
     slips: ClassVar[dict[str, str]] = {}
+    nullable: ClassVar[Collection[str]] = ()
 
     @classmethod
     def misplaced(cls, given: Collection[str]) -> Mapping[str, str]:

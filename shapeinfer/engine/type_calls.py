@@ -64,7 +64,7 @@ def _by_position(rule: Rule, values: list[Any]) -> dict[str, Any]:
         return {}
     if isinstance(rule.positional, str):
         return {rule.positional: values}
-    names = list(rule.params.model_fields)
+    names = [name for name, field in rule.params.model_fields.items() if not field.kw_only]
     if not rule.positional and names:
         message = f"{rule.name}: its parameters have no order, so give each by name, as in {names[0]}=..."
         raise InvalidParamsError(message, field="type")

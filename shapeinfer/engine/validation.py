@@ -77,7 +77,7 @@ def validate_params(
     """
     blank = []
     for name, value in given.items():
-        if value is None or (type(value) is str and not value.strip()):
+        if (value is None and name not in model.nullable) or (type(value) is str and not value.strip()):
             blank.append(name)
     # Only known names are cached, so that the cache holds nothing large.
     check = _check_known_names if given.keys() <= names_of(model).every else _check_names

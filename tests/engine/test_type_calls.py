@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 
 import pytest
+from pydantic import Field
 
 import shapeinfer
 from shapeinfer import (
@@ -59,6 +60,19 @@ def test_a_call_and_the_parameters_add_up():
     assert shape("Grow(3)", {"extra": 1}, domain="com.acme") == (16, 7)
     with pytest.raises(InvalidParamsError, match="'times' is given twice"):
         shape("layers.Grow(3)", {"times": 3})
+
+
+def test_a_keyword_only_field_takes_no_argument_by_position():
+    class Named(Params):
+        scale: int = Field(1, kw_only=True)
+        extra: int = 0
+
+    other = Dialect("other", positional=True)
+    other.rule("Add", params=Named)(lambda ctx, params, x: x.with_size(0, x.shape[0] * params.scale + params.extra))
+    registry = REGISTRY.with_plugins({"other": SimpleNamespace(shapeinfer_rules=hookimpl(lambda: other.rules))})
+    assert shapeinfer.infer("other/Add(3, scale=2)", [(5,)], registry=registry).shapes == ((13,),)
+    with pytest.raises(InvalidParamsError, match="too many arguments"):
+        shapeinfer.layer("other/Add(3, 2)", registry=registry)
 
 
 def test_every_dialect_takes_arguments_by_name():

@@ -68,3 +68,13 @@ def test_the_error_says_what_was_expected(name, value, expected):
 
 def test_a_validators_own_words_are_kept():
     assert refusal(halves=3).message == "parameter 'halves': it must be even, found 3"
+
+
+def test_null_is_a_value_only_for_a_nullable_field():
+    class Axes(Params):
+        nullable = ("axis",)
+        axis: int | None = -1
+        other: int | None = -1
+
+    params, _ = validate_params(Axes, {"axis": None, "other": None}, from_file=False)
+    assert (params.axis, params.other) == (None, -1)
