@@ -2,7 +2,10 @@
 
 from shapeinfer import Dialect
 
-keras = Dialect("keras", channels_first=False, positional=True, example_dtype="float32")
+# Each layer says where it has its channels, so the axes have no fixed names.
+keras = Dialect(
+    "keras", positional=True, prefixes=["keras", "keras.layers", "tf.keras.layers"], example_dtype="float32"
+)
 # An operation's tensor of rank 4 need not be an image, so its axes have no names.
 tensorflow = Dialect("tensorflow", prefixes=["tf.raw_ops"], example_dtype="float32")
 tflite = Dialect("tflite", example_dtype="float32")

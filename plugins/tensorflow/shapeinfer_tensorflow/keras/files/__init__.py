@@ -1,0 +1,16 @@
+"""Keras models: a .keras file, the text of `to_json()`, or a model in memory."""
+
+from __future__ import annotations
+
+from shapeinfer import Registry
+from shapeinfer.graph import Format, Graph, Source
+from shapeinfer_tensorflow.keras.files.document import is_keras, model_config
+from shapeinfer_tensorflow.keras.files.live import serialize
+from shapeinfer_tensorflow.keras.files.network import read_model
+
+
+def _read(source: Source, registry: Registry) -> Graph:
+    return read_model(model_config(source), registry)
+
+
+FORMAT = Format(name="keras", detect=is_keras, read=_read, serialize=serialize, suffix=".keras")
