@@ -11,8 +11,10 @@ from shapeinfer.analysis.diff.interface import Interface
 from shapeinfer.analysis.diff.needs import Need
 from shapeinfer.analysis.diff.proof import counterexamples, implies
 from shapeinfer.analysis.diff.report import Example
-from shapeinfer.analysis.examples import example_sizes
-from shapeinfer.dims import Expr, Truth, evaluate, names_in
+from shapeinfer.analysis.examples import example_sizes, sizes_near
+from shapeinfer.analysis.result import walk_of
+from shapeinfer.analysis.usual_sizes import working_example
+from shapeinfer.dims import Expr, Predicate, Truth, evaluate, names_in
 from shapeinfer.shapes import Shape
 
 _MOST_EXAMPLES = 4  # each costs an inference of both models
@@ -89,4 +91,6 @@ class Calls:
         dims = (dim for shape in self.source.shapes.values() for dim in shape if isinstance(dim, Expr))
         names = dict.fromkeys(own for dim in dims for own in sorted(dim.symbols, key=lambda own: own.name))
         sizes = {own.name: max(own.min, 2 if own.max is None else min(2, own.max)) for own in names}
-        return sizes | (example_sizes(need.truth for need in self.source.size_needs) or {})
+        needs = [need.truth for need in self.source.size_needs if isinstance(need.truth, Predicate)]
+        ordinary = working_example(walk_of(self.source.result), needs) if self.source.result else None
+        return sizes | (ordinary or sizes_near(needs, sizes) or example_sizes(needs) or {})

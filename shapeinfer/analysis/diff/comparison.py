@@ -18,6 +18,7 @@ from shapeinfer.analysis.diff.outputs import OutputSizes, depends_on_data
 from shapeinfer.analysis.diff.pairing import list_differences, pair, type_differences
 from shapeinfer.analysis.diff.pinning import pinned
 from shapeinfer.analysis.diff.report import Diff, Difference
+from shapeinfer.analysis.result import walk_of
 from shapeinfer.analysis.wording import listing
 from shapeinfer.dims import is_vague, names_in
 from shapeinfer.dims.errors import TooComplexError
@@ -44,6 +45,7 @@ def _compare(old: Interface, new: Interface, sizes: Any, outputs_by_position: bo
         *list_differences("input", old.inputs, new.inputs, inputs, converted=converted, by_position=False),
         *list_differences("output", old.outputs, new.outputs, outputs, converted=converted, by_position=by_position),
     ]
+    found = [_unless_still_taken(each, new) for each in found]
     for name, new_name in inputs.items():
         found += type_differences("input", name, old.inputs[name], new.inputs[new_name])
     for name, new_name in outputs.items():
@@ -71,6 +73,14 @@ def _compare(old: Interface, new: Interface, sizes: Any, outputs_by_position: bo
     if len(inputs) == len(old.inputs) and not new_part.failure:
         found += _gains(old, new_part, inputs)
     return Diff(found, notes)
+
+
+def _unless_still_taken(difference: Difference, new: Interface) -> Difference:
+    """An input that has become a constant may be one that a caller can replace."""
+    is_removed_input = (difference.side, difference.kind) == ("input", "removed")
+    if is_removed_input and new.result and difference.name in walk_of(new.result).graph.overridable:
+        return replace(difference, breaks=None, message="has a default in NEW, and the sizes it takes weren't compared")
+    return difference
 
 
 def _container_differences(calls: Calls) -> Iterator[Difference]:

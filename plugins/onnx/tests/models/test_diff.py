@@ -43,3 +43,9 @@ def test_a_sequence_is_compared_by_its_elements():
     old = model("a = SequenceConstruct(x, x)", "seq(float[]) a")
     assert shapeinfer.diff(old, model("y = Abs(x) a = SequenceConstruct(y, x)", "seq(float[]) a", "B")).compatible
     assert not shapeinfer.diff(old, model("a = SequenceConstruct(x, x, x)", "seq(float[]) a")).compatible
+
+
+def test_an_input_that_gains_a_default_is_not_called_breaking():
+    text = '<ir_version: 8, opset_import: ["": 17]> g (float[N] x, float[1] b) => (float[N] y) %s { y = Add(x, b) }'
+    old, new = (onnx.parser.parse_model(text % default) for default in ("", "<float[1] b = {0}>"))
+    assert shapeinfer.diff(old, new).compatible is None
