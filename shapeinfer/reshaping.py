@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,14 +20,16 @@ from shapeinfer.analysis.asked_inputs import (
 from shapeinfer.analysis.freeing import plan_freeing
 from shapeinfer.analysis.plan import Plan, bound_to_inputs, with_numbers
 from shapeinfer.analysis.result import ModelResult, walk_of
-from shapeinfer.analysis.sizes import pinned_sizes
+from shapeinfer.analysis.sizes import only_sizes, pinned_sizes
+from shapeinfer.analysis.wording import listing
 from shapeinfer.dims import Expr, names_in, substitute
 from shapeinfer.dims.atoms import Symbol
+from shapeinfer.dims.errors import TooComplexError
 from shapeinfer.edits import Edit
 from shapeinfer.engine.problem import Problem
 from shapeinfer.engine.result import findings_json
 from shapeinfer.engine.tensor import Tensor
-from shapeinfer.errors import CannotReshapeError, quote
+from shapeinfer.errors import CannotReshapeError, ShapeInferError, quote
 from shapeinfer.formats.model_file import ModelFile
 from shapeinfer.graph.inputs import walk_graph, walk_request
 
@@ -88,21 +91,48 @@ def reshape(file: ModelFile, inputs: Any, sizes: Mapping[str, int] | None, *, fo
     walk = walk_request(file.graph, inputs, sizes)
     require_new_sizes_only(walk)
     original = _Draft(file, ModelResult(file.format.name, walk))
-    if needs_a_plan(original.result):
-        draft = _freed(original)
-    else:
-        draft = original.edited(shape_edits(walk, walk.given))
-        verification.require_working(draft.result, "at the asked sizes")
-    if fold:
-        draft = _folded(draft)
+    with _within_the_algebra():
+        if _needs_a_plan(original.result):
+            draft = _freed(original, *_planned(original))
+        else:
+            draft = original.edited(shape_edits(walk, walk.given))
+            verification.require_working(draft.result, "at the asked sizes")
+        if fold:
+            draft = _folded(draft)
     return Reshaped(draft.warned(pinned_sizes(draft.result)))
 
 
-def needs_a_plan(asked: ModelResult) -> bool:
+def reshape_hints(file: ModelFile, result: ModelResult) -> list[str]:
+    """A pointer to `reshape`, where the model doesn't take a request's inputs and a rewritten one was shown to."""
+    if not file.can_be_edited or (result.ok and not result.conditions) or not _needs_a_plan(result):
+        return []
+    original = _Draft(file, result)
+    try:
+        with _within_the_algebra():
+            require_new_sizes_only(walk_of(result))
+            general, plan = _planned(original)
+            if not plan.edits:
+                return []
+            _freed(original, general, plan)
+    except ShapeInferError:
+        return []
+    layers = listing(list(dict.fromkeys(edit.layer for edit in plan.edits)), 3)
+    return [f"Sizes are baked into {layers}. `shapeinfer reshape` with the same inputs writes a model that takes them."]
+
+
+@contextmanager
+def _within_the_algebra() -> Iterator[None]:
+    try:
+        yield
+    except (TooComplexError, ZeroDivisionError):
+        raise CannotReshapeError("a size's formula grows too long, or divides by 0 at these sizes") from None
+
+
+def _needs_a_plan(asked: ModelResult) -> bool:
     """Whether the inputs go beyond those that the model takes as it is."""
     if not asked.ok or any(axis.was_fixed_otherwise for axis in axes_of(walk_of(asked))):
         return True
-    return not _asked_names(asked).isdisjoint(verification.pins_by_name(asked))
+    return not _asked_names(asked).isdisjoint(only_sizes(asked))
 
 
 def _asked_names(asked: ModelResult) -> set[str]:
@@ -116,11 +146,14 @@ def _inferred(file: ModelFile, inputs: Mapping[str, Tensor], sizes: Mapping[str,
     return ModelResult(file.format.name, walk_graph(file.graph, specs_of(inputs, sizes)))
 
 
-def _freed(original: _Draft) -> _Draft:
+def _planned(original: _Draft) -> tuple[General, Plan]:
+    general = _general_inputs(original)
+    return general, plan_freeing(original.file.graph, specs_of(general.inputs))
+
+
+def _freed(original: _Draft, general: General, plan: Plan) -> _Draft:
     """The model at the asked inputs. It is first made to work for names, and checked at the old sizes."""
     asked = walk_of(original.result)
-    general = _general_inputs(original)
-    plan = plan_freeing(original.file.graph, specs_of(general.inputs))
     edits = [bound_to_inputs(edit, general.inputs) for edit in plan.edits]
     old_sizes = _old_sizes(original.result, general, plan)
     old = _inferred(original.file, general.inputs, old_sizes)
@@ -138,6 +171,7 @@ def _freed(original: _Draft) -> _Draft:
         edits = [with_numbers(edit, expected) for edit in edits]
         draft = _applied(start, [*shape_edits(asked, asked.given), *edits], asked.given)
         verification.require_same_shapes(draft.result, expected, "at the asked sizes", old.tensors)
+        verification.require_example(draft.result)
     verification.require_checked(draft.result, old)
     verification.require_free(draft.result, _asked_names(original.result))
     return draft.warned(plan.warnings)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import islice
@@ -49,8 +49,11 @@ class LayerInfo(NamedTuple):
 class ModelResult(Findings):
     """Every tensor of a model. `result["name"]` finds one by any of its names, or by its layer's."""
 
-    def __init__(self, format: str, walk: Walk) -> None:
+    def __init__(
+        self, format: str, walk: Walk, *, _more_hints: Callable[[ModelResult], list[str]] | None = None
+    ) -> None:
         super().__init__(walk.state)
+        self._more_hints = _more_hints  # those that take the model's file, which no analysis has
         self.format = format
         self._walk = walk
         self._graph = walk.graph
@@ -139,8 +142,11 @@ class ModelResult(Findings):
 
     @cached_property
     def hints(self) -> list[str]:
-        """Advice on the request itself, as where it fixes a name in one input and leaves it open in others."""
-        return size_hints(self._walk)
+        """Advice on the request itself, as where it fixes a name in one input and leaves it open in others.
+
+        Where the model refuses the inputs and `reshape` would make it take them, a hint says so.
+        """
+        return size_hints(self._walk) + (self._more_hints(self) if self._more_hints else [])
 
     def allowing_zero(self) -> ModelResult:
         """The same inference, in which each name that starts at 1 may be 0 too."""

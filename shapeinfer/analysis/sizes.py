@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from shapeinfer.analysis.declared_relations import narrowing_relations
 from shapeinfer.analysis.joint_wording import joint_lines
@@ -104,7 +104,8 @@ def accepted_sizes(result: ModelResult) -> Sizes:
 def _sizes_text(answer: Sizes) -> list[str]:
     if any(problem.severity == "error" for problem in answer.problems):
         # The rules hold only the layers before the failure, and would read as sizes that work.
-        return ["No size works: some layers fail at every size." if answer.sizes else "These inputs don't work."]
+        verdict = "No size works: some layers fail at every size." if answer.sizes else "These inputs don't work."
+        return [verdict, *answer.hints]
     if not answer.sizes:
         lines = ["The inputs are fixed. Give names for some of their sizes to ask what else would work."]
     else:
@@ -128,9 +129,25 @@ def _rule_lines(answer: Sizes) -> Iterator[str]:
             yield f"{name}: {rule.text}{needed_by(rule.layers)}"
 
 
+class OnlySize(NamedTuple):
+    """The one size that works for a name, and the layer that needs it."""
+
+    size: int
+    layer: str | None
+
+
 def pinned_sizes(result: ModelResult) -> list[Problem]:
     """A warning for each name that a written model would declare as dynamic, although only one size works."""
     warnings = []
+    for name, (size, layer) in only_sizes(result).items():
+        message = f"{name} is written as a dynamic size, but the model works only where it is {size}"
+        warnings.append(Problem("warning", "pinned_size", layer, message))
+    return warnings
+
+
+def only_sizes(result: ModelResult) -> dict[str, OnlySize]:
+    """The names for which only one size works."""
+    found = {}
     for name, info in result.symbols.items():
         if info.cause is not None or info.min == info.max:
             continue
@@ -143,9 +160,8 @@ def pinned_sizes(result: ModelResult) -> list[Problem]:
             only = stretch.min
         if isinstance(only, int):
             layer = next((condition.layer for condition in own or conditions), None)
-            message = f"{name} is written as a dynamic size, but the model works only where it is {only}"
-            warnings.append(Problem("warning", "pinned_size", layer, message))
-    return warnings
+            found[name] = OnlySize(only, layer)
+    return found
 
 
 def _stretch(conditions: Sequence[Condition], info: SymbolInfo) -> tuple[Stretch, list[Condition]]:

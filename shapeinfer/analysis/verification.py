@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection, Container
 
+from shapeinfer.analysis.examples import example_sizes
 from shapeinfer.analysis.result import ModelResult, walk_of
-from shapeinfer.analysis.sizes import pinned_sizes
+from shapeinfer.analysis.sizes import only_sizes
 from shapeinfer.dims import eq, is_vague
-from shapeinfer.engine.problem import Problem
 from shapeinfer.engine.state import state_of
 from shapeinfer.engine.tensor import Tensor
-from shapeinfer.errors import CannotReshapeError, quote
+from shapeinfer.errors import CannotReshapeError, quote, shorten
 
 # Warnings that say that a layer's needs aren't known.
 _UNCHECKED = ("unknown_type", "needs_concrete")
@@ -18,19 +18,24 @@ _UNCHECKED = ("unknown_type", "needs_concrete")
 
 def require_working(result: ModelResult, when: str) -> None:
     """No layer may fail. `when` ends the sentence "it fails ..."."""
-    for _, error in walk_of(result).errors:
+    if errors := walk_of(result).errors:
+        _, error = errors[0]
         raise CannotReshapeError(f"it fails {when}: {error.message}", layer=error.layer)
-
-
-def pins_by_name(result: ModelResult) -> dict[str, Problem]:
-    return {problem.message.partition(" ")[0]: problem for problem in pinned_sizes(result)}
 
 
 def require_free(result: ModelResult, names: Collection[str]) -> None:
     """A name that was asked for must stand for more than one size."""
-    for name, pin in pins_by_name(result).items():
+    for name, (size, layer) in only_sizes(result).items():
         if name in names:
-            raise CannotReshapeError(pin.message, layer=pin.layer)
+            raise CannotReshapeError(f"it works only where {name} is {size}", expected=size, found=name, layer=layer)
+
+
+def require_example(result: ModelResult) -> None:
+    """Some sizes must be known to meet all conditions on the inputs' names."""
+    conditions = [condition for condition in result.conditions if not is_vague(condition.predicate)]
+    if example_sizes(condition.predicate for condition in conditions) is None:
+        needs = shorten(" and ".join(condition.expr for condition in conditions), 300)
+        raise CannotReshapeError(f"no sizes were found that meet {needs}", layer=conditions[-1].layer)
 
 
 def require_checked(new: ModelResult, old: ModelResult) -> None:
