@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from shapeinfer.dims import Dim, Expr, symbol
 from shapeinfer.dims.atoms import Symbol
-from shapeinfer.edits import AxisSize, Listed, Rearranged, Repeated, SetOperand, SetTarget
+from shapeinfer.edits import AxisSize, Grid, Listed, Rearranged, Repeated, SetOperand, SetTarget
 from shapeinfer.engine.problem import Problem
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.graph.structure import Node, Structure
@@ -18,7 +18,7 @@ from shapeinfer.shapes import Shape
 class Operand(NamedTuple):
     """What a layer gets in place of an input, and the tensor that this is."""
 
-    value: Listed | Repeated | Rearranged
+    value: Listed | Grid | Repeated | Rearranged
     tensor: Tensor
     role: str | None = None
 

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import product
 from math import prod
+from operator import mul
+from typing import cast
 
 from shapeinfer.analysis.freeing.changes import Operand
 from shapeinfer.analysis.freeing.flows import Flow
 from shapeinfer.analysis.freeing.places import Batch, Place, quotient
 from shapeinfer.analysis.freeing.trial import Trial, declined
-from shapeinfer.dims import Dim, eq, if_else
+from shapeinfer.dims import Dim, eq, if_else, substitute
 from shapeinfer.edits import Grid, Repeated
 from shapeinfer.engine.axis_maps import AxisMap, Label, Lookup
 from shapeinfer.engine.tensor import Value
 from shapeinfer.graph.deferred import with_value
 from shapeinfer.graph.structure import Node
 from shapeinfer.ops.positions import position as index_along
-from shapeinfer.ops.values import small
+from shapeinfer.ops.values import strides_of
+from shapeinfer.shapes import Shape
 
 
 def lookup_places(node: Node, flow: Flow, base: Trial, places: Mapping[int, Place], batch: Batch) -> tuple[Label, ...]:
@@ -56,26 +60,62 @@ def indices_for_samples(
 
     is_usable = places.get(slot, Place(axis)) == Place(axis) and position not in base.changes.operands.get(node, ())
     if batch.old > 1:
-        is_usable = is_usable and _stays_in_sample(value, small(shape), axis, lookup, column, stride, batch.old)
+        is_usable = is_usable and _stays_in_sample(value, _numbers(shape), axis, lookup, column, stride, batch.old)
     if count is None or not is_usable:
         raise declined(node, f"its indices {base.label(slot)} may read one sample's data for another")
 
     new_shape = batch.shape(shape, Place(axis))
-    grid: list[Dim] = [size if other == axis else 1 for other, size in enumerate(new_shape)]
-    offset = index_along(axis) // count * stride
-    if len(lookup.axes) > 1:
-        grid[-1] = len(lookup.axes)
-        offset = if_else(eq(index_along(len(grid) - 1), column), offset, 0)
-    is_repeated = slot not in places
+    result = base.slots[slot].with_shape(new_shape)
+    dtype = result.dtype or "int64"
+    depth, last = len(lookup.axes), index_along(len(shape) - 1)
+    sample = index_along(axis) // count
+    offset = if_else(depth == 1 or eq(last, column), sample * stride, 0)
     counts_from_start = value is not None and all(isinstance(index, int) and index >= 0 for index in value)
+
+    # A formula for all of them lets the inference of the new model check their range.
+    if counts_from_start and (columns := _linear_columns(value, shape, depth)):
+        within_sample = {str(index_along(axis)): index_along(axis) % count}
+        element: Dim = 0
+        for number, formula in reversed(list(enumerate(columns))):
+            formula = substitute(formula, within_sample) + (sample * stride if number == column else 0)
+            element = if_else(number == depth - 1 or eq(last, number), formula, element)
+        return position, Operand(Grid(new_shape, element, dtype), result, "indices")
+
+    grid = [size if other == axis else 1 for other, size in enumerate(new_shape)]
+    if depth > 1:
+        grid[-1] = depth
     indices = Repeated(
         base.names[slot],
-        times=tuple(batch.new if is_repeated and other == axis else 1 for other in range(len(shape))),
-        offset=Grid(tuple(grid), offset, base.slots[slot].dtype or "int64"),
-        part=small((*shape[:axis], count, *shape[axis + 1 :])) if batch.old > 1 else None,
+        times=tuple(batch.new if slot not in places and other == axis else 1 for other in range(len(shape))),
+        offset=Grid(tuple(grid), offset, dtype),
+        part=_numbers((*shape[:axis], count, *shape[axis + 1 :])) if batch.old > 1 else None,
         modulo=None if counts_from_start or batch.old > 1 else tuple(data_shape[other] for other in lookup.axes),
     )
-    return position, Operand(indices, base.slots[slot].with_shape(new_shape), "indices")
+    return position, Operand(indices, result, "indices")
+
+
+def _numbers(shape: Shape) -> tuple[int, ...] | None:
+    numbers = tuple(size for size in shape if isinstance(size, int))
+    return numbers if len(numbers) == len(shape) else None
+
+
+def _linear_columns(value: Value | None, shape: Shape, depth: int) -> list[Dim] | None:
+    """Each entry of the index tuples as a formula in its position, where all are made of ranges."""
+    sizes = _numbers(shape if depth == 1 else shape[:-1])
+    if not value or sizes is None:
+        return None
+    formulas: list[Dim] = []
+    for column in range(depth):
+        entries = cast(Sequence[int], value[column::depth])
+        first = entries[0]
+        steps = [
+            entries[stride] - first if size > 1 else 0 for size, stride in zip(sizes, strides_of(sizes), strict=True)
+        ]
+        expected = (first + sum(map(mul, steps, place)) for place in product(*map(range, sizes)))
+        if list(expected) != list(entries):
+            return None
+        formulas.append(first + sum(step * index_along(axis) for axis, step in enumerate(steps)))
+    return formulas
 
 
 def _stays_in_sample(
