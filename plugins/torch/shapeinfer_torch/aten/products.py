@@ -128,6 +128,7 @@ def addmv(ctx: Context, params: ProductParams, self: Tensor, mat: Tensor, vec: T
 def outer(ctx: Context, params: Params, self: Tensor, vec2: Tensor) -> Tensor:
     """The product of each element of one vector with each of another."""
     size = ctx.match(input=(self, "rows"), vec2=(vec2, "columns"))
+    ctx.count_macs(0)  # nothing is summed
     return Tensor((size["rows"], size["columns"]), result_dtype(self, vec2))
 
 
@@ -167,6 +168,7 @@ def inner(ctx: Context, params: Params, self: Tensor, other: Tensor) -> Tensor:
 @aten.rule("kron", kind="product", example=example([2, 3], [4, 5]))
 def kron(ctx: Context, params: Params, self: Tensor, other: Tensor) -> Tensor:
     """The Kronecker product: `other`, scaled by each element of `self`."""
+    ctx.count_macs(0)  # nothing is summed
     tiled = ops.tile(ctx, other, ctx.dims(self), leading_ones=True)
     return tiled.with_dtype(ops.promoted_dtype(self, other))
 
@@ -230,6 +232,7 @@ aten.variant(pdist, "_pdist_forward")
 
 def reduce_pairs(ctx: Context, x1: Tensor, x2: Tensor, dim: int, keepdim: bool = False) -> Tensor:
     """One number for each pair of vectors along an axis of two broadcast tensors."""
+    ctx.count_macs(0)  # it is elementwise work and a reduction
     pairs = ops.elementwise(ctx, None, x1, x2, dtype=result_dtype)
     if pairs.rank is None:
         return pairs
@@ -288,6 +291,7 @@ def linalg_cross(ctx: Context, params: VectorParams, self: Tensor, other: Tensor
     """The cross product of vectors of 3 elements along an axis."""
     sizes = ctx.dims(self)
     other_sizes = ctx.dims(other, len(sizes), what="the other tensor")
+    ctx.count_macs(0)  # it is elementwise work
     axis = shapes.normalize_axis(params.dim, len(sizes), "dim")
     for size in (sizes[axis], other_sizes[axis]):
         ctx.merge(3, size, "a cross product takes vectors of 3 elements")

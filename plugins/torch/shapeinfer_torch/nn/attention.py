@@ -11,7 +11,7 @@ from shapeinfer.dialect import example
 from shapeinfer.params import Count, Dtype, Flag, Float, Size, invalid_param
 from shapeinfer_torch.aten.attention import check_dtypes
 from shapeinfer_torch.dialects import nn
-from shapeinfer_torch.nn.features import require_features
+from shapeinfer_torch.nn.features import count_weights, require_features
 from shapeinfer_torch.nn.products import project
 
 _SWAP_BATCH = (1, 0, 2)
@@ -47,7 +47,8 @@ def _heads(ctx: Context, params: MultiheadAttentionParams, x: Tensor, rank: int,
         x = ops.unsqueeze(ctx, x, [0])
     elif not params.batch_first:
         x = ops.transpose(ctx, x, _SWAP_BATCH)
-    return ops.split_heads(ctx, project(ctx, x, params.embed_dim, params.dtype), params.num_heads)
+    projected = project(ctx, x, params.embed_dim, params.dtype, bias=params.bias)
+    return ops.split_heads(ctx, projected, params.num_heads)
 
 
 @nn.rule(
@@ -85,7 +86,9 @@ def multihead_attention(
     sources = ctx.merge(sources, ctx.dims(values)[2], "each key must have a value")
     sources += int(params.add_bias_kv) + int(params.add_zero_attn)
     attended, scores = ops.attention(ctx, queries, keys.with_size(2, sources), values.with_size(2, sources))
-    output = project(ctx, ops.merge_heads(ctx, attended), params.embed_dim)
+    output = project(ctx, ops.merge_heads(ctx, attended), params.embed_dim, bias=params.bias)
+    if params.add_bias_kv:
+        count_weights(ctx, output.dtype, (2, params.embed_dim))
     weights = ops.reduce(ctx, scores, [1], keep_dims=False)
     if rank == 2:
         return [ops.squeeze(ctx, output, [0]), ops.squeeze(ctx, weights, [0])]

@@ -13,6 +13,7 @@ from shapeinfer_torch.aten.convolution import PaddingWord, checked_output_paddin
 from shapeinfer_torch.aten.padding import padded
 from shapeinfer_torch.aten.windows import SPATIAL_RANKS, example_image, for_each_axis, image_layout
 from shapeinfer_torch.dialects import nn
+from shapeinfer_torch.nn.features import count_weights
 
 PaddingMode: TypeAlias = Literal["zeros", "reflect", "replicate", "circular"]
 
@@ -91,6 +92,12 @@ def _explicit_pads(params: LazyConvParams, kernel: Shape) -> Shape:
     return tuple(pads)
 
 
+def _at_unknown_rank(ctx: Context, x: Tensor) -> Tensor:
+    ctx.count_macs(None)
+    ctx.count_parameters(None)
+    return x.with_shape(None)
+
+
 def _declare(count: int) -> None:
     image = example_image(count)
     lazy_request = example(image, out_channels=8, kernel_size=3, stride=2)
@@ -103,14 +110,15 @@ def _declare(count: int) -> None:
         window = conv_window(ctx, count, params.stride, params.padding, params.dilation)
         layout = image_layout(ctx, input, count)
         if layout is None:
-            ctx.count_macs(None)
-            return input.with_shape(None)
+            return _at_unknown_rank(ctx, input)
         channels = _in_channels(ctx, params, input, count)
         if params.padding_mode != "zeros":
             input = padded(ctx, input, _explicit_pads(params, kernel), params.padding_mode, name="padding")
             window = window._replace(padding=0)
-        weight = Tensor((params.out_channels, channels // params.groups, *kernel), params.dtype)
-        return convolve(ctx, input, weight, None, window, params.groups, layout)
+        weight = (params.out_channels, channels // params.groups, *kernel)
+        output = convolve(ctx, input, Tensor(weight, params.dtype), None, window, params.groups, layout)
+        count_weights(ctx, output.dtype, weight, (params.out_channels,) if params.bias else None)
+        return output
 
     @nn.rule(f"LazyConvTranspose{count}d", kind="window", example=lazy_request)
     def conv_transpose(ctx: Context, params: LazyConvTransposeParams, input: Tensor) -> Tensor:
@@ -120,11 +128,12 @@ def _declare(count: int) -> None:
         output_padding = checked_output_padding(ctx, count, params.output_padding, params.stride, params.dilation)
         layout = image_layout(ctx, input, count)
         if layout is None:
-            ctx.count_macs(None)
-            return input.with_shape(None)
+            return _at_unknown_rank(ctx, input)
         channels = _in_channels(ctx, params, input, count)
-        weight = Tensor((channels, params.out_channels // params.groups, *kernel), params.dtype)
-        return convolve(ctx, input, weight, None, window, params.groups, layout, output_padding)
+        weight = (channels, params.out_channels // params.groups, *kernel)
+        output = convolve(ctx, input, Tensor(weight, params.dtype), None, window, params.groups, layout, output_padding)
+        count_weights(ctx, output.dtype, weight, (params.out_channels,) if params.bias else None)
+        return output
 
     nn.variant(conv, f"Conv{count}d", params=ConvParams, example=request)
     nn.variant(conv_transpose, f"ConvTranspose{count}d", params=ConvTransposeParams, example=request)

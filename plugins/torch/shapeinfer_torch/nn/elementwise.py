@@ -18,6 +18,7 @@ from shapeinfer_torch.aten import elementwise
 from shapeinfer_torch.aten.elementwise import Probability
 from shapeinfer_torch.aten.promotion import COMPLEX, FLOAT, INTEGER, floating, require_category
 from shapeinfer_torch.dialects import aten, nn
+from shapeinfer_torch.nn.features import count_weights
 
 _EXAMPLE = example([2, 3, 4])
 
@@ -147,6 +148,7 @@ def prelu(ctx: Context, params: PreluParams, input: Tensor) -> Tensor:
     """A leaky ReLU that learns one slope, or one for each channel."""
     require_category(ops.same_dtype(Tensor((), params.dtype), input), FLOAT)
     elementwise.require_slopes(ctx, input, params.num_parameters, "num_parameters")
+    count_weights(ctx, params.dtype or input.dtype, (params.num_parameters,))
     return input.without_value()
 
 

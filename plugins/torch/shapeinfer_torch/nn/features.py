@@ -1,9 +1,10 @@
-"""Checks of an input against the weights that a layer's arguments describe."""
+"""The weights that a layer's arguments describe: checks of an input against them, and their count."""
 
 from __future__ import annotations
 
 from shapeinfer import Context, Tensor, ops
 from shapeinfer.dims import Dim, eq
+from shapeinfer.shapes import Shape
 
 
 def require_features(ctx: Context, x: Tensor, name: str, size: Dim, axis: int = -1, what: str = "the input") -> Tensor:
@@ -19,3 +20,10 @@ def require_features(ctx: Context, x: Tensor, name: str, size: Dim, axis: int = 
 def in_dtype(x: Tensor, dtype: str | None) -> Tensor:
     """The input of a layer whose weights have this dtype. A layer that states none may have been cast to any."""
     return x.with_dtype(ops.same_dtype(Tensor((), dtype), x))
+
+
+def count_weights(ctx: Context, dtype: str | None, weight: Shape, bias: Shape | None = None) -> None:
+    """Count a weight and its bias among the layer's parameters. Without a dtype, they have PyTorch's default."""
+    ctx.count_parameters(*weight, dtype=dtype or "float32")
+    if bias is not None:
+        ctx.count_parameters(*bias, dtype=dtype or "float32")

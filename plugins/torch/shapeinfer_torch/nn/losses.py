@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from math import prod
 from typing import Annotated, Any, Literal, Self
 
@@ -16,7 +17,7 @@ from shapeinfer_torch.aten import losses
 from shapeinfer_torch.aten.losses import CLASSES, MEAN, NONE, PAIR, SUM, LossParams
 from shapeinfer_torch.aten.promotion import FLOAT, require_category, result_dtype
 from shapeinfer_torch.dialects import nn
-from shapeinfer_torch.nn.features import in_dtype, require_features
+from shapeinfer_torch.nn.features import count_weights, in_dtype, require_features
 from shapeinfer_torch.nn.nested import NestedLayer, applied
 from shapeinfer_torch.nn.products import project
 
@@ -198,7 +199,7 @@ def linear_cross_entropy_loss(ctx: Context, params: LinearCrossEntropyParams, in
     ranks = (2,) if params.out_features else (1, 2)
     ctx.require_rank(input, *ranks)
     input = require_features(ctx, input, "in_features", params.in_features)
-    flat = project(ctx, input, prod(params.out_features, start=params.num_classes), params.dtype)
+    flat = project(ctx, input, prod(params.out_features, start=params.num_classes), params.dtype, bias=params.bias)
     logits = flat.with_shape((*ctx.dims(flat)[:-1], params.num_classes, *params.out_features))
     _check_ignore_index(logits, target, params.ignore_index, allowed=params.ignore_index is None)
     return losses.cross_entropy_loss(ctx, _mode(params), logits, target, _vector(params.weight, input))
@@ -221,6 +222,19 @@ class AdaptiveSoftmaxParams(Params):
         return self
 
 
+def _count_clusters(ctx: Context, params: AdaptiveSoftmaxParams, dtype: str | None) -> None:
+    """The head scores the common classes and the clusters. Each cluster has a narrower projection than the last."""
+    head = params.cutoffs[0] + len(params.cutoffs)
+    count_weights(ctx, dtype, (head, params.in_features), (head,) if params.head_bias else None)
+    for number, (start, end) in enumerate(pairwise([*params.cutoffs, params.n_classes]), 1):
+        try:
+            width = max(int(params.in_features // params.div_value**number), 0)
+        except ArithmeticError:
+            ctx.count_parameters(None)
+            return
+        count_weights(ctx, dtype, (width, params.in_features + end - start))
+
+
 @nn.rule(
     "AdaptiveLogSoftmaxWithLoss",
     kind="reduction",
@@ -234,6 +248,7 @@ def adaptive_softmax(ctx: Context, params: AdaptiveSoftmaxParams, input: Tensor,
     ctx.require_shape(target, ctx.dims(input)[:-1], "the target")
     scores = input.with_size(-1, params.n_classes)
     ctx.count_macs(None)  # the classes decide which clusters are computed
+    _count_clusters(ctx, params, input.dtype)
     return [losses.nll_loss_nd(ctx, LossParams(reduction=NONE), scores, target), input.with_shape(())]
 
 

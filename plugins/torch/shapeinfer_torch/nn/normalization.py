@@ -10,10 +10,11 @@ from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example
 from shapeinfer.dims import ne
 from shapeinfer.params import Count, Dtype, Flag, Float, Int, Size, Sizes, invalid_param
+from shapeinfer.shapes import Shape
 from shapeinfer_torch.aten import normalization
 from shapeinfer_torch.aten.promotion import COMPLEX, FLOAT, floating, require_category
 from shapeinfer_torch.dialects import nn
-from shapeinfer_torch.nn.features import require_features
+from shapeinfer_torch.nn.features import count_weights, require_features
 
 
 class BatchNormParams(Params):
@@ -65,8 +66,17 @@ def _check_channels(ctx: Context, params: _NormParams, x: Tensor, axis: int) -> 
     normalization.statistics_dtype(x, Tensor((), params.dtype))
     if isinstance(params, LazyNormParams):
         # It reads the channels from axis 1, even where the input has no batch.
-        return require_features(ctx, x, "num_features, which is taken from axis 1,", ctx.dims(x)[1], axis)
-    return require_features(ctx, x, "num_features", params.num_features, axis)
+        name, channels = "num_features, which is taken from axis 1,", ctx.dims(x)[1]
+    else:
+        name, channels = "num_features", params.num_features
+    if params.affine:
+        _count_affine(ctx, params.dtype or x.dtype, (channels,), bias=params.bias)
+    return require_features(ctx, x, name, channels, axis)
+
+
+def _count_affine(ctx: Context, dtype: str | None, shape: Shape, *, bias: bool) -> None:
+    """Running statistics are buffers, which PyTorch doesn't count among the parameters."""
+    count_weights(ctx, dtype, shape, shape if bias else None)
 
 
 def _batch_norm(ctx: Context, params: _NormParams, x: Tensor) -> Tensor:
@@ -136,6 +146,7 @@ def group_norm(ctx: Context, params: GroupNormParams, input: Tensor) -> Tensor:
     normalization.statistics_dtype(input, Tensor((), params.dtype) if params.affine else None)
     if params.affine:
         input = require_features(ctx, input, "num_channels", params.num_channels, axis=1)
+        _count_affine(ctx, params.dtype or input.dtype, (params.num_channels,), bias=params.bias)
     output = ops.group_norm(ctx, input, None, None, params.num_groups)
     ctx.require(ne(ctx.product(ctx.dims(output)), params.num_groups), "each group needs more than one value")
     return output
@@ -154,6 +165,8 @@ class LayerNormParams(Params):
 def layer_norm(ctx: Context, params: LayerNormParams, input: Tensor) -> Tensor:
     """Normalize over the last axes."""
     normalization.statistics_dtype(input, Tensor((), params.dtype) if params.elementwise_affine else None)
+    if params.elementwise_affine:
+        _count_affine(ctx, params.dtype or input.dtype, params.normalized_shape, bias=params.bias)
     return normalization.normalize_last_axes(ctx, input, params.normalized_shape)[0]
 
 
@@ -169,6 +182,8 @@ class RmsNormParams(Params):
 def rms_norm(ctx: Context, params: RmsNormParams, x: Tensor) -> Tensor:
     """Divide by the root mean square of the last axes."""
     require_category(x.dtype, FLOAT + COMPLEX)
+    if params.elementwise_affine:
+        _count_affine(ctx, params.dtype or x.dtype, params.normalized_shape, bias=False)
     return normalization.normalize_last_axes(ctx, x, params.normalized_shape)[0]
 
 

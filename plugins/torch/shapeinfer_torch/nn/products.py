@@ -10,13 +10,18 @@ from shapeinfer.params import Dtype, Flag, Float, Int, Size
 from shapeinfer_torch.aten import products
 from shapeinfer_torch.aten.promotion import COMPLEX, FLOAT, require_category
 from shapeinfer_torch.dialects import nn
-from shapeinfer_torch.nn.features import in_dtype, require_features
+from shapeinfer_torch.nn.features import count_weights, in_dtype, require_features
 
 
-def project(ctx: Context, x: Tensor, outputs: int, dtype: str | None = None) -> Tensor:
+def project(ctx: Context, x: Tensor, outputs: int, dtype: str | None = None, *, bias: bool) -> Tensor:
     """A linear layer that takes as many features as the input has."""
     require_category(x.dtype, FLOAT + COMPLEX)
-    return ops.linear(ctx, in_dtype(x, dtype), outputs)
+    output = ops.linear(ctx, in_dtype(x, dtype), outputs)
+    if x.shape is None:
+        ctx.count_parameters(None)
+    else:
+        count_weights(ctx, output.dtype, (outputs, x.shape[-1]), (outputs,) if bias else None)
+    return output
 
 
 class LinearParams(Params):
@@ -31,7 +36,7 @@ class LinearParams(Params):
 def linear(ctx: Context, params: LinearParams, input: Tensor) -> Tensor:
     """A fully connected layer on the last axis."""
     input = require_features(ctx, input, "in_features", params.in_features)
-    return project(ctx, input, params.out_features, params.dtype)
+    return project(ctx, input, params.out_features, params.dtype, bias=params.bias)
 
 
 class LazyLinearParams(Params):
@@ -47,7 +52,7 @@ def lazy_linear(ctx: Context, params: LazyLinearParams, input: Tensor) -> Tensor
     """A fully connected layer that takes its in_features from the input."""
     if params.in_features:
         input = require_features(ctx, input, "in_features", params.in_features)
-    return project(ctx, input, params.out_features, params.dtype)
+    return project(ctx, input, params.out_features, params.dtype, bias=params.bias)
 
 
 class BilinearParams(Params):
@@ -65,8 +70,10 @@ def bilinear(ctx: Context, params: BilinearParams, input1: Tensor, input2: Tenso
     require_category(input1.dtype, FLOAT + COMPLEX)
     input1 = require_features(ctx, input1, "in1_features", params.in1_features, what="input1")
     input2 = require_features(ctx, input2, "in2_features", params.in2_features, what="input2")
-    weight = Tensor((params.out_features, params.in1_features, params.in2_features), params.dtype)
-    return products.bilinear(ctx, params, input1, input2, weight)
+    weight = (params.out_features, params.in1_features, params.in2_features)
+    output = products.bilinear(ctx, params, input1, input2, Tensor(weight, params.dtype))
+    count_weights(ctx, output.dtype, weight, (params.out_features,) if params.bias else None)
+    return output
 
 
 class CosineSimilarityParams(Params):

@@ -13,7 +13,7 @@ from shapeinfer.params import Count, Dtype, Flag, Float, Size, invalid_param
 from shapeinfer_torch.aten.promotion import COMPLEX, FLOAT, require_category
 from shapeinfer_torch.aten.recurrent import GATES, run_layers
 from shapeinfer_torch.dialects import nn
-from shapeinfer_torch.nn.features import in_dtype, require_features
+from shapeinfer_torch.nn.features import count_weights, in_dtype, require_features
 
 _Probability = Annotated[Float, Field(ge=0, le=1)]
 _SEQUENCES = example([5, 2, 4], input_size=4, hidden_size=6)
@@ -90,6 +90,15 @@ def _layers(
     states: Sequence[Tensor | None],
     projection_size: int | None = None,
 ) -> list[Tensor]:
+    directions = 2 if params.bidirectional else 1
+    output_size = projection_size or params.hidden_size
+    dtype = params.dtype or x.dtype
+    # The first layer reads the input, and each later one all directions of the layer before it.
+    for count, features in ((1, params.input_size), (params.num_layers - 1, directions * output_size)):
+        rows = count * directions * gates * params.hidden_size
+        count_weights(ctx, dtype, (rows, features + output_size), (2, rows) if params.bias else None)
+    if projection_size:
+        count_weights(ctx, dtype, (params.num_layers, directions, projection_size, params.hidden_size))
     return run_layers(
         ctx,
         _checked_input(ctx, x, params.input_size, params.dtype),
@@ -148,6 +157,8 @@ def _step(
     ops.same_dtype(x, *states)
     layout = "NC" if len(ctx.dims(x)) == 2 else "C"
     _, *following = ops.rnn(ctx, x, states, params.hidden_size, gates, layout=layout, state_layout=layout)
+    rows = gates * params.hidden_size
+    count_weights(ctx, x.dtype, (rows, params.input_size + params.hidden_size), (2, rows) if params.bias else None)
     return following
 
 

@@ -11,6 +11,7 @@ from shapeinfer.dialect import example, typed
 from shapeinfer.params import Dtype, Flag, Int, Size, invalid_param
 from shapeinfer_torch.aten.sparse import look_up, reduce_bags
 from shapeinfer_torch.dialects import nn
+from shapeinfer_torch.nn.features import count_weights
 
 
 class EmbeddingParams(Params):
@@ -42,17 +43,19 @@ class EmbeddingBagParams(Params):
     dtype: Dtype | None = None
 
 
-def _table(params: EmbeddingParams | EmbeddingBagParams) -> Tensor:
+def _table(ctx: Context, params: EmbeddingParams | EmbeddingBagParams) -> Tensor:
     rows = params.num_embeddings
     if params.padding_idx is not None and not -rows <= params.padding_idx < rows:
         raise invalid_param("padding_idx", f"{-rows} to {rows - 1}", params.padding_idx)
+    count_weights(ctx, params.dtype, (rows, params.embedding_dim))
     return Tensor((rows, params.embedding_dim), params.dtype or "float32")
 
 
 @nn.rule("Embedding", example=example(typed("int64", 2, 5), num_embeddings=100, embedding_dim=16))
 def embedding(ctx: Context, params: EmbeddingParams, input: Tensor) -> Tensor:
     """A learned vector for each index."""
-    return look_up(ctx, _table(params), input)
+    ctx.count_macs(0)
+    return look_up(ctx, _table(ctx, params), input)
 
 
 @nn.rule("EmbeddingBag", example=example(typed("int64", 2, 5), num_embeddings=100, embedding_dim=16))
@@ -70,5 +73,6 @@ def embedding_bag(
         raise InvalidInputsError("an input of rank 1 needs offsets, which say where each bag starts", field="inputs")
     if input.rank == 2 and offsets is not None:
         raise InvalidInputsError("an input of rank 2 takes no offsets: each row is a bag", field="inputs.1")
-    table = _table(params)
+    ctx.count_macs(0)
+    table = _table(ctx, params)
     return reduce_bags(ctx, table, input, offsets, per_sample_weights, params.mode, params.include_last_offset)

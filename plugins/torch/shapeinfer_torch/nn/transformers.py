@@ -11,7 +11,7 @@ from shapeinfer.dialect import example
 from shapeinfer.params import Count, Dtype, Flag, Float, Size, invalid_param
 from shapeinfer_torch.dialects import nn
 from shapeinfer_torch.nn.attention import MultiheadAttentionParams, multihead_attention
-from shapeinfer_torch.nn.features import require_features
+from shapeinfer_torch.nn.features import count_weights, require_features
 from shapeinfer_torch.nn.nested import NestedLayer, applied, nested_layer
 from shapeinfer_torch.nn.products import project
 
@@ -82,13 +82,27 @@ def _attend(
     ctx: Context, params: _Sizes, x: Tensor, source: Tensor, mask: Tensor | None, padding_mask: Tensor | None
 ) -> Tensor:
     attention = MultiheadAttentionParams(
-        embed_dim=params.d_model, num_heads=params.nhead, batch_first=params.batch_first, dtype=params.dtype
+        embed_dim=params.d_model,
+        num_heads=params.nhead,
+        batch_first=params.batch_first,
+        dtype=params.dtype,
+        bias=params.bias,
     )
-    return multihead_attention(ctx, attention, x, source, source, padding_mask, mask)[0]
+    return _normalized(ctx, params, multihead_attention(ctx, attention, x, source, source, padding_mask, mask)[0])
 
 
 def _feed_forward(ctx: Context, params: _Sizes, x: Tensor) -> Tensor:
-    return project(ctx, project(ctx, x, params.dim_feedforward), params.d_model)
+    hidden = project(ctx, x, params.dim_feedforward, bias=params.bias)
+    if "prelu" in params.activation.lower():
+        ctx.count_parameters(None)  # the only activation with weights, which layers may share
+    return _normalized(ctx, params, project(ctx, hidden, params.d_model, bias=params.bias))
+
+
+def _normalized(ctx: Context, params: _Sizes, x: Tensor) -> Tensor:
+    """A layer norm, which changes only the count of parameters."""
+    features = (params.d_model,)
+    count_weights(ctx, x.dtype, features, features if params.bias else None)
+    return x
 
 
 @nn.rule(
@@ -229,10 +243,11 @@ def transformer(
     else:
         for _ in range(params.num_encoder_layers):
             memory = encoder_layer(ctx, params, memory, src_mask, src_key_padding_mask)
+        memory = _normalized(ctx, params, memory)
 
     masks = tgt_mask, memory_mask, tgt_key_padding_mask, memory_key_padding_mask
     if params.custom_decoder is not None:
         return applied(ctx, params.custom_decoder, tgt, memory, *masks)
     for _ in range(params.num_decoder_layers):
         tgt = decoder_layer(ctx, params, tgt, memory, *masks)
-    return tgt
+    return _normalized(ctx, params, tgt)
