@@ -1,5 +1,6 @@
 """Output shapes of layers and models, without running them."""
 
+from shapeinfer.analysis.cost.answer import layer_cost
 from shapeinfer.analysis.program import Program
 from shapeinfer.analysis.result import ModelResult
 from shapeinfer.comparing import diff
@@ -78,6 +79,7 @@ __all__ = [
     "hookimpl",
     "infer",
     "layer",
+    "layer_cost",
     "layout",
     "load",
     "rule",

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from shapeinfer.analysis.cost.answer import Cost, cost_of
 from shapeinfer.analysis.explanation import Explanation, explain
 from shapeinfer.analysis.program import Program
 from shapeinfer.analysis.result import ModelResult
@@ -48,6 +49,23 @@ class Model:
     def explain(self, tensor: str, inputs: Any = None, *, sizes: Mapping[str, int] | None = None) -> Explanation:
         """Where each dim of a tensor, or of a layer's first output, comes from; or why it has none."""
         return explain(self.infer(inputs, sizes=sizes), tensor)
+
+    def cost(
+        self,
+        inputs: Any = None,
+        *,
+        sizes: Mapping[str, int] | None = None,
+        depth: int | None = None,
+        largest: str | None = None,
+        max_bytes: float | str | None = None,
+        max_macs: float | str | None = None,
+    ) -> Cost:
+        """Multiply-accumulates, parameters and bytes, in all and for each module down to a `depth`.
+
+        `largest` names a size, and asks for its greatest valid value within a budget such as `max_bytes="8GiB"`.
+        """
+        result = self.infer(inputs, sizes=sizes)
+        return cost_of(result, depth=depth, largest=largest, max_bytes=max_bytes, max_macs=max_macs)
 
     def annotate(self, result: ModelResult) -> bytes:
         """The model's file again, with a result's shapes written into it."""

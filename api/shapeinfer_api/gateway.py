@@ -54,7 +54,7 @@ class Gateway:
             if self._token_digest and (below_root.startswith(PROTECTED) or path.startswith(PROTECTED)):
                 _check_token(scope, self._token_digest)
             if hot:
-                await reply.whole(200, [_JSON], await service.answer_json(jobs.infer_layer, scope, receive))
+                await reply.whole(200, [_JSON], await service.answer_layers(jobs.infer_layer, scope, receive))
             else:
                 await self._app(scope, receive, reply.send)
         except ClientDisconnect:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -46,6 +46,7 @@ class ModelRequest:
     layers: bool
     summary: bool
     sizes: bytes | None = None
+    fields: dict[str, str] = field(default_factory=dict)  # those of the job's own text fields that were given
 
     @property
     def annotated(self) -> Path:
@@ -56,11 +57,11 @@ def installed_registry(settings: Settings) -> Registry:
     return shapeinfer.builtin_registry().with_installed_plugins(allow=settings.plugins, block=settings.block_plugins)
 
 
-def infer_layer(engine: Engine, body: bytes) -> bytes:
-    return encode(_layer_answer(engine.registry, decode(body)))
+def infer_layer(engine: Engine, body: bytes, *, cost: bool = False) -> bytes:
+    return encode(_layer_answer(engine.registry, decode(body), cost))
 
 
-def infer_batch(engine: Engine, body: bytes) -> bytes:
+def infer_batch(engine: Engine, body: bytes, *, cost: bool = False) -> bytes:
     request = decode(body)
     check_object(request, BatchRequest)
     layers = request["layers"]
@@ -72,17 +73,17 @@ def infer_batch(engine: Engine, body: bytes) -> bytes:
     results = []
     for layer in layers:
         try:
-            results.append(encode(_layer_answer(engine.registry, layer)))
+            results.append(encode(_layer_answer(engine.registry, layer, cost)))
         except (ShapeInferError, Failure) as error:
             results.append(encode({"error": failure_of(error).to_json()}))
     return b'{"results":[%b]}' % b",".join(results)
 
 
-def _layer_answer(registry: Registry, layer: Any) -> dict[str, Any]:
+def _layer_answer(registry: Registry, layer: Any, cost: bool) -> dict[str, Any]:
     check_object(layer, LayerRequest)
     inputs = layer.get("inputs")
     domain = layer.get("domain")
-    return shapeinfer.infer(
+    result = shapeinfer.infer(
         layer["type"],
         () if inputs is None else inputs,
         layer.get("params"),
@@ -90,7 +91,10 @@ def _layer_answer(registry: Registry, layer: Any) -> dict[str, Any]:
         version=layer.get("version"),
         num_outputs=layer.get("num_outputs"),
         registry=registry,
-    ).to_json()
+    )
+    if cost:
+        return result.to_json() | shapeinfer.layer_cost(result).to_json()
+    return result.to_json()
 
 
 def describe_layout(engine: Engine, body: bytes) -> bytes:
@@ -103,8 +107,8 @@ def describe_layout(engine: Engine, body: bytes) -> bytes:
 
 
 def infer_model(engine: Engine, request: ModelRequest) -> bytes:
-    model, inputs = _load(engine, request)
-    result = model.infer(inputs, sizes=_sizes(request))
+    model, inputs = load_upload(engine, request)
+    result = model.infer(inputs, sizes=given_sizes(request))
     answer = result.to_json(tensors=request.tensors)
     if request.layers:
         answer["layers"] = [layer.to_json() for layer in result.layers]
@@ -114,27 +118,27 @@ def infer_model(engine: Engine, request: ModelRequest) -> bytes:
 
 
 def model_sizes(engine: Engine, request: ModelRequest) -> bytes:
-    model, inputs = _load(engine, request)
-    return encode(model.compile(inputs, sizes=_sizes(request)).sizes().to_json())
+    model, inputs = load_upload(engine, request)
+    return encode(model.compile(inputs, sizes=given_sizes(request)).sizes().to_json())
 
 
 def explain_tensor(engine: Engine, request: ModelRequest) -> bytes:
-    model, inputs = _load(engine, request)
-    return encode(model.explain(request.tensor or "", inputs, sizes=_sizes(request)).to_json())
+    model, inputs = load_upload(engine, request)
+    return encode(model.explain(request.tensor or "", inputs, sizes=given_sizes(request)).to_json())
 
 
 def annotate_model(engine: Engine, request: ModelRequest) -> bytes:
     """Gives the format's suffix. The file itself may be huge, so it goes beside the upload, not through the server."""
-    model, inputs = _load(engine, request)
-    request.annotated.write_bytes(model.annotate(model.infer(inputs, sizes=_sizes(request))))
+    model, inputs = load_upload(engine, request)
+    request.annotated.write_bytes(model.annotate(model.infer(inputs, sizes=given_sizes(request))))
     return next(format.suffix for format in engine.registry.formats if format.name == model.format).encode()
 
 
-def _sizes(request: ModelRequest) -> Any:
+def given_sizes(request: ModelRequest) -> Any:
     return decode(request.sizes, "the field 'sizes'") if request.sizes else None
 
 
-def _load(engine: Engine, request: ModelRequest) -> tuple[Model, Any]:
+def load_upload(engine: Engine, request: ModelRequest) -> tuple[Model, Any]:
     inputs = decode(request.inputs, "the field 'inputs'") if request.inputs else None
     # A Blob has no path, so no reader can open a file that the upload names.
     weights = None if request.weights is None else Blob(request.weights)

@@ -9,7 +9,7 @@ from fastapi import FastAPI
 from pydantic import TypeAdapter
 from typing_extensions import is_typeddict
 
-from shapeinfer_api import examples, failures, schemas
+from shapeinfer_api import cost_schemas, examples, failures, schemas
 from shapeinfer_api.gateway import PROTECTED
 
 _REFERENCE = "#/components/schemas/{model}"
@@ -45,8 +45,9 @@ def _error(status: int) -> dict[str, Any]:
     return {"description": _ERRORS[status], "content": {failures.MEDIA_TYPE: _schema(schemas.Error)}}
 
 
-def json_request(described: type, samples: Mapping[str, Any]) -> dict[str, Any]:
-    return {"requestBody": {"required": True, "content": _json(described, samples)}}
+def json_request(described: type, samples: Mapping[str, Any], *parameters: dict[str, Any]) -> dict[str, Any]:
+    request = {"requestBody": {"required": True, "content": _json(described, samples)}}
+    return {**request, "parameters": list(parameters)} if parameters else request
 
 
 def model_request(form: type, *parameters: dict[str, Any]) -> dict[str, Any]:
@@ -84,8 +85,12 @@ def complete_document(app: FastAPI, *, has_token: bool) -> None:
 
 
 def _components() -> dict[str, Any]:
-    public = [value for name, value in vars(schemas).items() if not name.startswith("_")]
-    described = [value for value in public if is_typeddict(value) and value.__module__ == schemas.__name__]
+    described = [
+        value
+        for module in (schemas, cost_schemas)
+        for name, value in vars(module).items()
+        if not name.startswith("_") and is_typeddict(value) and value.__module__ == module.__name__
+    ]
     _, definitions = TypeAdapter.json_schemas(
         [(each, "validation", TypeAdapter(each)) for each in described], ref_template=_REFERENCE
     )

@@ -11,7 +11,7 @@ from fastapi import FastAPI, Path, Query, Request, Response
 
 from shapeinfer import UnknownDomainError, UnknownTypeError
 from shapeinfer.registry import plugin_list, type_details, type_list
-from shapeinfer_api import examples, jobs, metrics, schemas
+from shapeinfer_api import cost, cost_schemas, examples, jobs, metrics, schemas
 from shapeinfer_api.failures import Failure, failure_of
 from shapeinfer_api.openapi import WORK_ERRORS, answers, form_request, json_request, model_request, query
 from shapeinfer_api.service import AnnotatedFile, Service
@@ -36,17 +36,20 @@ def _work(tag: str, answer: type | str, request: dict[str, Any]) -> dict[str, An
 
 
 def _add_layer_routes(app: FastAPI, service: Service) -> None:
-    @app.post("/v1/infer", **_work("layers", schemas.LayerAnswer, json_request(schemas.LayerRequest, examples.LAYERS)))
+    with_cost = query("cost", "Add `macs` and `parameters`.", type="boolean", default=False)
+    single = json_request(schemas.LayerRequest, examples.LAYERS, with_cost)
+
+    @app.post("/v1/infer", **_work("layers", schemas.LayerAnswer, single))
     async def infer_layer(request: Request) -> Response:
         """The output shapes of one layer, and the conditions under which they hold."""
-        return _json(await service.answer_json(jobs.infer_layer, request.scope, request.receive))
+        return _json(await service.answer_layers(jobs.infer_layer, request.scope, request.receive))
 
-    batch = json_request(schemas.BatchRequest, examples.BATCHES)
+    batch = json_request(schemas.BatchRequest, examples.BATCHES, with_cost)
 
     @app.post("/v1/infer/batch", **_work("layers", schemas.BatchAnswer, batch))
     async def infer_batch(request: Request) -> Response:
         """Many independent layers. Each result, in order, is an answer or an error."""
-        return _json(await service.answer_json(jobs.infer_batch, request.scope, request.receive))
+        return _json(await service.answer_layers(jobs.infer_batch, request.scope, request.receive))
 
     layout = json_request(schemas.LayoutRequest, examples.LAYOUTS)
 
@@ -83,6 +86,14 @@ def _add_model_routes(app: FastAPI, service: Service) -> None:
     async def explain_tensor(request: Request) -> Response:
         """Where each dim of a tensor comes from, or where the two sides of a mismatch parted."""
         return _json(await service.answer_model(jobs.explain_tensor, request.scope, request.receive, ("tensor",)))
+
+    own_fields = [query(name, description, type="string") for name, description in cost.FIELDS.items()]
+    with_budget = model_request(cost_schemas.CostForm, *own_fields)
+
+    @app.post("/v1/models/cost", **_work("models", cost_schemas.CostAnswer, with_budget))
+    async def model_cost(request: Request) -> Response:
+        """Multiply-accumulates, parameters and bytes, as numbers or as formulas, in all and by module."""
+        return _json(await service.answer_model(cost.model_cost, request.scope, request.receive, fields=cost.FIELDS))
 
     @app.post("/v1/models/diff", **_work("models", schemas.DiffAnswer, form_request(schemas.DiffForm)))
     async def diff_models(request: Request) -> Response:

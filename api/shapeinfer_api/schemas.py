@@ -175,6 +175,8 @@ class _Findings(TypedDict):
 class LayerAnswer(_Findings):
     outputs: list[Tensor]
     problems: list[Problem]
+    macs: NotRequired[Annotated[Dim | None, Field(description="With `cost`. Null where it can't be told.")]]
+    parameters: NotRequired[Annotated[Dim | None, Field(description="With `cost`: the weights that it holds itself.")]]
 
 
 class FailedLayer(TypedDict):

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any
 from urllib.parse import parse_qs
 
@@ -69,15 +70,26 @@ class Service:
                 return answer
         return await self._pool.run(job, body, receive)
 
+    async def answer_layers(self, job: Callable[..., bytes], scope: Scope, receive: Receive) -> bytes:
+        """`answer_json`, for a job that heeds the query parameter `cost`."""
+        if scope["query_string"] and _flag(_query(scope), "cost"):
+            job = partial(job, cost=True)
+        return await self.answer_json(job, scope, receive)
+
     async def answer_model(
-        self, job: Job[ModelRequest], scope: Scope, receive: Receive, options: Collection[str] = ()
+        self,
+        job: Job[ModelRequest],
+        scope: Scope,
+        receive: Receive,
+        options: Collection[str] = (),
+        fields: Collection[str] = (),
     ) -> bytes:
-        """`options` are the query parameters that the job heeds, beside `inputs` and `sizes`."""
-        async with self._model_request(scope, receive, options) as (request, _):
+        """The job heeds `inputs`, `sizes`, the query parameters in `options`, and the text `fields` of its own."""
+        async with self._model_request(scope, receive, options, fields) as (request, _):
             return await self._pool.run(job, request, receive)
 
     async def answer_diff(self, scope: Scope, receive: Receive) -> bytes:
-        query = parse_qs(scope["query_string"].decode(errors="replace"), keep_blank_values=True)
+        query = _query(scope)
         wire.check_names(query, _TEXT_FIELDS, "query parameter")
         self._pool.check_room()
         with self._spool.upload(_TEXT_FIELDS, diff.FILE_FIELDS) as upload:
@@ -101,14 +113,15 @@ class Service:
 
     @asynccontextmanager
     async def _model_request(
-        self, scope: Scope, receive: Receive, options: Collection[str]
+        self, scope: Scope, receive: Receive, options: Collection[str], fields: Collection[str] = ()
     ) -> AsyncIterator[tuple[ModelRequest, Upload]]:
-        query = parse_qs(scope["query_string"].decode(errors="replace"), keep_blank_values=True)
-        wire.check_names(query, (*_TEXT_FIELDS, *options), "query parameter")
+        query = _query(scope)
+        wire.check_names(query, (*_TEXT_FIELDS, *options, *fields), "query parameter")
         layers, summary = _flag(query, "layers"), _flag(query, "summary")
         # Refuse before the upload, which would be in vain. No place is held meanwhile, since an upload may be slow.
         self._pool.check_room()
-        with self._spool.upload((*_TEXT_FIELDS, "tensor") if "tensor" in options else _TEXT_FIELDS) as upload:
+        in_form = (*_TEXT_FIELDS, *fields)
+        with self._spool.upload((*in_form, "tensor") if "tensor" in options else in_form) as upload:
             await self._spool.fill(upload, scope, receive)
             if "model" not in upload.files:
                 raise wire.missing("model")
@@ -116,6 +129,7 @@ class Service:
             if "tensor" in options and not tensor:
                 raise wire.missing("tensor")
             weights = upload.files.get("weights")
+            texts = {field: _text(query, upload, field).decode(errors="replace").strip() for field in fields}
             request = ModelRequest(
                 model=upload.files["model"],
                 weights=weights if weights and weights.stat().st_size else None,  # a form sends its empty fields too
@@ -125,6 +139,7 @@ class Service:
                 layers=layers,
                 summary=summary,
                 sizes=_text(query, upload, "sizes").strip() or None,
+                fields={field: text for field, text in texts.items() if text},
             )
             yield request, upload
 
@@ -138,6 +153,10 @@ class AnnotatedFile(Response):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await self._service.send_annotated(scope, receive, send)
+
+
+def _query(scope: Scope) -> dict[str, list[str]]:
+    return parse_qs(scope["query_string"].decode(errors="replace"), keep_blank_values=True)
 
 
 def _flag(query: dict[str, list[str]], name: str) -> bool:

@@ -13,18 +13,19 @@ from pathlib import Path
 
 from benchmarks.speed.measuring import Row, duration, ratio
 
-_NEED_CASES = ("symbolic", "compiled", "costs")
+_NEED_CASES = ("symbolic", "compiled", "counting", "costs")
 
 
 def main() -> int:
     os.environ["CI"] = "true"  # keeps OpenVINO's telemetry off where its package is installed
-    from benchmarks.speed import layers, models, processes, pytorch, service
+    from benchmarks.speed import counting, layers, models, processes, pytorch, service
 
     parts: dict[str, Callable[[], list[Row]]] = {
         "prepared": lambda: layers.prepared(args.repeats),
         "one-shot": lambda: layers.one_shot(args.repeats),
         "symbolic": lambda: models.symbolic(args.cases, args.repeats),
         "compiled": lambda: models.compiled(args.cases, args.repeats),
+        "counting": lambda: counting.rows(args.cases, args.repeats),
         "torch": lambda: pytorch.rows(args.cases, args.repeats),
         "service": lambda: service.requests(args.repeats),
         "start-up": lambda: processes.start_up(args.repeats),

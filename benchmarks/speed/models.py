@@ -20,7 +20,7 @@ MODELS = ("bert", "resnet50", "gpt2_kv", "vit", "llama_kv", "wav2vec2")
 _serial = itertools.count()
 
 
-def _with_new_names(path: Path) -> onnx.ModelProto:
+def with_new_names(path: Path) -> onnx.ModelProto:
     """The model with symbols that no earlier run has seen, so that no remembered expression helps."""
     model, suffix = onnx.load(path, load_external_data=False), f"_{next(_serial)}"
     for value in model.graph.input:
@@ -33,7 +33,7 @@ def _with_new_names(path: Path) -> onnx.ModelProto:
 
 
 def _ours(path: Path) -> Run:
-    model = shapeinfer.load(_with_new_names(path).SerializeToString())
+    model = shapeinfer.load(with_new_names(path).SerializeToString())
 
     def run() -> object:
         result = model.infer()
@@ -44,11 +44,11 @@ def _ours(path: Path) -> Run:
 
 
 def _onnx(path: Path) -> Run:
-    return partial(onnx.shape_inference.infer_shapes, _with_new_names(path), data_prop=True)
+    return partial(onnx.shape_inference.infer_shapes, with_new_names(path), data_prop=True)
 
 
 def _onnx_shape_inference(path: Path) -> Run:
-    return partial(infer_symbolic_shapes, onnx_ir.from_proto(_with_new_names(path)), warn_on_missing=False)
+    return partial(infer_symbolic_shapes, onnx_ir.from_proto(with_new_names(path)), warn_on_missing=False)
 
 
 def symbolic(cases: Path, repeats: int) -> list[Row]:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from shapeinfer import __version__
-from shapeinfer.cli import catalog, diff, layers, models, reshape, scaffold, server
+from shapeinfer.cli import catalog, cost, diff, layers, models, reshape, scaffold, server
 from shapeinfer.cli.options import NumbersCommand, new_app
 from shapeinfer.cli.terminal import write
 
@@ -37,6 +37,7 @@ app.command(cls=NumbersCommand)(layers.layer)
 app.command()(models.model)
 app.command()(models.sizes)
 app.command()(models.explain)
+app.command()(cost.cost)
 app.command()(diff.diff)
 app.command()(reshape.reshape)
 app.command(cls=NumbersCommand)(layers.layout)

@@ -30,10 +30,14 @@ def finding_sections(answer: Mapping[str, Any]) -> list[list[str]]:
     """The symbols, conditions and problems of a JSON answer."""
     conditions = [(condition["expr"], _located(condition, "reason")) for condition in answer["conditions"]]
     return [
-        section("symbols", table(_symbol_rows(answer["symbols"]))),
+        symbol_section(answer["symbols"]),
         section("conditions", table(conditions)),
         problem_section(answer.get("problems", ())),
     ]
+
+
+def symbol_section(symbols: Mapping[str, Any]) -> list[str]:
+    return section("symbols", table(_symbol_rows(symbols)))
 
 
 def problem_section(problems: Iterable[Mapping[str, Any]]) -> list[str]:

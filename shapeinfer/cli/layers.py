@@ -32,6 +32,7 @@ def layer(
     domain: Annotated[str, typer.Option("--domain", "-d", metavar="NAME", help="The type's dialect.")] = "ie",
     version: Annotated[int | None, typer.Option(metavar="N", help="The opset; the newest unless given.")] = None,
     num_outputs: Annotated[int | None, typer.Option(metavar="N", help="How many outputs the layer has.")] = None,
+    cost: Annotated[bool, typer.Option("--cost", help="Add the multiply-accumulates and parameters.")] = False,
     as_json: Json = False,
     strict: Strict = False,
 ) -> None:
@@ -53,12 +54,14 @@ def layer(
         tensors = [parse_tensor(text) for text in inputs or ()]
         named = parse_params(params)
         result = shapeinfer.infer(type, tensors, named, domain=domain, version=version, num_outputs=num_outputs)
-    answer = result.to_json()
+    costs = shapeinfer.layer_cost(result).to_json() if cost else {}
+    answer = result.to_json() | costs
     if as_json:
         write_json(answer)
     else:
         outputs = table([_output_row(output) for output in answer["outputs"]])
-        write_sections(outputs, *finding_sections(answer))
+        figures = table([(name, "unknown" if figure is None else str(figure)) for name, figure in costs.items()])
+        write_sections(outputs, figures, *finding_sections(answer))
     finish(result.problems, strict)
 
 

@@ -37,12 +37,24 @@ def compare(family, domain, type, draw, run=None):
         request = {"domain": domain, "type": type, "params": params, "inputs": inputs}
         expect = outcome(request, run)
         torch_cases.check(request, expect)
+        if domain == "torch" and run is None and not expect.get("error"):
+            compare_parameters(request)
         cases.append({"request": request, "expect": expect})
     working = [case for case in cases if not case["expect"].get("error")]
     assert len(working) >= TRIES // 5, f"only {len(working)} of the requests for {type} are valid"
     if os.environ.get("SHAPEINFER_RECORD"):
         failing = [case for case in cases if case["expect"].get("error")]
         record(family, domain, type, working[: RECORDED_TRIES - 1] + failing[:1])
+
+
+def compare_parameters(request):
+    """A Lazy layer has its parameters only after a call."""
+    params = {name: as_argument(name, value) for name, value in request["params"].items()}
+    with torch.no_grad(), warnings.catch_warnings(action="ignore"):
+        module = getattr(torch.nn, request["type"])(**params).eval()
+        module(*[None if given is None else made(given) for given in request["inputs"]])
+    result = shapeinfer.infer(request["type"], request["inputs"], request["params"], domain="torch")
+    assert shapeinfer.layer_cost(result).parameters == sum(weight.numel() for weight in module.parameters()), request
 
 
 def outcome(request, run):

@@ -5,13 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from shapeinfer.analysis.cost.budget import Budget, Found, checked_name, largest_size
+from shapeinfer.analysis.cost.budget import Found, budget_of, largest_size
 from shapeinfer.analysis.cost.figures import Figures
 from shapeinfer.analysis.cost.modules import ModuleCost, by_module, dim_json
 from shapeinfer.analysis.cost.parameters import Parameters
 from shapeinfer.analysis.cost.work import Work
 from shapeinfer.analysis.result import ModelResult, walk_of
 from shapeinfer.dims import Condition, Dim, is_vague, names_in
+from shapeinfer.engine.layer import whole_number
 from shapeinfer.engine.problem import Problem
 from shapeinfer.engine.result import Result
 from shapeinfer.engine.state import state_of
@@ -28,7 +29,7 @@ class Cost:
 
     The figures that are named in `incomplete` leave something out, or depend on more than the input sizes.
     With a budget, `largest` is the greatest valid size within it, and `at_largest` has the sizes and figures there.
-    Where there is none, an error among the `problems` says why.
+    Where there is none, that is empty, and an error among the `problems` says why.
     """
 
     inputs: dict[str, Tensor]
@@ -69,19 +70,21 @@ class Cost:
         return f"Cost(macs={self.macs}, parameters={self.parameters}, complete={self.complete})"
 
 
-def cost_of(result: ModelResult, depth: int | None = None, budget: Budget | None = None) -> Cost:
-    if budget is not None:
-        budget = budget._replace(name=checked_name(result, budget.name))
+def cost_of(
+    result: ModelResult, *, depth: Any = None, largest: Any = None, max_bytes: Any = None, max_macs: Any = None
+) -> Cost:
+    depth = whole_number(depth, "depth", 0)
+    budget = budget_of(result, largest, max_bytes, max_macs)
     figures = Figures(result)
     totals = {name: figure.value for name, figure in figures.totals.items()}
     modules = by_module(figures.schedule, figures.macs_by_step, figures.parameters_by_step, figures.facts, depth)
     problems = result.problems + figures.warnings
 
-    largest, at_largest = None, None
+    size, at_largest = None, None
     if budget is not None:
         found = largest_size(figures, budget)
         if isinstance(found, Found):
-            largest, at_largest = found.sizes[budget.name], _at_largest(found)
+            size, at_largest = found.sizes[budget.name], _at_largest(found)
         else:
             problems.append(found)
             at_largest = {}
@@ -92,7 +95,7 @@ def cost_of(result: ModelResult, depth: int | None = None, budget: Budget | None
         problems=problems,
         incomplete=[name for name, figure in figures.totals.items() if not figure.is_complete],
         modules=modules,
-        largest=largest,
+        largest=size,
         at_largest=at_largest,
         **totals,
     )

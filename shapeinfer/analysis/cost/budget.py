@@ -18,7 +18,7 @@ from shapeinfer.dims.prover import Prover
 from shapeinfer.dims.rewriting import Rewriter
 from shapeinfer.dims.solving import THOROUGH, solve
 from shapeinfer.engine.problem import Problem
-from shapeinfer.errors import InvalidRequestError, quote
+from shapeinfer.errors import InvalidInputsError, InvalidRequestError, quote
 from shapeinfer.graph.given_sizes import checked_sizes
 from shapeinfer.graph.inputs import spec_at, walk_graph
 
@@ -47,7 +47,7 @@ class _CannotTellError(Exception):
     pass
 
 
-def budget_of(largest: Any, max_bytes: Any, max_macs: Any) -> Budget | None:
+def budget_of(result: ModelResult, largest: Any, max_bytes: Any, max_macs: Any) -> Budget | None:
     """A request's budget, checked."""
     given = {"max_bytes": max_bytes, "max_macs": max_macs}
     limits = {field: quantity(value, field) for field, value in given.items() if value is not None}
@@ -60,17 +60,17 @@ def budget_of(largest: Any, max_bytes: Any, max_macs: Any) -> Budget | None:
     if not limits:
         message = "the largest size needs a budget: give --max-bytes or --max-macs, or `max_bytes` or `max_macs`"
         raise InvalidRequestError(message, field="largest")
-    return Budget(largest, limits)
+    return Budget(_checked_name(result, largest), limits)
 
 
-def checked_name(result: ModelResult, name: str) -> str:
+def _checked_name(result: ModelResult, name: str) -> str:
     """The size that a budget is for, by the name that answers give it."""
     walk = walk_of(result)
     if name in walk.sizes:
         raise InvalidRequestError(f"largest: {quote(name)} is among the sizes that are set", field="largest")
     try:
         return next(iter(checked_sizes({name: 1}, walk.state.symbols)))
-    except InvalidRequestError as error:
+    except InvalidInputsError as error:
         error.field = "largest"
         raise
 

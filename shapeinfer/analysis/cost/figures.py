@@ -52,9 +52,8 @@ class Figures:
         if is_vague(value):
             for size in sorted(names_in(value) - self.input_sizes):
                 gaps.add("it depends on sizes that the inputs don't give", size)
-        # After a failed layer, its error is all that there is to say.
         has_failed = not self.result.ok and name != "input_bytes"
-        if not has_failed:
+        if self.result.ok:  # after a failed layer, its error is all that there is to say
             self.warnings += gaps.warnings(name)
         self.totals[name] = Figure(value, has_all and not gaps and not has_failed)
 

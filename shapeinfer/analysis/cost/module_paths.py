@@ -18,6 +18,11 @@ def path_of(node: Node) -> ModulePath:
     return _from_scope(scope[:_MAX_LENGTH]) if scope else ()
 
 
+def own_path(node: Node) -> ModulePath:
+    """The path of a layer that is taken for a module of its own."""
+    return _from_scope(node.name[:_MAX_LENGTH]) or (node.type,)
+
+
 def within(caller: ModulePath, path: ModulePath) -> ModulePath:
     """The path of a function's layer, which may or may not repeat that of its call."""
     return path if path[: len(caller)] == caller else (caller + path)[:_MAX_DEPTH]

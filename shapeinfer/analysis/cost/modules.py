@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from shapeinfer.analysis.cost.gaps import Gaps
-from shapeinfer.analysis.cost.module_paths import ModulePath
+from shapeinfer.analysis.cost.module_paths import ModulePath, own_path
 from shapeinfer.analysis.cost.schedule import Schedule
 from shapeinfer.dims import Dim
 from shapeinfer.dims.facts import Facts
@@ -63,7 +63,7 @@ def by_module(
         is_active = bool(step.output_slots) and step.output_slots[0] in schedule.activations
         if not has_cost and not (is_active and step.module):
             continue
-        module = root.find((step.module or (step.node.name,))[:depth])
+        module = root.find((step.module or own_path(step.node))[:depth])
         if has_cost:
             module.macs.append(macs.get(index, 0))
             module.parameters.append(parameters.get(index, 0))
