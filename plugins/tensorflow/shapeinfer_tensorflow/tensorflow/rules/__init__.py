@@ -1,0 +1,39 @@
+"""TensorFlow's operations, one module for each family. Importing a module declares its types.
+
+A rule follows its operation's definition, as `tf.raw_ops` shows it: the inputs in their order, and the attributes under
+their names and with their defaults, since files may leave those out. It refuses what the kernel on the CPU refuses.
+"""
+
+from shapeinfer_tensorflow.tensorflow.rules import (  # noqa: F401
+    boundary,
+    broadcasting,
+    casts,
+    colors,
+    concatenation,
+    convolution,
+    creation,
+    decoding,
+    elementwise,
+    indexing,
+    linalg,
+    losses,
+    media,
+    normalization,
+    padding,
+    patches,
+    permutation,
+    pooling,
+    products,
+    quantization,
+    recurrent,
+    reductions,
+    regions,
+    reshaping,
+    resizing,
+    search,
+    signals,
+    slicing,
+    sparse,
+    suppression,
+    text,
+)

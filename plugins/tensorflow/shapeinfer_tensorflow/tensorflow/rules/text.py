@@ -1,0 +1,75 @@
+"""Operations on strings, and lookup tables."""
+
+from __future__ import annotations
+
+from shapeinfer import Context, Tensor, ops
+from shapeinfer.dialect import example, typed
+from shapeinfer.params import Dtype
+from shapeinfer_tensorflow.dialects import tensorflow
+from shapeinfer_tensorflow.tensorflow.rules.attributes import Attributes
+
+_STRINGS = typed("string", 4)
+_STRING = typed("string")
+
+
+def _each_string(*names: str, dtype: str, **attributes: object) -> None:
+    tensorflow.unary(*names, dtype=dtype, params=Attributes, example=example(_STRINGS, **attributes))
+
+
+_each_string("DecodeBase64", "EncodeBase64", "StringLower", "StringStrip", "StringUpper", dtype="string")
+_each_string("StaticRegexReplace", dtype="string", pattern="a", rewrite="b")
+_each_string("StaticRegexFullMatch", dtype="bool", pattern="a")
+_each_string("StringLength", dtype="int32")
+_each_string("StringToHashBucket", "StringToHashBucketFast", dtype="int64", num_buckets=10)
+_each_string("StringToHashBucketStrong", dtype="int64", num_buckets=10, key=[1, 2])
+tensorflow.unary("AsString", dtype="string", params=Attributes)
+
+
+class NumberParams(Attributes):
+    out_type: Dtype = "float32"
+
+
+@tensorflow.rule("StringToNumber", kind="elementwise", example=example(_STRINGS))
+def string_to_number(ctx: Context, params: NumberParams, strings: Tensor) -> Tensor:
+    """The number that each string spells."""
+    return strings.with_dtype(params.out_type)
+
+
+@tensorflow.rule("StringJoin", kind="elementwise", example=example(_STRINGS, _STRING))
+def string_join(ctx: Context, params: Attributes, first: Tensor, *others: Tensor) -> Tensor:
+    """Join the strings of tensors that are scalars, or have one shape."""
+    arrays = [strings for strings in (first, *others) if strings.shape != ()]
+    return Tensor(ops.same_shape(ctx, *arrays) if arrays else (), "string")
+
+
+@tensorflow.rule("StringSplitV2", kind="sparse", outputs=3, example=example(_STRINGS, _STRING))
+def string_split(ctx: Context, params: Attributes, strings: Tensor, separator: Tensor) -> list[Tensor]:
+    """The words of each string, as a sparse matrix: its indices, its values and its shape."""
+    (rows,) = ctx.dims(strings, 1)
+    words = ctx.fresh("data")
+    return [Tensor((words, 2), "int64"), Tensor((words,), "string"), Tensor((2,), "int64", (rows, ctx.fresh("data")))]
+
+
+tensorflow.variant(string_split, "StringSplit")
+
+
+@tensorflow.rule("HashTableV2", kind="state", example=example(key_dtype="string", value_dtype="int64"))
+def hash_table(ctx: Context, params: Attributes) -> Tensor:
+    """The handle of a table from scalar keys to scalar values."""
+    return Tensor((), detail=_SCALAR_TABLE)
+
+
+_SCALAR_TABLE = "table of scalars"
+tensorflow.variant(hash_table, "MutableHashTableV2")
+
+
+@tensorflow.rule("LookupTableFindV2", example=example({"shape": []}, _STRINGS, typed("int64")), ignored=["Tout"])
+def table_find(ctx: Context, params: Attributes, table: Tensor, keys: Tensor, default_value: Tensor) -> Tensor:
+    """The value of each key. Its shape is known for a table of scalars."""
+    return default_value.with_shape(keys.shape if table.detail == _SCALAR_TABLE else None)
+
+
+@tensorflow.rule("LookupTableSizeV2", example=example({"shape": []}))
+def table_size(ctx: Context, params: Attributes, table: Tensor) -> Tensor:
+    """The number of a table's keys."""
+    return Tensor((), "int64")
