@@ -206,4 +206,5 @@ Edit: TypeAlias = SetShape | SetTarget | SetOperand | SetConstant | Inline | Rem
 
 
 def _list_text(items: Iterable[object]) -> str:
-    return f"[{shorten(', '.join(map(str, items)), 200)}]"
+    texts = [f"{item:g}" if isinstance(item, float) else str(item) for item in items]
+    return f"[{shorten(', '.join(texts), 200)}]"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from shapeinfer.formats.model_file import ModelFile
 from shapeinfer.graph.graph import Graph
 from shapeinfer.graph.inputs import walk_request
 from shapeinfer.registry.registry import Registry
-from shapeinfer.reshaping import Reshaped, reshape
+from shapeinfer.reshaping import Reshaped, reshape, reshape_hints
 
 
 class Model:
@@ -40,7 +41,8 @@ class Model:
         `sizes` then sets named sizes in every input, as in `{"batch": 1}`. Other names stay symbolic.
         A layer that fails raises nothing: it is among the result's `problems`.
         """
-        return ModelResult(self.format, walk_request(self._graph, inputs, sizes))
+        walk = walk_request(self._graph, inputs, sizes)
+        return ModelResult(self.format, walk, _more_hints=partial(reshape_hints, self._file))
 
     def compile(self, inputs: Any = None, *, sizes: Mapping[str, int] | None = None) -> Program:
         """Infer once with symbols, for a program that gives the shapes at any size. Arguments are as for `infer`."""

@@ -22,14 +22,13 @@ from shapeinfer.analysis.plan import Plan, bound_to_inputs, with_numbers
 from shapeinfer.analysis.result import ModelResult, walk_of
 from shapeinfer.analysis.sizes import only_sizes, pinned_sizes
 from shapeinfer.analysis.wording import listing
-from shapeinfer.dims import Expr, names_in, substitute
-from shapeinfer.dims.atoms import Symbol
+from shapeinfer.dims import names_in
 from shapeinfer.dims.errors import TooComplexError
 from shapeinfer.edits import Edit
 from shapeinfer.engine.problem import Problem
 from shapeinfer.engine.result import findings_json
 from shapeinfer.engine.tensor import Tensor
-from shapeinfer.errors import CannotReshapeError, ShapeInferError, quote
+from shapeinfer.errors import CannotReshapeError, ShapeInferError
 from shapeinfer.formats.model_file import ModelFile
 from shapeinfer.graph.inputs import walk_graph, walk_request
 
@@ -44,7 +43,7 @@ class Reshaped:
         self._file = _draft.file
         self.result = _draft.result
         self.changes = [str(edit) for edit in _draft.edits]
-        self.problems = [*self.result.problems, *_draft.warnings]
+        self.problems = list(dict.fromkeys([*self.result.problems, *_draft.warnings]))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, annotated. If that fails, a file that was there stays whole."""
@@ -155,15 +154,15 @@ def _freed(original: _Draft, general: General, plan: Plan) -> _Draft:
     """The model at the asked inputs. It is first made to work for names, and checked at the old sizes."""
     asked = walk_of(original.result)
     edits = [bound_to_inputs(edit, general.inputs) for edit in plan.edits]
-    old_sizes = _old_sizes(original.result, general, plan)
-    old = _inferred(original.file, general.inputs, old_sizes)
+    old = _inferred(original.file, general.inputs, plan.old_sizes)
+    verification.require_declared_inputs(old)
     verification.require_working(old, "at its own sizes")
 
     # A writer looks up the shapes of tensors, which the old sizes give.
     start = original._replace(result=old)
     draft = _applied(start, [*shape_edits(asked, general.inputs), *edits], general.inputs)
     verification.require_working(draft.result, "with the new sizes as names")
-    verification.require_same_shapes(_inferred(draft.file, general.inputs, old_sizes), old, "at the old sizes")
+    verification.require_same_shapes(_inferred(draft.file, general.inputs, plan.old_sizes), old, "at the old sizes")
 
     if general.numbers:
         expected = _inferred(draft.file, asked.given)
@@ -185,25 +184,6 @@ def _general_inputs(original: _Draft) -> General:
         if isinstance(axis.declared, int):
             inputs[axis.input] = inputs[axis.input].with_size(axis.index, axis.declared)
     return generalized(asked, dynamic_too=not _inferred(original.file, inputs).ok)
-
-
-def _old_sizes(asked: ModelResult, general: General, plan: Plan) -> dict[str, int]:
-    """The numbers for which the general inputs are those that the file was made for."""
-    fixed = [
-        (axis, (general.inputs[axis.input].shape or ())[axis.index])
-        for axis in axes_of(walk_of(asked))
-        if axis.was_fixed_otherwise
-    ]
-    sizes = dict(plan.old_sizes)
-    for axis, size in fixed:
-        if isinstance(size, Expr) and isinstance(size.atom, Symbol) and isinstance(axis.declared, int):
-            sizes.setdefault(size.atom.name, axis.declared)
-    for axis, size in fixed:
-        if substitute(size, sizes) != axis.declared:
-            where = f"axis {axis.index} of input {quote(axis.input)} is {axis.declared} in the file"
-            message = f"{where}, and {axis.asked} is not that at the sizes which the other axes have there"
-            raise CannotReshapeError(message, field=f"inputs.{axis.input}")
-    return sizes
 
 
 def _applied(start: _Draft, edits: Sequence[Edit], inputs: Mapping[str, Tensor]) -> _Draft:

@@ -46,11 +46,12 @@ class ModelRequest:
     layers: bool
     summary: bool
     sizes: bytes | None = None
+    fold: bool = False
     fields: dict[str, str] = field(default_factory=dict)  # those of the job's own text fields that were given
 
     @property
-    def annotated(self) -> Path:
-        return self.model.with_name("annotated")
+    def download(self) -> Path:
+        return self.model.with_name("download")
 
 
 def installed_registry(settings: Settings) -> Registry:
@@ -130,7 +131,11 @@ def explain_tensor(engine: Engine, request: ModelRequest) -> bytes:
 def annotate_model(engine: Engine, request: ModelRequest) -> bytes:
     """Gives the format's suffix. The file itself may be huge, so it goes beside the upload, not through the server."""
     model, inputs = load_upload(engine, request)
-    request.annotated.write_bytes(model.annotate(model.infer(inputs, sizes=given_sizes(request))))
+    request.download.write_bytes(model.annotate(model.infer(inputs, sizes=given_sizes(request))))
+    return suffix_of(engine, model)
+
+
+def suffix_of(engine: Engine, model: Model) -> bytes:
     return next(format.suffix for format in engine.registry.formats if format.name == model.format).encode()
 
 

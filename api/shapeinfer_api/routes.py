@@ -11,10 +11,10 @@ from fastapi import FastAPI, Path, Query, Request, Response
 
 from shapeinfer import UnknownDomainError, UnknownTypeError
 from shapeinfer.registry import plugin_list, type_details, type_list
-from shapeinfer_api import cost, cost_schemas, examples, jobs, metrics, schemas
+from shapeinfer_api import cost, cost_schemas, examples, jobs, metrics, reshape, schemas
 from shapeinfer_api.failures import Failure, failure_of
 from shapeinfer_api.openapi import WORK_ERRORS, answers, form_request, json_request, model_request, query
-from shapeinfer_api.service import AnnotatedFile, Service
+from shapeinfer_api.service import Download, Service, has_flag
 from shapeinfer_api.wire import encode
 
 
@@ -103,7 +103,23 @@ def _add_model_routes(app: FastAPI, service: Service) -> None:
     @app.post("/v1/models/annotate", **_work("models", "application/octet-stream", plain))
     async def annotate_model() -> Response:
         """The ONNX or IR file again, with the inferred shapes in it. A model in which a layer fails is refused."""
-        return AnnotatedFile(service)
+        return Download(service, jobs.annotate_model, "annotated")
+
+    with_flags = model_request(
+        schemas.ReshapeForm,
+        query("fold", "Also replace what the sizes decide by constants.", type="boolean", default=False),
+        query("changes", "Answer with the list of changes, in place of the file.", type="boolean", default=False),
+    )
+    reshaping = _work("models", schemas.ReshapeAnswer, with_flags)
+    reshaping["responses"][200]["content"]["application/octet-stream"] = {}
+
+    @app.post("/v1/models/reshape", **reshaping)
+    async def reshape_model(request: Request) -> Response:
+        """An ONNX file again, rewritten to work at the given inputs. Where that isn't sure: 422, `cannot_reshape`."""
+        if has_flag(request.scope, "changes"):
+            job = reshape.list_changes
+            return _json(await service.answer_model(job, request.scope, request.receive, reshape.OPTIONS))
+        return Download(service, reshape.reshape_model, "reshaped", reshape.OPTIONS)
 
 
 def _add_catalog_routes(app: FastAPI, service: Service) -> None:

@@ -113,6 +113,10 @@ class ExplainForm(ModelForm):
     tensor: NotRequired[Annotated[str, Field(description="A tensor or a layer, if not in the query.", examples=[""])]]
 
 
+class ReshapeForm(ModelForm):
+    fold: NotRequired[Annotated[str, Field(description="true or false, if not in the query.", examples=[""])]]
+
+
 class DiffForm(TypedDict):
     old: Annotated[_File, Field(description="A model, or a saved answer of /v1/models/infer.")]
     new: Annotated[_File, Field(description="The model that is to take its place.")]
@@ -306,6 +310,14 @@ class ExplainAnswer(TypedDict):
     hints: NotRequired[_Hints]
     problems: list[Problem]
     text: str
+
+
+class ReshapeAnswer(_Findings):
+    format: str
+    inputs: dict[str, Tensor]
+    outputs: dict[str, Tensor]
+    changes: Annotated[list[str], Field(description="A sentence for each change.")]
+    problems: list[Problem]
 
 
 class DiffExample(TypedDict):

@@ -34,6 +34,7 @@ _LONG_WORD = b"a" * 100
 _WORDS_AS_A = re.sub(rb"[\w\\]", b"a", bytes(range(256)))
 _DOWNLOAD_CHUNK_BYTES = 1 << 18
 _TEXT_FIELDS = ("inputs", "sizes")  # every model route takes them, in the form or in the query
+_OPTIONS_IN_FORM = ("tensor", "fold")  # the other options are taken only from the query
 _FLAGS = {"true": True, "1": True, "yes": True, "": True, "false": False, "0": False, "no": False}
 
 
@@ -72,7 +73,7 @@ class Service:
 
     async def answer_layers(self, job: Callable[..., bytes], scope: Scope, receive: Receive) -> bytes:
         """`answer_json`, for a job that heeds the query parameter `cost`."""
-        if scope["query_string"] and _flag(_query(scope), "cost"):
+        if scope["query_string"] and has_flag(scope, "cost"):
             job = partial(job, cost=True)
         return await self.answer_json(job, scope, receive)
 
@@ -100,14 +101,14 @@ class Service:
             inputs, sizes = _text(query, upload, "inputs").strip(), _text(query, upload, "sizes").strip()
             return await self._pool.run(diff.diff_models, diff.DiffRequest(upload.files, inputs, sizes), receive)
 
-    async def send_annotated(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async with self._model_request(scope, receive, ()) as (request, upload):
-            suffix = (await self._pool.run(jobs.annotate_model, request, receive)).decode()
+    async def send_download(self, download: Download, scope: Scope, receive: Receive, send: Send) -> None:
+        async with self._model_request(scope, receive, download.options) as (request, upload):
+            suffix = f".{download.word}{(await self._pool.run(download.job, request, receive)).decode()}"
             headers = {
                 "content-disposition": f'attachment; filename="{_download_name(upload.filename, suffix)}"',
-                "content-length": str(request.annotated.stat().st_size),
+                "content-length": str(request.download.stat().st_size),
             }
-            with request.annotated.open("rb") as file:
+            with request.download.open("rb") as file:
                 chunks = iter(lambda: file.read(_DOWNLOAD_CHUNK_BYTES), b"")
                 await StreamingResponse(chunks, 200, headers, "application/octet-stream")(scope, receive, send)
 
@@ -120,8 +121,8 @@ class Service:
         layers, summary = _flag(query, "layers"), _flag(query, "summary")
         # Refuse before the upload, which would be in vain. No place is held meanwhile, since an upload may be slow.
         self._pool.check_room()
-        in_form = (*_TEXT_FIELDS, *fields)
-        with self._spool.upload((*in_form, "tensor") if "tensor" in options else in_form) as upload:
+        in_form = (*_TEXT_FIELDS, *fields, *(name for name in _OPTIONS_IN_FORM if name in options))
+        with self._spool.upload(in_form) as upload:
             await self._spool.fill(upload, scope, receive)
             if "model" not in upload.files:
                 raise wire.missing("model")
@@ -130,6 +131,7 @@ class Service:
                 raise wire.missing("tensor")
             weights = upload.files.get("weights")
             texts = {field: _text(query, upload, field).decode(errors="replace").strip() for field in fields}
+            fold = _text(query, upload, "fold").decode(errors="replace").strip()
             request = ModelRequest(
                 model=upload.files["model"],
                 weights=weights if weights and weights.stat().st_size else None,  # a form sends its empty fields too
@@ -139,20 +141,31 @@ class Service:
                 layers=layers,
                 summary=summary,
                 sizes=_text(query, upload, "sizes").strip() or None,
+                fold=_flag({"fold": [fold]} if fold else query, "fold"),
                 fields={field: text for field, text in texts.items() if text},
             )
             yield request, upload
 
 
-class AnnotatedFile(Response):
-    """Does the request's work while it is sent, so that the temporary folder lasts exactly as long as the download."""
+class Download(Response):
+    """Does the request's work while it is sent, so that the temporary folder lasts exactly as long as the download.
 
-    def __init__(self, service: Service) -> None:
+    The `job` writes the request's `download` and gives its suffix. `word` goes into the file's name.
+    """
+
+    def __init__(self, service: Service, job: Job[ModelRequest], word: str, options: Collection[str] = ()) -> None:
         super().__init__()
+        self.job = job
+        self.word = word
+        self.options = options
         self._service = service
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self._service.send_annotated(scope, receive, send)
+        await self._service.send_download(self, scope, receive, send)
+
+
+def has_flag(scope: Scope, name: str) -> bool:
+    return _flag(_query(scope), name)
 
 
 def _query(scope: Scope) -> dict[str, list[str]]:
@@ -181,4 +194,4 @@ def _download_name(uploaded: str, suffix: str) -> str:
     """A name after the upload's, of characters that mean nothing in a header or a path."""
     name = re.split(r"[/\\]", uploaded)[-1]
     stem = (name.rpartition(".")[0] or name)[:100].strip(". ") or "model"
-    return re.sub(r"[^A-Za-z0-9._-]", "_", f"{stem}.annotated{suffix}")
+    return re.sub(r"[^A-Za-z0-9._-]", "_", f"{stem}{suffix}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Container
 
+from shapeinfer.analysis.asked_inputs import axes_of
 from shapeinfer.analysis.examples import example_sizes
 from shapeinfer.analysis.result import ModelResult, walk_of
 from shapeinfer.analysis.sizes import only_sizes
@@ -21,6 +22,15 @@ def require_working(result: ModelResult, when: str) -> None:
     if errors := walk_of(result).errors:
         _, error = errors[0]
         raise CannotReshapeError(f"it fails {when}: {error.message}", layer=error.layer)
+
+
+def require_declared_inputs(old: ModelResult) -> None:
+    """The inference that a new model is compared with must have the sizes that the file fixes."""
+    for axis in axes_of(walk_of(old)):
+        if axis.was_fixed_otherwise:
+            where = f"axis {axis.index} of input {quote(axis.input)}"
+            message = f"{where} is {axis.declared} in the file, and the asked inputs can't stand for that"
+            raise CannotReshapeError(message, field=f"inputs.{axis.input}")
 
 
 def require_free(result: ModelResult, names: Collection[str]) -> None:

@@ -16,7 +16,7 @@ from shapeinfer.analysis.wording import byte_text, size_flag
 from shapeinfer.cli.arguments import parse_inputs, parse_sizes
 from shapeinfer.cli.exit_status import finish, reported
 from shapeinfer.cli.findings import problem_section, symbol_section
-from shapeinfer.cli.models import File, Inputs, Weights, _load
+from shapeinfer.cli.models import File, Inputs, Weights, load_model
 from shapeinfer.cli.module_tree import Evaluator, module_table
 from shapeinfer.cli.options import Json, Sizes, Strict
 from shapeinfer.cli.terminal import plain, progress, styled, table, write_json, write_sections
@@ -64,7 +64,7 @@ def cost(
     """
     with reported(as_json):
         given, numbers = parse_inputs(inputs), parse_sizes(size)
-        loaded = _load(file, weights)
+        loaded = load_model(file, weights)
         with progress("counting"):
             result = loaded.infer(given, sizes=numbers)
             answer = cost_of(result, depth=depth, largest=largest, max_bytes=max_bytes, max_macs=max_macs)

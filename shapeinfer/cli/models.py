@@ -72,7 +72,7 @@ def model(
     """
     with reported(as_json):
         given, numbers = parse_inputs(inputs), parse_sizes(size)
-        loaded = _load(file, weights)
+        loaded = load_model(file, weights)
         with progress("inferring"):
             result = loaded.infer(given, sizes=numbers)
             problems = result.problems
@@ -112,7 +112,7 @@ def sizes(
     """
     with reported(as_json):
         given, numbers = parse_inputs(inputs), parse_sizes(size)
-        loaded = _load(file, weights)
+        loaded = load_model(file, weights)
         with progress("inferring"):
             answer = loaded.compile(given, sizes=numbers).sizes()
     if as_json or any(problem.severity == "error" for problem in answer.problems):
@@ -139,7 +139,7 @@ def explain(
     """
     with reported(as_json):
         given, numbers = parse_inputs(inputs), parse_sizes(size)
-        loaded = _load(file, weights)
+        loaded = load_model(file, weights)
         with progress("inferring"):
             answer = loaded.explain(tensor, given, sizes=numbers)
     problems = answer.problems
@@ -150,7 +150,7 @@ def explain(
     finish(answer.problems, strict)
 
 
-def _load(file: str, weights: str | None) -> Model:
+def load_model(file: str, weights: str | None) -> Model:
     set_up()
     source = sys.stdin.buffer.read() if file == "-" else file
     with progress(f"reading {file}"), _collector_paused():

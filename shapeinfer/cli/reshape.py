@@ -9,7 +9,7 @@ import typer
 from shapeinfer.cli.arguments import parse_inputs, parse_sizes
 from shapeinfer.cli.exit_status import reported
 from shapeinfer.cli.findings import finding_sections, shape_text
-from shapeinfer.cli.models import Inputs, _load
+from shapeinfer.cli.models import Inputs, load_model
 from shapeinfer.cli.options import Json, Sizes
 from shapeinfer.cli.terminal import plain, progress, section, table, write_json, write_sections
 
@@ -32,7 +32,7 @@ def reshape(
     """
     with reported(as_json):
         given, numbers = parse_inputs(inputs), parse_sizes(size)
-        loaded = _load(file, None)
+        loaded = load_model(file, None)
         with progress("reshaping"):
             reshaped = loaded.reshape(given, sizes=numbers, fold=fold)
         with progress(f"writing {output}"):

@@ -21,7 +21,8 @@ CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance,
 POSTS = ["infer", "infer/batch", "layout", "models/infer", "models/sizes", "models/explain", "models/annotate"]
 GETS = ["/v1/types", "/v1/types/{domain}/{name}", "/v1/plugins", "/healthz", "/readyz", "/metrics"]
 FORMS = ["models/diff"]  # they take no JSON
-OPERATIONS = [(f"/v1/{path}", "POST") for path in POSTS + FORMS] + [(path, "GET") for path in GETS]
+ONNX_ONLY = ["models/reshape"]  # it refuses the examples, which are JSON graphs
+OPERATIONS = [(f"/v1/{path}", "POST") for path in POSTS + FORMS + ONNX_ONLY] + [(path, "GET") for path in GETS]
 
 
 @pytest.fixture(scope="module")
