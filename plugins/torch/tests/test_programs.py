@@ -340,3 +340,17 @@ def test_autocast_changes_the_dtype_of_products():
     arguments = [{"as_string": "cpu"}, {"as_scalar_type": BFLOAT16}, True, False, body, "x"]
     wrapper = node("y", "torch.ops.higher_order.wrap_with_autocast", *arguments)
     assert load(program({"x": stored(3, 3)}, wrapper)).infer()["y"][:2] == ((3, 3), "bfloat16")
+
+
+def test_distances_are_no_multiply_accumulates():
+    cost = load(program({"x": stored(5, 4)}, node("y", "cdist.default", x1="x", x2="x"))).cost()
+    assert (cost.macs, cost.complete) == (0, True)
+
+
+def test_the_work_of_an_einsum_is_known_only_in_the_order_of_its_operands():
+    def cost(**path):
+        chain = node("y", "einsum.default", equation={"as_string": "ij,kj,kl->il"}, tensors=tensors(*"xxx"), **path)
+        return load(program({"x": stored(5, 4)}, chain)).cost()
+
+    assert (cost().macs, cost().complete) == (5 * 4 * 5 + 5 * 5 * 4, True)
+    assert not cost(path=[1, 2, 0, 1]).complete

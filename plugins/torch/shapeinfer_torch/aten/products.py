@@ -174,16 +174,17 @@ def kron(ctx: Context, params: Params, self: Tensor, other: Tensor) -> Tensor:
 
 
 class EinsumParams(Params):
-    ignored = ("path",)
-
     equation: str
+    path: Ints | None = None
 
 
 @aten.rule("einsum", kind="product", example=example([2, 3, 4], [2, 4, 5], equation="bij,bjk->bik"))
 def einsum(ctx: Context, params: EinsumParams, *tensors: Tensor) -> Tensor:
     """Einstein summation."""
     ctx.require(len(tensors) > 0, "there must be an operand")
-    return ops.einsum(ctx, tensors, params.equation).with_dtype(result_dtype(*tensors))
+    # The work is counted for the operands in their order, and a path may take another.
+    with ctx.repeated(None if params.path and len(tensors) > 2 else 1):
+        return ops.einsum(ctx, tensors, params.equation).with_dtype(result_dtype(*tensors))
 
 
 class TensordotParams(Params):
@@ -212,7 +213,8 @@ def cdist(ctx: Context, params: Params, x1: Tensor, x2: Tensor) -> Tensor:
     ctx.require_rank(x1, min_rank=2, what="x1")
     ctx.require_rank(x2, min_rank=2, what="x2")
     require_category(ops.same_dtype(x1, x2), FLOAT)
-    return ops.matrix_product(ctx, x1, x2, transpose_b=True)
+    with ctx.repeated(0):  # distances have the shape of a matrix product, but are none
+        return ops.matrix_product(ctx, x1, x2, transpose_b=True)
 
 
 aten.variant(cdist, "_cdist_forward")
