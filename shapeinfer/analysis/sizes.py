@@ -11,7 +11,7 @@ from shapeinfer.analysis.joint_wording import joint_lines
 from shapeinfer.analysis.result import ModelResult, walk_of
 from shapeinfer.analysis.size_wording import ANY_SIZE, in_words
 from shapeinfer.analysis.usual_sizes import working_example
-from shapeinfer.analysis.wording import needed_by, paragraph, size_flag
+from shapeinfer.analysis.wording import listing, needed_by, paragraph, size_flag
 from shapeinfer.dims import Condition, Predicate, all_of, names_in, symbol
 from shapeinfer.dims.facts import Facts
 from shapeinfer.dims.logic import Comparison
@@ -104,10 +104,11 @@ def accepted_sizes(result: ModelResult) -> Sizes:
 def _sizes_text(answer: Sizes) -> list[str]:
     if any(problem.severity == "error" for problem in answer.problems):
         # The rules hold only the layers before the failure, and would read as sizes that work.
-        verdict = "No size works: some layers fail at every size." if answer.sizes else "These inputs don't work."
+        names = listing(list(answer.sizes), 4, "or")
+        verdict = f"No size works for {names}: some layers fail regardless." if names else "These inputs don't work."
         return [verdict, *answer.hints]
     if not answer.sizes:
-        lines = ["The inputs are fixed. Give names for some of their sizes to ask what else would work."]
+        lines = ["The inputs are fixed, and no layer refuses them. To ask what else would work, name some sizes."]
     else:
         accepts = {name: rule.accepts for name, rule in answer.sizes.items()}
         lines = [*_rule_lines(answer), *joint_lines(answer.joint, accepts, answer.example)]

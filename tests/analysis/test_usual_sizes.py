@@ -61,6 +61,15 @@ def test_no_example_is_made_up(network, unet):
     assert str(sizes).endswith("No example was found. It may be that no sizes work.")
 
 
+def test_the_verdict_on_sizes_that_were_set(unet):
+    def verdict(**sizes):
+        return str(unet.compile(sizes=sizes).sizes())
+
+    assert verdict(height=6).startswith("No size works for N or width:")
+    assert verdict(N=1, height=6, width=8) == "These inputs don't work."
+    assert verdict(N=1, height=8, width=8).startswith("The inputs are fixed, and no layer refuses them.")
+
+
 def test_sizes_are_not_said_to_work_where_more_may_be_needed(network):
     inputs = {"a": [1, "(S//4) % 2"], "b": [1, 0]}
     join = ("join", "Concat", {"axis": 0}, "a", "b")
