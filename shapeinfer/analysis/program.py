@@ -69,6 +69,7 @@ class _Evaluated(ModelResult):
         self.format = formulas.symbolic.format
         self._formulas = formulas
         self._values = values
+        self._more_hints = None
 
     def __getitem__(self, name: str) -> Tensor:
         make = self._formulas.tensor_maker(name)
