@@ -82,15 +82,16 @@ def _sections(answer: Cost, result: ModelResult, depth: int | None) -> list[list
         return [problems, [plain(suggestion.text) for suggestion in result.suggestions]]
 
     # Shares and sizes read better as numbers, so formulas are also shown at one set of sizes.
+    walk = walk_of(result)
     heading, verdict = [], []
     if answer.at_largest:
         sizes = answer.at_largest["sizes"]
-        heading = [plain(f"Numbers are for {size_flag(sizes)}.")]
+        heading = [plain(f"Numbers are for {size_flag(walk.sizes | sizes)}.")]
         verdict = [styled(plain(f"The largest {next(iter(sizes))} within the budget is {answer.largest}."))]
     else:
         needs = [condition.predicate for condition in answer.conditions if not is_vague(condition.predicate)]
-        if sizes := working_example(walk_of(result), needs) or {}:
-            heading = [plain(f"Numbers are for an example, {size_flag(sizes)}.")]
+        if sizes := working_example(walk, needs) or {}:
+            heading = [plain(f"Numbers are for an example, {size_flag(walk.sizes | sizes)}.")]
     number = partial(_number, sizes)
     unknown = {name: info.to_json() for name, info in answer.symbols.items() if name in names_in(answer.macs)}
     return [

@@ -32,7 +32,7 @@ class _Tree:
 class _Row(NamedTuple):
     label: str
     module: ModuleCost
-    count: int  # of the equal modules that it stands for
+    copies: int  # how many equal modules it stands for
 
 
 def module_table(modules: Sequence[ModuleCost], macs: Dim, depth: int | None, number: Evaluator) -> list[str]:

@@ -8,7 +8,7 @@ from typing import cast, overload
 
 from shapeinfer.dims import Dim, Expr
 from shapeinfer.engine.real import Real
-from shapeinfer.engine.records import UNKNOWN_COST, Macs, Repeated, Weight
+from shapeinfer.engine.records import UNKNOWN_COST, Macs, Repeated, Unpacked, Weight
 from shapeinfer.engine.site import SINGLE_LAYER, Site
 from shapeinfer.engine.state import Mark, State
 from shapeinfer.engine.tensor import Tensor, Value, as_dim
@@ -63,6 +63,13 @@ class Context(Checker):
         Weights that are inputs need no call: a model's constants are counted by themselves.
         """
         self._state.records.append(Weight(shape, dtype))
+
+    def count_unpacked(self, *shape: Dim) -> None:
+        """State a weight that the layer's inputs hold in packed form, as bytes do 4-bit numbers.
+
+        The weights that are stated so count as its parameters, in place of the elements of its constant inputs.
+        """
+        self._state.records.append(Unpacked(self.product(shape)))
 
     @contextmanager
     def repeated(self, times: Dim | None) -> Iterator[None]:

@@ -34,6 +34,12 @@ class Weight(NamedTuple):
     dtype: str | None
 
 
+class Unpacked(NamedTuple):
+    """How many parameters a layer's constant inputs stand for, where they hold several in each element."""
+
+    parameters: Dim
+
+
 class LazyWeights(NamedTuple):
     """Weights whose shapes are worked out only when someone asks."""
 
@@ -66,7 +72,7 @@ class Branches(NamedTuple):
     otherwise: tuple[Record, ...] = ()
 
 
-Record: TypeAlias = ReshapeTarget | Macs | Weight | LazyWeights | BodyRun | Repeated | Branches
+Record: TypeAlias = ReshapeTarget | Macs | Weight | Unpacked | LazyWeights | BodyRun | Repeated | Branches
 
 UNKNOWN_MACS = Macs((None,))
 UNKNOWN_WEIGHT = Weight((None,), None)

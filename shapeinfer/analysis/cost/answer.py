@@ -52,7 +52,7 @@ class Cost:
         return not self.incomplete
 
     def to_json(self) -> dict[str, Any]:
-        answer = {
+        answer: dict[str, Any] = {
             "inputs": {name: tensor.to_json() for name, tensor in self.inputs.items()},
             "symbols": {name: info.to_json() for name, info in self.symbols.items()},
             "conditions": [condition.to_json() for condition in self.conditions],

@@ -12,7 +12,7 @@ from shapeinfer.dims.divisors import with_nonzero_divisors
 from shapeinfer.dims.errors import TooComplexError
 from shapeinfer.dims.facts import Facts
 from shapeinfer.dims.monotony import direction
-from shapeinfer.dims.sums import at_index
+from shapeinfer.dims.sums import at_index, total
 from shapeinfer.engine.records import BodyRun, Branches, Record, Repeated
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.graph.walk import Walk
@@ -87,9 +87,10 @@ class Memory:
             if run.length is None or run.shape is None or None in run.shape:
                 return None
             each = self._measure(Tensor(tuple(size for size in run.shape if size is not None), items.dtype))
-            if each is None or names_in(each) & names_in(POSITION):
+            size = None if each is None else total(each, POSITION, self._facts.simplify(run.length), self._facts)
+            if size is None:
                 return None
-            sizes.append(self._facts.simplify(run.length) * each)
+            sizes.append(size)
         return self.gaps.sum(sizes)
 
     def _inside(self, records: Sequence[Record], layer: str) -> Dim:

@@ -12,7 +12,7 @@ from shapeinfer.analysis.cost.gaps import Gaps
 from shapeinfer.analysis.cost.schedule import Schedule
 from shapeinfer.dims import Dim
 from shapeinfer.dims.facts import Facts
-from shapeinfer.engine.records import UNKNOWN_WEIGHT, BodyRun, Branches, LazyWeights, Record, Repeated, Weight
+from shapeinfer.engine.records import UNKNOWN_WEIGHT, BodyRun, Branches, LazyWeights, Record, Repeated, Unpacked, Weight
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.graph.structure import Node, Origin, Structure
 from shapeinfer.shapes import Shape, byte_size
@@ -59,7 +59,11 @@ class Parameters:
             if step.records or node.weights or node.bodies:
                 held = [*self._stored_in(node), *self._stated_by(node, step.records)]
                 weights.setdefault(index, []).extend(held)
-        return {index: self._count(found, steps[index].name) for index, found in weights.items() if found}
+        counts = {index: self._count(found, steps[index].name) for index, found in weights.items() if found}
+        for index in counts:
+            if unpacked := [record.parameters for record in steps[index].records if isinstance(record, Unpacked)]:
+                counts[index] = self.gaps.sum(unpacked)
+        return counts
 
     def of_layer(self, records: Sequence[Record]) -> Dim:
         """The count for a single layer."""

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import operator
 import re
 from fractions import Fraction
 from math import floor
-from numbers import Real
 from typing import Any
 
 from shapeinfer.errors import InvalidRequestError, quote
@@ -20,7 +20,9 @@ _PATTERNS = {
 def quantity(given: Any, field: str) -> int:
     """The whole number in a field's value. `G` is 1000**3, and `Gi` is 1024**3."""
     pattern, expected = _PATTERNS[field]
-    if isinstance(given, Real) and not isinstance(given, bool) and 0 <= given < 1e100:
+    if hasattr(given, "__index__") and not isinstance(given, bool):
+        given = operator.index(given)
+    if isinstance(given, int | float) and not isinstance(given, bool) and 0 <= given < 1e100:
         return floor(given)
     found = pattern.fullmatch(given.strip().lower()) if isinstance(given, str) else None
     if found is None:
@@ -28,4 +30,5 @@ def quantity(given: Any, field: str) -> int:
         raise InvalidRequestError(message, expected=expected, found=given, field=field)
     number, prefix, binary = found.groups()
     power = "kmgtp".index(prefix) + 1 if prefix else 0
-    return floor(Fraction(number.replace("_", "")) * (1024 if binary else 1000) ** power)
+    unit: int = (1024 if binary else 1000) ** power
+    return floor(Fraction(number.replace("_", "")) * unit)

@@ -181,6 +181,13 @@ def test_one_layer(type, params, inputs, macs, parameters):
     assert (cost.macs, cost.parameters) == (macs, parameters)
 
 
+def test_a_sequence_has_the_bytes_of_its_parts():
+    parts = {"name": "parts", "type": "onnx/SplitToSequence", "inputs": ["x", {"shape": [], "value": 4}]}
+    cost = shapeinfer.load({"inputs": ROWS, "layers": [parts]}).cost()
+    assert cost.complete
+    assert [evaluate(cost.output_bytes, {"N": rows}) for rows in (1, 8, 9)] == [40, 320, 360]
+
+
 def test_a_tensor_iterator_counts_each_part():
     example = shapeinfer.default_registry().find("TensorIterator").example
     cost = shapeinfer.layer_cost(shapeinfer.infer("TensorIterator", example["inputs"], example["params"]))

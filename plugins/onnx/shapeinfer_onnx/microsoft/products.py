@@ -193,6 +193,7 @@ def matmul_n_bits(
     """MatMul with K by N weights that are quantized in blocks."""
     ctx.require_shape(bias, (params.N,), "the bias")
     output = ops.matrix_product(ctx, A, Tensor((params.K, params.N))).with_dtype(ops.first_dtype(A, scales))
+    ctx.count_unpacked(params.K if bias is None else params.K + 1, params.N)
     if params.block_size is None:
         ctx.incomplete()
         return output
@@ -227,6 +228,7 @@ def _require_table(ctx: Context, table: Tensor, rows: Dim, columns: Dim, what: s
 def matmul_bnb4(ctx: Context, params: PackedWeightParams, A: Tensor, B: Tensor, absmax: Tensor) -> Tensor:
     """MatMul with weights in the 4-bit formats of bitsandbytes."""
     weights = (params.K, params.N) if params.transB else (params.N, params.K)
+    ctx.count_unpacked(*weights)
     return ops.matrix_product(ctx, A, Tensor(weights, absmax.dtype))
 
 

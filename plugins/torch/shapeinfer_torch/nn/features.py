@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import prod
+
 from shapeinfer import Context, Tensor, ops
 from shapeinfer.dims import Dim, eq
 from shapeinfer.shapes import Shape
@@ -24,6 +26,5 @@ def in_dtype(x: Tensor, dtype: str | None) -> Tensor:
 
 def count_weights(ctx: Context, dtype: str | None, weight: Shape, bias: Shape | None = None) -> None:
     """Count a weight and its bias among the layer's parameters. Without a dtype, they have PyTorch's default."""
-    ctx.count_parameters(*weight, dtype=dtype or "float32")
-    if bias is not None:
-        ctx.count_parameters(*bias, dtype=dtype or "float32")
+    count = prod(weight) if bias is None else prod(weight) + prod(bias)
+    ctx.count_parameters(count, dtype=dtype or "float32")
