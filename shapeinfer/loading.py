@@ -21,11 +21,16 @@ File: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | Blob
 
 
 def load(
-    model: File | Mapping[str, Any] | object, weights: File | None = None, *, registry: Registry | None = None
+    model: File | Mapping[str, Any] | object,
+    weights: File | None = None,
+    *,
+    signature: str | None = None,
+    registry: Registry | None = None,
 ) -> Model:
     """Read a model from a path, from bytes, from a JSON graph as a dict, or from an object that a format takes.
 
     `weights` is an IR's .bin; beside a path it is found by itself. Only a path lets a reader open files nearby.
+    A path may be a model's folder, such as a SavedModel. `signature` chooses among a file's entry points.
     """
     registry = registry or default_registry()
     if isinstance(model, Mapping):
@@ -34,12 +39,14 @@ def load(
         except (TypeError, ValueError, RecursionError) as error:
             raise UnreadableModelError(f"the graph is no JSON: {error}") from None
     if not isinstance(model, str | os.PathLike | bytes | bytearray | memoryview | Blob):
-        return _load_object(model, registry)
+        return _load_object(model, signature, registry)
     path = Path(model).expanduser() if isinstance(model, str | os.PathLike) else None
+    if path is not None and os.path.isdir(path):
+        model = path = _file_in(path, registry)
     data = blob_of(model)
     if weights is None and path is not None:
         weights = _weights_beside(path)
-    source = Source(data, None if weights is None else blob_of(weights), path)
+    source = Source(data, None if weights is None else blob_of(weights), path, signature)
     if not len(data):
         raise UnreadableModelError("the model file is empty")
     failure = None
@@ -55,7 +62,16 @@ def load(
     raise failure or unknown_format(source, registry)
 
 
-def _load_object(model: object, registry: Registry) -> Model:
+def _file_in(folder: Path, registry: Registry) -> Path:
+    names = [name for format in registry.formats for name in format.in_folder]
+    for name in names:
+        if os.path.isfile(folder / name):
+            return folder / name
+    lacks = f" without {' or '.join(names)}" if names else ""
+    raise UnreadableModelError(f"can't read {quote(str(folder))}: it is a directory{lacks}; give the model's file")
+
+
+def _load_object(model: object, signature: str | None, registry: Registry) -> Model:
     failure: Exception | None = None
     for format in registry.formats:
         try:
@@ -64,7 +80,7 @@ def _load_object(model: object, registry: Registry) -> Model:
             failure = failure or error
             continue
         if data is not None:
-            return _read(format, Source(Blob(data)), registry)
+            return _read(format, Source(Blob(data), signature=signature), registry)
     message = f"expected a path or bytes, or a model that an installed plugin takes, found {quote(model)}"
     raise failure or InvalidRequestError(message, expected="a path or bytes")
 
@@ -78,6 +94,9 @@ def _serialized(format: Format, model: object) -> bytes | None:
 
 
 def _read(format: Format, source: Source, registry: Registry) -> Model:
+    if source.signature is not None and not format.has_signatures:
+        message = f"the {format.name} format has no signatures to choose from"
+        raise InvalidRequestError(message, found=source.signature, field="signature")
     with guarded(format, "reader"):
         return Model(returned(Graph, format.read(source, registry)), format, source, registry=registry)
 

@@ -87,11 +87,15 @@ class Blob:
 
 @dataclass(frozen=True)
 class Source:
-    """A model to read. `path` is None for an upload: then a reader must open no file at all."""
+    """A model to read. `path` is None for an upload: then a reader must open no file at all.
+
+    `signature` names the entry point to read, for a format that `has_signatures`. None is the file's default one.
+    """
 
     data: Blob
     weights: Blob | None = None
     path: Path | None = None
+    signature: str | None = None
     _external: dict[str, Blob | None] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def external_file(self, location: str) -> Blob | None:
@@ -149,6 +153,8 @@ class Format:
     `serialize` lets `load` take a framework's object in memory: it gives the bytes that `read` takes, which may leave
     the weights out, or None for any other object. It must tell that without importing the framework.
     `outputs_by_position` says that callers get the outputs as a tuple, so that their names mean nothing to them.
+    `has_signatures` says that a file may have several entry points, of which `read` takes `Source.signature`.
+    `in_folder` has the names that its file goes by where a model is a folder, so that `load` takes the folder too.
     """
 
     name: str
@@ -158,5 +164,7 @@ class Format:
     rewrite: Callable[[Source, Sequence[Edit], ModelResult], Blob] | None = None
     serialize: Callable[[object], bytes | None] | None = None
     outputs_by_position: bool = False
+    has_signatures: bool = False
+    in_folder: tuple[str, ...] = ()
     suffix: str = ""
     plugin: str = "unregistered"
