@@ -26,7 +26,7 @@ serve: install ## Start the service
 test: dev ## Run the tests
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
-test-engines: $(ENGINES)/.engines ## Compare with real PyTorch, which it installs into an environment of its own
+test-engines: $(ENGINES)/.engines ## Compare with real PyTorch, TensorFlow, Keras and LiteRT, in an environment of their own
 	$(ENGINES)/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile plugins/*/engine_tests $(ARGS)
 
 lint: dev ## Check style, types and the import rules

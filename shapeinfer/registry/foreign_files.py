@@ -22,6 +22,13 @@ _EXPORT = (
 # ir_version comes first, and then another field of ModelProto.
 _ONNX_BINARY = re.compile(rb"\x08[\x01-\x20][\x12\x1a\x22\x28\x32\x3a\x42\x72]")
 _ONNX_TEXT = re.compile(r'\s*(?:#.*\s*)*+(?:<\s*)?ir_version\s*:|\s*\{\s*"(?:irVersion|ir_version)"')
+# A SavedModel begins as ONNX's first version does, but a message follows where that has its producer's name.
+_SAVED_MODEL_BINARY = re.compile(rb"\x08\x01\x12[\x80-\xff]{0,9}[\x00-\x7f][\x0a\x12]")
+_SAVED_MODEL_TEXT = re.compile(r"\s*(?:#.*\s*)*+saved_model_schema_version\s*:")
+# A node, with its name and then its operation.
+_GRAPH_DEF_BINARY = re.compile(rb"(?:\x0a[\x80-\xff]{0,9}[\x00-\x7f]){2}[!-~]++\x12")
+_GRAPH_DEF_TEXT = re.compile(r"\s*(?:#.*\s*)*+node\s*:?\s*\{")
+_KERAS_JSON = re.compile(r'(?s)\s*\{.{0,200}?"class_name"\s*:\s*"(?:Functional|Sequential)"')
 
 # What a file begins with, and what the file then is. The first match counts.
 _BINARY = (
@@ -31,8 +38,7 @@ _BINARY = (
     (rb"\x28\xb5\x2f\xfd", "Zstandard-compressed: unpack it first"),
     (rb".{257}ustar", "a tar archive: unpack it first"),
     (rb"\x80[\x02-\x05]", f"a pickle, such as an old PyTorch checkpoint, and is never loaded. {_EXPORT}"),
-    (rb"PK\x03\x04", f"a zip archive: unpack it, or if it is a Keras model, {_CONVERT}"),
-    (rb".{4}TFL3", f"a TensorFlow Lite model: {_CONVERT}"),
+    (rb"PK\x03\x04", "a zip archive: unpack it first"),
     (rb".{4}ORTM", "in onnxruntime's .ort format: give the .onnx that it was made from"),
     (rb"\x89HDF\r\n", f"an HDF5 file, as Keras writes: {_CONVERT}"),
     (rb"GGUF", "a GGUF file, which holds weights and no graph"),
@@ -75,6 +81,8 @@ def _recognise(source: Source, registry: Registry) -> str | None:
         return f"an IR's weights: give {xml.name} as the model"
     if version := version_of(source):
         return _for_plugin(f"an OpenVINO IR of version {version}", "openvino", registry)
+    if what := _recognise_tensorflow(head, text):
+        return _for_plugin(what, "tensorflow", registry)
     if _ONNX_BINARY.match(head):
         return _for_plugin("an ONNX model", "onnx", registry)
     if _ONNX_TEXT.match(text):
@@ -90,12 +98,24 @@ def _recognise(source: Source, registry: Registry) -> str | None:
     return None
 
 
+def _recognise_tensorflow(head: bytes, text: str) -> str | None:
+    if _SAVED_MODEL_BINARY.match(head) or _SAVED_MODEL_TEXT.match(text):
+        return "a TensorFlow SavedModel"
+    if _GRAPH_DEF_BINARY.match(head) or _GRAPH_DEF_TEXT.match(text):
+        return "a TensorFlow GraphDef"
+    if head[4:8] == b"TFL3":
+        return "a TensorFlow Lite model"
+    return "a Keras model as JSON" if _KERAS_JSON.match(text) else None
+
+
 def _recognise_archive(source: Source, registry: Registry) -> str | None:
     names = {member.rpartition("/")[2] for member in zip_members(source.data)}
     if not names:
         return "a zip archive that is cut short or damaged"
     if "archive_format" in names or "serialized_exported_program.json" in names:
         return _for_plugin("a PyTorch exported program", "torch", registry)
+    if {"config.json", "metadata.json"} <= names:
+        return _for_plugin("a Keras model", "tensorflow", registry)
     if "constants.pkl" in names:
         return f"a PyTorch file in TorchScript, which holds code and no graph of operators. {_EXPORT}"
     if "data.pkl" in names:

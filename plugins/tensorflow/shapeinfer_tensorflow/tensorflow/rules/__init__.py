@@ -6,6 +6,7 @@ their names and with their defaults, since files may leave those out. It refuses
 
 from shapeinfer_tensorflow.tensorflow.rules import (  # noqa: F401
     boundary,
+    branches,
     broadcasting,
     casts,
     colors,
@@ -16,6 +17,7 @@ from shapeinfer_tensorflow.tensorflow.rules import (  # noqa: F401
     elementwise,
     indexing,
     linalg,
+    loops,
     losses,
     media,
     normalization,
@@ -31,6 +33,7 @@ from shapeinfer_tensorflow.tensorflow.rules import (  # noqa: F401
     reshaping,
     resizing,
     search,
+    sequences,
     signals,
     slicing,
     sparse,
