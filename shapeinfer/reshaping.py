@@ -171,7 +171,7 @@ def _freed(original: _Draft, general: General, plan: Plan) -> _Draft:
         draft = _applied(start, [*shape_edits(asked, asked.given), *edits], asked.given)
         verification.require_same_shapes(draft.result, expected, "at the asked sizes", old.tensors)
         verification.require_example(draft.result)
-    verification.require_checked(draft.result, old)
+    verification.require_checked(draft.result, old, by_plan=plan.is_checked)
     verification.require_free(draft.result, _asked_names(original.result))
     return draft.warned(plan.warnings)
 

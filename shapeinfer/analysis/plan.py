@@ -26,6 +26,9 @@ class Plan(NamedTuple):
     edits: Sequence[Change]
     old_sizes: Mapping[str, int]
     warnings: Sequence[Problem] = ()
+    # Each sample's indices are moved to its own data, where they are in range by construction. An inference of the
+    # new model can't see that, so the plan has checked all else that the layers need.
+    is_checked: bool = False
 
 
 def bound_to_inputs(edit: Change, inputs: Mapping[str, Tensor]) -> Change:

@@ -56,6 +56,18 @@ def is_lower_bound(need: Predicate) -> bool:
     return isinstance(need, Comparison) and need.op == ">="
 
 
+def targets_for(shape: Shape, result: Shape) -> list[Target]:
+    """The constant targets that make `result` of `shape` at all sizes. One without a 0 is first."""
+    dynamic = [axis for axis, size in enumerate(result) if not isinstance(size, int)]
+    copied = [axis for axis in dynamic if shape[axis : axis + 1] == (result[axis],)]
+    targets = [
+        tuple(size if isinstance(size, int) else 0 if axis in zeros else -1 for axis, size in enumerate(result))
+        for zeros in ([], copied)
+        if len(dynamic) - len(zeros) <= 1
+    ]
+    return [target for target in targets if reshaped(shape, target) == Reshaped(result, [])]
+
+
 def freer_targets(shape: Shape, target: Target, reference: Reference) -> dict[Target, Shape]:
     """Targets that work at any size and give the old shape at the reference, with their results. The best is first.
 

@@ -48,14 +48,14 @@ def require_example(result: ModelResult) -> None:
         raise CannotReshapeError(f"no sizes were found that meet {needs}", layer=conditions[-1].layer)
 
 
-def require_checked(new: ModelResult, old: ModelResult) -> None:
+def require_checked(new: ModelResult, old: ModelResult, *, by_plan: bool = False) -> None:
     """What the layers need of the new sizes must be known, as far as it is of the old ones."""
     for problem in new.problems:
         if problem.code in _UNCHECKED:
             raise CannotReshapeError(
                 f"nothing tells what it does at other sizes: {problem.message}", layer=problem.layer
             )
-    if state_of(old).complete and not state_of(new).complete:
+    if state_of(old).complete and not state_of(new).complete and not by_plan:
         cause = next((problem for problem in new.problems if problem not in old.problems), None)
         message = "not all that the layers need of the new sizes could be checked"
         raise CannotReshapeError(f"{message}: {cause.message}" if cause else message, layer=cause and cause.layer)

@@ -7,6 +7,7 @@ a name for the batch too (`batch.py`). Each pass changes what stands in its way,
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from shapeinfer.analysis.freeing.batch import free_batch
 from shapeinfer.analysis.freeing.changes import Changes
@@ -16,6 +17,7 @@ from shapeinfer.analysis.freeing.request import Request, read_request
 from shapeinfer.analysis.freeing.trial import Trial
 from shapeinfer.analysis.plan import Plan
 from shapeinfer.dims.errors import TooComplexError
+from shapeinfer.edits import SetOperand
 from shapeinfer.engine.input_spec import TensorSpec
 from shapeinfer.errors import CannotReshapeError
 from shapeinfer.graph.structure import Structure
@@ -24,11 +26,19 @@ from shapeinfer.graph.structure import Structure
 def plan_freeing(graph: Structure, specs: Mapping[str, TensorSpec]) -> Plan:
     """`specs` has a name or a formula for each size that is to change. Raises `CannotReshapeError` where in doubt."""
     request = read_request(graph, specs)
-    trial = freed(request)
-    return Plan(trial.changes.edits(graph, trial.slots), request.old_sizes, trial.changes.warnings)
+    try:
+        trial = freed_model(request)
+    except CannotReshapeError:
+        if not request.may_be_sequence_first:
+            raise
+        trial = freed_model(replace(request, batch=None))
+        trial.changes.warn(None, "the first axis can't be a batch, so it is taken for the steps of a sequence")
+    edits = trial.changes.edits(graph, trial.slots)
+    moves_indices = any(isinstance(edit, SetOperand) and getattr(edit.value, "offset", None) for edit in edits)
+    return Plan(edits, request.old_sizes, trial.changes.warnings, is_checked=moves_indices and trial.state.complete)
 
 
-def freed(request: Request) -> Trial:
+def freed_model(request: Request) -> Trial:
     """The inference of the changed model."""
     flows = read_flows(request.old)
     trial = Trial.unchanged(request.old, Changes())

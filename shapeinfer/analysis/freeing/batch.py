@@ -13,13 +13,14 @@ from shapeinfer.analysis.freeing.request import Request
 from shapeinfer.analysis.freeing.routes import Routes
 from shapeinfer.analysis.freeing.trial import Trial, declined
 from shapeinfer.dims import Dim, names_in
-from shapeinfer.edits import Repeated
+from shapeinfer.edits import Rearranged, Repeated
 from shapeinfer.engine.axis_maps import AxisMap, Label, Regrouping
 from shapeinfer.engine.tensor import Tensor, as_dim
 from shapeinfer.errors import CannotReshapeError
 from shapeinfer.graph.deferred import with_value
 from shapeinfer.graph.structure import Node
 from shapeinfer.ops.values import listed
+from shapeinfer.shapes import Shape
 
 
 def free_batch(request: Request, flows: Flows, base: Trial) -> Trial:
@@ -37,6 +38,8 @@ class _BatchPass:
         self.trial.state.facts = base.state.facts
         self.changes = base.changes
         self.places = {slot: place for slot in request.inputs if (place := self._input_place(slot))}
+        # Where the batch has had an axis of its own since the input. Elsewhere, a 1 may only look like it.
+        self.certain = set(self.places)
         self.routes = Routes(base, flows, set(self.places))
         self.constants = Constants(base, flows, self.batch)
         self.outputs = {slot for _, slot in base.graph.outputs}
@@ -109,7 +112,10 @@ class _BatchPass:
         place = self.places[result] = self._place_after_regrouping(node, flow)
         blocks = place.blocks(shape)
         if blocks != self.places[source].blocks(self.base.shape(source)):
-            self._move(node, flow.first, self.trial.names[source], self.places[source], blocks)
+            value, moved = self._moved(node, source, self.trial.names[source], self.places[source], blocks)
+            self.changes.replace(node, flow.first, Operand(value, self.base.slots[source].with_shape(moved)))
+        elif source in self.certain and self.batch.has_own_axis(shape, place):
+            self.certain.add(result)
         self.trial.regroup(node, flow.first, self.batch.shape(shape, place))
 
     def _place_after_regrouping(self, node: Node, flow: Flow) -> Place:
@@ -128,7 +134,7 @@ class _BatchPass:
         # Optimizers write a transpose that only moves a 1 as a reshape.
         if flow.target or result in self.outputs:
             choices += [Place(axis) for axis, size in enumerate(shape[:-1]) if size == 1 and axis in open_axes]
-        if self.batch.has_own_axis(before, self.places[source]):
+        if source in self.certain:
             choices += own
         choices += [place for place in natural if place.axis in open_axes]
         choices += [Place(axis) for axis in range(len(shape)) if axis in open_axes]
@@ -136,16 +142,14 @@ class _BatchPass:
             raise declined(node, "its result has no axis for the samples")
         return choices[0]
 
-    def _move(self, node: Node, position: int, source: str | Repeated, place: Place, blocks: Dim) -> Operand:
-        """Transpose an input, so that its batch comes after this number of blocks."""
-        slot = node.inputs[position]
+    def _moved(
+        self, node: Node, slot: int, source: str | Repeated, place: Place, blocks: Dim
+    ) -> tuple[Rearranged, Shape]:
+        """An input, transposed so that its batch comes after this number of blocks."""
         moved = self.batch.moved(source, self.base.shape(slot), place, blocks) if self.batch.old == 1 else None
         if moved is None:
             raise declined(node, f"it would combine elements of {self.base.label(slot)} with those of other samples")
-        value, shape = moved
-        operand = Operand(value, self.base.slots[slot].with_shape(shape))
-        self.changes.replace(node, position, operand)
-        return operand
+        return moved
 
     # All other layers.
 
@@ -167,8 +171,10 @@ class _BatchPass:
         for slot, own in zip(node.output_slots, flow.results, strict=False):
             place = self.places[slot] = Place(next(axis for axis, label in enumerate(own) if label in labels), outer)
             wanted.append(self.batch.shape(self.base.shape(slot), place))
-        if flow.target and not self.trial.gives(node, wanted[0]):
-            self._retarget(node, flow, wanted[0])
+            if self.batch.has_own_axis(self.base.shape(slot), place) and not self.certain.isdisjoint(node.inputs):
+                self.certain.add(slot)
+        if flow.target:
+            self._retarget(node, self.places[node.outputs.start].axis, wanted[0])
         self.trial.infer(node)
         for slot, shape in zip(node.output_slots, wanted, strict=True):
             if not self.trial.are_equal(self.trial.slots[slot].shape, shape):
@@ -185,8 +191,8 @@ class _BatchPass:
             if place := self.places.get(slot):
                 label = labels[place.axis]
                 is_kept = label is not None and label not in flow.record.mixed and label in flow.results[0]
-                is_sure = self.batch.old > 1 or self.batch.has_own_axis(self.base.shape(slot), place)
-                if not carried or (is_sure and not is_kept):
+                is_certain = self.batch.old > 1 or slot in self.certain
+                if not carried or (is_certain and not is_kept):
                     where = f"axis {place.axis} of {self.base.label(slot)}"
                     raise declined(node, f"it works along {where}, which holds the batch, so samples would mix")
                 present.setdefault(label, place.outer)
@@ -202,33 +208,39 @@ class _BatchPass:
             return
         if position in self.changes.operands.get(node, ()):
             raise declined(node, f"its input {self.base.label(slot)} depends on the number of samples")
-        result = self.base.slots[slot].with_shape(self.batch.shape(shape, wanted))
-        source: str | Repeated = self.trial.names[slot]
-        if place is None:
-            place = Place(wanted.axis)
-            source = self.constants.for_each_sample(node, slot, wanted.axis)
-            if place == wanted:
-                self.changes.replace(node, position, Operand(source, result))
-                return
-        value, moved, _ = self._move(node, position, source, place, wanted.blocks(shape))
-        if moved.shape != result.shape:
-            value = replace(value, shape=plain_target(moved.shape, result.shape))
-        self.changes.replace(node, position, Operand(value, result))
+        result = self.batch.shape(shape, wanted)
+        if place is None and (expander := self.constants.expander_of(slot, wanted.axis)):
+            self._retarget(expander, wanted.axis, result)
+            self.trial.infer(expander)
+            return
+        value: Repeated | Rearranged
+        if place is None and wanted.outer == 1:
+            value = self.constants.for_each_sample(node, slot, wanted.axis)
+        else:
+            source = self.trial.names[slot] if place else self.constants.for_each_sample(node, slot, wanted.axis)
+            value, moved = self._moved(node, slot, source, place or Place(wanted.axis), wanted.blocks(shape))
+            if moved != result:
+                value = replace(value, shape=plain_target(moved, result))
+        self.changes.replace(node, position, Operand(value, self.base.slots[slot].with_shape(result)))
 
-    def _retarget(self, node: Node, flow: Flow, shape: tuple[Dim, ...]) -> None:
-        """Put the batch into the sizes that a layer is told to give."""
+    def _retarget(self, node: Node, axis: int, shape: Shape) -> None:
+        """Make a layer with a target give this shape, which has the batch on this axis."""
+        flow = self.flows[node]
         assert flow.target is not None
-        if flow.target_position < 0:
-            raise declined(node, "its target holds the batch, and is no input that could be changed")
-        old = with_value(self.base.inputs(node)[flow.target_position])
+        position = flow.target_position
+        old = with_value(self.base.inputs(node)[position])
+        if position >= 0:
+            self.changes.operands.get(node, {}).pop(position, None)
+        if self.trial.gives(node, shape):
+            return  # the model's own target is right
         entries = [entry for entry in map(as_dim, old.value or ()) if entry is not None]
-        if len(entries) != len(flow.target.axes):
-            raise declined(node, "its target is not known")
-        place = self.places[node.outputs.start]
-        for index, axis in enumerate(flow.target.axes):
-            if axis == place.axis and entries[index] == self.base.shape(node.outputs.start)[axis]:
-                entries[index] = shape[axis] if flow.target.resamples else 1
-        self.changes.set_list(node, flow.target_position, old, entries, "target")
+        if position < 0 or len(entries) != len(flow.target.axes):
+            raise declined(node, "its target holds the batch, and is no list that could be changed")
+        if axis in flow.target.axes:
+            # A 1 leaves the batch as it comes, unless the layer resamples or has to make it.
+            is_kept = node.outputs.start in self.places and not flow.target.resamples
+            entries[flow.target.axes.index(axis)] = 1 if is_kept else shape[axis]
+        self.changes.set_list(node, position, old, entries, "target")
 
 
 def _is_list_like(tensor: Tensor, old: Tensor) -> bool:

@@ -37,8 +37,8 @@ class Changes:
         value = Listed(tuple(entries), old.dtype or "int64", None if old.rank == 1 else _numbers(old.shape))
         self.replace(node, position, Operand(value, old._replace(content=tuple(entries)), role))
 
-    def warn(self, node: Node, message: str) -> None:
-        self.warnings.append(Problem("warning", "assumed_size", node.name, message))
+    def warn(self, node: Node | None, message: str) -> None:
+        self.warnings.append(Problem("warning", "assumed_size", node.name if node else None, message))
 
     def edits(self, graph: Structure, slots: Sequence[Any]) -> list[SetTarget | SetOperand]:
         """`slots` has the tensors of the changed model."""
@@ -56,7 +56,7 @@ class Changes:
                 position, shape = self.shapes[node]
                 source = operands[position].tensor if position in operands else slots[node.inputs[position]]
                 sizes = {}
-                edits.append(SetTarget(node.name, holders.bound(plain_target(source.shape, shape), sizes), sizes))
+                edits.append(SetTarget(node.name, holders.bound(plain_target(source.shape or (), shape), sizes), sizes))
             for slot in node.output_slots:
                 if slot in names:
                     holders.add(names[slot], slots[slot])

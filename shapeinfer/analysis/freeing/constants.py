@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from functools import cached_property
 from math import prod
 
@@ -19,6 +20,20 @@ class Constants:
         self._base = base
         self._flows = flows
         self._batch = batch
+        self._made_by = {node.outputs.start: node for node in base.graph.nodes}
+        self._reads = Counter(slot for node in base.graph.nodes for slot in node.inputs)
+        self._reads.update(slot for _, slot in base.graph.outputs)
+
+    def expander_of(self, slot: int, axis: int) -> Node | None:
+        """The layer that repeats one slice along this axis up to a target, if only one layer reads its result."""
+        node = self._made_by.get(slot)
+        flow = node and self._flows.get(node)
+        if node is None or flow is None or flow.target is None or self._reads[slot] != 1:
+            return None
+        if not isinstance(flow.record, AxisMap) or flow.target.resamples or flow.target_position < 0:
+            return None
+        sizes = [self._base.shape(other)[at] for label, other, at in flow.axes(node) if label == axis and other != slot]
+        return node if flow.results[0][axis] == axis and axis in flow.target.axes and set(sizes) <= {1} else None
 
     def for_each_sample(self, node: Node, slot: int, axis: int) -> Repeated:
         """The tensor with a copy for each sample along an axis, where it has one for each of the old batch."""

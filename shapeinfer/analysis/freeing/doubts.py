@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from math import isclose, prod
 
-from shapeinfer.analysis.freeing.flows import Flow
+from shapeinfer.analysis.freeing.flows import Flow, Flows
 from shapeinfer.analysis.freeing.trial import Trial, declined
 from shapeinfer.analysis.targets import is_lower_bound
 from shapeinfer.dims import Condition, Dim, Predicate, names_in
 from shapeinfer.dims.rewriting import Rewriter
-from shapeinfer.engine.axis_maps import AxisMap, Extent, Label
+from shapeinfer.engine.axis_maps import AxisMap, Extent, Label, Regrouping
 from shapeinfer.graph.deferred import with_value
 from shapeinfer.graph.structure import Node
 from shapeinfer.ops.values import listed
@@ -23,13 +24,17 @@ _COMMON_KERNEL = 2
 class Doubts:
     """Each check raises `CannotReshapeError`, or warns where the doubt is slight."""
 
-    def __init__(self, old: Trial, trial: Trial, lengths: Mapping[str, int]) -> None:
+    def __init__(self, old: Trial, trial: Trial, flows: Flows, lengths: Mapping[str, int]) -> None:
         self._old = old
         self._trial = trial
+        self._flows = flows
         self._lengths = lengths
         self._counts: dict[int, int] = {}  # how many elements were summed for each element of a slot, if that varies
         self._from_inputs = {origin.slot for origin in old.graph.inputs}
+        self._readers: dict[int, list[Node]] = defaultdict(list)
         for node in old.graph.nodes:
+            for slot in node.inputs:
+                self._readers[slot].append(node)
             if not self._from_inputs.isdisjoint(node.inputs):
                 self._from_inputs.update(node.output_slots)
 
@@ -109,7 +114,7 @@ class Doubts:
             self._check_positions(node, data, extent.axis, [n for n in extent.numbers if n not in computed])
         elif extent.kind == "pad":
             if all(other.numbers == (0, 0) for other in record.extents):
-                raise declined(node, f"it pads {axis} by 0, so the pads were likely computed from its size")
+                self._check_empty_pad(node, axis)
             if len(set(extent.numbers)) > 1:
                 self._trial.changes.warn(node, f"the pads {list(extent.numbers)} of {axis} are taken to be constants")
         else:
@@ -119,6 +124,15 @@ class Doubts:
             if kernel == stride and (kernel > _COMMON_KERNEL) is True and size % kernel == 0:
                 message = f"its kernel of {kernel} is kept, though an adaptive pool would be written the same way"
                 self._trial.changes.warn(node, message)
+
+    def _check_empty_pad(self, node: Node, axis: str) -> None:
+        """Nobody pads by 0, so these pads came from the sizes. They fit a tensor to another, or to windows."""
+        doubt = f"it pads {axis} by 0, so the pads were likely computed from its size"
+        # Such a reader fails where the pads would not be 0. A convolution would give other numbers.
+        for flow in map(self._flows.get, self._readers[node.outputs.start] or [node]):
+            if flow is None or not (isinstance(flow.record, Regrouping) or len(flow.operands) > 1):
+                raise declined(node, doubt)
+        self._trial.changes.warn(node, f"{doubt}; the new model takes only sizes that need no pads")
 
     def _computed(self, slot: int) -> list[object]:
         """The old values of those elements of a small input that the model computes from the freed sizes."""

@@ -39,7 +39,7 @@ class _LengthsPass:
         }
         self.trial = old.with_inputs(inputs)
         self.ties = Ties(old, flows)
-        self.doubts = Doubts(old, self.trial, self.lengths)
+        self.doubts = Doubts(old, self.trial, flows, self.lengths)
         self.merged: dict[Axis, Factors] = {}  # the axes that reshapes have made of several
         self.products: dict[Dim, set[Factors]] = defaultdict(set)  # those again, by their size
         self.group_sizes: dict[Axis, Dim] = {}

@@ -64,6 +64,7 @@ class Batch(NamedTuple):
                     order = (*others[:index], place.axis, *others[index:])
                     return Rearranged(source, None, order, None), tuple(given[axis] for axis in order)
         own = place.blocks(shape)
+        swapped: tuple[Dim, Dim]
         if (passed := quotient(own, blocks)) is not None:
             head, swapped, most = blocks, (passed, self.new), own
         elif (passed := quotient(blocks, own)) is not None:

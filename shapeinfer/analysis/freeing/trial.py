@@ -42,6 +42,7 @@ class Trial:
         """The start of the next pass."""
         state = State()
         state.fresh_count = self.state.fresh_count
+        state.complete = self.state.complete
         slots = list(self.slots)
         for slot, tensor in inputs.items():
             if tensor != slots[slot]:

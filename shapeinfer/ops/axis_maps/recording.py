@@ -5,32 +5,25 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, TypeVar, cast
 
 from shapeinfer.engine.axis_maps import AxisMap, AxisRecord, Described, Labels
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.state import state_of
 from shapeinfer.engine.tensor import Tensor
 
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result", bound=Tensor | Sequence[Tensor])
+_Operation = TypeVar("_Operation", bound=Callable[..., Tensor | Sequence[Tensor]])
 
 
-def described_by(
-    describe: Callable[..., AxisRecord | None],
-) -> Callable[
-    [Callable[Concatenate[Context, _Arguments], _Result]], Callable[Concatenate[Context, _Arguments], _Result]
-]:
+def described_by(describe: Callable[..., AxisRecord | None]) -> Callable[[_Operation], _Operation]:
     """Let `describe` make an operation's record, which replaces those of the operations that it calls.
 
     `describe` takes any of the operation's arguments by name, and `result`. It is called only with known ranks.
     """
 
-    def decorate(
-        operation: Callable[Concatenate[Context, _Arguments], _Result],
-    ) -> Callable[Concatenate[Context, _Arguments], _Result]:
+    def decorate(operation: _Operation) -> _Operation:
         @wraps(operation)
-        def recording(ctx: Context, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        def recording(ctx: Context, *args: Any, **kwargs: Any) -> Tensor | Sequence[Tensor]:
             calls = state_of(ctx).axis_maps
             if calls is None:
                 return operation(ctx, *args, **kwargs)
@@ -42,7 +35,7 @@ def described_by(
             calls[earlier:] = [Described(tuple(_tensors_in(result)), record)]
             return result
 
-        return recording
+        return cast(_Operation, recording)
 
     return decorate
 
