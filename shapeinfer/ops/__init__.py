@@ -25,6 +25,7 @@ from shapeinfer.ops.indexing import (
 )
 from shapeinfer.ops.induction import Looped, Turn
 from shapeinfer.ops.joined_sequences import concat_sequence
+from shapeinfer.ops.linalg import qr, solve, svd
 from shapeinfer.ops.loops import iterate, scan
 from shapeinfer.ops.losses import ctc_loss, nll_loss
 from shapeinfer.ops.normalization import batch_norm, group_norm, instance_norm, layer_norm, normalize
@@ -153,6 +154,7 @@ __all__ = [
     "pad",
     "pool",
     "promoted_dtype",
+    "qr",
     "reduce",
     "reduce_window",
     "repeat_elements",
@@ -184,6 +186,7 @@ __all__ = [
     "slice_port",
     "slice_ranges",
     "small",
+    "solve",
     "space_to_batch",
     "space_to_depth",
     "span_of",
@@ -199,6 +202,7 @@ __all__ = [
     "stack",
     "stft",
     "strided_slice",
+    "svd",
     "tile",
     "top_k",
     "top_k_with_indices",

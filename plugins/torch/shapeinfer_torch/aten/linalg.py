@@ -20,6 +20,11 @@ def _matrices(ctx: Context, x: Tensor) -> shapes.Shape:
     return ctx.dims(x, min_rank=2)
 
 
+def _transposed(ctx: Context, x: Tensor) -> Tensor:
+    *batch, rows, columns = _matrices(ctx, x)
+    return x.with_shape((*batch, columns, rows))
+
+
 @aten.rule("linalg_inv", kind="product", example=_SQUARE)
 def inverse(ctx: Context, params: Params, A: Tensor) -> Tensor:
     """A function of square matrices that keeps their shape."""
@@ -86,9 +91,8 @@ def lu_factor_with_status(ctx: Context, params: Params, A: Tensor) -> list[Tenso
 @aten.rule("linalg_lu", kind="product", outputs=3, example=_OBLONG)
 def lu(ctx: Context, params: Params, A: Tensor) -> list[Tensor]:
     """The LU decomposition: the permutation, and the lower and the upper factor."""
-    *batch, rows, columns = _matrices(ctx, A)
-    inner = ctx.minimum(rows, columns)
-    return [A.with_shape((*batch, *sizes)) for sizes in ((rows, rows), (rows, inner), (inner, columns))]
+    *batch, rows, _ = _matrices(ctx, A)
+    return [A.with_shape((*batch, rows, rows)), *ops.qr(ctx, A)]
 
 
 @aten.rule("_linalg_det", kind="product", outputs=3, example=_SQUARE)
@@ -157,11 +161,9 @@ class SvdParams(Params):
 @aten.rule("linalg_svd", kind="product", outputs=3, example=_OBLONG)
 def svd(ctx: Context, params: SvdParams, A: Tensor) -> list[Tensor]:
     """The singular value decomposition: U, the singular values, and V transposed."""
-    *batch, rows, columns = _matrices(ctx, A)
-    count = ctx.minimum(rows, columns)
-    left, right = (rows, columns) if params.full_matrices else (count, count)
-    values = Tensor((*batch, count), real_part(A.dtype))
-    return [A.with_shape((*batch, rows, left)), values, A.with_shape((*batch, right, columns))]
+    _matrices(ctx, A)
+    left, values, right = ops.svd(ctx, A, full=params.full_matrices)
+    return [left, values.with_dtype(real_part(A.dtype)), _transposed(ctx, right)]
 
 
 @aten.rule("linalg_svdvals", kind="product", example=_OBLONG, ignored=["driver"])
@@ -193,8 +195,7 @@ class OldSvdParams(Params):
 def old_svd(ctx: Context, params: OldSvdParams, self: Tensor) -> list[Tensor]:
     """The singular value decomposition: U, the singular values, and V."""
     left, values, right = svd(ctx, SvdParams(full_matrices=not (params.some and params.compute_uv)), self)
-    *batch, rows, columns = ctx.dims(right)
-    return [left, values, right.with_shape((*batch, columns, rows))]
+    return [left, values, _transposed(ctx, right)]
 
 
 class QrParams(Params):
@@ -204,17 +205,15 @@ class QrParams(Params):
 @aten.rule("linalg_qr", kind="product", outputs=2, example=_OBLONG)
 def qr(ctx: Context, params: QrParams, A: Tensor) -> list[Tensor]:
     """The QR decomposition. In the mode "r", Q is an empty vector."""
-    *batch, rows, columns = _matrices(ctx, A)
-    inner = rows if params.mode == "complete" else ctx.minimum(rows, columns)
-    q_shape = (0,) if params.mode == "r" else (*batch, rows, inner)
-    return [A.with_shape(q_shape), A.with_shape((*batch, inner, columns))]
+    _matrices(ctx, A)
+    q, r = ops.qr(ctx, A, full=params.mode == "complete")
+    return [A.with_shape((0,)) if params.mode == "r" else q, r]
 
 
 @aten.rule("linalg_pinv", kind="product", example=_OBLONG, ignored=["atol", "rtol", "rcond", "hermitian"])
 def pinv(ctx: Context, params: Params, self: Tensor) -> Tensor:
     """The pseudoinverse."""
-    *batch, rows, columns = _matrices(ctx, self)
-    return self.with_shape((*batch, columns, rows))
+    return _transposed(ctx, self)
 
 
 aten.variant(pinv, "pinverse")
@@ -229,10 +228,9 @@ class SolveParams(Params):
 @aten.rule("linalg_solve_triangular", kind="product", example=example([2, 4, 4], [2, 4, 3]))
 def solve_matrices(ctx: Context, params: SolveParams, self: Tensor, B: Tensor) -> Tensor:
     """The matrices X for which `self` times X is B, or without `left` X times `self`."""
-    *batch, size, _ = ctx.dims(inverse(ctx, params, self))
-    *other_batch, rows, columns = _matrices(ctx, B)
-    ctx.merge(size, rows if params.left else columns, "B must fit the square matrices")
-    return Tensor((*shapes.broadcast(ctx, batch, other_batch), rows, columns), ops.same_dtype(self, B))
+    dtype = ops.same_dtype(self, B)
+    require_category(dtype, FLOAT + COMPLEX)
+    return ops.solve(ctx, self, B, left=params.left).with_dtype(dtype)
 
 
 @aten.rule("linalg_solve", kind="product", example=example([2, 4, 4], [2, 4, 3]))

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from shapeinfer import Context, Tensor, ops, shapes
+from shapeinfer import Context, Tensor, ops
 from shapeinfer.dialect import example
-from shapeinfer.dims import Dim, eq
+from shapeinfer.dims import eq
 from shapeinfer.params import Flag
 from shapeinfer_tensorflow.dialects import tensorflow
 from shapeinfer_tensorflow.tensorflow.rules.attributes import Attributes, int32, require_scalars
@@ -139,10 +139,7 @@ def log_determinant(ctx: Context, params: Attributes, x: Tensor) -> list[Tensor]
 @tensorflow.rule("MatrixTriangularSolve", example=example([2, 3, 3], [2, 3, 4]))
 def triangular_solve(ctx: Context, params: Attributes, matrix: Tensor, rhs: Tensor) -> Tensor:
     """Solve triangular systems, whose leading axes broadcast."""
-    *batch, rows, _ = ctx.dims(ops.inverse(ctx, matrix))
-    *others, equations, count = ctx.dims(rhs, min_rank=2, what="the right side")
-    rows = ctx.merge(rows, equations, "the right side needs a row for each row of the matrix")
-    return rhs.with_shape((*shapes.broadcast(ctx, batch, others), rows, count))
+    return ops.solve(ctx, matrix, rhs)
 
 
 @tensorflow.rule("MatrixSolve", example=example([2, 3, 3], [2, 3, 4]))
@@ -156,18 +153,10 @@ class FactorParams(Attributes):
     full_matrices: Flag = False
 
 
-def _matrices(ctx: Context, x: Tensor) -> tuple[list[Dim], Dim, Dim, Dim]:
-    """The batch sizes, the rows, the columns, and the lesser of those two."""
-    *batch, rows, columns = ctx.dims(x, min_rank=2)
-    return batch, rows, columns, ctx.minimum(rows, columns)
-
-
 @tensorflow.rule("Qr", outputs=2, example=example([2, 4, 3]))
 def qr(ctx: Context, params: FactorParams, x: Tensor) -> list[Tensor]:
     """An orthogonal and a triangular factor of each matrix."""
-    batch, rows, columns, least = _matrices(ctx, x)
-    inner = rows if params.full_matrices else least
-    return [x.with_shape((*batch, rows, inner)), x.with_shape((*batch, inner, columns))]
+    return ops.qr(ctx, x, full=params.full_matrices)
 
 
 class SvdParams(FactorParams):
@@ -177,14 +166,10 @@ class SvdParams(FactorParams):
 @tensorflow.rule("Svd", outputs=3, example=example([2, 4, 3]))
 def svd(ctx: Context, params: SvdParams, x: Tensor) -> list[Tensor]:
     """The singular values of each matrix, and its left and right singular vectors."""
-    batch, rows, columns, least = _matrices(ctx, x)
-    values = x.with_shape((*batch, least))
+    left, values, right = ops.svd(ctx, x, full=params.full_matrices)
     if not params.compute_uv:
-        return [values, x.with_shape(()), x.with_shape(())]
-    return [
-        values,
-        *[x.with_shape((*batch, size, size if params.full_matrices else least)) for size in (rows, columns)],
-    ]
+        left = right = x.with_shape(())
+    return [values, left, right]
 
 
 class EigenParams(Attributes):
