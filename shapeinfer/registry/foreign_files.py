@@ -13,6 +13,10 @@ from shapeinfer.registry.registry import Registry
 
 _HEAD = 4096
 _CONVERT = "convert it to ONNX"
+_SAVE_AS_KERAS = (
+    "save it again with Keras 3, and give the .keras:\n"
+    '  keras.saving.load_model("model.h5", compile=False).save("model.keras")'
+)
 _EXPORT = (
     "Export the nn.Module that it comes from, and give the .pt2:\n"
     "  program = torch.export.export(model.eval(), (example_input,))\n"
@@ -40,7 +44,7 @@ _BINARY = (
     (rb"\x80[\x02-\x05]", f"a pickle, such as an old PyTorch checkpoint, and is never loaded. {_EXPORT}"),
     (rb"PK\x03\x04", "a zip archive: unpack it first"),
     (rb".{4}ORTM", "in onnxruntime's .ort format: give the .onnx that it was made from"),
-    (rb"\x89HDF\r\n", f"an HDF5 file, as Keras writes: {_CONVERT}"),
+    (rb"\x89HDF\r\n", f"an HDF5 file. If it is a Keras model, and not just its weights, {_SAVE_AS_KERAS}"),
     (rb"GGUF", "a GGUF file, which holds weights and no graph"),
     (rb'.{4}\x00{4}\{"', "a safetensors file, which holds weights and no graph"),
     (rb"\x93NUMPY", "a NumPy array, and no model"),

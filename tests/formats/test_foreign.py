@@ -27,6 +27,7 @@ def zipped(name):
         (gzip.compress(b"<net/>"), "gzip-compressed: unpack"),
         (lzma.compress(b"<net/>"), "xz-compressed: unpack"),
         (zipped("archive/data.pkl"), "PyTorch file"),
+        (b"\x89HDF\r\n\x1a\n", r"(?s)an HDF5 file.*load_model.*model\.keras"),
         (pickle.dumps({}), "a pickle"),
         (zipped("model.xml"), "a zip archive"),
         (b"\x1c\0\0\0TFL3", "TensorFlow Lite"),

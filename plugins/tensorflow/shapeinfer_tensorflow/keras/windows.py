@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Literal
 
 from shapeinfer import Context, Tensor, ops, shapes
 from shapeinfer.dims import Dim, any_of, eq
@@ -34,11 +35,15 @@ def convolve(
     only_float(x.dtype)
     layout = layout_of(data_format, count)
     was_empty = _may_stay_empty(ctx, dims, ctx.dims(kernel)[:-2], window, data_format)
-    if window.padding != "valid" or ctx.decide(any_of(eq(size, 0) for size in was_empty)) is False:
-        return ops.convolution(ctx, x, kernel, None, window, groups=groups, layout=layout, kernel_layout="...IO")
+    has_elements = ctx.decide(any_of(eq(size, 0) for size in was_empty)) is False
+    too_small: Literal["error", "empty_if_close"] = "empty_if_close"
+    if has_elements and window.padding == "valid":
+        too_small = "error"
     output = ops.convolution(
-        ctx, x, kernel, None, window, groups=groups, too_small="empty_if_close", layout=layout, kernel_layout="...IO"
+        ctx, x, kernel, None, window, groups=groups, too_small=too_small, layout=layout, kernel_layout="...IO"
     )
+    if has_elements or window.padding != "valid":
+        return output
     for axis, name in zip(spatial_axes(data_format, count), shapes.spatial_names(count), strict=True):
         fits = any_of([ctx.dims(output)[axis] >= 1, *[eq(size, 0) for size in was_empty]])
         ctx.require(fits, f"the kernel must fit the {name}", found=dims[axis])

@@ -20,6 +20,7 @@ def bind(rule: Rule | None, call: Call, params: dict[str, Any]) -> list[Any]:
     inputs = _operands(rule, args, params) if is_operation else list(leaves(args))
     slots = [slot.name for slot in rule.inputs]
     mask = None if "mask" in slots else kwargs.pop("mask", None)
+    lengths = {}
     for name, value in kwargs.items():
         if value is None:
             continue
@@ -29,16 +30,23 @@ def bind(rule: Rule | None, call: Call, params: dict[str, Any]) -> list[Any]:
             _place(inputs, index, [value] if is_one_value else leaves(value))
         elif tensors := list(filter(is_tensor, leaves(value))):
             inputs += tensors
+        elif rule.name == "ops.rearrange" and name != "pattern":
+            lengths[name] = value
         else:
             params[name] = value
+    if lengths:
+        params["axes_lengths"] = lengths
     _add_mask(rule, mask, inputs, params)
     return inputs
 
 
 def _operands(rule: Rule, args: list[Any], params: dict[str, Any]) -> list[Any]:
     """An operation's arguments fill its inputs, and then the parameters that its config leaves open."""
-    if rule.inputs and rule.inputs[-1].variadic:
-        return [item for value in args for item in (value if isinstance(value, list) else [value])]
+    is_variadic = bool(rule.inputs) and rule.inputs[-1].variadic
+    if is_variadic or (args and isinstance(args[0], list) and any(map(is_tensor, args[0]))):
+        args = [item for value in args for item in (value if isinstance(value, list) else [value])]
+    if is_variadic:
+        return args
     count = len(rule.inputs)
     open_names = [name for name in rule.params.model_fields if name not in params]
     params.update(zip(open_names, args[count:], strict=False))

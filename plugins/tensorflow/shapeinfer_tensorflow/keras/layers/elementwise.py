@@ -93,6 +93,7 @@ class PreluParams(LayerParams):
 @keras.rule("PReLU", kind="elementwise", example=example(_SHAPE, shared_axes=[1]))
 def prelu(ctx: Context, params: PreluParams, inputs: Tensor) -> Tensor:
     """A ReLU with a learned slope for each element of a sample, but along `shared_axes`."""
+    only_float(inputs.dtype)
     x = require_built_rank(ctx, params, inputs)
     dims = ctx.dims(x, min_rank=1)
     built = params.built_shape() or dims
@@ -115,6 +116,8 @@ class SoftmaxParams(LayerParams):
 @keras.rule("Softmax", kind="normalization", example=example(_SHAPE))
 def softmax(ctx: Context, params: SoftmaxParams, inputs: Tensor, mask: Tensor | None = None) -> Tensor:
     """A softmax over one or more axes."""
+    if len(params.axis) > 1:
+        only_float(inputs.dtype)
     if mask is not None and mask.shape is not None and inputs.shape is not None:
         shapes.broadcast_to(ctx, mask.shape, inputs.shape, "the mask")
     return ops.normalize(ctx, inputs, params.axis).with_dtype(floating(autocast(params, inputs).dtype))

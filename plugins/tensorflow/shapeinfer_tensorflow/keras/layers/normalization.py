@@ -87,9 +87,13 @@ class RmsNormParams(LayerParams):
 
 @keras.rule("RMSNormalization", kind="normalization", example=example(_SHAPE))
 def rms_normalization(ctx: Context, params: RmsNormParams, inputs: Tensor) -> Tensor:
-    """Divide by the root mean square over some axes."""
-    add_weight(ctx, params, *_weight_shape(ctx, params, inputs, params.axis))
-    return computed(params, inputs)
+    """Divide by the root mean square over some axes. Its scale broadcasts from the last axis, whichever those are."""
+    dims = ctx.dims(inputs)
+    built = params.built_shape() or dims
+    shapes.normalize_axes(params.axis, len(dims))
+    shapes.normalize_axes(params.axis, len(built))
+    sizes = [dims[axis] if (size := built[axis]) is None else size for axis in sorted(params.axis)]
+    return ops.elementwise(ctx, None, autocast(params, inputs), add_weight(ctx, params, *sizes))
 
 
 class GroupNormParams(LayerParams):
@@ -108,6 +112,7 @@ def group_normalization(ctx: Context, params: GroupNormParams, inputs: Tensor) -
     if params.groups < 1 and params.groups != -1:
         raise invalid_param("groups", "at least 1, or -1", params.groups)
     x = require_built_rank(ctx, params, inputs)
+    ctx.require_rank(x, min_rank=2)
     (channels,) = _weight_shape(ctx, params, x, [params.axis])
     if params.groups != -1:
         ctx.require(channels >= params.groups, "each group needs a channel", found=channels)
@@ -142,7 +147,7 @@ def normalization(ctx: Context, params: NormalizationParams, inputs: Tensor) -> 
         raise missing_param(*(("mean", "beside variance") if params.mean is None else ("variance", "beside mean")))
     dims = ctx.dims(inputs)
     built = params.built_shape() or dims
-    axes = sorted(shapes.normalize_axes(params.axis or (), len(built), repeats=True))
+    axes = sorted(shapes.normalize_axes(params.axis or (), len(built)))
     statistics: list[Dim] = [1] * len(built)
     for axis in axes:
         size = built[axis]

@@ -85,6 +85,8 @@ def _declare(count: int) -> None:
     def adaptive_pool(ctx: Context, params: AdaptivePoolParams, inputs: Tensor) -> Tensor:
         """Pool with whatever windows give `output_size`."""
         output_size = for_each_axis(params.output_size, count, "output_size")
+        if inputs.rank == 3:
+            output_size = output_size[:1]  # Keras pools by the input's rank, and for a sequence reads one size
         return windows.adaptive_pool(ctx, autocast(params, inputs), output_size, params.data_format)
 
     keras.variant(adaptive_pool, f"AdaptiveAveragePooling{count}D")

@@ -89,9 +89,11 @@ def einsum_dense(ctx: Context, params: EinsumDenseParams, inputs: Tensor) -> Ten
             raise invalid_param("equation", f"the output's axis {letter!r} in the input or the kernel", params.equation)
         if size is None:
             continue
-        # Only building compares the input with output_shape. A built layer takes any size that no weight has.
-        if letter in axes and params.build_config is None:
-            ctx.merge(size, sizes[letter], f"axis {letter!r} of the input must be as output_shape has it")
+        if letter in axes:
+            # Only building compares the input with output_shape. A built layer takes any size that no weight has.
+            found = (params.built_shape() or dims)[axes[letter]]
+            if found is not None:
+                ctx.merge(size, found, f"axis {letter!r} of the input must be as output_shape has it")
         sizes.setdefault(letter, size)
     if unsized := [letter for letter in equation["kernel"] if letter not in sizes]:
         expected = f"a size for the kernel's axis {unsized[0]!r}"

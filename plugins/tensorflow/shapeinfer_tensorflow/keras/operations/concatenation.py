@@ -60,9 +60,8 @@ def hstack(ctx: Context, params: Params, xs: Tensor, *more: Tensor) -> Tensor:
 
 @keras.rule("ops.vstack", kind="rearrange", example=_PAIR)
 def vstack(ctx: Context, params: Params, xs: Tensor, *more: Tensor) -> Tensor:
-    """Join tensors along their first axis. A vector is one row."""
-    rows = [x.with_shape((1, 1, *ctx.dims(x))[-max(len(ctx.dims(x)), 2) :]) for x in _in_one_dtype((xs, *more))]
-    return ops.concat(ctx, rows, 0)
+    """Join tensors along their first axis. On TensorFlow, that joins vectors end to end."""
+    return ops.concat(ctx, _in_one_dtype((xs, *more)), 0)
 
 
 class SplitParams(Params):

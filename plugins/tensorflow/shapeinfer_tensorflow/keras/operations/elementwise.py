@@ -9,6 +9,7 @@ from shapeinfer import Context, InvalidInputsError, Params, Tensor, ops
 from shapeinfer.dialect import example, typed
 from shapeinfer.params import Int
 from shapeinfer_tensorflow.dialects import keras
+from shapeinfer_tensorflow.keras.operations.search import nonzero
 from shapeinfer_tensorflow.keras.promotion import (
     counting,
     floating,
@@ -73,7 +74,8 @@ def _binary(
 
 
 _unary("copy nan_to_num stop_gradient trunc", _same)
-_unary("abs absolute imag real", _real)
+_unary("abs absolute imag", _real)
+_unary("real", lambda dtype: _real(only_number(dtype)))
 _unary("conj conjugate negative relu relu6 round sign", only_number)
 _unary("square", counting)
 _unary("bitwise_invert bitwise_not", only_integer, "int32")
@@ -109,10 +111,10 @@ def clip(ctx: Context, params: ClipParams, x: Tensor) -> Tensor:
 @keras.rule("ops.where", kind="elementwise", example=example(typed("bool", 2, 3), [2, 3], [3]))
 def where(
     ctx: Context, params: Params, condition: Tensor, x1: Tensor | None = None, x2: Tensor | None = None
-) -> Tensor:
-    """Elements of `x1` where the condition holds, and of `x2` elsewhere. Without them, the indices where it holds."""
+) -> Tensor | list[Tensor]:
+    """Elements of `x1` where the condition holds, and of `x2` elsewhere. Without them, it is `nonzero`."""
     if x1 is None and x2 is None:
-        return ops.non_zero(ctx, condition, "int32")
+        return nonzero(ctx, params, condition)
     if x1 is None or x2 is None:
         raise InvalidInputsError("x1 and x2 must be given together", field="inputs")
     return ops.elementwise(ctx, None, condition, x1, x2).with_dtype(promoted(x1, x2))

@@ -27,7 +27,7 @@ def take(ctx: Context, params: TakeParams, x: Tensor, indices: Tensor) -> Tensor
 def take_along_axis(ctx: Context, params: TakeParams, x: Tensor, indices: Tensor) -> Tensor:
     """One element for each index along an axis. The other axes broadcast."""
     if params.axis is None:
-        return take(ctx, params, x, ravel(ctx, params, indices))
+        return take(ctx, params, x, indices.with_shape(ctx.dims(indices, 1, what="the indices")))
     dims = ctx.dims(x)
     axis = shapes.normalize_axis(params.axis, len(dims))
     ops.check_indices(ctx, indices, dims[axis])

@@ -7,7 +7,7 @@ from typing import Any
 
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example
-from shapeinfer.dims import Dim
+from shapeinfer.dims import Dim, eq
 from shapeinfer.params import Ints, Size
 from shapeinfer_tensorflow.dialects import keras
 from shapeinfer_tensorflow.keras.operations.reshaping import ravel
@@ -122,6 +122,8 @@ def dot_product_attention(
 ) -> Tensor:
     """Attention over tensors `[batch, length, heads, size]`. Groups of the query's heads may share a key."""
     by_head = [ops.transpose(ctx, x.with_shape(ctx.dims(x, 4)), (0, 2, 1, 3)) for x in (query, key, value)]
+    heads, key_heads = (ctx.dims(x)[1] for x in by_head[:2])
+    ctx.require(eq(heads, key_heads) | (key_heads > 1), "on TensorFlow, all heads can't share one key", found=key_heads)
     additions = [x for x in (bias, mask) if x is not None]
     both = ops.elementwise(ctx, None, *additions) if additions else None
     output, _ = ops.attention(ctx, by_head[0], by_head[1], by_head[2], both, grouped_heads=True)

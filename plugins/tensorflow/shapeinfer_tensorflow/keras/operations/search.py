@@ -41,6 +41,13 @@ def top_k(ctx: Context, params: TopKParams, x: Tensor) -> list[Tensor]:
     return [best, best.with_dtype("int32")]
 
 
+@keras.rule("ops.nonzero", kind="reduction", example=example([2, 5]))
+def nonzero(ctx: Context, params: Params, x: Tensor) -> list[Tensor]:
+    """The indices of the elements that are not 0, as a vector for each axis."""
+    rank = len(ctx.dims(x, min_rank=1))
+    return [Tensor((ops.count_non_zero(ctx, x),), "int32")] * rank
+
+
 @keras.rule("ops.digitize", kind="elementwise", example=example([2, 5], [3]))
 def digitize(ctx: Context, params: Params, x: Tensor, bins: Tensor) -> Tensor:
     """The bin that each element falls into."""
