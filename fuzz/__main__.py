@@ -16,6 +16,7 @@ _MODULES = {
     "ir": "ir",
     "onnx": "onnx_files",
     "pt2": "pt2_files",
+    "keras": "keras_files",
 }
 
 
