@@ -62,7 +62,8 @@ def _read(given: Any, registry: Registry | None) -> Model | Mapping[str, Any]:
         return given
     if isinstance(given, ModelResult):
         return given.to_json()
-    if isinstance(given, str | os.PathLike | bytes | bytearray | memoryview | Blob):
+    is_folder = isinstance(given, str | os.PathLike) and os.path.isdir(os.path.expanduser(given))
+    if isinstance(given, str | os.PathLike | bytes | bytearray | memoryview | Blob) and not is_folder:
         blob = blob_of(given)
         if (answer := answer_in(blob)) is not None:
             return answer

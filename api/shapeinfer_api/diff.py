@@ -21,6 +21,7 @@ class DiffRequest:
     files: dict[str, Path]
     inputs: bytes
     sizes: bytes
+    signature: str | None
 
 
 def diff_models(engine: Engine, request: DiffRequest) -> bytes:
@@ -33,6 +34,7 @@ def diff_models(engine: Engine, request: DiffRequest) -> bytes:
 def _side(engine: Engine, request: DiffRequest, field: str) -> Blob | Model:
     # A Blob has no path, so no reader can open a file that the upload names.
     file, weights = Blob(request.files[field]), request.files.get(f"{field}_weights")
-    if weights is None or not weights.stat().st_size:  # a form sends its empty fields too
-        return file
-    return shapeinfer.load(file, Blob(weights), registry=engine.registry)
+    given = Blob(weights) if weights and weights.stat().st_size else None  # a form sends its empty fields too
+    if given is None and request.signature is None:
+        return file  # it may be a saved answer
+    return shapeinfer.load(file, given, signature=request.signature, registry=engine.registry)

@@ -46,6 +46,7 @@ class ModelRequest:
     layers: bool
     summary: bool
     sizes: bytes | None = None
+    signature: str | None = None
     fold: bool = False
     fields: dict[str, str] = field(default_factory=dict)  # those of the job's own text fields that were given
 
@@ -149,7 +150,7 @@ def load_upload(engine: Engine, request: ModelRequest) -> tuple[Model, Any]:
     weights = None if request.weights is None else Blob(request.weights)
     model = Blob(request.model)
     try:
-        return shapeinfer.load(model, weights, registry=engine.registry), inputs
+        return shapeinfer.load(model, weights, signature=request.signature, registry=engine.registry), inputs
     except UnknownFormatError as error:
         if _FILE_NAME.fullmatch(model.read(0, 512)):
             error.message = "expected a file's content, found its name; with curl, write -F model=@FILE"

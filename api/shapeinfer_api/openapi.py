@@ -57,7 +57,9 @@ def model_request(form: type, *parameters: dict[str, Any]) -> dict[str, Any]:
     }
     inputs = query("inputs", 'JSON such as {"x": [1, 3, 64, 32]}, in place of the declared inputs.', type="string")
     sizes = query("sizes", 'JSON such as {"batch": 1}: numbers for named sizes, in every input.', type="string")
-    return {"requestBody": {"required": True, "content": content}, "parameters": [inputs, sizes, *parameters]}
+    signature = query("signature", "The entry point to read, where a file has several.", type="string")
+    listed = [inputs, sizes, signature, *parameters]
+    return {"requestBody": {"required": True, "content": content}, "parameters": listed}
 
 
 def form_request(form: type) -> dict[str, Any]:

@@ -107,6 +107,7 @@ class ModelForm(TypedDict):
     sizes: NotRequired[
         Annotated[str, Field(description="JSON: numbers for named sizes, set after `inputs`.", examples=[""])]
     ]
+    signature: NotRequired[Annotated[str, Field(description="The entry point, of several.", examples=[""])]]
 
 
 class ExplainForm(ModelForm):
@@ -124,6 +125,7 @@ class DiffForm(TypedDict):
     new_weights: NotRequired[Annotated[_File, Field(description="An IR's .bin.")]]
     inputs: NotRequired[Annotated[str, Field(description="JSON: tensors by input name, for both.", examples=[""])]]
     sizes: NotRequired[Annotated[str, Field(description="JSON: compare only at these named sizes.", examples=[""])]]
+    signature: NotRequired[Annotated[str, Field(description="The entry point of both models.", examples=[""])]]
 
 
 class Tensor(TypedDict):

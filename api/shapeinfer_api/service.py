@@ -33,7 +33,7 @@ _UNWATCHED_BYTES = 1024
 _LONG_WORD = b"a" * 100
 _WORDS_AS_A = re.sub(rb"[\w\\]", b"a", bytes(range(256)))
 _DOWNLOAD_CHUNK_BYTES = 1 << 18
-_TEXT_FIELDS = ("inputs", "sizes")  # every model route takes them, in the form or in the query
+_TEXT_FIELDS = ("inputs", "sizes", "signature")  # every model route takes them, in the form or in the query
 _OPTIONS_IN_FORM = ("tensor", "fold")  # the other options are taken only from the query
 _FLAGS = {"true": True, "1": True, "yes": True, "": True, "false": False, "0": False, "no": False}
 
@@ -99,7 +99,8 @@ class Service:
                 if field not in upload.files:
                     raise wire.missing(field)
             inputs, sizes = _text(query, upload, "inputs").strip(), _text(query, upload, "sizes").strip()
-            return await self._pool.run(diff.diff_models, diff.DiffRequest(upload.files, inputs, sizes), receive)
+            request = diff.DiffRequest(upload.files, inputs, sizes, _signature(query, upload))
+            return await self._pool.run(diff.diff_models, request, receive)
 
     async def send_download(self, download: Download, scope: Scope, receive: Receive, send: Send) -> None:
         async with self._model_request(scope, receive, download.options) as (request, upload):
@@ -141,6 +142,7 @@ class Service:
                 layers=layers,
                 summary=summary,
                 sizes=_text(query, upload, "sizes").strip() or None,
+                signature=_signature(query, upload),
                 fold=_flag({"fold": [fold]} if fold else query, "fold"),
                 fields={field: text for field, text in texts.items() if text},
             )
@@ -170,6 +172,10 @@ def has_flag(scope: Scope, name: str) -> bool:
 
 def _query(scope: Scope) -> dict[str, list[str]]:
     return parse_qs(scope["query_string"].decode(errors="replace"), keep_blank_values=True)
+
+
+def _signature(query: dict[str, list[str]], upload: Upload) -> str | None:
+    return _text(query, upload, "signature").decode(errors="replace").strip() or None
 
 
 def _flag(query: dict[str, list[str]], name: str) -> bool:

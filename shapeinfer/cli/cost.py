@@ -18,7 +18,7 @@ from shapeinfer.cli.exit_status import finish, reported
 from shapeinfer.cli.findings import problem_section, symbol_section
 from shapeinfer.cli.models import File, Inputs, Weights, load_model
 from shapeinfer.cli.module_tree import Evaluator, module_table
-from shapeinfer.cli.options import Json, Sizes, Strict
+from shapeinfer.cli.options import Json, Signature, Sizes, Strict
 from shapeinfer.cli.terminal import plain, progress, styled, table, write_json, write_sections
 from shapeinfer.dims import Dim, evaluate, is_vague, names_in
 
@@ -41,6 +41,7 @@ def cost(
     inputs: Inputs = None,
     size: Sizes = None,
     weights: Weights = None,
+    signature: Signature = None,
     depth: Annotated[
         int | None, typer.Option(metavar="N", help="List modules to this depth; by default, as deep as fits a screen.")
     ] = None,
@@ -64,7 +65,7 @@ def cost(
     """
     with reported(as_json):
         given, numbers = parse_inputs(inputs), parse_sizes(size)
-        loaded = load_model(file, weights)
+        loaded = load_model(file, weights, signature)
         with progress("counting"):
             result = loaded.infer(given, sizes=numbers)
             answer = cost_of(result, depth=depth, largest=largest, max_bytes=max_bytes, max_macs=max_macs)

@@ -11,7 +11,7 @@ import shapeinfer
 from shapeinfer.cli.arguments import parse_inputs, parse_sizes
 from shapeinfer.cli.exit_status import FAULTY, reported
 from shapeinfer.cli.models import Inputs
-from shapeinfer.cli.options import Json, Sizes
+from shapeinfer.cli.options import Json, Signature, Sizes
 from shapeinfer.cli.settings import set_up
 from shapeinfer.cli.terminal import plain_lines, progress, write, write_json
 from shapeinfer.errors import InvalidRequestError
@@ -24,6 +24,7 @@ def diff(
     size: Sizes = None,
     old_weights: Annotated[str | None, typer.Option(metavar="FILE", help="OLD's .bin, if not beside it.")] = None,
     new_weights: Annotated[str | None, typer.Option(metavar="FILE", help="NEW's .bin, if not beside it.")] = None,
+    signature: Signature = None,
     as_json: Json = False,
 ) -> None:
     """Check that a model can take the place of another.
@@ -41,7 +42,8 @@ def diff(
             raise InvalidRequestError("only one of OLD and NEW can be standard input")
         set_up()
         with progress("comparing"):
-            answer = shapeinfer.diff(_side(old, old_weights), _side(new, new_weights), given, sizes=numbers)
+            sides = _side(old, old_weights, signature), _side(new, new_weights, signature)
+            answer = shapeinfer.diff(*sides, given, sizes=numbers)
     if as_json:
         write_json(answer.to_json())
     else:
@@ -50,6 +52,8 @@ def diff(
         raise typer.Exit(FAULTY)
 
 
-def _side(file: str, weights: str | None) -> Any:
+def _side(file: str, weights: str | None, signature: str | None) -> Any:
     source = sys.stdin.buffer.read() if file == "-" else file
-    return source if weights is None else shapeinfer.load(source, weights)
+    if weights is None and signature is None:
+        return source  # it may be a saved answer
+    return shapeinfer.load(source, weights, signature=signature)

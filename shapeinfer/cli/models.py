@@ -18,7 +18,7 @@ from shapeinfer.analysis.sizes import pinned_sizes
 from shapeinfer.cli.arguments import parse_inputs, parse_sizes
 from shapeinfer.cli.exit_status import finish, reported
 from shapeinfer.cli.findings import finding_sections, problem_section, shape_text
-from shapeinfer.cli.options import Json, Sizes, Strict
+from shapeinfer.cli.options import Json, Signature, Sizes, Strict
 from shapeinfer.cli.settings import set_up
 from shapeinfer.cli.terminal import complain, plain, plain_lines, progress, section, table, write_json, write_sections
 from shapeinfer.engine.problem import Problem
@@ -27,7 +27,7 @@ from shapeinfer.shapes import Shape, byte_size
 _MOST_OUTPUTS_APART = 12
 
 File: TypeAlias = Annotated[
-    str, typer.Argument(metavar="FILE", help="An ONNX file, an IR's .xml or a JSON graph; - is standard input.")
+    str, typer.Argument(metavar="FILE", help="A model's file, or a SavedModel's folder; - is standard input.")
 ]
 Inputs: TypeAlias = Annotated[
     list[str] | None,
@@ -48,6 +48,7 @@ def model(
     inputs: Inputs = None,
     size: Sizes = None,
     weights: Weights = None,
+    signature: Signature = None,
     tensors: Annotated[
         list[str] | None,
         typer.Option(
@@ -72,7 +73,7 @@ def model(
     """
     with reported(as_json):
         given, numbers = parse_inputs(inputs), parse_sizes(size)
-        loaded = load_model(file, weights)
+        loaded = load_model(file, weights, signature)
         with progress("inferring"):
             result = loaded.infer(given, sizes=numbers)
             problems = result.problems
@@ -100,6 +101,7 @@ def sizes(
     inputs: Inputs = None,
     size: Sizes = None,
     weights: Weights = None,
+    signature: Signature = None,
     as_json: Json = False,
     strict: Strict = False,
 ) -> None:
@@ -112,7 +114,7 @@ def sizes(
     """
     with reported(as_json):
         given, numbers = parse_inputs(inputs), parse_sizes(size)
-        loaded = load_model(file, weights)
+        loaded = load_model(file, weights, signature)
         with progress("inferring"):
             answer = loaded.compile(given, sizes=numbers).sizes()
     if as_json or any(problem.severity == "error" for problem in answer.problems):
@@ -129,6 +131,7 @@ def explain(
     inputs: Inputs = None,
     size: Sizes = None,
     weights: Weights = None,
+    signature: Signature = None,
     as_json: Json = False,
     strict: Strict = False,
 ) -> None:
@@ -139,7 +142,7 @@ def explain(
     """
     with reported(as_json):
         given, numbers = parse_inputs(inputs), parse_sizes(size)
-        loaded = load_model(file, weights)
+        loaded = load_model(file, weights, signature)
         with progress("inferring"):
             answer = loaded.explain(tensor, given, sizes=numbers)
     problems = answer.problems
@@ -150,11 +153,11 @@ def explain(
     finish(answer.problems, strict)
 
 
-def load_model(file: str, weights: str | None) -> Model:
+def load_model(file: str, weights: str | None, signature: str | None = None) -> Model:
     set_up()
     source = sys.stdin.buffer.read() if file == "-" else file
     with progress(f"reading {file}"), _collector_paused():
-        return shapeinfer.load(source, weights)
+        return shapeinfer.load(source, weights, signature=signature)
 
 
 @contextmanager

@@ -14,6 +14,9 @@ Sizes: TypeAlias = Annotated[
     list[str] | None,
     typer.Option("--size", metavar="NAME=NUMBER,...", help="Set named sizes in every input, as in batch=1,seq=20."),
 ]
+Signature: TypeAlias = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The entry point to read, where a file has several.")
+]
 
 
 def new_app(**settings: Any) -> typer.Typer:
