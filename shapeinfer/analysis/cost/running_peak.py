@@ -10,6 +10,7 @@ from shapeinfer.dims import Dim
 from shapeinfer.dims.errors import TooComplexError
 from shapeinfer.dims.expr import all_terms, from_atom
 from shapeinfer.dims.facts import Facts
+from shapeinfer.dims.polynomial import primitive
 from shapeinfer.dims.selection import extremum
 
 # A size as a polynomial in how far each of its atoms is above that atom's least value. As none of these is negative,
@@ -23,7 +24,7 @@ _MAX_DEGREE = 8
 
 class _Moment(NamedTuple):
     polynomial: _Polynomial
-    counts: dict[Dim, int]  # of the sizes that are alive
+    counts: dict[Dim, int]  # how many times each unit is alive
 
 
 class RunningPeak:
@@ -32,6 +33,7 @@ class RunningPeak:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
         self._polynomials: dict[Dim, _Polynomial] = {}
+        self._multiples: dict[Dim, tuple[int, Dim]] = {}
         self._counts: dict[Dim, int] = {}
         self._is_rising = False
         self._seen: set[frozenset[tuple[Dim, int]]] = set()  # real networks repeat themselves
@@ -40,22 +42,29 @@ class RunningPeak:
         self._has_lost_moments = False
 
     def add(self, size: Dim) -> None:
-        self._counts[size] = self._counts.get(size, 0) + 1
+        self._change(size, 1)
         self._is_rising = True
 
     def remove(self, size: Dim) -> None:
         if self._is_rising:
             self._note_moment()
-        if self._counts[size] == 1:
-            del self._counts[size]
-        else:
-            self._counts[size] -= 1
+        self._change(size, -1)
 
     def peak(self, gaps: Gaps) -> Dim:
         self._note_moment()
         if self._has_lost_moments:
             gaps.add(TOO_LONG)
         return greatest([gaps.weighted_sum(moment.counts) for moment in self._moments], gaps)
+
+    def _change(self, size: Dim, sign: int) -> None:
+        """Multiples of one unit are counted together, so that a moment stays small however many sizes there are."""
+        if size not in self._multiples:
+            self._multiples[size] = _as_multiple(size)
+        multiple, unit = self._multiples[size]
+        if count := self._counts.get(unit, 0) + sign * multiple:
+            self._counts[unit] = count
+        else:
+            self._counts.pop(unit, None)
 
     def _note_moment(self) -> None:
         self._is_rising = False
@@ -98,6 +107,13 @@ class RunningPeak:
                 term = product
             _add_to(total, term, 1)
         return total
+
+
+def _as_multiple(size: Dim) -> tuple[int, Dim]:
+    if isinstance(size, int):
+        return size, 1
+    multiple, unit = primitive(size)
+    return (multiple, unit) if multiple > 0 and not size.const else (1, size)
 
 
 def _add_to(total: _Polynomial, other: _Polynomial, factor: int) -> None:
