@@ -19,6 +19,7 @@ from api_harness import LiveServer
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 POSTS = ["infer", "infer/batch", "layout", "models/infer", "models/sizes", "models/explain", "models/annotate"]
+POSTS += ["models/cost"]
 GETS = ["/v1/types", "/v1/types/{domain}/{name}", "/v1/plugins", "/healthz", "/readyz", "/metrics"]
 FORMS = ["models/diff"]  # they take no JSON
 ONNX_ONLY = ["models/reshape"]  # it refuses the examples, which are JSON graphs
