@@ -1,10 +1,12 @@
 """How loading and inferring grow with a model: 13,000 layers with 20,000 edges, and ten times that.
 
-    python benchmarks/scale.py [--layers 13000] [--repeats 3]
+    python benchmarks/scale.py [--layers 13000] [--nodes 1000] [--repeats 3]
+
+Then how `reshape` grows: it frees the batch and the length of ONNX transformers of 1,000 and of 10,000 nodes.
 
 Each run has a process of its own, so that its peak memory is its own. Times are CPU times, the best of the repeats.
-The peer is Python's own parser, which only parses the same file. The exit status is 1 where ten times the layers
-take more than 15 times as long, or 1 GB.
+The peer is Python's own parser, which only parses the same file; for `reshape` it is ONNX's own shape inference.
+The exit status is 1 where ten times the layers take more than 15 times as long, or 1 GB.
 """
 
 from __future__ import annotations
@@ -23,6 +25,16 @@ from xml.etree import ElementTree
 
 MAX_RATIO = 15
 MAX_MEGABYTES = 1000
+TRANSFORMER_BLOCK = """
+    n# = LayerNormalization(x#, ones#)  t# = Reshape(n#, steps#)
+    q# = MatMul(t#, wq#)  qh# = Reshape(q#, split#)  qt# = Transpose<perm=[1, 0, 2]>(qh#)
+    k# = MatMul(t#, wk#)  kh# = Reshape(k#, split#)  kt# = Transpose<perm=[1, 2, 0]>(kh#)
+    v# = MatMul(t#, wv#)  vh# = Reshape(v#, split#)  vt# = Transpose<perm=[1, 0, 2]>(vh#)
+    s# = MatMul(qt#, kt#)  p# = Softmax(s#)  a# = MatMul(p#, vt#)  at# = Transpose<perm=[1, 0, 2]>(a#)
+    ar# = Reshape(at#, rows#)  o# = Gemm(ar#, wo#)  ot# = Reshape(o#, tokens#)  r# = Add(x#, ot#)
+    m# = LayerNormalization(r#, ones#)  f# = MatMul(m#, w#)  b# = Add(f#, ones#)  g# = Gelu(b#)  h# = MatMul(g#, w#)
+    NEXT = Add(r#, h#)
+"""
 
 
 class Row(NamedTuple):
@@ -81,8 +93,44 @@ def write_ir(path: Path, count: int) -> None:
         file.write("\t</edges>\n</net>\n")
 
 
-def run(who: str, path: Path) -> None:
-    """One measurement, in a child process: prints seconds and peak megabytes."""
+def write_transformer(path: Path, count: int) -> None:
+    """Blocks of 25 nodes, as exported and optimized at a batch of 1 and 11 tokens. Their heads vary."""
+    import numpy as np
+    import onnx
+
+    lines, constants = [], []
+    for block in range(count // 25):
+        heads, size = 1 + block % 4, 2 + block // 4 % 16
+        lines.append(TRANSFORMER_BLOCK.replace("#", str(block)).replace("NEXT", f"x{block + 1}"))
+        arrays = {name: np.ones((8, heads * size), "float32") for name in ("wq", "wk", "wv")}
+        arrays |= {"wo": np.ones((heads * size, 8), "float32"), "w": np.ones((8, 8), "float32")}
+        arrays |= {"ones": np.ones(8, "float32"), "split": np.array([11, heads, size])}
+        arrays |= {"steps": np.array([11, 1, 8]), "rows": np.array([11, heads * size]), "tokens": np.array([1, 11, 8])}
+        constants += [onnx.numpy_helper.from_array(array, f"{name}{block}") for name, array in arrays.items()]
+    signature = f"g (float[1, 11, 8] x0) => (float[1, 11, 8] x{count // 25})"
+    model = onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["": 20]> {signature} {{ {" ".join(lines)} }}')
+    model.graph.initializer.extend(constants)
+    onnx.save(model, path)
+
+
+def run_reshape(who: str, path: Path) -> float:
+    import onnx
+
+    import shapeinfer
+
+    def free(file: Path) -> bytes:
+        return shapeinfer.load(file).reshape(["N", "S", 8]).to_bytes()
+
+    free(path.with_stem("warm-up"))
+    start = time.process_time()
+    if who == "peer":
+        onnx.shape_inference.infer_shapes(onnx.load(path), data_prop=True)
+    else:
+        free(path)
+    return time.process_time() - start
+
+
+def run_inference(who: str, path: Path) -> float:
     import shapeinfer
 
     registry = shapeinfer.builtin_registry()
@@ -96,6 +144,12 @@ def run(who: str, path: Path) -> None:
         assert not result.problems, result.problems[:3]
     seconds = time.process_time() - start
     del kept
+    return seconds
+
+
+def run(who: str, path: Path) -> None:
+    """One measurement, in a child process: prints seconds and peak megabytes."""
+    seconds = run_reshape(who, path) if path.suffix == ".onnx" else run_inference(who, path)
     unit = 1 if sys.platform == "darwin" else 1024
     print(seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6)
 
@@ -106,9 +160,24 @@ def measure(who: str, path: Path, repeats: int) -> tuple[float, float]:
     return min(float(seconds) for seconds, _ in runs), max(float(megabytes) for _, megabytes in runs)
 
 
+def reshape_is_linear(path: Path, nodes: int, repeats: int) -> bool:
+    print("reshape    nodes  seconds  peak MB | ONNX's inference alone: seconds")
+    write_transformer(path.with_stem("warm-up"), 25)
+    times = []
+    for count in (nodes, nodes * 10):
+        write_transformer(path, count)
+        seconds, megabytes = measure("ours", path, repeats)
+        peer_seconds, _ = measure("peer", path, repeats)
+        print(f"{count:16,}{seconds:9.2f}{megabytes:9.0f} |{peer_seconds:32.2f}")
+        times.append(seconds)
+    print(f"reshape: ten times the nodes take {times[1] / times[0]:.1f} times as long")
+    return times[1] <= MAX_RATIO * times[0] and megabytes < MAX_MEGABYTES
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--layers", type=int, default=13_000)
+    parser.add_argument("--nodes", type=int, default=1000)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--run", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
@@ -134,6 +203,7 @@ def main() -> int:
                 passed &= megabytes < MAX_MEGABYTES
             print(f"{suffix}: ten times the layers take {times[1] / times[0]:.1f} times as long")
             passed &= times[1] <= MAX_RATIO * times[0]
+        passed &= reshape_is_linear(Path(folder, "model.onnx"), arguments.nodes, arguments.repeats)
     return 0 if passed else 1
 
 

@@ -12,7 +12,8 @@ from shapeinfer.analysis.freeing.places import Batch, Place
 from shapeinfer.analysis.freeing.request import Request
 from shapeinfer.analysis.freeing.routes import Routes
 from shapeinfer.analysis.freeing.trial import Trial, declined
-from shapeinfer.dims import Dim, names_in
+from shapeinfer.dims import Dim, Predicate, names_in
+from shapeinfer.dims.rewriting import Rewriter
 from shapeinfer.edits import Rearranged, Repeated
 from shapeinfer.engine.axis_maps import AxisMap, Label, Regrouping
 from shapeinfer.engine.tensor import Tensor, as_dim
@@ -21,6 +22,8 @@ from shapeinfer.graph.deferred import with_value
 from shapeinfer.graph.structure import Node
 from shapeinfer.ops.values import listed
 from shapeinfer.shapes import Shape
+
+_COUNTS_TRIED = (1, 2, 3, 1009)
 
 
 def free_batch(request: Request, flows: Flows, base: Trial) -> Trial:
@@ -36,6 +39,8 @@ class _BatchPass:
         self.base = base
         self.trial = base.with_inputs(request.inputs)
         self.trial.state.facts = base.state.facts
+        self.trial.is_allowed = self._holds_for_any_batch
+        self.old_sizes = request.old_sizes
         self.changes = base.changes
         self.places = {slot: place for slot in request.inputs if (place := self._input_place(slot))}
         # Where the batch has had an axis of its own since the input. Elsewhere, a 1 may only look like it.
@@ -50,6 +55,13 @@ class _BatchPass:
         if [shape[axis] for axis in axes] not in ([], [self.batch.new]):
             raise CannotReshapeError(f"the batch must be one whole axis of input {self.trial.label(slot)}")
         return Place(axes[0]) if axes else None
+
+    def _holds_for_any_batch(self, need: Predicate) -> bool:
+        """Samples that are kept apart need nothing of their number. Other needs stay, as conditions."""
+        name = str(self.batch.new)
+        if name not in names_in(need):
+            return True
+        return all(Rewriter(self.old_sizes | {name: count}).truth(need) is not False for count in _COUNTS_TRIED)
 
     def run(self) -> Trial:
         for node in self.base.graph.nodes:
@@ -202,7 +214,7 @@ class _BatchPass:
     def _bring(self, node: Node, position: int, wanted: Place, *, broadcasts: bool) -> None:
         """Give an input the batch at this place, unless it broadcasts there."""
         slot = node.inputs[position]
-        shape = self.base.shape(slot)
+        shape = self.base.inputs(node)[position].shape
         place = self.places.get(slot)
         if place == wanted or (place is None and broadcasts and shape[wanted.axis] == 1):
             return

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cached_property
-from math import prod
 
-from shapeinfer.analysis.freeing.flows import Flows
-from shapeinfer.analysis.freeing.places import Batch
+from shapeinfer.analysis.freeing.flows import Flow, Flows
+from shapeinfer.analysis.freeing.places import Batch, Place
 from shapeinfer.analysis.freeing.trial import Trial, declined
+from shapeinfer.dims import Dim
 from shapeinfer.edits import Repeated
-from shapeinfer.engine.axis_maps import AxisMap, Regrouping
+from shapeinfer.engine.axis_maps import AxisMap, Labels, Regrouping
 from shapeinfer.graph.structure import Node
 from shapeinfer.ops.values import lanes, listed, small
 
@@ -46,39 +46,48 @@ class Constants:
         numbers = tuple(size for size in part if isinstance(size, int))
         # Only the writer sees the elements of weights, so it checks those.
         is_stored = base.graph.initial[slot] is not None
-        if len(numbers) < len(part) or not (is_stored or (slot, axis) in self._uniform):
+        if len(numbers) < len(part) or not (is_stored or Place(axis) in self._alike[slot]):
             raise declined(node, f"its input {base.label(slot)} may differ between the {batch.old} samples of the file")
         return Repeated(base.names[slot], times, part=numbers)
 
     @cached_property
-    def _uniform(self) -> set[tuple[int, int]]:
-        """The slots and axes along which all slices are equal."""
-        uniform = {place for origin in self._base.graph.constants for place in self._uniform_by_value(origin.slot)}
-        for node in self._base.graph.nodes:
-            flow = self._flows.get(node)
-            if flow and isinstance(flow.record, AxisMap):
-                differing = set(flow.record.mixed)
-                for label, slot, axis in flow.axes(node):
-                    if slot not in node.output_slots:
-                        if self._base.shape(slot)[axis] != 1 and (slot, axis) not in uniform:
-                            differing.add(label)
-                    elif label not in differing:
-                        uniform.add((slot, axis))
-            elif flow and isinstance(flow.record, Regrouping):
+    def _alike(self) -> dict[int, set[Place]]:
+        """By slot, where the old batch could lie such that all samples are the same."""
+        alike: dict[int, set[Place]] = defaultdict(set)
+        for origin in self._base.graph.constants:
+            alike[origin.slot] = self._alike_by_value(origin.slot)
+        for node, flow in self._flows.items():
+            if isinstance(flow.record, AxisMap):
+                for slot, labels in zip(node.output_slots, flow.results, strict=False):
+                    for axis in range(len(labels)):
+                        alike[slot] |= {Place(axis, outer) for outer in self._outers(node, flow, labels, axis, alike)}
+            elif isinstance(flow.record, Regrouping):
                 source, result = node.inputs[flow.first], node.outputs.start
-                spans = {span for axis, span in enumerate(self._spans(source)) if (source, axis) in uniform}
-                uniform |= {(result, axis) for axis, span in enumerate(self._spans(result)) if span in spans}
-        return uniform
+                for place in alike[source]:
+                    blocks = place.blocks(self._base.shape(source))
+                    alike[result].update(self._batch.places(self._base.shape(result), blocks))
+        return alike
 
-    def _spans(self, slot: int) -> list[tuple[object, object]]:
-        """What identifies an axis through a reshape: the number of blocks before it, and its size."""
-        shape = self._base.shape(slot)
-        return [(prod(shape[:axis]), size) for axis, size in enumerate(shape)]
+    def _outers(self, node: Node, flow: Flow, labels: Labels, axis: int, alike: dict[int, set[Place]]) -> set[Dim]:
+        """The numbers of blocks with which the samples are the same along an axis of a layer's result."""
+        assert isinstance(flow.record, AxisMap)
+        if labels[axis] is None:
+            # With a target and without resampling, this is a tile: whole copies follow one another.
+            count = flow.target.entries[axis] if flow.target and not flow.target.resamples else None
+            return {1} if isinstance(count, int) and count % self._batch.old == 0 else set()
+        if labels[axis] in flow.record.mixed:
+            return set()
+        options = [
+            {place.outer for place in alike[slot] if place.axis == own}
+            for label, slot, own in flow.axes(node)
+            if label == labels[axis] and slot not in node.output_slots and self._base.shape(slot)[own] != 1
+        ]
+        return set.intersection(*options) if options else {1}
 
-    def _uniform_by_value(self, slot: int) -> list[tuple[int, int]]:
+    def _alike_by_value(self, slot: int) -> set[Place]:
         tensor = self._base.slots[slot]
         value, sizes = listed(tensor), small(tensor.shape)
         if not value or not sizes or None in value:
-            return []
+            return set()
         axes = [axis for axis in range(len(sizes)) if all(len(set(lane)) == 1 for lane in lanes(value, sizes, [axis]))]
-        return [(slot, axis) for axis in axes]
+        return set(map(Place, axes))

@@ -9,8 +9,8 @@ from math import isclose, prod
 
 from shapeinfer.analysis.freeing.flows import Flow, Flows
 from shapeinfer.analysis.freeing.trial import Trial, declined
-from shapeinfer.analysis.targets import is_lower_bound
-from shapeinfer.dims import Condition, Dim, Predicate, names_in
+from shapeinfer.dims import Dim, Predicate, names_in
+from shapeinfer.dims.logic import Comparison
 from shapeinfer.dims.rewriting import Rewriter
 from shapeinfer.engine.axis_maps import AxisMap, Extent, Label, Regrouping
 from shapeinfer.graph.deferred import with_value
@@ -41,14 +41,10 @@ class Doubts:
     def _varies(self, size: Dim) -> bool:
         return not isinstance(size, int) and not self._lengths.keys().isdisjoint(names_in(size))
 
-    def check_conditions(self, node: Node, conditions: Sequence[Condition]) -> None:
-        for condition in conditions:
-            if not is_lower_bound(condition.predicate) and not self._allows_growth(condition.predicate):
-                raise declined(node, f"it works only where {condition.predicate}: {condition.reason}")
-
-    def _allows_growth(self, need: Predicate) -> bool:
-        if getattr(need, "op", None) == "<=":
-            return True  # a table that is longer than the file needs
+    def allows_growth(self, need: Predicate) -> bool:
+        """Whether a layer that needs this takes a larger input too, or at least a smaller one."""
+        if isinstance(need, Comparison) and need.op in (">=", "<="):
+            return True  # such as a table that is longer than the file needs
         for scale in _SCALES_TRIED:
             with suppress(ZeroDivisionError):
                 if Rewriter({name: scale * size for name, size in self._lengths.items()}).truth(need) is not False:
@@ -71,8 +67,9 @@ class Doubts:
     def _check_weights(self, node: Node, flow: Flow, record: AxisMap) -> None:
         varying: dict[Label, tuple[int, int]] = {}
         constant: dict[Label, int] = {}
+        replaced = {node.inputs[position] for position in self._trial.changes.operands.get(node, ())}
         for label, slot, axis in flow.axes(node):
-            size = None if slot in node.output_slots else self._trial.shape(slot)[axis]
+            size = None if slot in node.output_slots or slot in replaced else self._trial.shape(slot)[axis]
             if size is not None and self._varies(size):
                 varying[label] = slot, axis
             elif isinstance(size, int) and (size != 1 or not record.broadcasts):
@@ -107,12 +104,12 @@ class Doubts:
     def _check_extent(self, node: Node, record: AxisMap, data: int, extent: Extent) -> None:
         size = self._old.shape(data)[extent.axis]
         axis = f"axis {extent.axis} of {self._trial.label(data)}"
-        if any(self._is_computed(slot) for slot in node.inputs if slot != data) and extent.kind == "pad":
-            return
+        computed = {number for slot in node.inputs if slot != data for number in self._computed(slot)}
         if extent.kind == "cut":
-            computed = {substituted for slot in node.inputs if slot != data for substituted in self._computed(slot)}
             self._check_positions(node, data, extent.axis, [n for n in extent.numbers if n not in computed])
         elif extent.kind == "pad":
+            if computed:
+                return
             if all(other.numbers == (0, 0) for other in record.extents):
                 self._check_empty_pad(node, axis)
             if len(set(extent.numbers)) > 1:
@@ -140,9 +137,6 @@ class Doubts:
             return []
         new, old = (listed(with_value(trial.slots[slot])) or () for trial in (self._trial, self._old))
         return [before for now, before in zip(new, old, strict=False) if now != before]
-
-    def _is_computed(self, slot: int) -> bool:
-        return bool(self._computed(slot))
 
     def _check_indices(self, node: Node, data: int, indices: int, axes: Sequence[int]) -> None:
         value = with_value(self._trial.slots[indices]).value

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from math import prod
 
+from shapeinfer.analysis.freeing.changes import Operand
 from shapeinfer.analysis.freeing.doubts import Doubts
 from shapeinfer.analysis.freeing.factors import Factor, Factors, UnsettledError, regrouped
 from shapeinfer.analysis.freeing.flows import Flow, Flows
@@ -13,10 +14,10 @@ from shapeinfer.analysis.freeing.request import Request
 from shapeinfer.analysis.freeing.ties import Axis, Part, Ties
 from shapeinfer.analysis.freeing.trial import Trial, declined
 from shapeinfer.dims import Dim, eq, names_in, substitute
+from shapeinfer.edits import Repeated
 from shapeinfer.engine.axis_maps import AxisMap, Label, Regrouping
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.site import SINGLE_LAYER
-from shapeinfer.engine.state import Mark
 from shapeinfer.engine.tensor import as_dim
 from shapeinfer.graph.deferred import with_value
 from shapeinfer.graph.structure import Node
@@ -40,6 +41,7 @@ class _LengthsPass:
         self.trial = old.with_inputs(inputs)
         self.ties = Ties(old, flows)
         self.doubts = Doubts(old, self.trial, flows, self.lengths)
+        self.trial.is_allowed = self.doubts.allows_growth
         self.merged: dict[Axis, Factors] = {}  # the axes that reshapes have made of several
         self.products: dict[Dim, set[Factors]] = defaultdict(set)  # those again, by their size
         self.group_sizes: dict[Axis, Dim] = {}
@@ -49,9 +51,7 @@ class _LengthsPass:
 
     def run(self) -> Trial:
         for node in self.old.graph.nodes:
-            mark = Mark(self.trial.state)
             self._layer(node, self.flows.get(node))
-            self.doubts.check_conditions(node, mark.new_conditions())
             for slot in node.output_slots:
                 self._note(slot)
         return self.trial
@@ -67,10 +67,36 @@ class _LengthsPass:
             self._regroup(node, flow)
             return
         if flow and is_map:
+            self._shrink_blank_masks(node, flow)
             self.doubts.check_layer(node, flow)
         self.trial.infer(node)
         if flow and is_map:
             self._carry_factors(node, flow)
+
+    def _shrink_blank_masks(self, node: Node, flow: Flow) -> None:
+        """An attention mask that hides nothing is one number throughout, and as that it broadcasts to any length.
+
+        The writer checks that it is. A table of positions may be all zeros too, but it is no square over one length.
+        """
+        assert isinstance(flow.record, AxisMap)
+        if not flow.record.broadcasts or flow.record.mixed or flow.target:
+            return
+        lengths = {
+            label: self.trial.shape(slot)[axis]
+            for label, slot, axis in flow.axes(node)
+            if self._varies(self.trial.shape(slot)[axis])
+        }
+        for position, labels in flow.operands.items():
+            slot = node.inputs[position]
+            shape = self.old.shape(slot)
+            sizes = [lengths.get(label) for label in labels[-2:]]
+            is_square = len(sizes) == 2 and sizes[0] is not None and sizes[0] == sizes[1] and 1 not in shape[-2:]
+            if is_square and self.old.graph.initial[slot] is not None and set(shape[1:-2]) <= {1}:
+                ones = (1,) * len(shape)
+                value = Repeated(self.old.names[slot], ones, part=ones)
+                self.trial.changes.replace(
+                    node, position, Operand(value, self.old.slots[slot].with_shape(ones), "mask")
+                )
 
     def _varies(self, size: Dim) -> bool:
         return not isinstance(size, int) and not self.lengths.keys().isdisjoint(names_in(size))

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from shapeinfer.analysis.freeing.changes import Changes
-from shapeinfer.dims import Dim
+from shapeinfer.dims import Dim, Predicate
 from shapeinfer.engine.cases import without_cases
 from shapeinfer.engine.site import Site, Sources
 from shapeinfer.engine.state import Mark, State
@@ -31,6 +31,7 @@ class Trial:
         self.state = state
         self.changes = changes
         self.names = graph.names_by_slot()
+        self.is_allowed: Callable[[Predicate], bool] = lambda need: True  # what a layer may need of the sizes
         self._answers: dict[tuple[object, ...], tuple[Tensor, ...]] = {}
         self._tried: dict[tuple[object, ...], tuple[Tensor, ...] | None] = {}
 
@@ -80,6 +81,8 @@ class Trial:
             mark = Mark(self.state)
             try:
                 outputs = self._call(node, inputs)
+            except CannotReshapeError:
+                raise
             except ShapeInferError as error:
                 raise CannotReshapeError(f"it fails at other sizes: {error.message}", layer=node.name) from None
             if not mark.new_names():
@@ -115,6 +118,10 @@ class Trial:
             raise declined(node, "its type is unknown")
         own = len(inputs) - len(node.captures)
         site = Site(node.name, Sources(), dict(zip(node.captures, inputs[own:], strict=True)))
+        mark = Mark(self.state)
         outputs = call_layer(node.layer, self.state, site, inputs[:own])
-        self.state.records.clear()
+        mark.take_records()
+        for condition in mark.new_conditions():
+            if not self.is_allowed(condition.predicate):
+                raise declined(node, f"it works only where {condition.predicate}: {condition.reason}")
         return tuple(map(without_cases, outputs))

@@ -11,7 +11,7 @@ from shapeinfer.ops.axis_maps.labels import aligned, numbered, rank_of
 from shapeinfer.ops.unknown_axes import read_axes
 from shapeinfer.shapes import normalize_axes
 from shapeinfer.shapes.axis_layout import axis_layout
-from shapeinfer.shapes.convolution import PerAxis, Window, spell_out
+from shapeinfer.shapes.convolution import PerAxis, Window, explicit_pads, spell_out
 
 _CHANNELS = frozenset(["channels"])
 
@@ -30,8 +30,14 @@ def transposed_convolution(x: Tensor, layout: str) -> AxisMap:
     return AxisMap(((x, _labels(x, layout)),), (_labels(x, layout, None),), mixed=_CHANNELS, fixed=_CHANNELS)
 
 
-def convolution(x: Tensor, layout: str, batch_groups: int) -> AxisMap | None:
-    return transposed_convolution(x, layout) if batch_groups == 1 else None
+def convolution(x: Tensor, window: Window, layout: str, batch_groups: int) -> AxisMap | None:
+    if batch_groups != 1:
+        return None
+    axes = axis_layout(layout).spatial_axes(rank_of(x))
+    pads = zip(axes, *explicit_pads(window, len(axes)), strict=True)
+    # Uneven pads are how exporters write "same" padding for one size.
+    uneven = tuple(Extent("pad", axis, (before, after)) for axis, before, after in pads if before != after)
+    return transposed_convolution(x, layout)._replace(extents=uneven)
 
 
 def deformable_convolution(x: Tensor, offsets: Tensor, mask: Tensor | None, layout: str) -> AxisMap:

@@ -113,7 +113,7 @@ class Computations:
         is_constant = self._editor.is_constant(tensor)
         if value.part is not None and value.part != shape:
             is_unchecked = is_constant and value.offset is None
-            tensor = self._repeating_part(tensor, value.part) if is_unchecked else self._corner(tensor, value.part)
+            tensor = self._repeating_part(value, value.part) if is_unchecked else self._corner(tensor, value.part)
             shape = value.part
         added = len(value.times) - len(shape)
         if added > 0 or any(count != 1 for count in value.times):
@@ -130,8 +130,9 @@ class Computations:
             tensor = self._node("Mod", tensor, self._listed(Listed(value.modulo, dtype)))
         return tensor if value.offset is None else self._node("Add", tensor, self._grid(value.offset))
 
-    def _repeating_part(self, constant: str, part: tuple[int, ...]) -> str:
+    def _repeating_part(self, value: Repeated, part: tuple[int, ...]) -> str:
         """The corner of a constant, which must hold nothing but copies of that corner."""
+        constant = value.tensor
         whole = self._stored.array(constant)
         if whole is None:
             message = f"the elements of its constant {quote(constant)} can't be read, so each sample may have its own"
@@ -139,8 +140,9 @@ class Computations:
         corner = whole[tuple(map(slice, part))]
         copies = np.tile(corner, [size // max(own, 1) for size, own in zip(whole.shape, part, strict=True)])
         if copies.shape != whole.shape or copies.tobytes() != whole.tobytes():
-            message = f"its constant {quote(constant)} differs from sample to sample"
-            raise CannotReshapeError(message, layer=self._layer)
+            is_repeated = any(count != 1 for count in value.times)
+            fault = "differs from sample to sample" if is_repeated else "was made for the sizes of the file"
+            raise CannotReshapeError(f"its constant {quote(constant)} {fault}", layer=self._layer)
         key = (constant, part)
         if key not in self._known:
             self._known[key] = self._editor.names.unused(constant)

@@ -141,7 +141,9 @@ def dynamic_quantize_matmul(
     bias: Tensor | None = None,
 ) -> Tensor:
     """MatMul with quantized weights, which quantizes its input as it runs."""
-    return _product(ctx, A, B, bias).with_dtype(ops.first_dtype(A, b_scale))
+    product = _product(ctx, A, B, bias)
+    ops.each_sample(ctx, outputs=[], inputs=[])  # all samples share one scale
+    return product.with_dtype(ops.first_dtype(A, b_scale))
 
 
 @microsoft.rule(

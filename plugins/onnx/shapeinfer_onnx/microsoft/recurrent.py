@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from shapeinfer import Context, Params, Tensor
+from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example, typed
 from shapeinfer_onnx.dialects import microsoft
 from shapeinfer_onnx.standard import recurrent
@@ -41,7 +41,9 @@ def quantized_lstm(
     weights = _transposed(ctx, weights, "W")
     recurrence = _transposed(ctx, recurrence, "R")
     x = x.with_dtype("float32")
-    return recurrent.lstm(ctx, params, x, weights, recurrence, bias, lengths, initial_h, initial_c, peepholes)
+    outputs = recurrent.lstm(ctx, params, x, weights, recurrence, bias, lengths, initial_h, initial_c, peepholes)
+    ops.each_sample(ctx, outputs=[], inputs=[])  # all samples share one scale
+    return outputs
 
 
 def _transposed(ctx: Context, matrices: Tensor, what: str) -> Tensor:

@@ -51,6 +51,8 @@ POOLED = """scores = ReduceMax<keepdims=0>(x, last) best = ArgMax<axis=1>(scores
     at = Concat<axis=1>(sample, from_end) y = GatherND(x, at)"""
 FLAT_LOOKUP = "flat = Reshape(x, rows) y = Gather(flat, at)"
 WINDOWS = "windows = Reshape(x, split) masked = Add(windows, mask) y = Reshape(masked, back)"
+EXPANDED_TO_ITSELF = f"n = Shape<end=1>(x) to = Concat<axis=0>(n, rest) token = Expand(zeros, to) {TOKEN}"
+QUERIES = {"one": (1, 1, 4), "to": [2, 1, 4], "heads": [4, 2]}
 READS_BATCH = "n = Shape<end=1>(x) count = Cast<to=1>(n) y = Div(x, count)"
 
 
@@ -79,6 +81,8 @@ READS_BATCH = "n = Shape<end=1>(x) count = Cast<to=1>(n) y = Div(x, count)"
         static("1,4,3", 'y = Einsum<equation="bqd,bkd->bqk">(x, x)'),
         static("1,4,3", "y = Softmax<axis=1>(x)", opset=11),
         static("2,3", READS_BATCH),
+        static("2,3,4", EXPANDED_TO_ITSELF, zeros=np.zeros((2, 1, 4), "float32"), rest=[1, 4]),
+        static("2,3,4", f"a = Expand(one, to) b = Reshape(a, heads) token = Reshape(b, to) {TOKEN}", **QUERIES),
     ],
 )
 def test_each_sample_gets_what_the_old_model_gave_it(model):
@@ -195,6 +199,18 @@ def test_a_length_that_the_graph_does_not_settle_is_declined(body, constants, re
     layer, message = declined(static("1,2,16", body, **constants), [1, 2, "T"])
     assert layer == "y"
     assert reason in message
+
+
+def test_only_a_mask_that_hides_nothing_fits_any_length():
+    body = 'scores = Einsum<equation="bqd,bkd->bqk">(x, x) y = Add(scores, mask)'
+    x = floats(3, 9, 2)
+    new, _ = freed(static("2,6,2", body, mask=np.zeros((2, 6, 6), "float32")), ["N", "S", 2])
+    np.testing.assert_allclose(run(new, {"x": x})["y"], x @ x.transpose(0, 2, 1), atol=1e-5)
+    causal = np.triu(np.full((1, 6, 6), -1e9, "float32"), 1)
+    assert declined(static("1,6,2", body, mask=causal), ["N", "S", 2]) == (
+        "y",
+        "its constant 'mask' was made for the sizes of the file",
+    )
 
 
 def test_what_is_assumed_is_a_warning():
