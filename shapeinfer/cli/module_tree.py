@@ -41,12 +41,12 @@ def module_table(modules: Sequence[ModuleCost], macs: Dim, depth: int | None, nu
     notes = []
     if depth is None:
         depth = _depth_that_fits(trees, max((module.depth for module in modules), default=1))
-        everything = list(_rows(trees, depth))
+        everything = _all_rows(trees, depth)
         rows = _dearest(everything, number)
         if len(rows) < len(everything):
             notes.append(f"{len(everything) - len(rows)} smaller modules aren't shown: --depth {depth} lists all.")
     else:
-        rows = list(_rows(trees, depth))
+        rows = _all_rows(trees, depth)
 
     total = number(macs)
     has_long_shape = any(len(_shape_cell(row.module.shape)) > _MAX_SHAPE_WIDTH for row in rows)
@@ -87,9 +87,9 @@ def _trees(modules: Sequence[ModuleCost]) -> list[_Tree]:
 
 
 def _depth_that_fits(trees: Sequence[_Tree], deepest: int) -> int:
-    count = len(list(_rows(trees, 1)))
+    count = len(_all_rows(trees, 1))
     for depth in range(1, deepest):
-        deeper = len(list(_rows(trees, depth + 1)))
+        deeper = len(_all_rows(trees, depth + 1))
         if deeper > _MAX_ROWS and count >= _MIN_ROWS:
             return depth
         count = deeper
@@ -105,6 +105,19 @@ def _dearest(rows: list[_Row], number: Evaluator) -> list[_Row]:
         return -(inf if work is None else work), -(number(count * module.parameters) or 0)
 
     return [rows[index] for index in sorted(sorted(range(len(rows)), key=rank)[:_MAX_ROWS])]
+
+
+def _all_rows(trees: Sequence[_Tree], depth: int) -> list[_Row]:
+    """A module that is the whole model would only repeat the totals."""
+    outer = ""
+    while len(trees) == 1 and trees[0].module.depth < depth and _is_only_its_parts(trees[0]):
+        outer, trees = f"{trees[0].module.name}.", trees[0].children
+    return list(_rows(trees, depth, outer))
+
+
+def _is_only_its_parts(tree: _Tree) -> bool:
+    parts = [child.module for child in tree.children]
+    return _figures(tree) == (sum(part.macs for part in parts), sum(part.parameters for part in parts))
 
 
 def _rows(trees: Sequence[_Tree], depth: int, outer: str = "", indent: str = "", count: int = 1) -> Iterator[_Row]:

@@ -42,6 +42,13 @@ def test_formulas_stand_beside_an_example(stack):
     assert "Numbers are for an example, --size N=2." in lines
 
 
+def test_a_module_that_is_the_whole_model_has_no_row(graph_file):
+    layers = [(f"net/{name}/product", "FullyConnected", ["x"], {"out-size": 1}) for name in ("left", "right")]
+    file = graph_file(ROWS, *layers)
+    assert [line.split()[0] for line in cli("cost", file).out.splitlines()[1:3]] == ["left", "right"]
+    assert cli("cost", file, "--depth", "1").out.splitlines()[1].startswith("net ")
+
+
 def test_of_many_modules_the_dearest_are_shown(graph_file):
     file = graph_file(ROWS, *[(f"fc{size}", "FullyConnected", ["x"], {"out-size": size}) for size in range(1, 31)])
     out = cli("cost", file).out

@@ -13,6 +13,12 @@ from shapeinfer.engine.problem import Problem
 
 TOO_LONG = "the formula is too long; set some sizes"
 _MAX_LAYERS_NAMED = 3
+_MAX_NAME_LENGTH = 48
+
+
+def _short(name: str) -> str:
+    """The end of a long path says most."""
+    return name if len(name) <= _MAX_NAME_LENGTH else f"...{name[-_MAX_NAME_LENGTH:]}"
 
 
 class Gaps:
@@ -32,7 +38,7 @@ class Gaps:
     def warnings(self, figure: str) -> list[Problem]:
         problems = []
         for reason, places in self._places.items():
-            where = f" ({listing(list(places), _MAX_LAYERS_NAMED)})" if places else ""
+            where = f" ({listing(list(map(_short, places)), _MAX_LAYERS_NAMED)})" if places else ""
             problems.append(Problem("warning", "incomplete_cost", None, f"{figure} is incomplete: {reason}{where}"))
         return problems
 

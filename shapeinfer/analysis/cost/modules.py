@@ -50,6 +50,12 @@ class _Module:
         return module
 
 
+def _holds_data(schedule: Schedule, slot: int) -> bool:
+    """Whether a tensor is an activation, and no list of sizes that a later layer reshapes by."""
+    tensor = schedule.tensors[slot]
+    return slot in schedule.activations and tensor is not None and type(tensor.content) is not tuple
+
+
 def by_module(
     schedule: Schedule, macs: Mapping[int, Dim], parameters: Mapping[int, Dim], facts: Facts, depth: int | None
 ) -> list[ModuleCost]:
@@ -60,7 +66,7 @@ def by_module(
     root = _Module()
     for index, step in enumerate(schedule.steps):
         has_cost = index in macs or index in parameters
-        is_active = bool(step.output_slots) and step.output_slots[0] in schedule.activations
+        is_active = bool(step.output_slots) and _holds_data(schedule, step.output_slots[0])
         if not has_cost and not (is_active and step.module):
             continue
         module = root.find((step.module or own_path(step.node))[:depth])
