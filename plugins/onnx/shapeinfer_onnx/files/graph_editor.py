@@ -119,7 +119,7 @@ class GraphEditor:
 
 def defined_in(graph: onnx.GraphProto) -> set[str]:
     """The tensors of a graph itself, without those of its bodies."""
-    names = {value.name for value in (*graph.input, *graph.initializer)}
+    names = {value.name for value in graph.input} | {tensor.name for tensor in graph.initializer}
     names |= {sparse.values.name for sparse in graph.sparse_initializer}
     return names | {name for node in graph.node for name in node.output if name}
 

@@ -93,8 +93,9 @@ def _called_by(node: onnx.NodeProto) -> _Function:
 
 
 def _rename(graph: onnx.GraphProto, renamed: Mapping[str, str]) -> None:
-    sparse_values = [sparse.values for sparse in graph.sparse_initializer]
-    for named in (*graph.initializer, *sparse_values, *graph.output, *graph.value_info):
+    values: list[onnx.TensorProto | onnx.ValueInfoProto] = [*graph.initializer, *graph.output, *graph.value_info]
+    values += [sparse.values for sparse in graph.sparse_initializer]
+    for named in values:
         if named.name in renamed:
             named.name = renamed[named.name]
     for node in graph.node:
