@@ -23,7 +23,7 @@ from shapeinfer.analysis.result import ModelResult, walk_of
 from shapeinfer.analysis.sizes import only_sizes, pinned_sizes
 from shapeinfer.analysis.wording import listing
 from shapeinfer.dims import names_in
-from shapeinfer.dims.errors import TooComplexError
+from shapeinfer.dims.errors import TooComplexError, UndecidedError
 from shapeinfer.edits import Edit
 from shapeinfer.engine.problem import Problem
 from shapeinfer.engine.result import findings_json
@@ -31,6 +31,8 @@ from shapeinfer.engine.tensor import Tensor
 from shapeinfer.errors import CannotReshapeError, ShapeInferError
 from shapeinfer.formats.model_file import ModelFile
 from shapeinfer.graph.inputs import walk_graph, walk_request
+
+_MOST_ROUNDS = 100  # of folding, which takes one for each level of nested bodies, and a few more
 
 
 class Reshaped:
@@ -125,6 +127,10 @@ def _within_the_algebra() -> Iterator[None]:
         yield
     except (TooComplexError, ZeroDivisionError):
         raise CannotReshapeError("a size's formula grows too long, or divides by 0 at these sizes") from None
+    except UndecidedError as error:
+        raise CannotReshapeError(
+            "a step of the plan holds only at some of the asked sizes, such as all but 0"
+        ) from error
 
 
 def _needs_a_plan(asked: ModelResult) -> bool:
@@ -182,7 +188,7 @@ def _general_inputs(original: _Draft) -> General:
     inputs = dict(asked.given)
     for axis in axes_of(asked):
         if isinstance(axis.declared, int):
-            inputs[axis.input] = inputs[axis.input].with_size(axis.index, axis.declared)
+            inputs[axis.input] = inputs[axis.input].with_size(axis.position, axis.declared)
     return generalized(asked, dynamic_too=not _inferred(original.file, inputs).ok)
 
 
@@ -195,11 +201,13 @@ def _applied(start: _Draft, edits: Sequence[Edit], inputs: Mapping[str, Tensor])
 
 def _folded(draft: _Draft) -> _Draft:
     before = draft.result
-    while edits := folding.folding_edits(walk_of(draft.result)):
-        kept = folding.unread_tensors(draft.file.graph)
-        draft = draft.edited(edits)
-        if removals := folding.removals(draft.file.graph, kept):
-            draft = draft.edited(removals)
+    for _ in range(_MOST_ROUNDS):
+        # A file can't say that a name is at least 1, and an empty cache is common. So what is folded must hold at 0.
+        at_zero = draft.result.allowing_zero()
+        edits = folding.folding_edits(walk_of(at_zero))
+        if not edits:
+            is_concrete = not any(info.cause is None for info in draft.result.symbols.values())
+            return draft.warned(folding.unfolded(draft.file.graph) if is_concrete else [])
+        draft = _applied(draft._replace(result=at_zero), edits, walk_of(before).given)
         verification.require_same_shapes(draft.result, before, "after folding")
-    is_concrete = not any(info.cause is None for info in draft.result.symbols.values())
-    return draft.warned(folding.unfolded(draft.file.graph) if is_concrete else [])
+    raise CannotReshapeError(f"there is still more to fold after {_MOST_ROUNDS} rounds")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from math import prod
 from typing import NamedTuple
 
 from shapeinfer.analysis.named_sizes import unused_name
@@ -15,12 +16,14 @@ from shapeinfer.errors import CannotReshapeError, InvalidInputsError, quote
 from shapeinfer.graph.inputs import spec_at
 from shapeinfer.graph.walk import Walk
 
+_MOST_ELEMENTS = (1 << 63) - 1
+
 
 class Axis(NamedTuple):
     """An input's axis, with its size as the file writes it and as it is asked for."""
 
     input: str
-    index: int
+    position: int
     declared: Written
     asked: Dim
 
@@ -49,6 +52,8 @@ def require_new_sizes_only(walk: Walk) -> None:
             raise _refused(name, f"its dtype stays {spec.dtype}, found {tensor.dtype}")
         if tensor.detail is not None and name not in walk.as_declared:
             raise _refused(name, "only a tensor can get a new shape")
+        if prod(size or 1 for size in tensor.shape or () if isinstance(size, int)) > _MOST_ELEMENTS:
+            raise _refused(name, "it would have more elements than 64 bits can count")
         if spec.shape is not None and tensor.rank != len(spec.shape):
             found = "an unknown rank" if tensor.rank is None else tensor.rank
             message = f"input {quote(name)} has {len(spec.shape)} axes, and only their sizes can change: found {found}"
@@ -80,17 +85,17 @@ def generalized(walk: Walk, *, dynamic_too: bool) -> General:
         is_named = axis.was_fixed_otherwise or (dynamic_too and not isinstance(axis.declared, int))
         if isinstance(axis.asked, Expr) or not is_named:
             continue
-        key = (axis.declared, axis.asked, axis.index == 0)
+        key = (axis.declared, axis.asked, axis.position == 0)
         if key not in names:
             names[key] = unused_name(_hint(axis), taken)
             numbers[names[key]] = axis.asked
-        inputs[axis.input] = inputs[axis.input].with_size(axis.index, symbol(names[key], min(axis.asked, 1)))
+        inputs[axis.input] = inputs[axis.input].with_size(axis.position, symbol(names[key], min(axis.asked, 1)))
     return General(inputs, numbers)
 
 
 def _hint(axis: Axis) -> str:
     has_name = isinstance(axis.declared, str) and is_name(axis.declared) and not axis.declared.startswith("_")
-    return str(axis.declared) if has_name else f"axis_{axis.index}"
+    return str(axis.declared) if has_name else f"axis_{axis.position}"
 
 
 def specs_of(inputs: Mapping[str, Tensor], sizes: Mapping[str, int] | None = None) -> dict[str, TensorSpec]:

@@ -28,7 +28,7 @@ def require_declared_inputs(old: ModelResult) -> None:
     """The inference that a new model is compared with must have the sizes that the file fixes."""
     for axis in axes_of(walk_of(old)):
         if axis.was_fixed_otherwise:
-            where = f"axis {axis.index} of input {quote(axis.input)}"
+            where = f"axis {axis.position} of input {quote(axis.input)}"
             message = f"{where} is {axis.declared} in the file, and the asked inputs can't stand for that"
             raise CannotReshapeError(message, field=f"inputs.{axis.input}")
 
@@ -58,7 +58,9 @@ def require_checked(new: ModelResult, old: ModelResult, *, by_plan: bool = False
     if state_of(old).complete and not state_of(new).complete and not by_plan:
         cause = next((problem for problem in new.problems if problem not in old.problems), None)
         message = "not all that the layers need of the new sizes could be checked"
-        raise CannotReshapeError(f"{message}: {cause.message}" if cause else message, layer=cause and cause.layer)
+        raise CannotReshapeError(
+            f"{message}: {cause.message}" if cause else message, layer=cause.layer if cause else None
+        )
 
 
 def require_same_shapes(new: ModelResult, old: ModelResult, when: str, only: Container[str] | None = None) -> None:

@@ -45,7 +45,7 @@ def freed_model(request: Request) -> Trial:
     try:
         if request.lengths:
             trial = free_lengths(request, flows, trial)
-        if request.batch:
+        if request.batch is not None:
             trial = free_batch(request, flows, trial)
     except TooComplexError:
         raise CannotReshapeError("the formulas for its sizes grow too large") from None

@@ -94,13 +94,10 @@ def _set_inputs(editor: GraphEditor, stored: StoredTensors, edits: Sequence[Edit
 def _set_target(node: onnx.NodeProto, edit: SetTarget, computations: Computations, opset: int) -> None:
     if node.op_type not in _REGROUPING or domain_of(name_of(node.domain)) != "onnx":
         raise CannotReshapeError(f"a {name_of(node.op_type)} has no target to rewrite", layer=edit.layer)
+    if opset < _TARGET_AS_INPUT:
+        message = f"a target can be rewritten from opset {_TARGET_AS_INPUT} on, and the model has opset {opset}"
+        raise CannotReshapeError(f"{message}: convert it with onnx.version_converter first", layer=edit.layer)
     node.op_type = "Reshape"
     del node.attribute[:]  # allowzero too, so that a 0 copies
     del node.input[1:]
-    if opset >= _TARGET_AS_INPUT:
-        node.input.append(computations.value(edit.layer, Listed(edit.target), edit.sizes))
-    elif all(isinstance(size, int) for size in edit.target):
-        node.attribute.append(onnx.helper.make_attribute("shape", edit.target))
-    else:
-        message = f"its target must be computed, which Reshape allows from opset {_TARGET_AS_INPUT} on"
-        raise CannotReshapeError(f"{message}: convert the model with onnx.version_converter", layer=edit.layer)
+    node.input.append(computations.value(edit.layer, Listed(edit.target), edit.sizes))

@@ -101,6 +101,23 @@ def test_a_later_layers_condition_decides_an_if():
     assert "If" not in types(folded(proto(BRANCH % ("is_even", "paired = Reshape(x, pairs)")), {"x": ["N", 1]})[0])
 
 
+def test_what_is_folded_holds_for_an_empty_input_too():
+    original = proto("""g (float[past, 2] cache, float[1, 2] x) => (float[?, 2] y, int64[1] last)
+        <int64[1] zero = {0}, int64[1] one = {1}>
+    {
+        past = Shape <end = 1> (cache)
+        last = Min(past, one)
+        has_past = Greater(past, zero)
+        y = If (has_past) <
+            then_branch = a () => (float[?, 2] t) { t = Concat <axis = 0> (cache, x) },
+            else_branch = b () => (float[?, 2] e) { e = Neg(x) }>
+    }""")
+    new, _ = folded(original)
+    for past in (0, 3):
+        assert_same_outputs(original, new, {"cache": (past, 2), "x": (1, 2)})
+    assert types(folded(original, {"cache": ["past:2..", 2]})[0]) == ["Constant", "Concat"]
+
+
 def test_an_if_that_data_decides_stays_and_is_folded_inside():
     original = proto(
         (BRANCH % ("flag", ""))

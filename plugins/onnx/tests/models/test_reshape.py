@@ -75,6 +75,12 @@ def test_a_declared_name_that_a_layer_pins_is_freed(inputs):
     np.testing.assert_array_equal(run(model, {"x": (5, 2, 3)})["y"], floats(5, 6))
 
 
+@pytest.mark.parametrize("batch", [0, "N:0.."])
+def test_an_empty_batch(batch):
+    model = parsed(load(FLATTEN % 1).reshape([batch, 2, 3]))
+    assert run(model, {"x": (0, 2, 3)})["y"].shape == (0, 6)
+
+
 def test_a_name_that_follows_from_the_given_sizes_is_only_a_warning():
     text = "g (float[A, 4] a, float[B, 4] b) => (float[?, 8] y) { y = Concat <axis = 1> (a, b) }"
     reshaped = load(text).reshape(sizes={"A": 3})
@@ -95,6 +101,7 @@ def test_a_size_that_a_dynamic_model_refuses_is_declined():
         ({"x": {"shape": None}}, CannotReshapeError, "an unknown rank"),
         ({"x": {"shape": [1, 2, 3], "dtype": "int8"}}, InvalidInputsError, "dtype stays float32"),
         ({"x": {"shape": [1, 2, 3], "value": [0] * 6}}, InvalidInputsError, "found a value"),
+        ([2**62, 2, 3], InvalidInputsError, "more elements than 64 bits"),
         ({"z": [1]}, InvalidInputsError, "no input 'z'"),
     ],
 )

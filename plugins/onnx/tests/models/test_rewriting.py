@@ -135,11 +135,10 @@ def test_a_new_target_copies_with_0(node):
     assert outputs["kept"].tolist() == [2, 6]
 
 
-def test_a_target_in_an_attribute():
-    model = proto("g (float[1, 2, 3] x) => (float[1, 6] y) { y = Reshape <shape = [1, 6]> (x) }", opset=4, ir=3)
-    assert rewritten(model, SetTarget("y", (0, 6))).graph.node[0].attribute[0].ints == [0, 6]
+def test_an_opset_whose_targets_are_attributes_is_refused():
+    model = proto("g (float[1, 2, 3] x) => (float[1, 6] y) { y = Flatten(x) }", opset=4, ir=3)
     with pytest.raises(CannotReshapeError, match="from opset 5 on"):
-        rewritten(model, SetTarget("y", (N, 6), SIZES))
+        rewritten(model, SetTarget("y", (0, 6)))
 
 
 def test_an_opset_without_the_operator_is_refused():
