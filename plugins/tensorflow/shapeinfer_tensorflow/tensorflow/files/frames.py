@@ -100,7 +100,9 @@ class _Loop:
             if len(switch.inputs) == 2 and switch.inputs[1][0] == conditions[0].name:
                 self._inner[switch.name] = Node(switch.name, "IdentityN", switch.inputs[:1] * 2, switch.controls)
 
-        exits = [self._exit(node) for node in self._of_class(NodeClass.EXIT)]
+        # The Exits of inner loops read their While by now.
+        own_exits = [node for node in self._of_class(NodeClass.EXIT) if not self._reads_a_while(node)]
+        exits = list(map(self._exit, own_exits))
         functions = {"cond": self._function([(conditions[0].name, 0)]), "body": self._function(self._following)}
         controls = [name for enter in enters for name in enter.controls]
         return by_name([Node(self._name, "While", self._initial, controls, functions=functions), *exits])
@@ -131,6 +133,9 @@ class _Loop:
         if len(back) != 1 or len(enters) != 1:
             raise self._malformed(f"node {quote(merge.name)} doesn't merge one Enter with one NextIteration")
         self._add_variable(merge.name, self._only_input(self._members[enters[0]]), back[0])
+
+    def _reads_a_while(self, node: Node) -> bool:
+        return _is(self._members, self._only_input(node)[0], NodeClass.WHILE)
 
     def _exit(self, node: Node) -> Node:
         name, _ = origin_of(self._members, self._only_input(node))

@@ -19,7 +19,7 @@ _WRITTEN = {
     **dict.fromkeys(("Case", "If", "StatelessCase", "StatelessIf"), "output*Tout"),
     **dict.fromkeys(("FusedBatchNorm", "FusedBatchNormV2"), _BATCH_NORM),
     **dict.fromkeys(("IdentityN", "StatelessWhile", "While"), "output*T"),
-    **dict.fromkeys(("Merge", "RefMerge", "_XlaMerge"), "output value_index"),
+    **dict.fromkeys(("Merge", "RefMerge"), "output value_index"),
     **dict.fromkeys(("PartitionedCall", "StatefulPartitionedCall"), "output*Tout"),
     **dict.fromkeys(("RefSwitch", "Switch"), "output_false output_true"),
     **dict.fromkeys(("SoftmaxCrossEntropyWithLogits", "SparseSoftmaxCrossEntropyWithLogits"), "loss backprop"),

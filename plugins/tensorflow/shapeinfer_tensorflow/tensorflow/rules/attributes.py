@@ -13,8 +13,25 @@ from shapeinfer.params import Ints
 # A shape as an attribute states it: -1 is any size, and None any rank.
 PartialShape: TypeAlias = Ints | None
 
-_TYPES_OF_INPUTS = "T"
-_ABOUT_VALUES = "seed seed2"
+_TYPES_OF_INPUTS = """
+    Index index_type key_dtype N shape_type SrcT T T_threshold Ta Taxis Tb Tblock_shape Tcomplex Tcond Tcrops Tdim
+    TI Tidx Tin Tindex Tindices Tk Tlabels Tlen Tmultiples Tnumsegments Tpaddings Tparams Tperm Treal Tseed
+    Tsegmentids Tshape Tshift U value_dtype
+"""
+_ABOUT_VALUES = """
+    acceptable_fraction adjoint align align_corners allowed_devices alpha antialias bad_indices_policy beam_width
+    beta bias binary_output blank_index boundaries cell_clip centered chroma_downsampling clear_after_read
+    clip_boxes compression container dct_method debug_name density_unit depth_radius encoding ensure_minimum_range
+    epsilon extrapolation_value fancy_upscaling fill fill_mode filterbank_channel_count first_n forget_bias format
+    frame_name grad_a grad_b grad_x grad_y half_pixel_centers identical_element_shapes include_batch_in_index init
+    interpolation iou_threshold kernel_type key little_endian lower lower_frequency_limit magnitude_squared max
+    maxsplit merge_repeated message method min mode narrow_range noise normalized num_bits num_buckets optimize_size
+    pad parallel_iterations pattern precision progressive quality range_given ratio replace_global reverse rewrite
+    round_mode scale_after_normalization scientific seed seed2 separator shared_name shortest signed_input
+    skip_empty sparse_gradient summarize tensor_array_name tolerance Truncate try_recover_truncated uniform_noise
+    unit upper_frequency_limit use_cudnn_on_gpu use_locking use_node_name_sharing use_peephole validate_indices
+    variance_epsilon width x_density xmp_metadata y_density
+"""
 
 
 class Attributes(Params):

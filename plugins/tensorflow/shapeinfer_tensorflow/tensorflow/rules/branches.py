@@ -132,4 +132,9 @@ def merge(ctx: Context, params: Attributes, first: Tensor, *others: Tensor) -> l
 
 
 tensorflow.variant(merge, "RefMerge")
-tensorflow.variant(merge, "_XlaMerge")
+
+
+@tensorflow.rule("_XlaMerge", kind="control", quick=False, example=example([2, 3], [2, 3]))
+def xla_merge(ctx: Context, params: Attributes, first: Tensor, second: Tensor) -> Tensor:
+    """Whichever input is live."""
+    return merge(ctx, params, first, second)[0]

@@ -63,10 +63,16 @@ def random_uniform(ctx: Context, params: DtypeParams, shape: Tensor, *settings: 
     return ops.fill(ctx, shape, None, params.dtype)
 
 
+def seeded_shape(ctx: Context, params: DtypeParams, shape: Tensor, seed: Tensor) -> Tensor:
+    """Random numbers of a shape, which follow from a seed of two numbers."""
+    ctx.require_shape(seed, (2,), "the seed")
+    return random_uniform(ctx, params, shape)
+
+
 for _name in ("Empty", "RandomStandardNormal", "TruncatedNormal"):
     tensorflow.variant(random_uniform, _name)
 for _name in ("StatelessRandomNormal", "StatelessRandomUniform", "StatelessTruncatedNormal"):
-    tensorflow.variant(random_uniform, _name, example=example(_SHAPE, _SEED))
+    tensorflow.rule(_name, kind="generate", example=example(_SHAPE, _SEED))(seeded_shape)
     tensorflow.variant(random_uniform, f"{_name}V2", example=example(_SHAPE, *_KEY_AND_COUNTER))
 
 
@@ -113,6 +119,7 @@ def multinomial(
 ) -> Tensor:
     """Classes drawn for each row of scores."""
     require_scalars(ctx, num_samples=num_samples)
+    ctx.require_shape(seed, (2,), "the seed")
     ctx.require(ctx.dims(logits, 2)[1] >= 1, "there must be a class")
     return ops.multinomial(ctx, logits, ctx.size(num_samples, "the number of samples"), params.output_dtype)
 

@@ -33,7 +33,7 @@ def gather(ctx: Context, params: GatherParams, x: Tensor, indices: Tensor, axis:
 
 tensorflow.variant(gather, "Gather", inputs=["x", "indices"], example=example([10, 4], _INDICES))
 tensorflow.variant(
-    gather, "ResourceGather", inputs=["variable", "indices"], example=example([10, 4], _INDICES), ignored=["dtype"]
+    gather, "ResourceGather", inputs=["variable", "indices"], example=example([10, 4], _INDICES, dtype="float32"), ignored=["dtype"]
 )
 
 
@@ -44,7 +44,7 @@ def gather_nd(ctx: Context, params: Attributes, x: Tensor, indices: Tensor) -> T
     return ops.gather_nd(ctx, x, indices, check=True)
 
 
-tensorflow.variant(gather_nd, "ResourceGatherNd", ignored=["dtype"])
+tensorflow.variant(gather_nd, "ResourceGatherNd", example=example([10, 4], _TUPLES, dtype="float32"), ignored=["dtype"])
 
 
 def _scattered(ctx: Context, x: Tensor, indices: Tensor, updates: Tensor, *, accumulate: bool) -> Tensor:

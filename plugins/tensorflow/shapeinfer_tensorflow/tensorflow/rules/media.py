@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from shapeinfer import Context, Tensor
 from shapeinfer.dialect import example, typed
-from shapeinfer.dims import Dim
+from shapeinfer.dims import Dim, eq
 from shapeinfer.params import Dtype, Flag, Int, Size
 from shapeinfer_tensorflow.dialects import tensorflow
 from shapeinfer_tensorflow.tensorflow.rules.attributes import Attributes, require_scalars
@@ -53,14 +53,17 @@ def decode_gif(ctx: Context, params: Attributes, contents: Tensor) -> Tensor:
 @tensorflow.rule("EncodeJpeg", example=example(typed("uint8", 8, 8, 3)))
 def encode_jpeg(ctx: Context, params: Attributes, image: Tensor) -> Tensor:
     """An image as the bytes of a file."""
-    ctx.require_rank(image, 3)
+    channels = ctx.dims(image, 3)[-1]
+    ctx.require(eq(channels, 1) | eq(channels, 3), "the image must have 1 or 3 channels", found=channels)
     return Tensor((), "string")
 
 
 @tensorflow.rule("EncodePng", example=example(typed("uint8", 8, 8, 3)))
 def encode_png(ctx: Context, params: Attributes, image: Tensor) -> Tensor:
     """Each image as the bytes of a file."""
-    return Tensor(ctx.dims(image, min_rank=3)[:-3], "string")
+    *batch, _, _, channels = ctx.dims(image, min_rank=3)
+    ctx.require((channels >= 1) & (channels <= 4), "an image must have 1 to 4 channels", found=channels)
+    return Tensor(tuple(batch), "string")
 
 
 class WavParams(Attributes):

@@ -21,11 +21,9 @@ def _gates(ctx: Context, x: Tensor, state: Tensor, weights: Tensor, bias: Tensor
 
 
 def _lstm_gate(ctx: Context, x: Tensor, operands: tuple[Tensor, ...], steps: Dim) -> Tensor:
-    cell, hidden, weights, *peepholes, bias = operands
+    cell, hidden, weights, *_, bias = operands
     gate = _gates(ctx, x, cell, weights, bias, 4, steps)
     ctx.require_shape(hidden, ctx.dims(gate), "the hidden state")
-    for peephole in peepholes:
-        ctx.require_shape(peephole, ctx.dims(gate)[1:], "a peephole's weights")
     return gate
 
 
@@ -52,6 +50,8 @@ def block_lstm(ctx: Context, params: Attributes, seq_len_max: Tensor, x: Tensor,
     require_scalars(ctx, seq_len_max=seq_len_max)
     steps, *step = ctx.dims(x, 3)
     gate = _lstm_gate(ctx, x.with_shape(step), operands, steps)
+    for peephole in operands[3:6]:
+        ctx.require_shape(peephole, ctx.dims(gate)[1:], "a peephole's weights")
     return [gate.with_shape((steps, *ctx.dims(gate)))] * 7
 
 

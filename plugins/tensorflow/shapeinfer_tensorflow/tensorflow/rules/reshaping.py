@@ -13,7 +13,13 @@ from shapeinfer_tensorflow.tensorflow.rules.attributes import Attributes, Partia
 def reshape(ctx: Context, params: Attributes, tensor: Tensor, shape: Tensor) -> Tensor:
     """The same elements in another shape. One size may be -1, and takes what is left."""
     ctx.require_rank(shape, 0, 1, what="the shape")
-    return ops.reshape(ctx, tensor, ctx.entries(shape, "the shape"), zero_copies=False, skip_zeros=True)
+    target = ctx.entries(shape, "the shape")
+    if target is not None and tensor.shape is not None and 0 in target and target.count(-1) == 1:
+        # Beside a 0, the -1 takes the quotient of the other sizes, even where that leaves something over.
+        given = ctx.product(ctx.maximum(size, 1) for size in target if size is not None)
+        rest = None if None in target else ctx.product(ctx.maximum(size, 1) for size in tensor.shape) // given
+        target = tuple(rest if size == -1 else size for size in target)
+    return ops.reshape(ctx, tensor, target, zero_copies=False, skip_zeros=True)
 
 
 class SqueezeParams(Attributes):

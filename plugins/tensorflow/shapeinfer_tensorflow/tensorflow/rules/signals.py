@@ -31,6 +31,8 @@ def _declare_transforms(suffix: str, count: int) -> None:
     def stated(ctx: Context, x: Tensor, fft_length: Tensor, *, inverse: bool) -> shapes.Shape:
         ctx.require_shape(fft_length, (count,), "fft_length")
         sizes = ctx.sizes(fft_length, "fft_length", count)
+        for size in sizes:
+            ctx.require(size >= 1, "fft_length can't hold a 0", found=size)
         needed = [*sizes[:-1], sizes[-1] // 2 + 1 if inverse else sizes[-1]]
         for size, least in zip(ctx.dims(x, min_rank=count)[-count:], needed, strict=True):
             reason = "the input can't be shorter than fft_length needs"
@@ -85,6 +87,7 @@ class MfccParams(Attributes):
 def mfcc(ctx: Context, params: MfccParams, spectrogram: Tensor, sample_rate: Tensor) -> Tensor:
     """The mel-frequency cepstral coefficients of each frame."""
     require_scalars(ctx, sample_rate=sample_rate)
+    ops.require_between(ctx, sample_rate, 1, None, "the sample rate must be at least 1")
     channels, frames, frequencies = ctx.dims(spectrogram, 3)
     ctx.require(frequencies >= 2, "the spectrogram needs two frequencies or more", found=frequencies)
     return Tensor((channels, frames, params.dct_coefficient_count), "float32")

@@ -60,6 +60,10 @@ def strided_slice(
     ctx: Context, params: StridedSliceParams, x: Tensor, begin: Tensor, end: Tensor, strides: Tensor
 ) -> Tensor:
     """Python's `x[...]`. Bit `i` of each mask is about item `i`."""
+    picked = params.shrink_axis_mask & ~params.ellipsis_mask & ~params.new_axis_mask
+    for position, step in enumerate(ops.listed(strides) or ()):
+        if picked >> position & 1 and isinstance(step, int):
+            ctx.require(step >= 1, "a single element can't be taken with a stride below 1", found=step)
     return ops.strided_slice(
         ctx,
         x,
@@ -83,5 +87,11 @@ def strided_slice_update(
     part = strided_slice(ctx, params, x.without_value(), begin, end, strides)
     if part.shape is not None and value.shape is not None:
         extra = max(len(value.shape) - len(part.shape), 0)  # leading axes of size 1 may be left over
-        shapes.broadcast_to(ctx, value.shape, (*[1] * extra, *part.shape), "the value")
+        target, given = (*[1] * extra, *part.shape), value.shape
+
+        def fitted() -> list[Tensor]:
+            shapes.broadcast_to(ctx, given, target, "the value")
+            return []
+
+        ops.branch(ctx, ctx.reduce(shapes.is_empty(target)), list, fitted)  # nothing need fit an empty slice
     return x.without_value()

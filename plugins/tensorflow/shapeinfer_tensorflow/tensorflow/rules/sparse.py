@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from shapeinfer import Context, Tensor, ops, shapes
 from shapeinfer.dialect import constant, example, typed
+from shapeinfer.dims import eq
 from shapeinfer_tensorflow.dialects import tensorflow
 from shapeinfer_tensorflow.tensorflow.rules.attributes import Attributes, int32, require_scalars
 
@@ -11,9 +12,15 @@ _IDS = int32([0, 0, 1, 2])
 _PLACES = typed("int64", 5, 2)
 
 
+def _require_sorted(ctx: Context, segment_ids: Tensor) -> None:
+    numbers = [element for element in ops.listed(segment_ids) or () if isinstance(element, int)]
+    ctx.require(numbers == sorted(numbers), "the segment ids must be sorted", found=numbers)
+
+
 @tensorflow.rule("SegmentSum", kind="sparse", example=example([4, 3], _IDS))
 def segment_sum(ctx: Context, params: Attributes, data: Tensor, segment_ids: Tensor) -> Tensor:
     """Reduce the rows that share a segment. The greatest id tells the number of segments."""
+    _require_sorted(ctx, segment_ids)
     return ops.segment_reduce(ctx, data, segment_ids)
 
 
@@ -45,6 +52,7 @@ def sparse_segment_sum(
     ctx: Context, params: Attributes, data: Tensor, indices: Tensor, ids: Tensor, num_segments: Tensor | None = None
 ) -> Tensor:
     """Reduce the rows that `indices` choose, by their segments."""
+    _require_sorted(ctx, ids)
     reduced = ops.segment_reduce(ctx, data, ids, num_segments, indices=indices)
     if data.shape and reduced.shape:
         ops.require_between(ctx, indices, 0, data.shape[0] - 1, "an index must name a row")
@@ -65,6 +73,9 @@ for _name in ("SparseSegmentSum", "SparseSegmentMean", "SparseSegmentSqrtN"):
 def bincount(ctx: Context, params: Attributes, arr: Tensor, size: Tensor, weights: Tensor) -> Tensor:
     """How often each number below `size` occurs."""
     require_scalars(ctx, size=size)
+    if arr.shape is not None and weights.shape is not None:
+        count = ctx.product(weights.shape)
+        ctx.require(eq(count, 0) | eq(count, ctx.product(arr.shape)), "give a weight for each number, or none")
     return weights.with_shape([ctx.size(size, "the size")])
 
 
@@ -75,7 +86,7 @@ def dense_bincount(ctx: Context, params: Attributes, x: Tensor, size: Tensor, we
     return weights.with_shape([*ctx.dims(x)[:-1], *ctx.dims(bincount(ctx, params, x, size, weights))])
 
 
-@tensorflow.rule("SparseToDense", kind="sparse", example=example(_PLACES, constant([4, 6]), [5], []))
+@tensorflow.rule("SparseToDense", kind="sparse", example=example(_PLACES, constant([4, 6]), [5], [], validate_indices=False))
 def sparse_to_dense(
     ctx: Context, params: Attributes, indices: Tensor, output_shape: Tensor, values: Tensor, default_value: Tensor
 ) -> Tensor:
