@@ -2,6 +2,7 @@
 
     python benchmarks/scale.py [--layers 13000] [--nodes 1000] [--repeats 3]
 
+The formats are a GraphDef, whose memory is held to the same bound as its time, a JSON graph and an IR.
 Then how `reshape` grows: it frees the batch and the length of ONNX transformers of 1,000 and of 10,000 nodes.
 
 Each run has a process of its own, so that its peak memory is its own. Times are CPU times, the best of the repeats.
@@ -133,7 +134,7 @@ def run_reshape(who: str, path: Path) -> float:
 def run_inference(who: str, path: Path) -> float:
     import shapeinfer
 
-    registry = shapeinfer.builtin_registry()
+    registry = shapeinfer.default_registry() if path.suffix == ".pb" else shapeinfer.builtin_registry()
     # Parameter models are built on first use, which would flatter the ratio.
     shapeinfer.load(path.with_stem("warm-up"), registry=registry).infer()
     start = time.process_time()
@@ -160,6 +161,29 @@ def measure(who: str, path: Path, repeats: int) -> tuple[float, float]:
     return min(float(seconds) for seconds, _ in runs), max(float(megabytes) for _, megabytes in runs)
 
 
+def graph_def_is_linear(path: Path, nodes: int, repeats: int) -> bool:
+    """Memory counts from the peak for a tiny graph, which is that of Python and the libraries."""
+    from benchmarks import graph_defs
+
+    def write(file: Path, count: int) -> None:
+        with file.open("wb") as opened:
+            opened.writelines(graph_defs.pieces(count))
+
+    print("GraphDef   nodes    edges  file MB  seconds  peak MB")
+    write(path.with_stem("warm-up"), graph_defs.BLOCK_NODES)
+    _, at_rest = measure("ours", path.with_stem("warm-up"), 1)
+    costs = []
+    for count in (nodes, nodes * 10):
+        write(path, count)
+        seconds, megabytes = measure("ours", path, repeats)
+        edges = count // graph_defs.BLOCK_NODES * graph_defs.BLOCK_EDGES
+        print(f"{count:16,}{edges:9,}{path.stat().st_size / 1e6:9.1f}{seconds:9.2f}{megabytes:9.0f}")
+        costs.append((seconds, megabytes - at_rest))
+    longer, larger = (many / few for few, many in zip(*costs, strict=True))
+    print(f"GraphDef: ten times the nodes take {longer:.1f} times as long, and {larger:.1f} times the memory")
+    return max(longer, larger) <= MAX_RATIO and megabytes < MAX_MEGABYTES
+
+
 def reshape_is_linear(path: Path, nodes: int, repeats: int) -> bool:
     print("reshape    nodes  seconds  peak MB | ONNX's inference alone: seconds")
     write_transformer(path.with_stem("warm-up"), 25)
@@ -184,9 +208,10 @@ def main() -> int:
     if arguments.run:
         run(arguments.run[0], Path(arguments.run[1]))
         return 0
-    passed = True
-    print("format    layers    edges  file MB  seconds  peak MB | parser alone: seconds  peak MB")
     with tempfile.TemporaryDirectory() as folder:
+        # This comes first, since on Linux a child's peak memory starts at its parent's.
+        passed = graph_def_is_linear(Path(folder, "model.pb"), arguments.layers, arguments.repeats)
+        print("format    layers    edges  file MB  seconds  peak MB | parser alone: seconds  peak MB")
         for suffix, write in ((".json", write_json), (".xml", write_ir)):
             path, times = Path(folder, f"model{suffix}"), []
             write(path.with_stem("warm-up"), 13)

@@ -17,6 +17,7 @@ _MODULES = {
     "onnx": "onnx_files",
     "pt2": "pt2_files",
     "keras": "keras_files",
+    "tensorflow": "tensorflow_files",
 }
 
 

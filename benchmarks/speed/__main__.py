@@ -18,7 +18,7 @@ _NEED_CASES = ("symbolic", "compiled", "counting", "costs")
 
 def main() -> int:
     os.environ["CI"] = "true"  # keeps OpenVINO's telemetry off where its package is installed
-    from benchmarks.speed import counting, keras_files, layers, models, processes, pytorch, service
+    from benchmarks.speed import counting, keras_files, layers, models, processes, pytorch, service, tensorflow_files
 
     parts: dict[str, Callable[[], list[Row]]] = {
         "prepared": lambda: layers.prepared(args.repeats),
@@ -28,6 +28,7 @@ def main() -> int:
         "counting": lambda: counting.rows(args.cases, args.repeats),
         "torch": lambda: pytorch.rows(args.cases, args.repeats),
         "keras": lambda: keras_files.rows(args.repeats),
+        "tensorflow": lambda: tensorflow_files.rows(args.cases, args.repeats),
         "service": lambda: service.requests(args.repeats),
         "start-up": lambda: processes.start_up(args.repeats),
         "costs": list,
