@@ -4,7 +4,14 @@ from __future__ import annotations
 
 import atheris  # type: ignore[import-not-found,import-untyped,unused-ignore]
 
-_UNDER_TEST = ["shapeinfer", "shapeinfer_onnx", "shapeinfer_openvino", "shapeinfer_tensorflow", "shapeinfer_torch", "shapeinfer_xla"]
+_UNDER_TEST = [
+    "shapeinfer",
+    "shapeinfer_onnx",
+    "shapeinfer_openvino",
+    "shapeinfer_tensorflow",
+    "shapeinfer_torch",
+    "shapeinfer_xla",
+]
 
 
 def instrument_imports() -> None:

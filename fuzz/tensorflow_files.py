@@ -61,7 +61,7 @@ def _mutate(rng: Random, data: bytes) -> bytes:
     elif roll < 0.5:
         node.input.append(f"{other.name}:{rng.randrange(3)}")
     elif roll < 0.55:
-        node.input.pop()
+        del node.input[-1]
     elif roll < 0.6:
         del node.attr[rng.choice(sorted(node.attr))]
     else:

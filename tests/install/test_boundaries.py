@@ -190,7 +190,7 @@ def test_the_pinned_versions_cover_the_dependencies_and_agree():
     assert "openvino-telemetry" not in set(map(normalized, benchmark))
 
 
-HEAVY = {"fastapi", "starlette", "uvicorn", "numpy", "onnx", "openvino", "rich"}
+HEAVY = {"fastapi", "starlette", "uvicorn", "numpy", "onnx", "openvino", "rich", "tensorboard", "tflite", "flatbuffers"}
 NOT_SERVING = {*HEAVY, "shapeinfer_api"}
 JSON_ERROR = """from shapeinfer.cli import main
 sys.argv[1:] = ["layer", "Nothing", "--json"]

@@ -3,6 +3,7 @@
 import contextlib
 
 import numpy as np
+
 from tensorflow_engine import tf
 
 v1 = tf.compat.v1
@@ -104,7 +105,19 @@ def selections(x):
     return [tf.boolean_mask(x, x[..., 0] > 0), tf.unique(flat).y, *parts]
 
 
-GRAPHS = [branches, assertion, nested_loops, arrays, loop_in_a_branch, calls, library, selections]
+def records(x):
+    """Empty records, one for each sample, whose dense feature takes its default. Also an image and a sound."""
+    features = {"dense": tf.io.FixedLenFeature([2, 3], tf.int64, np.ones([2, 3], np.int64))}
+    features |= {"sparse": tf.io.VarLenFeature(tf.float32), "ragged": tf.io.RaggedFeature(tf.string)}
+    parsed = tf.io.parse_example(tf.fill(tf.shape(x)[:1], ""), features)
+    pixels = tf.io.decode_png(tf.io.encode_png(tf.cast(x, tf.uint8)), channels=4)
+    sound = tf.audio.decode_wav(tf.constant(_WAV), desired_channels=1, desired_samples=50).audio
+    return [parsed["dense"], tf.sparse.to_dense(parsed["sparse"]), pixels, sound]
+
+
+_WAV = tf.audio.encode_wav(tf.zeros([20, 1]), 8000).numpy()
+DECIDED_BY_DATA = [selections, records]
+GRAPHS = [branches, assertion, nested_loops, arrays, loop_in_a_branch, calls, library, *DECIDED_BY_DATA]
 
 
 @contextlib.contextmanager
@@ -121,7 +134,9 @@ def built_and_run(build, version):
     """The GraphDef with this version of control flow, without default attributes, and its runs at `SIZES`."""
     with _control_flow(version), tf.Graph().as_default() as graph:
         outputs = build(v1.placeholder(tf.float32, [None, None, 4], "x"))
-    graph_def = v1.train.export_meta_graph(graph_def=graph.as_graph_def(), graph=graph, strip_default_attrs=True).graph_def
+    graph_def = v1.train.export_meta_graph(
+        graph_def=graph.as_graph_def(), graph=graph, strip_default_attrs=True
+    ).graph_def
     tensors = [tensor for op in graph.get_operations() if _is_outside(graph, op) for tensor in op.outputs]
     tensors = [tensor for tensor in {*tensors, *outputs} if tensor.dtype not in (tf.variant, tf.resource)]
     config = v1.ConfigProto()

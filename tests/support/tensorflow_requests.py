@@ -72,7 +72,10 @@ def convolution(count, *, depthwise=False):
         groups = 1 if depthwise or count == 3 else rng.choice([1, 1, 2])
         if count == 2 and not depthwise and groups == 1:
             params["dilations"] = [1, *sizes(rng, 2, 1, 2), 1]
-        return params, [of(_image(rng, count, rng.choice([3] * 9 + [4]) * groups)), of([*sizes(rng, count, 1, 4), 3, 4])]
+        return params, [
+            of(_image(rng, count, rng.choice([3] * 9 + [4]) * groups)),
+            of([*sizes(rng, count, 1, 4), 3, 4]),
+        ]
 
     return draw
 
@@ -139,7 +142,10 @@ def blocks(rng):
 
 def einsum(rng):
     equation = rng.choice(["ab,bc->ac", "...ab,...bc->...ac", "ab,ab->", "a...b,b->a...", "aa,ab->b"])
-    return {"equation": equation}, [of(sizes(rng, rng.choice([2, 2, 3]), 1, 2)), of(sizes(rng, rng.choice([1, 2, 2]), 1, 2))]
+    return {"equation": equation}, [
+        of(sizes(rng, rng.choice([2, 2, 3]), 1, 2)),
+        of(sizes(rng, rng.choice([1, 2, 2]), 1, 2)),
+    ]
 
 
 def band(rng):

@@ -27,7 +27,7 @@ def check(request, expect):
 
 
 def check_at(request, inputs, sizes, expect):
-    where = f"{request} at {inputs}: PyTorch gives {expect}"
+    where = f"{request} at {inputs}: the engine gives {expect}"
     try:
         result = infer(request, inputs)
     except (PluginError, UnknownTypeError):

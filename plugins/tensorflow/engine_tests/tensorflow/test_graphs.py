@@ -5,11 +5,11 @@ import lzma
 
 import numpy as np
 import pytest
-from tensorflow_cases import check_graph
-from tensorflow_engine import IS_RECORDING, RECORDED, tf
-from tensorflow_graphs import GRAPHS, SIZES, built_and_run, selections
 
 import shapeinfer
+from tensorflow_cases import check_graph
+from tensorflow_engine import IS_RECORDING, RECORDED, tf
+from tensorflow_graphs import DECIDED_BY_DATA, GRAPHS, SIZES, built_and_run
 
 
 def record(name, data, runs, exact):
@@ -23,7 +23,7 @@ def record(name, data, runs, exact):
 def test_graph(build, version):
     graph_def, runs = built_and_run(build, version)
     assert any("tensors" in run for run in runs)
-    exact = build is not selections
+    exact = build not in DECIDED_BY_DATA
     check_graph(graph_def.SerializeToString(), runs, exact=exact)
     check_graph(str(graph_def).encode(), runs[:1], exact=exact)
     record(f"{build.__name__}_v{version}", graph_def.SerializeToString(), runs, exact)

@@ -1,26 +1,26 @@
 """Single operations, beside TensorFlow."""
 
 import pytest
-import tensorflow_engine
-from tensorflow_requests import DRAWS, near_example
 
 import shapeinfer
+import tensorflow_engine
 from shapeinfer_tensorflow.tensorflow.files.outputs import OUTPUTS
+from tensorflow_requests import DRAWS, near_example
 
 RULES = {rule.name: rule for rule in shapeinfer.default_registry().rules() if rule.domain == "tensorflow"}
 
 # These need a graph around them, or real files or tables as inputs. Most are among the graphs' tests.
 NOT_ALONE = {
     *(name for name, rule in RULES.items() if rule.kind in ("control", "input", "sequence", "state")),
-    *(name for name in RULES if name.startswith(("Decode", "LookupTable", "Ref")) and name != "DecodeRaw"),
-    *("Assert", "IsVariableInitialized"),
+    *(name for name in RULES if name.startswith(("Decode", "LookupTable", "Ref", "_Fused")) and name != "DecodeRaw"),
+    *("Assert", "IsVariableInitialized", "MergeSummary", "ParseExample", "ParseExampleV2", "PrintV2"),
 }
 RETIRED = {"BatchNormWithGlobalNormalization", "TopK"}  # TensorFlow runs them only in graphs of old versions
 # Only their examples are run. Bad input crashes the first kernels, and we don't check the settings of the others.
 AS_IN_THE_EXAMPLE = {
     *("CombinedNonMaxSuppression", "LSTMBlockCell"),
     *(name for name in RULES if "RFFT" in name),
-    *("BroadcastArgs", "QuantizeAndDequantizeV3"),
+    *("BroadcastArgs", "HistogramSummary", "QuantizeAndDequantizeV3", "ScalarSummary"),
     *(name for name in RULES if "UniformInt" in name or (name.startswith("Stateless") and name.endswith("V2"))),
 }
 

@@ -170,7 +170,7 @@ class Library:
         elif node.op in OUTPUTS:
             starts = {name: numbers.start for name, numbers in output_ranges(node.op, node.attr).items()}
         else:
-            return 0
+            return 0  # it has one output, or no rule
         if output not in starts:
             raise UnreadableModelError(f"node {quote(node.name)} has no output {quote(output)}", expected=list(starts))
         return starts[output]

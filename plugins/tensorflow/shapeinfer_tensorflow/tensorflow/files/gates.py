@@ -18,8 +18,8 @@ from shapeinfer_tensorflow.tensorflow.files.outputs import output_ranges
 from shapeinfer_tensorflow.tensorflow.rules import tensor_lists
 from shapeinfer_tensorflow.tensorflow.rules.branches import takes_side
 
-# A dead tensor isn't there, which is another thing than not being known.
-_DEAD = ops.optional(ops.Run(1, None, None), present=False)
+# A dead tensor isn't there, which is another thing than not being known. Its mark tells it from an OptionalNone.
+_DEAD = ops.optional(ops.Run(1, None, None, detail="dead"), present=False)
 _COSTLY_KINDS = ("window", "product", "recurrent", "control")
 
 
@@ -147,7 +147,9 @@ def gated(base: Rule, sides: tuple[Side, ...]) -> Rule:
 
         def outputs() -> list[Tensor]:
             returned = base(ctx, params, *inputs)
-            return ([returned] if isinstance(returned, Tensor) else list(returned))[:count]
+            tensors = [returned] if isinstance(returned, Tensor) else list(returned)
+            ctx.require(len(tensors) >= count, "the node has fewer outputs than the graph uses", found=len(tensors))
+            return tensors[:count]
 
         live = _where_open(ctx, gates, outputs)
         if is_costly and _DEAD not in live and None in [_is_open(ctx, *gate) for gate in gates]:

@@ -154,8 +154,7 @@ class _Layers:
         rule = self._translator.rule(node.operation)
         inputs: list[str | None] = [f"{name}:{number}" for name, number in node.inputs]
         if rule is None:
-            self._builder.add_layer(node.name, node.operation, {}, inputs, domain=tensorflow.domain)
-            self._note_end(node, gates, [f"{node.name}:0"])
+            self._add_unknown(node, gates, inputs)
             return
         params = params_of(rule, node.attributes)
         if rule.kind == "control":
@@ -172,6 +171,17 @@ class _Layers:
         self._builder.add_layer(node.name, rule, params, inputs, outputs)
         self._note_end(node, gates, outputs)
 
+    def _add_unknown(self, node: Node, gates: tuple[Gate, ...], inputs: list[str | None]) -> None:
+        """An operation without a rule. The shape that the file may state for it is the next best thing."""
+        stated = node.attributes["_output_shapes"].list.shape if "_output_shapes" in node.attributes else []
+        count = max(len(stated), self._outputs_read[node.name], 1)
+        get_limits().check("max_tensors_per_layer", count, "the number of a layer's outputs")
+        outputs = [f"{node.name}:{number}" for number in range(count)]
+        self._builder.add_layer(node.name, node.operation, {}, inputs, outputs, domain=tensorflow.domain)
+        if len(stated) == 1:  # in a function, only an operation's definition tells which of several is read
+            self._builder.declare(outputs[0], shape_of(stated[0]))
+        self._note_end(node, gates, outputs)
+
     def _note_end(self, node: Node, gates: tuple[Gate, ...], outputs: list[str]) -> None:
         if node.name not in self._needed and not gates and node.node_class is not NodeClass.ASSIGN:
             self.ends += outputs
@@ -181,7 +191,7 @@ class _Layers:
             return len(node.inputs)
         if node.operation in OUTPUTS:
             return sum(map(len, output_ranges(node.operation, node.attributes).values()))
-        return 1 if node.operation in _OWN_OPERATIONS else max(rule.outputs, self._outputs_read[node.name])
+        return 1 if node.operation in _OWN_OPERATIONS else rule.outputs
 
     def _bodies(self, node: Node, params: dict[str, Any]) -> dict[str, Any]:
         """The parameters that hold functions, as graphs."""

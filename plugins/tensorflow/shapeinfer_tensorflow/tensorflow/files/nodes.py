@@ -19,7 +19,7 @@ class NodeClass(Enum):
     ASSERT = auto()
     ASSIGN = auto()
     CALL = auto()
-    CHECKPOINT = auto()  # saves, restores or fills state, which no inference does
+    CHECKPOINT = auto()  # saves or restores variables, which no inference does
     CONSTANT = auto()
     DEFAULT = auto()  # an input that need not be fed
     ENTER = auto()
@@ -39,10 +39,7 @@ _OPERATIONS = {
     NodeClass.ASSERT: "Assert",
     NodeClass.ASSIGN: "Assign AssignVariableOp",
     NodeClass.CALL: "PartitionedCall StatefulPartitionedCall",
-    NodeClass.CHECKPOINT: (
-        "MergeV2Checkpoints Restore RestoreSlice RestoreV2 Save SaveSlices SaveV2 ShardedFilename "
-        "InitializeTableV2 InitializeTableFromTextFileV2 LookupTableImportV2"
-    ),
+    NodeClass.CHECKPOINT: "MergeV2Checkpoints Restore RestoreSlice RestoreV2 Save SaveSlices SaveV2 ShardedFilename",
     NodeClass.CONSTANT: "Const HostConst",
     NodeClass.DEFAULT: "PlaceholderWithDefault",
     NodeClass.ENTER: "Enter RefEnter",

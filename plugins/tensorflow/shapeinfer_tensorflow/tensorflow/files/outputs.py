@@ -15,6 +15,8 @@ _SPARSE = "indices values shape"
 _WRITTEN = {
     **dict.fromkeys(("Assert", "ControlTrigger", "NoOp", "TensorArrayCloseV3"), ""),
     **dict.fromkeys(("AssignAddVariableOp", "AssignSubVariableOp", "AssignVariableOp"), ""),
+    **dict.fromkeys(("InitializeTableFromTextFileV2", "InitializeTableV2", "PrintV2"), ""),
+    **dict.fromkeys(("LookupTableImportV2", "LookupTableInsertV2"), ""),
     **dict.fromkeys(("BlockLSTM", "BlockLSTMV2", "LSTMBlockCell"), _LSTM),
     **dict.fromkeys(("Case", "If", "StatelessCase", "StatelessIf"), "output*Tout"),
     **dict.fromkeys(("FusedBatchNorm", "FusedBatchNormV2"), _BATCH_NORM),
@@ -42,6 +44,11 @@ _WRITTEN = {
     "MaxPoolWithArgmax": "output argmax",
     "NonMaxSuppressionV4": "selected_indices valid_outputs",
     "NonMaxSuppressionV5": "selected_indices selected_scores valid_outputs",
+    "ParseExample": "sparse_indices*Nsparse sparse_values*sparse_types sparse_shapes*Nsparse dense_values*Tdense",
+    "ParseExampleV2": (
+        "sparse_indices*num_sparse sparse_values*sparse_types sparse_shapes*num_sparse dense_values*Tdense "
+        "ragged_values*ragged_value_types ragged_row_splits*ragged_split_types"
+    ),
     "Qr": "q r",
     "QuantizeV2": "output output_min output_max",
     "SelfAdjointEigV2": "e v",
@@ -55,6 +62,7 @@ _WRITTEN = {
     "TensorListPopBack": "output_handle tensor",
     "Unique": "y idx",
     "UniqueWithCounts": "y idx count",
+    "UniqueV2": "y idx",
     "Unpack": "output*num",
 }
 OUTPUTS = {operation: names.split() for operation, names in _WRITTEN.items()}

@@ -10,7 +10,7 @@ from shapeinfer.graph import Graph, GraphBuilder, Source
 from shapeinfer_tensorflow.tensorflow.files.attributes import shape_of
 from shapeinfer_tensorflow.tensorflow.files.functions import port_of, read_nodes
 from shapeinfer_tensorflow.tensorflow.files.layers import Translator, input_spec
-from shapeinfer_tensorflow.tensorflow.files.nodes import Node, by_name, needed_by, tensor_name
+from shapeinfer_tensorflow.tensorflow.files.nodes import Node, NodeClass, by_name, needed_by, tensor_name
 from shapeinfer_tensorflow.tensorflow.files.serialization import parse_saved_model
 
 _DEFAULT_SIGNATURE = "serving_default"
@@ -34,7 +34,11 @@ def read(source: Source, registry: Registry) -> Graph:
     outputs = {key: port_of(tensor) for key, (tensor, _) in _tensors(signature.outputs).items()}
     if not outputs:
         raise UnreadableModelError("the signature has no outputs")
-    Translator(graph_def, registry).add_nodes(builder, needed_by(nodes, [name for name, _ in outputs.values()]))
+    nodes = needed_by(nodes, [name for name, _ in outputs.values()])
+    for key in fed.values():
+        if key in nodes and nodes[key].node_class in (NodeClass.PLACEHOLDER, NodeClass.DEFAULT):
+            raise UnreadableModelError(f"the input {quote(key)} has the name of a node that it doesn't feed", found=key)
+    Translator(graph_def, registry).add_nodes(builder, nodes)
     for key, port in outputs.items():
         if key != tensor_name(port):
             builder.add_layer(key, "Identity", {}, [tensor_name(port)], [key], domain="tensorflow")
@@ -64,7 +68,7 @@ def _chosen(saved_model: Any, wanted: str | None) -> tuple[Any, Any]:
 
 def _tensors(infos: Any) -> dict[str, tuple[str, dict[str, Any]]]:
     """A signature's inputs or outputs, by key: each one's tensor, and how it is declared."""
-    tensors = {}
+    tensors: dict[str, tuple[str, dict[str, Any]]] = {}
     for key in sorted(infos):
         info = infos[key]
         if info.HasField("coo_sparse"):

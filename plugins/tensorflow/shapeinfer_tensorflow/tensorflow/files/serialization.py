@@ -48,7 +48,7 @@ def _saved_model_class() -> Any:
     fields = file.message_type.add(name="SavedModel").field
     fields.add(name="saved_model_schema_version", number=1, type=field.TYPE_INT64, label=field.LABEL_OPTIONAL)
     fields.add(name="meta_graphs", number=2, type_name=f".{meta_graph.full_name}", label=field.LABEL_REPEATED)
-    added = descriptor_pool.Default().AddSerializedFile(file.SerializeToString())  # type: ignore[no-untyped-call]
+    added = descriptor_pool.Default().AddSerializedFile(file.SerializeToString())
     return message_factory.GetMessageClass(added.message_types_by_name["SavedModel"])
 
 

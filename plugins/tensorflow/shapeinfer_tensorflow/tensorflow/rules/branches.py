@@ -127,7 +127,7 @@ tensorflow.variant(switch_n, "_RefSwitchN")
 @tensorflow.rule("Merge", kind="control", outputs=2, quick=False, example=example([2, 3], [2, 3]))
 def merge(ctx: Context, params: Attributes, first: Tensor, *others: Tensor) -> list[Tensor]:
     """Whichever input is live, and its number."""
-    either = reduce(lambda a, b: tensor_lists.join(ctx, a, b, None), others, first)
+    either = reduce(lambda a, b: tensor_lists.join(ctx, a, b, None), filter(None, others), first)
     return [either, Tensor((), "int32")]
 
 

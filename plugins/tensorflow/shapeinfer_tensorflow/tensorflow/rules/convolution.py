@@ -8,7 +8,7 @@ from shapeinfer import Context, Tensor, ops, shapes
 from shapeinfer.dialect import example
 from shapeinfer.params import Counts
 from shapeinfer_tensorflow.dialects import tensorflow
-from shapeinfer_tensorflow.tensorflow.rules.attributes import Attributes, int32
+from shapeinfer_tensorflow.tensorflow.rules.attributes import Attributes, int32, note_fused
 from shapeinfer_tensorflow.tensorflow.rules.windows import TOO_SMALL, VolumeParams, WindowParams, spatial, window_of
 
 _IMAGE = example([1, 32, 32, 3], [3, 3, 3, 8], strides=[1, 2, 2, 1], padding="SAME")
@@ -118,6 +118,25 @@ class DilationParams(Attributes):
 def dilation(ctx: Context, params: DilationParams, x: Tensor, filter: Tensor) -> Tensor:
     """Morphological dilation: the greatest sum of an element and the filter's, in each window."""
     size = ctx.match(input=(x, "_ _ _ channels"), filter=(filter, "height width channels"))
+    _require_filled(ctx, filter)
     padding: Literal["same", "valid"] = "same" if params.padding == "SAME" else "valid"
     window = ops.Window(spatial("strides", params.strides, "NHWC"), padding, spatial("rates", params.rates, "NHWC"))
     return ops.pool(ctx, x, (size["height"], size["width"]), window, too_small=TOO_SMALL, layout="NHWC")
+
+
+class FusedParams(WindowParams):
+    ignored = ("TArgs", "fused_ops", "filter_format", "leakyrelu_alpha", "num_args", "num_host_args")
+
+
+@tensorflow.rule("_FusedConv2D", kind="window", example=_IMAGE)
+def fused_conv(ctx: Context, params: FusedParams, x: Tensor, filter: Tensor, *operands: Tensor) -> Tensor:
+    """Conv2D and the elementwise operations that an optimizer has joined to it."""
+    note_fused(ctx, operands)
+    return conv(ctx, params, x, filter)
+
+
+@tensorflow.rule("_FusedDepthwiseConv2dNative", kind="window", example=_IMAGE)
+def fused_depthwise_conv(ctx: Context, params: FusedParams, x: Tensor, filter: Tensor, *operands: Tensor) -> Tensor:
+    """DepthwiseConv2dNative and the elementwise operations that an optimizer has joined to it."""
+    note_fused(ctx, operands)
+    return depthwise_conv(ctx, params, x, filter)

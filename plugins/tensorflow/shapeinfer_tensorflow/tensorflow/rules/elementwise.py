@@ -206,3 +206,10 @@ def real_part(ctx: Context, params: PartParams, x: Tensor) -> Tensor:
 
 for _name in ("Imag", "Angle", "ComplexAbs"):
     tensorflow.variant(real_part, _name)
+
+
+@tensorflow.rule("Betainc", kind="elementwise", example=example([2, 3], [2, 3], []))
+def betainc(ctx: Context, params: Attributes, a: Tensor, b: Tensor, x: Tensor) -> Tensor:
+    """The incomplete beta function of tensors that are scalars, or have one shape."""
+    ops.same_shape(ctx, *[tensor for tensor in (a, b, x) if tensor.shape])
+    return ops.elementwise(ctx, None, a, b, x)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from shapeinfer import Context, InvalidInputsError, Tensor, get_limits, ops, shapes
 from shapeinfer.dialect import example, typed
+from shapeinfer.dims import negate
 from shapeinfer.params import Count, Int, invalid_param
 from shapeinfer_tensorflow.dialects import tensorflow
 from shapeinfer_tensorflow.tensorflow.rules.attributes import Attributes, int32, require_scalars
@@ -20,6 +21,11 @@ def _require_not_negative(ctx: Context, indices: Tensor) -> None:
     ops.require_between(ctx, indices, 0, None, "an index can't be negative")
 
 
+def _require_something_to_take(ctx: Context, x: Tensor, taken: shapes.Shape | None) -> None:
+    if x.shape is not None and taken is not None:
+        ctx.require(negate(shapes.is_empty(x.shape)) | shapes.is_empty(taken), "an empty tensor can't be indexed")
+
+
 @tensorflow.rule("GatherV2", kind="rearrange", example=example([10, 4], _INDICES, int32(0)))
 def gather(ctx: Context, params: GatherParams, x: Tensor, indices: Tensor, axis: Tensor | None = None) -> Tensor:
     """The slices that the indices name along an axis, by default the first after the batch."""
@@ -28,12 +34,18 @@ def gather(ctx: Context, params: GatherParams, x: Tensor, indices: Tensor, axis:
     if batch_dims < 0:
         batch_dims += len(ctx.dims(indices))
     _require_not_negative(ctx, indices)
-    return ops.gather(ctx, x, indices, batch_dims if axis is None else axis, batch_dims=batch_dims)
+    gathered = ops.gather(ctx, x, indices, batch_dims if axis is None else axis, batch_dims=batch_dims)
+    _require_something_to_take(ctx, x, gathered.shape)
+    return gathered
 
 
 tensorflow.variant(gather, "Gather", inputs=["x", "indices"], example=example([10, 4], _INDICES))
 tensorflow.variant(
-    gather, "ResourceGather", inputs=["variable", "indices"], example=example([10, 4], _INDICES, dtype="float32"), ignored=["dtype"]
+    gather,
+    "ResourceGather",
+    inputs=["variable", "indices"],
+    example=example([10, 4], _INDICES, dtype="float32"),
+    ignored=["dtype"],
 )
 
 
@@ -41,6 +53,7 @@ tensorflow.variant(
 def gather_nd(ctx: Context, params: Attributes, x: Tensor, indices: Tensor) -> Tensor:
     """The slices that the index tuples along the last axis of `indices` name."""
     _require_not_negative(ctx, indices)
+    _require_something_to_take(ctx, x, indices.shape and indices.shape[:-1])
     return ops.gather_nd(ctx, x, indices, check=True)
 
 
@@ -51,6 +64,7 @@ def _scattered(ctx: Context, x: Tensor, indices: Tensor, updates: Tensor, *, acc
     _require_not_negative(ctx, indices)
     if indices.rank == 1 and updates.rank != 0 and indices.shape is not None:
         indices = ops.view(indices, (*indices.shape, 1))  # a vector holds positions on the first axis
+    _require_something_to_take(ctx, x, indices.shape and indices.shape[:-1])
     return ops.scatter_nd(ctx, x, indices, updates, accumulate=accumulate)
 
 
@@ -152,3 +166,11 @@ def dynamic_stitch(ctx: Context, params: Attributes, *indices_and_data: Tensor) 
 
 
 tensorflow.variant(dynamic_stitch, "ParallelDynamicStitch")
+
+
+@tensorflow.rule("UnravelIndex", kind="rearrange", example=example(_INDICES, int32([3, 4])))
+def unravel_index(ctx: Context, params: Attributes, indices: Tensor, dims: Tensor) -> Tensor:
+    """For each position in a flat tensor, its index on each axis of a shape: a row for each axis."""
+    ctx.require_rank(indices, 0, 1, what="the indices")
+    ops.require_between(ctx, dims, 1, None, "the shape can't be empty")
+    return indices.with_shape((*ctx.dims(dims, 1, what="the shape"), *ctx.dims(indices)))

@@ -53,7 +53,8 @@ def decode_gif(ctx: Context, params: Attributes, contents: Tensor) -> Tensor:
 @tensorflow.rule("EncodeJpeg", example=example(typed("uint8", 8, 8, 3)))
 def encode_jpeg(ctx: Context, params: Attributes, image: Tensor) -> Tensor:
     """An image as the bytes of a file."""
-    channels = ctx.dims(image, 3)[-1]
+    height, width, channels = ctx.dims(image, 3)
+    ctx.require((height >= 1) & (width >= 1), "the image can't be empty")
     ctx.require(eq(channels, 1) | eq(channels, 3), "the image must have 1 or 3 channels", found=channels)
     return Tensor((), "string")
 
@@ -61,7 +62,8 @@ def encode_jpeg(ctx: Context, params: Attributes, image: Tensor) -> Tensor:
 @tensorflow.rule("EncodePng", example=example(typed("uint8", 8, 8, 3)))
 def encode_png(ctx: Context, params: Attributes, image: Tensor) -> Tensor:
     """Each image as the bytes of a file."""
-    *batch, _, _, channels = ctx.dims(image, min_rank=3)
+    *batch, height, width, channels = ctx.dims(image, min_rank=3)
+    ctx.require((height >= 1) & (width >= 1), "an image can't be empty")
     ctx.require((channels >= 1) & (channels <= 4), "an image must have 1 to 4 channels", found=channels)
     return Tensor(tuple(batch), "string")
 

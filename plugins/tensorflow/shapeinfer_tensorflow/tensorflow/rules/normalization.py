@@ -62,7 +62,11 @@ def fused_batch_norm_v3(
     return [*fused_batch_norm(ctx, params, x, scale, offset, mean, variance), scale.with_shape(())]
 
 
-@tensorflow.rule("BatchNormWithGlobalNormalization", kind="normalization", example=example([2, 8, 8, 3], *[[3]] * 4, variance_epsilon=0.001, scale_after_normalization=True))
+@tensorflow.rule(
+    "BatchNormWithGlobalNormalization",
+    kind="normalization",
+    example=example([2, 8, 8, 3], *[[3]] * 4, variance_epsilon=0.001, scale_after_normalization=True),
+)
 def global_batch_norm(
     ctx: Context, params: Attributes, t: Tensor, mean: Tensor, variance: Tensor, beta: Tensor, gamma: Tensor
 ) -> Tensor:

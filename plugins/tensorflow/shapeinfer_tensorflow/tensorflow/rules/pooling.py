@@ -56,8 +56,11 @@ def max_pool_v2(ctx: Context, params: PoolByInputsParams, x: Tensor, ksize: Tens
     kernel, steps = ctx.ints(ksize, "ksize"), ctx.ints(strides, "the strides")
     if kernel is None or steps is None:
         return x.with_shape([ctx.dims(x, 4)[0], *[ctx.fresh("missing_value") for _ in range(3)]])
-    ctx.require(min(*kernel, *steps, 1, 1) >= 1, "ksize and the strides must be at least 1")
-    return max_pool(ctx, PoolParams.model_construct(**dict(params) | {"ksize": kernel, "strides": steps}), x)
+    for entry in (*kernel, *steps):
+        ctx.require(1 <= entry < 2**31, "ksize and the strides must be positive int32 numbers", found=entry)
+    return max_pool(
+        ctx, PoolParams(ksize=kernel, strides=steps, padding=params.padding, data_format=params.data_format), x
+    )
 
 
 class ArgmaxPoolParams(PoolParams):
@@ -67,5 +70,7 @@ class ArgmaxPoolParams(PoolParams):
 @tensorflow.rule("MaxPoolWithArgmax", kind="window", outputs=2, example=_IMAGE)
 def max_pool_with_argmax(ctx: Context, params: ArgmaxPoolParams, x: Tensor) -> list[Tensor]:
     """The maximum of each window, and where it is."""
+    for size in x.shape or ():
+        ctx.require(size >= 1, "the input can't be empty", found=size)
     maxima = pool(ctx, params, x)
     return [maxima, maxima.with_dtype(params.Targmax)]

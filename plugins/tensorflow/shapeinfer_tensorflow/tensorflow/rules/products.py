@@ -7,7 +7,7 @@ from shapeinfer.dialect import example
 from shapeinfer.dims import Dim
 from shapeinfer.params import Dtype, Flag, invalid_param
 from shapeinfer_tensorflow.dialects import tensorflow
-from shapeinfer_tensorflow.tensorflow.rules.attributes import Attributes
+from shapeinfer_tensorflow.tensorflow.rules.attributes import Attributes, note_fused
 
 _BATCHES = example([2, 3, 4], [2, 4, 5])
 
@@ -84,3 +84,15 @@ def cross(ctx: Context, params: Attributes, a: Tensor, b: Tensor) -> Tensor:
     product = a.with_shape(ops.same_shape(ctx, a, b))
     ctx.merge(3, ctx.dims(product, min_rank=1)[-1], "the last axis must have size 3")
     return product
+
+
+@tensorflow.rule(
+    "_FusedMatMul",
+    kind="product",
+    example=example([2, 3], [3, 4], [4]),
+    ignored=["fused_ops", "leakyrelu_alpha", "num_args"],
+)
+def fused_matmul(ctx: Context, params: MatMulParams, a: Tensor, b: Tensor, *operands: Tensor) -> Tensor:
+    """MatMul and the elementwise operations that an optimizer has joined to it."""
+    note_fused(ctx, operands)
+    return matmul(ctx, params, a, b)

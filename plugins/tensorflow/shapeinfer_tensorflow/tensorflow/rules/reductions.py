@@ -17,13 +17,17 @@ class ReduceParams(Attributes):
     keep_dims: Flag = False
 
 
+def reduced(ctx: Context, params: ReduceParams, x: Tensor, axes: Tensor, operation: ops.Reduction | None) -> Tensor:
+    if x.rank is not None and axes.value is not None:
+        shapes.normalize_axes(ctx.ints(axes, "the axes") or (), x.rank)  # refuses an axis that is named twice
+    return ops.reduce(ctx, x, axes, params.keep_dims, operation)
+
+
 def _reduction(name: str, operation: ops.Reduction, dtype: str = "float32") -> Rule:
     @tensorflow.rule(name, kind="reduction", example=example(typed(dtype, 2, 3, 4), int32([1])))
     def reduce(ctx: Context, params: ReduceParams, x: Tensor, axes: Tensor) -> Tensor:
         """Combine the elements along axes, which must differ."""
-        if x.rank is not None and axes.value is not None:
-            shapes.normalize_axes(ctx.ints(axes, "the axes") or (), x.rank)
-        return ops.reduce(ctx, x, axes, params.keep_dims, operation)
+        return reduced(ctx, params, x, axes, operation)
 
     return reduce
 

@@ -78,6 +78,15 @@ def unique(ctx: Context, params: UniqueParams, x: Tensor) -> list[Tensor]:
     return unique_with_counts(ctx, params, x)[:2]
 
 
+@tensorflow.rule("UniqueV2", kind="sparse", outputs=2, example=example(typed("int32", 8, 3), int32([0])))
+def unique_v2(ctx: Context, params: UniqueParams, x: Tensor, axis: Tensor) -> list[Tensor]:
+    """The distinct slices along an axis, and which of them each slice is. Without an axis, `x` is a vector."""
+    if axis.shape == (0,):
+        return unique(ctx, params, x)
+    distinct, _, places, _ = ops.unique(ctx, x, axis)
+    return [distinct, places.with_dtype(params.out_idx)]
+
+
 @tensorflow.rule("ListDiff", kind="sparse", outputs=2, example=example(int32([0, 1, 2]), int32([1])))
 def list_diff(ctx: Context, params: UniqueParams, x: Tensor, y: Tensor) -> list[Tensor]:
     """The elements of `x` that are not in `y`, and their indices."""

@@ -28,7 +28,7 @@ def _element_shape(ctx: Context, given: Tensor) -> OpenShape:
     if given.value is None:
         ctx.incomplete()
         return None
-    return open_sizes(ctx.entries(given, "the elements' shape"))
+    return open_sizes(ctx, ctx.entries(given, "the elements' shape"))
 
 
 def _require_places(ctx: Context, items: TensorList, indices: Tensor) -> None:
@@ -213,7 +213,7 @@ class NewArrayParams(ArrayParams):
 @tensorflow.rule("TensorArrayV3", kind="sequence", outputs=2, example=example(int32(4), dtype="float32"))
 def new_array(ctx: Context, params: NewArrayParams, size: Tensor) -> list[Tensor]:
     """The handle and the flow of an array of empty places."""
-    length, shape = ctx.size(size, "the size"), open_sizes(params.element_shape)
+    length, shape = ctx.size(size, "the size"), open_sizes(ctx, params.element_shape)
     return [Tensor((2,)), TensorList.empty(length, shape, params.dtype, grows=params.dynamic_size).as_flow()]
 
 
@@ -242,7 +242,7 @@ def array_write(ctx: Context, params: Attributes, handle: Tensor, index: Tensor,
 @tensorflow.rule("TensorArrayGatherV3", kind="sequence", example=example(_HANDLE, int32([0, 2]), _LIST))
 def array_gather(ctx: Context, params: ArrayParams, handle: Tensor, indices: Tensor, flow: Tensor) -> Tensor:
     """Some of an array's elements, along a new first axis."""
-    gathered = _gathered(ctx, TensorList.of(ctx, flow), indices, open_sizes(params.element_shape))
+    gathered = _gathered(ctx, TensorList.of(ctx, flow), indices, open_sizes(ctx, params.element_shape))
     return gathered.with_dtype(params.dtype or gathered.dtype)
 
 

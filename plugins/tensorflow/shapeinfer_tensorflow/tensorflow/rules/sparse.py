@@ -5,6 +5,7 @@ from __future__ import annotations
 from shapeinfer import Context, Tensor, ops, shapes
 from shapeinfer.dialect import constant, example, typed
 from shapeinfer.dims import eq
+from shapeinfer.params import Dtype, Flag
 from shapeinfer_tensorflow.dialects import tensorflow
 from shapeinfer_tensorflow.tensorflow.rules.attributes import Attributes, int32, require_scalars
 
@@ -86,7 +87,9 @@ def dense_bincount(ctx: Context, params: Attributes, x: Tensor, size: Tensor, we
     return weights.with_shape([*ctx.dims(x)[:-1], *ctx.dims(bincount(ctx, params, x, size, weights))])
 
 
-@tensorflow.rule("SparseToDense", kind="sparse", example=example(_PLACES, constant([4, 6]), [5], [], validate_indices=False))
+@tensorflow.rule(
+    "SparseToDense", kind="sparse", example=example(_PLACES, constant([4, 6]), [5], [], validate_indices=False)
+)
 def sparse_to_dense(
     ctx: Context, params: Attributes, indices: Tensor, output_shape: Tensor, values: Tensor, default_value: Tensor
 ) -> Tensor:
@@ -124,3 +127,31 @@ def sparse_reshape(ctx: Context, params: Attributes, indices: Tensor, shape: Ten
         sizes = shapes.reshape(ctx, old, new, zero_copies=False)
         reshaped = Tensor((len(sizes),), "int64", sizes)
     return [indices.with_shape((size["count"], size["new"])), reshaped]
+
+
+class HistogramParams(Attributes):
+    dtype: Dtype = "int32"
+
+
+@tensorflow.rule("HistogramFixedWidth", kind="sparse", example=example([8], constant([0.0, 1.0]), int32(4)))
+def histogram(ctx: Context, params: HistogramParams, values: Tensor, value_range: Tensor, nbins: Tensor) -> Tensor:
+    """How many values fall into each of some equal bins."""
+    ctx.require_shape(value_range, (2,), "the range")
+    return Tensor((ctx.size(nbins, "the number of bins", min=1),), params.dtype)
+
+
+class SparseProductParams(Attributes):
+    adjoint_a: Flag = False
+    adjoint_b: Flag = False
+
+
+@tensorflow.rule("SparseTensorDenseMatMul", kind="product", example=example(_PLACES, [5], constant([6, 6]), [6, 3]))
+def sparse_product(
+    ctx: Context, params: SparseProductParams, indices: Tensor, values: Tensor, a_shape: Tensor, b: Tensor
+) -> Tensor:
+    """The product of a sparse matrix and a dense one. Only the sparse one's stored values count as work."""
+    count = ctx.match(indices=(indices, "count 2"), values=(values, "count"), a_shape=(a_shape, "2"))["count"]
+    a, dense = ctx.sizes(a_shape, "the sparse matrix's shape", 2), ctx.dims(b, 2, what="input 'b'")
+    rows, columns = shapes.matrix_product(ctx, a, dense, params.adjoint_a, params.adjoint_b)
+    ctx.count_macs(count, columns)
+    return b.with_shape((rows, columns))

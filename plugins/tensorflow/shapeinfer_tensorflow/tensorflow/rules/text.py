@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from shapeinfer import Context, Tensor, ops
 from shapeinfer.dialect import example, typed
 from shapeinfer.params import Dtype
 from shapeinfer_tensorflow.dialects import tensorflow
-from shapeinfer_tensorflow.tensorflow.rules.attributes import Attributes
+from shapeinfer_tensorflow.tensorflow.rules.attributes import Attributes, int32
+from shapeinfer_tensorflow.tensorflow.rules.reductions import ReduceParams, reduced
 
 _STRINGS = typed("string", 4)
 _STRING = typed("string")
+_SCALAR_TABLE = "table of scalars"  # the `detail` of a handle
 
 
-def _each_string(*names: str, dtype: str, **attributes: object) -> None:
+def _each_string(*names: str, dtype: str, **attributes: Any) -> None:
     tensorflow.unary(*names, dtype=dtype, params=Attributes, example=example(_STRINGS, **attributes))
 
 
@@ -59,7 +63,6 @@ def hash_table(ctx: Context, params: Attributes) -> Tensor:
     return Tensor((), detail=_SCALAR_TABLE)
 
 
-_SCALAR_TABLE = "table of scalars"
 tensorflow.variant(hash_table, "MutableHashTableV2")
 
 
@@ -73,3 +76,36 @@ def table_find(ctx: Context, params: Attributes, table: Tensor, keys: Tensor, de
 def table_size(ctx: Context, params: Attributes, table: Tensor) -> Tensor:
     """The number of a table's keys."""
     return Tensor((), "int64")
+
+
+@tensorflow.rule("InitializeTableV2", kind="state", outputs=0, example=example({"shape": []}, _STRINGS, _STRINGS))
+def fill_table(ctx: Context, params: Attributes, table: Tensor, *contents: Tensor) -> list[Tensor]:
+    """Put keys and values into a table. A file that they come from is never opened."""
+    return []
+
+
+for _name in ("InitializeTableFromTextFileV2", "LookupTableImportV2", "LookupTableInsertV2"):
+    tensorflow.variant(fill_table, _name, ignored=["Tout"])
+
+
+@tensorflow.rule("ReduceJoin", kind="reduction", example=example(typed("string", 2, 3), int32([1])))
+def reduce_join(ctx: Context, params: ReduceParams, strings: Tensor, axes: Tensor) -> Tensor:
+    """Join the strings along axes."""
+    return reduced(ctx, params, strings, axes, None)
+
+
+@tensorflow.rule("StringFormat", example=example([2, 3], template="%s"))
+def string_format(ctx: Context, params: Attributes, *inputs: Tensor) -> Tensor:
+    """One string that tells of the inputs."""
+    return Tensor((), "string")
+
+
+tensorflow.variant(string_format, "ScalarSummary", example=example(_STRING, []))
+tensorflow.variant(string_format, "HistogramSummary", example=example(_STRING, [2, 3]))
+tensorflow.variant(string_format, "MergeSummary", example=example(_STRING))
+
+
+@tensorflow.rule("PrintV2", kind="output", outputs=0, example=example(_STRING), ignored=["end"])
+def print_v2(ctx: Context, params: Attributes, text: Tensor) -> list[Tensor]:
+    """Print a string."""
+    return []
