@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal
 
 from shapeinfer import Context, Tensor, ops, shapes
 from shapeinfer.dims import Dim, any_of, eq
@@ -17,10 +16,30 @@ def _entries(setting: object, count: int) -> tuple[int, ...]:
     return for_each_axis(setting, count, "the window")
 
 
+def _has_strides_and_dilation(window: ops.Window, count: int) -> bool:
+    return max(_entries(window.strides, count)) > 1 and max(_entries(window.dilations, count)) > 1
+
+
 def refuse_strides_with_dilation(window: ops.Window, count: int) -> None:
-    strides = _entries(window.strides, count)
-    if max(strides) > 1 and max(_entries(window.dilations, count)) > 1:
-        raise invalid_param("strides", "1 beside a dilation_rate above 1", list(strides))
+    if _has_strides_and_dilation(window, count):
+        raise invalid_param("strides", "1 beside a dilation_rate above 1", list(_entries(window.strides, count)))
+
+
+def _nearly_fitting(
+    ctx: Context, x: Tensor, kernel: Tensor, window: ops.Window, data_format: str, groups: Dim | None
+) -> Tensor:
+    """A convolution that gives an empty result where the kernel nearly fits, as a pool does."""
+    kernel_size = ctx.dims(kernel)[:-2]
+    count = len(kernel_size)
+    if window.padding == "valid" and _has_strides_and_dilation(window, count):
+        # Keras convolves without the strides first, and that must work too.
+        sizes = [ctx.dims(x)[axis] for axis in spatial_axes(data_format, count)]
+        dilations = _entries(window.dilations, count)
+        shapes.window_counts(ctx, sizes, kernel_size, dilations=dilations, too_small="empty_if_close")
+    layout = layout_of(data_format, count)
+    return ops.convolution(
+        ctx, x, kernel, None, window, groups=groups, too_small="empty_if_close", layout=layout, kernel_layout="...IO"
+    )
 
 
 def convolve(
@@ -33,17 +52,13 @@ def convolve(
     count = len(ctx.dims(kernel)) - 2
     dims = ctx.dims(x, count + 2)
     only_float(x.dtype)
-    layout = layout_of(data_format, count)
+    if window.padding != "valid" or _has_strides_and_dilation(window, count):
+        return _nearly_fitting(ctx, x.with_shape(dims), kernel, window, data_format, groups)
     was_empty = _may_stay_empty(ctx, dims, ctx.dims(kernel)[:-2], window, data_format)
-    has_elements = ctx.decide(any_of(eq(size, 0) for size in was_empty)) is False
-    too_small: Literal["error", "empty_if_close"] = "empty_if_close"
-    if has_elements and window.padding == "valid":
-        too_small = "error"
-    output = ops.convolution(
-        ctx, x, kernel, None, window, groups=groups, too_small=too_small, layout=layout, kernel_layout="...IO"
-    )
-    if has_elements or window.padding != "valid":
-        return output
+    if ctx.decide(any_of(eq(size, 0) for size in was_empty)) is False:
+        layout = layout_of(data_format, count)
+        return ops.convolution(ctx, x, kernel, None, window, groups=groups, layout=layout, kernel_layout="...IO")
+    output = _nearly_fitting(ctx, x, kernel, window, data_format, groups)
     for axis, name in zip(spatial_axes(data_format, count), shapes.spatial_names(count), strict=True):
         fits = any_of([ctx.dims(output)[axis] >= 1, *[eq(size, 0) for size in was_empty]])
         ctx.require(fits, f"the kernel must fit the {name}", found=dims[axis])
@@ -71,15 +86,13 @@ def convolve_depthwise(ctx: Context, x: Tensor, kernel: Tensor, window: ops.Wind
     *kernel_size, channels, multiplier = ctx.dims(kernel)
     count = len(kernel_size)
     only_float(x.dtype)
-    ctx.merge(channels, ctx.dims(x, count + 2)[channel_axis(data_format)], "the input channels must match the weights")
+    dims = ctx.dims(x, count + 2)
+    ctx.merge(channels, dims[channel_axis(data_format)], "the input channels must match the weights")
     strides = _entries(window.strides, count)
     if len(set(strides)) > 1 and max(_entries(window.dilations, count)) == 1:
         raise invalid_param("strides", "the same for the height and the width", list(strides))
     grouped = kernel.with_shape((*kernel_size, 1, channels * multiplier))
-    layout = layout_of(data_format, count)
-    return ops.convolution(
-        ctx, x, grouped, None, window, groups=channels, too_small="empty_if_close", layout=layout, kernel_layout="...IO"
-    )
+    return _nearly_fitting(ctx, x.with_shape(dims), grouped, window, data_format, channels)
 
 
 def convolve_transposed(

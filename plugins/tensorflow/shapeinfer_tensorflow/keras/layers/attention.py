@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Annotated, Literal
+from collections.abc import Iterable, Sequence
+from typing import Annotated, ClassVar, Literal
 
 from shapeinfer import Context, Tensor, ops, shapes
 from shapeinfer.dialect import example
@@ -24,7 +24,7 @@ _QUERY, _VALUE = [2, 5, 8], [2, 7, 8]
 
 
 class _ScoresParams(LayerParams):
-    ignored = ("seed",)
+    ignored: ClassVar[Iterable[str]] = ("seed",)
 
     return_attention_scores: Annotated[Flag, KEYWORD] = False
     use_causal_mask: Annotated[Flag, KEYWORD] = False
@@ -158,6 +158,9 @@ def _attend(
     if mask is not None and mask.shape is not None:
         while len(ctx.dims(mask)) < len(ctx.dims(scores)):
             mask = ops.unsqueeze(ctx, mask, [-2 * len(axes) - 1])
+        if not is_explicit and rank == 4 and len(axes) == 1:  # in the fused kernel, a mask repeats a lone query
+            queries = list(shapes.broadcast(ctx, tuple(queries), ctx.dims(mask)[-2:-1]))
+            scores = scores.with_size(-2, queries[0])
         shapes.broadcast_to(ctx, ctx.dims(mask), ctx.dims(scores), "the mask")
     *batch, _, size = ctx.dims(output)
     output = output.with_shape((*batch, *queries, size))

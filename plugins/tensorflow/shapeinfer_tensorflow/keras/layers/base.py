@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Annotated, Any, TypeAlias
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, ClassVar, TypeAlias
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainValidator, WithJsonSchema
 
@@ -53,7 +53,15 @@ class BuildConfig(BaseModel):
 
 
 class LayerParams(Params):
-    ignored = ("name", "trainable", "autocast", "activity_regularizer", "input_shape", "training", "mask")
+    ignored: ClassVar[Iterable[str]] = (
+        "name",
+        "trainable",
+        "autocast",
+        "activity_regularizer",
+        "input_shape",
+        "training",
+        "mask",
+    )
 
     dtype: Annotated[Policy, KEYWORD] = "float32"
     build_config: Annotated[BuildConfig | None, KEYWORD] = None
@@ -77,7 +85,7 @@ def training_options(*weights: str) -> tuple[str, ...]:
 class KernelParams(LayerParams):
     """A layer with a kernel, which may be quantized or have a low-rank update."""
 
-    ignored = (*training_options("kernel", "bias"), "lora_alpha", "quantization_config")
+    ignored: ClassVar[Iterable[str]] = (*training_options("kernel", "bias"), "lora_alpha", "quantization_config")
 
     lora_rank: Annotated[Count | None, KEYWORD] = None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import ValidationInfo, field_validator, model_validator
@@ -42,17 +43,27 @@ class SequentialParams(LayerParams):
         return (_changed(first, info, check_sizes=False), *rest) if isinstance(first.params, InputParams) else layers
 
 
-@keras.rule("Sequential", kind="control", quick=False, example=example([2, 8, 8, 3], layers=["Flatten()", "Dense(10)"]))
-def sequential(ctx: Context, params: SequentialParams, inputs: Tensor, *more: Tensor) -> list[Tensor]:
-    """Pass the inputs through each layer in turn."""
-    outputs = [inputs, *more]
-    for index, layer in enumerate(params.layers):
+def _chain(ctx: Context, layers: Sequence[Layer], inputs: Sequence[Tensor], *, builds: bool) -> Sequence[Tensor]:
+    for index, layer in enumerate(layers):
         with in_layer(index):
-            outputs = list(layer.apply(ctx, *outputs))
-    return outputs
+            inputs = layer.apply(ctx, *inputs)
+            if builds and layer.rule.kind == "window":
+                for size in (size for output in inputs for size in output.shape or ()):
+                    ctx.require(size >= 1, "a model can't be built for sizes that leave a pool's result empty")
+    return inputs
 
 
-keras.variant(sequential, "Pipeline")
+@keras.rule("Sequential", kind="control", quick=False, example=example([2, 8, 8, 3], layers=["Flatten()", "Dense(10)"]))
+def sequential(ctx: Context, params: SequentialParams, inputs: Tensor, *more: Tensor) -> Sequence[Tensor]:
+    """A model that passes the inputs through each layer in turn."""
+    is_built = params.build_config is not None or isinstance(params.layers[0].params, InputParams)
+    return _chain(ctx, params.layers, (inputs, *more), builds=not is_built)
+
+
+@keras.rule("Pipeline", kind="control", quick=False, example=sequential.example)
+def pipeline(ctx: Context, params: SequentialParams, inputs: Tensor, *more: Tensor) -> Sequence[Tensor]:
+    """Pass the inputs through each layer in turn."""
+    return _chain(ctx, params.layers, (inputs, *more), builds=False)
 
 
 class FunctionalParams(LayerParams):

@@ -28,6 +28,10 @@ from shapeinfer_tensorflow.keras.serialization import array_shape
 Rate: TypeAlias = Annotated[Float, Field(ge=0, le=1)]
 NotNegative: TypeAlias = Annotated[Float, Field(ge=0)]
 _SHAPE = [2, 5, 8]
+_NEED_FLOATS = (
+    *("celu", "elu", "gelu", "glu", "hard_tanh", "log_sigmoid", "mish", "silu", "softplus", "sparsemax", "swish"),
+    "tanh_shrink",
+)
 
 
 @keras.rule("Identity", kind="identity", example=example(_SHAPE))
@@ -44,7 +48,9 @@ class ActivationParams(LayerParams):
 def activation(ctx: Context, params: ActivationParams, inputs: Tensor) -> Tensor:
     """Apply an activation. `glu` halves the last axis."""
     x = autocast(params, inputs)
-    if isinstance(params.activation, str) and params.activation not in ("linear", "relu", "relu6"):
+    if params.activation in _NEED_FLOATS:
+        only_float(x.dtype)
+    elif isinstance(params.activation, str) and params.activation not in ("linear", "relu", "relu6"):
         x = x.with_dtype(floating(x.dtype))
     return activated(ctx, params.activation, x)
 

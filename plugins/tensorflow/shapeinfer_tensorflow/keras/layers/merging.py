@@ -56,6 +56,8 @@ class ConcatenateParams(LayerParams):
 def concatenate(ctx: Context, params: ConcatenateParams, inputs: Tensor, *more: Tensor) -> Tensor:
     """Join tensors along an axis."""
     operands = [autocast(params, x) for x in (inputs, *more)]
+    if not more and params.axis >= 0:
+        return operands[0]  # TensorFlow doesn't look at the axis then
     dtype = promoted(*operands)
     return ops.concat(ctx, [x.with_dtype(dtype) for x in operands], params.axis)
 
@@ -77,6 +79,6 @@ def dot(ctx: Context, params: DotParams, inputs: Tensor, other: Tensor) -> Tenso
         axes.append(axis % rank if axis < 0 and len(params.axes) == 1 else shapes.normalize_axis(axis, rank))
     if 0 in axes:
         raise InvalidInputsError("the products can't be summed over the batch", found=list(params.axes))
-    product = ops.contraction(ctx, *operands, axes[:1], axes[1:], batch_a=[0], batch_b=[0])
+    product = ops.contraction(ctx, operands[0], operands[1], axes[:1], axes[1:], batch_a=[0], batch_b=[0])
     dims = ctx.dims(product)
     return Tensor(dims if len(dims) > 1 else (*dims, 1), promoted(*operands))

@@ -42,8 +42,13 @@ def _weight_shape(ctx: Context, params: LayerParams, x: Tensor, axes: Sequence[i
 
 
 class BatchNormParams(LayerParams):
-    ignored = (*_AFFINE, *training_options("moving_mean", "moving_variance"), "synchronized")
-    ignored += ("renorm_clipping", "renorm_momentum")
+    ignored = (
+        *_AFFINE,
+        *training_options("moving_mean", "moving_variance"),
+        "synchronized",
+        "renorm_clipping",
+        "renorm_momentum",
+    )
 
     axis: Int = -1
     momentum: Annotated[Float, Field(ge=0, le=1)] = 0.99
@@ -75,9 +80,17 @@ class LayerNormParams(LayerParams):
 @keras.rule("LayerNormalization", kind="normalization", example=example(_SHAPE))
 def layer_normalization(ctx: Context, params: LayerNormParams, inputs: Tensor) -> Tensor:
     """Normalize each sample over some axes."""
-    if count := 1 if params.rms_scaling else params.center + params.scale:
-        _add_weights(ctx, params, count, *_weight_shape(ctx, params, inputs, params.axis))
-    return computed(params, ops.normalize(ctx, inputs, params.axis))
+    count = 1 if params.rms_scaling else params.center + params.scale
+    built = params.built_shape()
+    axes = params.axis if built is None else shapes.normalize_axes(params.axis, len(built))
+    x = computed(params, ops.normalize(ctx, inputs, axes))
+    if count and built and x.rank == len(built) and list(axes) == [len(built) - 1] and built[-1] is not None:
+        # The weights of the last axis merely broadcast.
+        _add_weights(ctx, params, count, built[-1])
+        return ops.elementwise(ctx, None, x, Tensor((built[-1],)))
+    if count:
+        _add_weights(ctx, params, count, *_weight_shape(ctx, params, x, axes))
+    return x
 
 
 class RmsNormParams(LayerParams):
@@ -112,7 +125,8 @@ def group_normalization(ctx: Context, params: GroupNormParams, inputs: Tensor) -
     if params.groups < 1 and params.groups != -1:
         raise invalid_param("groups", "at least 1, or -1", params.groups)
     x = require_built_rank(ctx, params, inputs)
-    ctx.require_rank(x, min_rank=2)
+    if x.rank is not None and params.axis == -x.rank:
+        raise invalid_param("axis", "an axis after the batch", params.axis)
     (channels,) = _weight_shape(ctx, params, x, [params.axis])
     if params.groups != -1:
         ctx.require(channels >= params.groups, "each group needs a channel", found=channels)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import PlainValidator, ValidationInfo, WithJsonSchema
@@ -41,7 +41,7 @@ _CELL_OPTIONS = (
 
 
 class SimpleCellParams(LayerParams):
-    ignored = _CELL_OPTIONS
+    ignored: ClassVar[Iterable[str]] = _CELL_OPTIONS
     gates: ClassVar[int] = 1
     state_count: ClassVar[int] = 1
 
@@ -51,7 +51,7 @@ class SimpleCellParams(LayerParams):
 
 
 class LstmCellParams(LayerParams):
-    ignored = _CELL_OPTIONS
+    ignored: ClassVar[Iterable[str]] = _CELL_OPTIONS
     gates: ClassVar[int] = 4
     state_count: ClassVar[int] = 2
 
@@ -75,7 +75,7 @@ class StackedCellsParams(LayerParams):
 class SequenceParams(LayerParams):
     """What a layer says of running its cell. With `masked`, its last input is the mask."""
 
-    ignored = ("zero_output_for_mask",)
+    ignored: ClassVar[Iterable[str]] = ("zero_output_for_mask",)
 
     return_sequences: Annotated[Flag, KEYWORD] = False
     return_state: Annotated[Flag, KEYWORD] = False

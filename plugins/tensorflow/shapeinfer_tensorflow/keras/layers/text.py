@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any, Literal, TypeAlias
+from collections.abc import Iterable
+from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 
 from shapeinfer import Context, Tensor, ops
 from shapeinfer.dialect import example, typed
@@ -114,7 +115,7 @@ def hashed_crossing(ctx: Context, params: HashedCrossingParams, inputs: Tensor, 
 
 
 class _VocabularyParams(LayerParams):
-    ignored = ("idf_weights", "sparse", "encoding")
+    ignored: ClassVar[Iterable[str]] = ("idf_weights", "sparse", "encoding")
 
     max_tokens: Count | None = None
     output_mode: Annotated[OutputMode, KEYWORD] = "int"

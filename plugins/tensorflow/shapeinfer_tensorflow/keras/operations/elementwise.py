@@ -84,7 +84,7 @@ _unary("arccos arccosh arcsin arcsinh arctan arctanh cos cosh deg2rad rad2deg si
 _unary("cbrt ceil erf erfc erfinv exp exp2 expm1 fabs floor i0 lgamma log log10 log1p log2", floating)
 _unary("reciprocal rsqrt sqrt hard_shrink hard_sigmoid hard_silu leaky_relu selu sigmoid soft_shrink", floating)
 _unary("softsign sparse_plus sparse_sigmoid squareplus", floating)
-_unary("celu elu gelu hard_tanh log_sigmoid mish silu softplus tanh_shrink threshold", only_float)
+_unary("celu elu gelu hard_tanh log_sigmoid silu softplus tanh_shrink threshold", only_float)
 
 _binary("add floor_divide fmax fmin maximum minimum multiply power subtract", only_number)
 _binary("divide divide_no_nan true_divide", floating)
