@@ -129,6 +129,14 @@ def test_a_broken_model_is_refused(config, message):
         shapeinfer.load(archive(config))
 
 
+@pytest.mark.parametrize(
+    "text", ["// mine\n" + json.dumps(TWICE), json.dumps(TWICE)[:-1] + ",}"], ids=["comment", "comma"]
+)
+def test_text_that_keras_would_not_read_is_refused(text):
+    with pytest.raises(UnreadableModelError, match="no valid JSON"):
+        shapeinfer.load(text.encode())
+
+
 def nested(depth, calls):
     """Models in one another, of which each calls the next this often."""
     inner = layer("ReLU", "inner", tensor("x"))

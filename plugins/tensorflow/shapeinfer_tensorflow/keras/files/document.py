@@ -21,7 +21,8 @@ def is_keras(source: Source) -> bool:
         return any(map(_CONFIG.fullmatch, members)) and any(map(_OTHER_MEMBER.fullmatch, members))
     head = source.data.read(0, _HEAD)
     text = head.decode(json.detect_encoding(head), "replace")
-    return text.lstrip().startswith("{") and '"class_name"' in text and '"config"' in text
+    # With a comment before it, the reader says what is wrong.
+    return text.lstrip().startswith(("{", "/")) and '"class_name"' in text and '"config"' in text
 
 
 def model_config(source: Source) -> Any:
