@@ -34,7 +34,7 @@ class Changes:
 
     def set_list(self, node: Node, position: int, old: Tensor, entries: Sequence[Dim], role: str | None) -> None:
         """Give a layer other numbers in place of the small input `old`."""
-        value = Listed(tuple(entries), old.dtype or "int64", None if old.rank == 1 else _numbers(old.shape))
+        value = Listed(tuple(entries), old.dtype or "int64", None if old.rank == 1 else as_numbers(old.shape or ()))
         self.replace(node, position, Operand(value, old._replace(content=tuple(entries)), role))
 
     def warn(self, node: Node | None, message: str) -> None:
@@ -63,8 +63,10 @@ class Changes:
         return edits
 
 
-def _numbers(shape: Shape | None) -> tuple[int, ...]:
-    return tuple(size for size in shape or () if isinstance(size, int))
+def as_numbers(shape: Sequence[Dim]) -> tuple[int, ...] | None:
+    """None where a size is a formula."""
+    numbers = tuple(size for size in shape if isinstance(size, int))
+    return numbers if len(numbers) == len(shape) else None
 
 
 def plain_target(source: Shape, shape: Shape) -> tuple[Dim, ...]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from functools import cached_property
 
+from shapeinfer.analysis.freeing.changes import as_numbers
 from shapeinfer.analysis.freeing.flows import Flow, Flows
 from shapeinfer.analysis.freeing.places import Batch, Place
 from shapeinfer.analysis.freeing.trial import Trial, declined
@@ -27,7 +28,7 @@ class Constants:
     def expander_of(self, slot: int, axis: int) -> Node | None:
         """The layer that repeats one slice along this axis up to a target, if only one layer reads its result."""
         node = self._made_by.get(slot)
-        flow = node and self._flows.get(node)
+        flow = self._flows.get(node) if node else None
         if node is None or flow is None or flow.target is None or self._reads[slot] != 1:
             return None
         if not isinstance(flow.record, AxisMap) or flow.target.resamples or flow.target_position < 0:
@@ -42,13 +43,12 @@ class Constants:
         times = tuple(batch.new if other == axis else 1 for other in range(len(shape)))
         if batch.old == 1:
             return Repeated(base.names[slot], times)
-        part = [size // batch.old if other == axis else size for other, size in enumerate(shape)]
-        numbers = tuple(size for size in part if isinstance(size, int))
+        part = as_numbers([size // batch.old if other == axis else size for other, size in enumerate(shape)])
         # Only the writer sees the elements of weights, so it checks those.
         is_stored = base.graph.initial[slot] is not None
-        if len(numbers) < len(part) or not (is_stored or Place(axis) in self._alike[slot]):
+        if part is None or not (is_stored or Place(axis) in self._alike[slot]):
             raise declined(node, f"its input {base.label(slot)} may differ between the {batch.old} samples of the file")
-        return Repeated(base.names[slot], times, part=numbers)
+        return Repeated(base.names[slot], times, part=part)
 
     @cached_property
     def _alike(self) -> dict[int, set[Place]]:

@@ -38,7 +38,8 @@ class Doubts:
             if not self._from_inputs.isdisjoint(node.inputs):
                 self._from_inputs.update(node.output_slots)
 
-    def _varies(self, size: Dim) -> bool:
+    def varies(self, size: Dim) -> bool:
+        """Whether a size depends on a freed length."""
         return not isinstance(size, int) and not self._lengths.keys().isdisjoint(names_in(size))
 
     def allows_growth(self, need: Predicate) -> bool:
@@ -59,7 +60,7 @@ class Doubts:
         self._check_counts(node, flow, flow.record)
         data = node.inputs[flow.first]
         for extent in flow.record.extents:
-            if self._varies(self._trial.shape(data)[extent.axis]):
+            if self.varies(self._trial.shape(data)[extent.axis]):
                 self._check_extent(node, flow.record, data, extent)
         if flow.record.lookup:
             self._check_indices(node, data, node.inputs[list(flow.operands)[1]], flow.record.lookup.axes)
@@ -70,7 +71,7 @@ class Doubts:
         replaced = {node.inputs[position] for position in self._trial.changes.operands.get(node, ())}
         for label, slot, axis in flow.axes(node):
             size = None if slot in node.output_slots or slot in replaced else self._trial.shape(slot)[axis]
-            if size is not None and self._varies(size):
+            if size is not None and self.varies(size):
                 varying[label] = slot, axis
             elif isinstance(size, int) and (size != 1 or not record.broadcasts):
                 constant[label] = slot
@@ -87,7 +88,7 @@ class Doubts:
         summed = {
             label: self._old.shape(slot)[axis]
             for label, slot, axis in flow.axes(node)
-            if label in record.mixed and label not in flow.results[0] and self._varies(self._trial.shape(slot)[axis])
+            if label in record.mixed and label not in flow.results[0] and self.varies(self._trial.shape(slot)[axis])
         }
         if isinstance(count := prod(summed.values()), int) and count > 2:
             self._counts[node.outputs.start] = count
@@ -141,7 +142,7 @@ class Doubts:
     def _check_indices(self, node: Node, data: int, indices: int, axes: Sequence[int]) -> None:
         value = with_value(self._trial.slots[indices]).value
         for column, axis in enumerate(axes):
-            if not self._varies(self._trial.shape(data)[axis]):
+            if not self.varies(self._trial.shape(data)[axis]):
                 continue
             if value is not None:
                 self._check_positions(node, data, axis, value[column :: len(axes)])

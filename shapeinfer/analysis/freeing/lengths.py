@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from math import prod
+from itertools import takewhile
+from math import gcd, prod
 
 from shapeinfer.analysis.freeing.changes import Operand
 from shapeinfer.analysis.freeing.doubts import Doubts
@@ -72,6 +73,7 @@ class _LengthsPass:
         self.trial.infer(node)
         if flow and is_map:
             self._carry_factors(node, flow)
+            self._join_factors(node, flow)
 
     def _shrink_blank_masks(self, node: Node, flow: Flow) -> None:
         """An attention mask that hides nothing is one number throughout, and as that it broadcasts to any length.
@@ -84,7 +86,7 @@ class _LengthsPass:
         lengths = {
             label: self.trial.shape(slot)[axis]
             for label, slot, axis in flow.axes(node)
-            if self._varies(self.trial.shape(slot)[axis])
+            if self.doubts.varies(self.trial.shape(slot)[axis])
         }
         for position, labels in flow.operands.items():
             slot = node.inputs[position]
@@ -98,18 +100,15 @@ class _LengthsPass:
                     node, position, Operand(value, self.old.slots[slot].with_shape(ones), "mask")
                 )
 
-    def _varies(self, size: Dim) -> bool:
-        return not isinstance(size, int) and not self.lengths.keys().isdisjoint(names_in(size))
-
     def _has_lengths(self, slot: int) -> bool:
-        return any(map(self._varies, self.trial.shape(slot)))
+        return any(map(self.doubts.varies, self.trial.shape(slot)))
 
     def _note(self, slot: int) -> None:
         """Remember a tensor's sizes: by their group, and by their old number, with the rank and the axis."""
         shape = self.trial.shape(slot)
         for axis, (size, old) in enumerate(zip(shape, self.old.shape(slot), strict=False)):
             self.group_sizes.setdefault(self.ties.group((slot, axis)), size)
-            if self._varies(size):
+            if self.doubts.varies(size):
                 self.stood_for[old].setdefault(size, set()).add((len(shape), axis))
 
     # Reshapes.
@@ -120,7 +119,7 @@ class _LengthsPass:
             return merged
         if len(known := self.products.get(size, ())) == 1:
             return next(iter(known))  # such as the patches, once a class token is cut off again
-        return (Factor(size, self.old.shape(slot)[axis] if self._varies(size) else size),)
+        return (Factor(size, self.old.shape(slot)[axis] if self.doubts.varies(size) else size),)
 
     def _carry_factors(self, node: Node, flow: Flow) -> None:
         found: dict[Label, Factors] = {}
@@ -131,12 +130,27 @@ class _LengthsPass:
             elif label in found and self.trial.shape(slot)[axis : axis + 1] == (_size(found[label]),):
                 self.merged[slot, axis] = found[label]
 
+    def _join_factors(self, node: Node, flow: Flow) -> None:
+        """A concatenation keeps a constant last factor that all parts have, such as the 4 of each level's boxes."""
+        result, labels = node.outputs.start, flow.results[0]
+        if len(flow.operands) < 2 or labels.count(None) != 1 or set(flow.operands.values()) != {labels}:
+            return
+        axis = labels.index(None)
+        parts = [self._factors(node.inputs[position], axis) for position in flow.operands]
+        ends = [_size(tuple(takewhile(lambda factor: not factor.varies, part[::-1]))) for part in parts]
+        common = gcd(*(end if isinstance(end, int) else 1 for end in ends))
+        size, old = self.trial.shape(result)[axis], self.old.shape(result)[axis]
+        if common > 1 and self.doubts.varies(size) and size == sum(map(_size, parts)):
+            self.merged[result, axis] = Factor(size // common, old // common), Factor(common, common)
+
     def _regroup(self, node: Node, flow: Flow) -> None:
         source, result = node.inputs[flow.first], node.outputs.start
         before = self.trial.shape(source)
         factors = [factor for axis in range(len(before)) for factor in self._factors(source, axis)]
         entries = self._entries(node, flow)
-        computed = {axis: entry for axis, entry in enumerate(entries) if entry is not None and self._varies(entry)}
+        computed = {
+            axis: entry for axis, entry in enumerate(entries) if entry is not None and self.doubts.varies(entry)
+        }
         try:
             axes = regrouped(
                 factors, self.old.shape(result), lambda axis, part: self.ties.is_fixed((result, axis), part)
@@ -153,7 +167,7 @@ class _LengthsPass:
         ctx.require(eq(prod(before), prod(shape)), "the reshape must keep the number of elements")
         self.trial.regroup(node, flow.first, shape)
         for axis, own in enumerate(axes):
-            if len(own) > 1 and self._varies(shape[axis]):
+            if len(own) > 1 and self.doubts.varies(shape[axis]):
                 self.merged[result, axis] = own
                 if sum(factor.varies for factor in own) > 1:
                     self.products[shape[axis]].add(own)
@@ -193,7 +207,7 @@ class _LengthsPass:
             for sizes in (self.trial.shape(source), self.old.shape(source))
         )
         if was == number and not flow.target.resamples:
-            return 1 if self._varies(own) else number
+            return 1 if self.doubts.varies(own) else number
         if number != 1 and (tied := self.group_sizes.get(self.ties.group((result, axis)))) is not None:
             return tied
         if was == number:
@@ -212,7 +226,7 @@ class _LengthsPass:
         shape = self.old.shape(result)
         number = shape[axis]
         sizes = self.stood_for.get(number, {})
-        if self._varies(own):
+        if self.doubts.varies(own):
             options = [size for size in sizes if names_in(size) == names_in(own)]
         else:
             options = [size for size, places in sizes.items() if (len(shape), axis) in places]
@@ -222,7 +236,7 @@ class _LengthsPass:
         if options:
             self.trial.changes.warn(node, f"the size {number} is taken to be {options[0]}, and not a constant")
             return options[0]
-        if not self._varies(own):
+        if not self.doubts.varies(own):
             return number
         pairs = zip(shape, self.old.shape(source), strict=True)
         scales = {quotient(new, old) for new, old in pairs if new != old}

@@ -8,7 +8,7 @@ from math import prod
 from operator import mul
 from typing import cast
 
-from shapeinfer.analysis.freeing.changes import Operand
+from shapeinfer.analysis.freeing.changes import Operand, as_numbers
 from shapeinfer.analysis.freeing.flows import Flow
 from shapeinfer.analysis.freeing.places import Batch, Place, quotient
 from shapeinfer.analysis.freeing.trial import Trial, declined
@@ -60,7 +60,7 @@ def indices_for_samples(
 
     is_usable = places.get(slot, Place(axis)) == Place(axis) and position not in base.changes.operands.get(node, ())
     if batch.old > 1:
-        is_usable = is_usable and _stays_in_sample(value, _numbers(shape), axis, lookup, column, stride, batch.old)
+        is_usable = is_usable and _stays_in_sample(value, as_numbers(shape), axis, lookup, column, stride, batch.old)
     if count is None or not is_usable:
         raise declined(node, f"its indices {base.label(slot)} may read one sample's data for another")
 
@@ -88,20 +88,15 @@ def indices_for_samples(
         base.names[slot],
         times=tuple(batch.new if slot not in places and other == axis else 1 for other in range(len(shape))),
         offset=Grid(tuple(grid), offset, dtype),
-        part=_numbers((*shape[:axis], count, *shape[axis + 1 :])) if batch.old > 1 else None,
+        part=as_numbers((*shape[:axis], count, *shape[axis + 1 :])) if batch.old > 1 else None,
         modulo=None if counts_from_start or batch.old > 1 else tuple(data_shape[other] for other in lookup.axes),
     )
     return position, Operand(indices, result, "indices")
 
 
-def _numbers(shape: Shape) -> tuple[int, ...] | None:
-    numbers = tuple(size for size in shape if isinstance(size, int))
-    return numbers if len(numbers) == len(shape) else None
-
-
 def _linear_columns(value: Value | None, shape: Shape, depth: int) -> list[Dim] | None:
     """Each entry of the index tuples as a formula in its position, where all are made of ranges."""
-    sizes = _numbers(shape if depth == 1 else shape[:-1])
+    sizes = as_numbers(shape if depth == 1 else shape[:-1])
     if not value or sizes is None:
         return None
     formulas: list[Dim] = []

@@ -158,6 +158,13 @@ def test_weights_tell_which_part_of_a_split_size_grows():
     np.testing.assert_allclose(run(new, {"x": x})["y"], x.reshape(2, 7, 4) @ floats(4, 3), atol=1e-5)
 
 
+def test_joined_levels_keep_their_last_factor():
+    body = "flat = Reshape(x, rows) levels = Concat<axis=1>(flat, flat) y = Reshape(levels, boxes)"
+    x = floats(2, 7, 8)
+    new, _ = freed(static("1,3,8", body, rows=[1, 24], boxes=[1, 12, 4]), ["N", "S", 8])
+    np.testing.assert_array_equal(run(new, {"x": x})["y"], np.concatenate([x, x], 1).reshape(2, -1, 4))
+
+
 def test_a_resize_takes_the_size_of_the_tensor_that_it_is_added_to():
     body = 'small = MaxPool<kernel_shape=[2], strides=[2]>(x) large = Resize(small, "", "", to) y = Add(large, x)'
     new, reshaped = freed(static("1,2,8", body, to=[1, 2, 8]), ["N", 2, "T"])
