@@ -54,6 +54,8 @@ class _LengthsPass:
         for node in self.old.graph.nodes:
             self._layer(node, self.flows.get(node))
             for slot in node.output_slots:
+                if self.trial.slots[slot].rank != self.old.slots[slot].rank:
+                    raise declined(node, "the rank of its result depends on the sizes")
                 self._note(slot)
         return self.trial
 
