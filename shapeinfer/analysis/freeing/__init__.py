@@ -33,6 +33,7 @@ def plan_freeing(graph: Structure, specs: Mapping[str, TensorSpec]) -> Plan:
             raise
         trial = freed_model(replace(request, batch=None))
         trial.changes.warn(None, "the first axis can't be a batch, so it is taken for the steps of a sequence")
+    _warn_of_constant_outputs(trial, request)
     edits = trial.changes.edits(graph, trial.slots)
     moves_indices = any(isinstance(edit, SetOperand) and getattr(edit.value, "offset", None) for edit in edits)
     return Plan(edits, request.old_sizes, trial.changes.warnings, is_checked=moves_indices and trial.state.complete)
@@ -50,3 +51,10 @@ def freed_model(request: Request) -> Trial:
     except TooComplexError:
         raise CannotReshapeError("the formulas for its sizes grow too large") from None
     return trial
+
+
+def _warn_of_constant_outputs(trial: Trial, request: Request) -> None:
+    """An output that was made from the sizes alone, such as a range of positions, is a constant in the file."""
+    for _, slot in trial.graph.outputs:
+        if slot not in request.from_inputs and request.old_sizes:
+            trial.changes.warn(None, f"output {trial.label(slot)} depends on no input, so it stays as it is")

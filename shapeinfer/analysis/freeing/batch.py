@@ -45,6 +45,7 @@ class _BatchPass:
         self.places = {slot: place for slot in request.inputs if (place := self._input_place(slot))}
         # Where the batch has had an axis of its own since the input. Elsewhere, a 1 may only look like it.
         self.certain = set(self.places)
+        self.squeezed: set[int] = set()  # where that axis was removed, and the batch has had none since
         self.routes = Routes(base, flows, set(self.places))
         self.constants = Constants(base, flows, self.batch)
         self.outputs = {slot for _, slot in base.graph.outputs}
@@ -83,10 +84,24 @@ class _BatchPass:
             self._regroup(node, flow)
         else:
             self._map(node, flow)
-        for slot in self.outputs.intersection(node.output_slots):
-            place = self.places[slot]
-            if not self.batch.has_own_axis(self.base.shape(slot), place):
-                self.changes.warn(node, f"output {self.trial.label(slot)} holds all samples along axis {place.axis}")
+        for slot in node.output_slots:
+            if not self.batch.has_own_axis(self.base.shape(slot), self.places[slot]):
+                self._note_merged(node, flow, slot)
+
+    def _note_merged(self, node: Node, flow: Flow, slot: int) -> None:
+        """An output may hold the samples one after another, unless its source would have given them an axis."""
+        is_squeeze = flow.target is None and node in self.changes.shapes and node.inputs[flow.first] in self.certain
+        if is_squeeze or not self.squeezed.isdisjoint(node.inputs):
+            self.squeezed.add(slot)
+        if slot not in self.outputs:
+            return
+        if slot in self.squeezed:
+            raise declined(
+                node, f"the batch was squeezed out of output {self.base.label(slot)}, so its rank may differ"
+            )
+        self.changes.warn(
+            node, f"output {self.trial.label(slot)} holds all samples along axis {self.places[slot].axis}"
+        )
 
     # Sizes that the model reads. They may follow the batch only into a target that then is right.
 

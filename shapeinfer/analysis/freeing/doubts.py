@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from math import isclose, prod
 
 from shapeinfer.analysis.freeing.flows import Flow, Flows
+from shapeinfer.analysis.freeing.request import Request
 from shapeinfer.analysis.freeing.trial import Trial, declined
 from shapeinfer.dims import Dim, Predicate, names_in
 from shapeinfer.dims.logic import Comparison
@@ -24,19 +25,17 @@ _COMMON_KERNEL = 2
 class Doubts:
     """Each check raises `CannotReshapeError`, or warns where the doubt is slight."""
 
-    def __init__(self, old: Trial, trial: Trial, flows: Flows, lengths: Mapping[str, int]) -> None:
+    def __init__(self, old: Trial, trial: Trial, flows: Flows, request: Request) -> None:
         self._old = old
         self._trial = trial
         self._flows = flows
-        self._lengths = lengths
+        self._lengths = request.lengths
         self._counts: dict[int, int] = {}  # how many elements were summed for each element of a slot, if that varies
-        self._from_inputs = {origin.slot for origin in old.graph.inputs}
+        self._from_inputs = request.from_inputs
         self._readers: dict[int, list[Node]] = defaultdict(list)
         for node in old.graph.nodes:
             for slot in node.inputs:
                 self._readers[slot].append(node)
-            if not self._from_inputs.isdisjoint(node.inputs):
-                self._from_inputs.update(node.output_slots)
 
     def varies(self, size: Dim) -> bool:
         """Whether a size depends on a freed length."""

@@ -41,7 +41,7 @@ class _LengthsPass:
         }
         self.trial = old.with_inputs(inputs)
         self.ties = Ties(old, flows)
-        self.doubts = Doubts(old, self.trial, flows, self.lengths)
+        self.doubts = Doubts(old, self.trial, flows, request)
         self.trial.is_allowed = self.doubts.allows_growth
         self.merged: dict[Axis, Factors] = {}  # the axes that reshapes have made of several
         self.products: dict[Dim, set[Factors]] = defaultdict(set)  # those again, by their size

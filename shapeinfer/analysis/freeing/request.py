@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from shapeinfer.analysis.examples import example_sizes
 from shapeinfer.analysis.reference_sizes import pinning_needs, reference_of
@@ -35,6 +36,15 @@ class Request:
     def lengths(self) -> dict[str, int]:
         """The old sizes but for the batch."""
         return {name: size for name, size in self.old_sizes.items() if name != str(self.batch)}
+
+    @cached_property
+    def from_inputs(self) -> set[int]:
+        """The slots that depend on an input, by its elements or by its shape."""
+        slots = set(self.inputs)
+        for node in self.old.graph.nodes:
+            if not slots.isdisjoint(node.inputs):
+                slots.update(node.output_slots)
+        return slots
 
     @property
     def may_be_sequence_first(self) -> bool:

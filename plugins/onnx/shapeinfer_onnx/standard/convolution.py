@@ -165,7 +165,8 @@ def conv_transpose(
         kernel_size=params.kernel_shape or None,
     )
     if params.same and output_size is None:
-        return _cropped_to_same(ctx, params, x, y)
+        y = _cropped_to_same(ctx, params, x, y)
+        ops.each_sample(ctx, [y], [x])
     return y
 
 

@@ -81,6 +81,7 @@ READS_BATCH = "n = Shape<end=1>(x) count = Cast<to=1>(n) y = Div(x, count)"
         static("1,4,3", 'y = Einsum<equation="bqd,bkd->bqk">(x, x)'),
         static("1,4,3", "y = Softmax<axis=1>(x)", opset=11),
         static("2,3", READS_BATCH),
+        static("1,2,3", 'y = ConvTranspose<auto_pad="SAME_UPPER", strides=[2]>(x, w)', w=(2, 1, 3)),
         static("2,3,4", EXPANDED_TO_ITSELF, zeros=np.zeros((2, 1, 4), "float32"), rest=[1, 4]),
         static("2,3,4", f"a = Expand(one, to) b = Reshape(a, heads) token = Reshape(b, to) {TOKEN}", **QUERIES),
     ],
@@ -127,6 +128,7 @@ def test_samples_that_would_mix_are_declined(batch, body):
         (static("2,3,4", f"token = Neg(both) {TOKEN}", both=(2, 1, 4)), "may differ between the 2 samples"),
         (static("2,3,4", MASK, at=[[1, 0], [0, 0]]), "one sample's data for another"),
         (static("2,3,4", "y = Reshape(x, to)", to=[3, 8]), "spreads the samples"),
+        (static("1,3,4", "rows = Squeeze(x) y = Relu(rows)"), "the batch was squeezed out"),
         (static("1,3,4", "y = Conv(x, x)"), "for all samples"),
         (static("1,3,4", "y, scale, zero = DynamicQuantizeLinear(x)"), "doesn't say how it treats the batch"),
         (static("1,3,4", "y, at = MaxPool<kernel_shape=[2]>(x)"), "doesn't say how it treats the batch"),
@@ -223,6 +225,13 @@ def test_only_a_mask_that_hides_nothing_fits_any_length():
 def test_what_is_assumed_is_a_warning():
     _, reshaped = freed(static("1,2,16", "y = AveragePool<kernel_shape=[4], strides=[4]>(x)"), [1, 2, "T"])
     assert [(problem.code, problem.layer) for problem in reshaped.problems] == [("assumed_size", "y")]
+
+
+def test_an_output_that_was_folded_into_a_constant_is_a_warning():
+    _, reshaped = freed(static("1,4", "y = Neg(positions)", positions=(4,)), [1, "S"])
+    assert [problem.message for problem in reshaped.problems] == [
+        "output 'y' [4] depends on no input, so it stays as it is"
+    ]
 
 
 def test_pins_behind_a_class_token_are_named():
