@@ -180,6 +180,7 @@ ENTER = node("enter", "Enter", "x", frame_name='s: "loop"')
     [
         (binary(graph(*MATMUL))[:-20], "cut short"),
         (graph(*MATMUL)[:70], "no valid GraphDef"),
+        (graph(*MATMUL).replace(b"attr", b"atr"), 'no field named "atr"'),
         (graph(), "no nodes"),
         (graph(X, X), "two nodes"),
         (graph(node("y", "Relu", "nothing")), "'nothing', which the graph doesn't have"),

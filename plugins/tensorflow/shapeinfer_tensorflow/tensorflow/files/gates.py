@@ -168,7 +168,7 @@ def merging(base: Rule, sides: tuple[tuple[Side, ...], ...], *, exclusive: bool)
         predicates = iter(given[len(sides) :])
         candidates = []
         for number, (tensor, own) in enumerate(zip(given, sides, strict=False)):
-            tests = [_is_open(ctx, next(predicates), side) for side in own]
+            tests = [_is_open(ctx, next(predicates, None), side) for side in own]
             if tensor != _DEAD and False not in tests:
                 known = [test for test in tests if test is not None]
                 test = ctx.reduce(all_of(known)) if exclusive and len(known) == len(tests) else None

@@ -58,7 +58,9 @@ def _parse(source: Source, message: Any, name: str) -> Any:
             message.ParseFromString(without_weights(source.data, _WAY_TO_WEIGHTS, name))
         else:
             data = source.data.read()
-            text_format.Parse(data.decode(json.detect_encoding(data)), message, allow_unknown_field=True)
+            # A GraphDef may be edited by hand, so an unknown field there is more likely a slip than a later version's.
+            is_lenient = name == "SavedModel"
+            text_format.Parse(data.decode(json.detect_encoding(data)), message, allow_unknown_field=is_lenient)
     except DecodeError:
         raise UnreadableModelError(f"the {name} can't be decoded: the file is cut short or damaged") from None
     except UnicodeDecodeError as error:
