@@ -10,7 +10,7 @@ from typing import Any
 from shapeinfer.analysis.diff.comparison import compare
 from shapeinfer.analysis.diff.interface import Interface
 from shapeinfer.analysis.diff.report import Diff
-from shapeinfer.analysis.diff.sameness import gives_answer, same_layers
+from shapeinfer.analysis.diff.sameness import gives_answer, leaves_only_data_open, same_layers
 from shapeinfer.analysis.result import ModelResult, walk_of
 from shapeinfer.errors import InvalidRequestError, ShapeInferError
 from shapeinfer.formats.format import Blob, same_content
@@ -53,7 +53,10 @@ def diff(
         if same_layers(walk_of(was.result).graph, walk_of(result).graph):
             return Diff([], ["what can't be known of either; both have the same layers"])
     elif gives_answer(result, before):
-        return Diff([], ["what the saved answer leaves open; NEW gives that very answer"])
+        if leaves_only_data_open(result):
+            return Diff([], ["what only the data decides; NEW gives the very answer that was saved"])
+        note = "the layers, which a saved answer lacks; NEW gives that very answer, so try the old model's file as OLD"
+        return Diff(found.differences, [*found.notes, note])
     return found
 
 

@@ -7,6 +7,8 @@ import pytest
 from harness import ROOT, SHARED, cli, needs_shared, shared_cases
 
 UNET = ROOT / "examples" / "unet.json"
+# Their answers leave a rank or a value unknown, and so would fit other models too.
+UNDECIDED_BY_ANSWER = ("squeeze-no-axes", "declared-size-for-runtime-target", "loop-no-turn-stale-body")
 
 
 def test_exit_statuses(graph_file, tmp_path):
@@ -25,7 +27,16 @@ def test_exit_statuses(graph_file, tmp_path):
 def test_a_model_passes_against_itself_and_its_saved_answer(path, tmp_path):
     saved = tmp_path / "contract.json"
     saved.write_text(cli("model", path, "--json").out)
-    assert cli("diff", path, path).status == cli("diff", saved, path).status == 0
+    assert cli("diff", path, path).status == 0
+    assert cli("diff", saved, path).status == (1 if path.stem in UNDECIDED_BY_ANSWER else 0)
+
+
+def test_an_answer_with_an_unknown_type_vouches_for_no_model(graph_file, tmp_path):
+    saved = tmp_path / "contract.json"
+    saved.write_text(cli("model", graph_file({"x": ["N"]}, ("y", "MyLayer", ["x"], {"repeat": 1})), "--json").out)
+    status, out, _ = cli("diff", saved, graph_file({"x": ["N"]}, ("y", "MyLayer", ["x"], {"repeat": 2})))
+    assert (status, out.splitlines()[0]) == (1, "Can't be decided:")
+    assert "the old model's file" in out
 
 
 @needs_shared("onnx, ir-modern and torch-programs")

@@ -20,6 +20,15 @@ def gives_answer(result: ModelResult, saved: Mapping[str, Any]) -> bool:
     return _claims(answer) == _claims(saved) and all(answer["tensors"].get(name) == tensor for name, tensor in listed)
 
 
+def leaves_only_data_open(result: ModelResult) -> bool:
+    """Whether a result says all that sizes can tell. Any other may be the answer of models that differ in anything."""
+    return (
+        all(problem.code != "unknown_type" for problem in result.problems)
+        and all(info.cause in (None, "data", "rounding") for info in result.symbols.values())
+        and all(tensor.shape is not None or tensor.detail is not None for tensor in result.tensors.values())
+    )
+
+
 def _claims(answer: Mapping[str, Any]) -> tuple[object, ...]:
     """An answer without its wording."""
     symbols = {name: (info["min"], info["max"], info.get("cause")) for name, info in answer["symbols"].items()}

@@ -140,17 +140,22 @@ def test_a_layer_that_fails_at_every_size(diff):
     assert verdicts(diff(broken, working)) == verdicts(diff(broken, broken)) == [("error", None)]
 
 
-def test_an_unknown_layer_is_undecided_unless_nothing_changed(diff):
+def test_an_unknown_layer_is_undecided(diff):
     custom = graph(X, Y, ("check", "MyCheck", {"most": 4}, "x"), outputs=["y"])
     assert diff(graph(X, Y, outputs=["y"]), custom).compatible is None
-    assert diff(custom, custom).compatible is True
     # The unknown layer may have refused whatever NEW does.
     assert verdicts(diff(custom, graph({"x": ["N:1..4"]}, Y, outputs=["y"]))) == [("refused", None)]
 
 
-def test_two_files_with_an_unknown_layer_may_differ_in_it():
+def test_only_its_own_file_vouches_for_a_model_with_an_unknown_layer():
+    custom = graph(X, ("y", "MyPool", {"stride": 2}, "x"))
+    assert shapeinfer.diff(custom, custom).compatible is True
+    assert shapeinfer.diff(shapeinfer.load(custom).infer(), custom).compatible is None
+
+
+def test_two_models_with_an_unknown_layer_may_differ_in_it(diff):
     old, new = (graph(X, ("y", "MyPool", {"stride": stride}, "x")) for stride in (2, 4))
-    assert shapeinfer.diff(old, new).compatible is None
+    assert diff(old, new).compatible is None
 
 
 def test_many_tensors_that_changed_alike_share_a_line():
