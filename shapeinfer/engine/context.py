@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import cast, overload
 
 from shapeinfer.dims import Dim, Expr
 from shapeinfer.engine.real import Real
-from shapeinfer.engine.records import UNKNOWN_COST, Macs, Repeated, Unpacked, Weight
+from shapeinfer.engine.records import UNKNOWN_COST, LazyWeights, Macs, Repeated, Unpacked, Weight
 from shapeinfer.engine.site import SINGLE_LAYER, Site
 from shapeinfer.engine.state import Mark, State
 from shapeinfer.engine.tensor import Tensor, Value, as_dim
@@ -63,6 +63,12 @@ class Context(Checker):
         Weights that are inputs need no call: a model's constants are counted by themselves.
         """
         self._state.records.append(Weight(shape, dtype))
+
+    def count_parameters_later(
+        self, shapes: Callable[[], Iterable[Sequence[Dim | None]]], *, dtype: str | None = "float32"
+    ) -> None:
+        """As `count_parameters`, for each of the shapes that a function gives when someone asks for the cost."""
+        self._state.records.append(LazyWeights(lambda: [Weight(tuple(shape), dtype) for shape in shapes()]))
 
     def count_unpacked(self, *shape: Dim) -> None:
         """State a weight that the layer's inputs hold in packed form, as bytes do 4-bit numbers.

@@ -11,8 +11,6 @@ from pydantic import Field
 from shapeinfer.builtin.rules.parameters import LENIENT, LayerParams
 from shapeinfer.dims import Truth, all_of, eq
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.records import UNKNOWN_WEIGHT, LazyWeights, Weight
-from shapeinfer.engine.state import state_of
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.params import Flag
 from shapeinfer.shapes import Shape
@@ -80,13 +78,11 @@ def check_weights(
 
 def hold_weights(ctx: Context, params: WeightedParams, data: Tensor) -> None:
     """Count the weights and biases of a layer that gets none as inputs. They have the dtype of its data."""
-
-    def describe() -> list[Weight]:
-        if data.shape is None:
-            return [UNKNOWN_WEIGHT]
-        return [Weight(shape, data.dtype) for shape in params.held_shapes(data.shape)]
-
-    state_of(ctx).records.append(LazyWeights(describe))
+    shape = data.shape
+    if shape is None:
+        ctx.count_parameters(None, dtype=None)
+    else:
+        ctx.count_parameters_later(lambda: params.held_shapes(shape), dtype=data.dtype)
 
 
 def misfit_reason(name: str) -> str:
