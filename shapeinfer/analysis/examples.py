@@ -19,6 +19,8 @@ _MOST_GUESSES = 120
 _GUESSES_PER_NAME = 3
 _SOLVER_BUDGET = 4096
 _MOST_NEAR_GUESSES = 400
+_MOST_SMALL_GUESSES = 600
+_SMALL_SIZES = 24  # for each name, where neither a near size nor one of the smallest fits
 _SCALES = (1, 1 / 2, 2, 1 / 4, 4, 1 / 8, 8)
 _NEIGHBOURS = 32  # so many valid sizes are looked through for a round one
 
@@ -28,21 +30,18 @@ def example_sizes(statements: Iterable[Truth]) -> dict[str, int] | None:
 
     None means that none were found, not that there are none.
     """
-    try:
-        return _Search(_guesses, _MOST_GUESSES).meet(all_of(statements))
-    except TooComplexError:
-        return None
+    return _Search(_guesses, _MOST_GUESSES).run(statements)
 
 
 def sizes_near(statements: Iterable[Truth], wanted: Mapping[str, int]) -> dict[str, int] | None:
     """A size for each wanted name, such that all statements are met: the wanted one, or else a round one nearby."""
     sizes = dict(wanted)
     for group in _independent(statements):
-        found = None
-        with suppress(TooComplexError):
-            found = _Search(partial(_guesses_near, wanted), _MOST_NEAR_GUESSES).meet(all_of(group))
+        found = _Search(partial(_guesses_near, wanted), _MOST_NEAR_GUESSES).run(group)
         if found is None:
             found = example_sizes(group)
+        if found is None:
+            found = _Search(partial(_guesses, most=_SMALL_SIZES), _MOST_SMALL_GUESSES).run(group)
         if found is None:
             return None
         sizes |= found
@@ -64,6 +63,12 @@ class _Search:
         self.guesses = guesses
         self.guesses_left = budget
 
+    def run(self, statements: Iterable[Truth]) -> dict[str, int] | None:
+        try:
+            return self.meet(all_of(statements))
+        except TooComplexError:
+            return None
+
     def meet(self, statement: Truth) -> dict[str, int] | None:
         if isinstance(statement, bool):
             return {} if statement else None
@@ -81,12 +86,12 @@ class _Search:
         return None
 
 
-def _guesses(symbol: Symbol, parts: Sequence[Predicate]) -> list[int]:
+def _guesses(symbol: Symbol, parts: Sequence[Predicate], most: int = _GUESSES_PER_NAME) -> list[int]:
     """A few sizes that the statements about this name alone allow. A 1 comes last, since it broadcasts."""
     solution = _solution(symbol, parts)
     start = max(symbol.min, 2)
     allowed = solution.members(start) if solution else count(start)
-    sizes = [*islice(allowed, _GUESSES_PER_NAME), *range(symbol.min, 2)]
+    sizes = [*islice(allowed, most), *range(symbol.min, 2)]
     return [size for size in sizes if symbol.max is None or size <= symbol.max]
 
 
