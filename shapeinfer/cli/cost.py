@@ -98,7 +98,7 @@ def _sections(answer: Cost, result: ModelResult, depth: int | None) -> list[list
     return [
         module_table(answer.modules, answer.macs, depth, number),
         _totals(answer, number),
-        [*heading, *_conditions(answer), _NO_FOOTPRINT],
+        [*heading, *_conditions(answer), *_missing_weights(answer), _NO_FOOTPRINT],
         symbol_section({name: info for name, info in unknown.items() if info.get("cause")}),
         problems,
         verdict,
@@ -151,6 +151,12 @@ def _terms(formula: str) -> list[str]:
             terms.append(piece)
         depth += piece.count("(") - piece.count(")")
     return terms
+
+
+def _missing_weights(answer: Cost) -> list[str]:
+    if answer.parameters != 0 or answer.macs == 0 or "parameters" in answer.incomplete:
+        return []
+    return ["The file stores no weights. Any that it generates, or takes as inputs, don't count as parameters."]
 
 
 def _conditions(answer: Cost) -> list[str]:

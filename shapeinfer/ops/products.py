@@ -229,6 +229,8 @@ def _count_steps(ctx: Context, summation: Summation) -> None:
     later_uses = Counter(summation.output)
     for labels in others:
         later_uses.update(labels)
+    if not others:
+        ctx.count_macs(0)
     so_far = first
     for labels in others:
         later_uses.subtract(labels)
@@ -237,6 +239,8 @@ def _count_steps(ctx: Context, summation: Summation) -> None:
         summed = (so_far & labels) - kept
         if summed:
             ctx.count_macs(*[size for label, size in summation.sizes.items() if label in kept or label in summed])
+        else:
+            ctx.count_macs(0)
         so_far = kept
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import SHARED, cli, needs_shared
+from harness import ROOT, SHARED, cli, needs_shared
 
 ROWS = {"x": {"shape": ["N", 10], "dtype": "float32"}}
 
@@ -79,6 +79,11 @@ def test_a_model_that_fails_shows_no_figure(graph_file):
     status, out, _ = cli("cost", graph_file({"a": [1, 3], "b": [2, 4]}, ("join", "Concat", ["a", "b"])))
     assert status == 1
     assert out.startswith("problems\n  error: join")
+
+
+def test_a_file_without_weights_says_why_it_has_no_parameters():
+    assert "stores no weights" in cli("cost", ROOT / "examples" / "unet.onnx").out
+    assert "stores no weights" not in cli("cost", ROOT / "examples" / "unet.json").out
 
 
 def test_one_layer():
