@@ -9,7 +9,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from shapeinfer import Registry
+from shapeinfer import Registry, get_limits
 
 DOMAIN = "keras"
 
@@ -63,18 +63,19 @@ def params_of(entry: Mapping[str, Any], registry: Registry) -> dict[str, Any]:
     return params
 
 
-def is_known(entry: Any, registry: Registry) -> bool:
+def is_known(entry: Any, registry: Registry, depth: int = 0) -> bool:
     """Whether an object has a rule, and so has each layer and function inside it."""
     if isinstance(entry, list):
-        return all(is_known(item, registry) for item in entry)
+        return all(is_known(item, registry, depth) for item in entry if is_object(item))
     if not is_object(entry):
         return True
+    get_limits().check("max_nesting", depth, "the depth of nested layers")
     if not registry.versions(type_of(entry), DOMAIN):
         return False
     config = entry.get("config")
     if not isinstance(config, Mapping):
         return True
-    return all(is_known(config[key], registry) for key in _INNER_OBJECTS if key in config)
+    return all(is_known(config[key], registry, depth + 1) for key in _INNER_OBJECTS if key in config)
 
 
 def array_shape(value: Any) -> tuple[int, ...]:

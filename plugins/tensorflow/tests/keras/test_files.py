@@ -137,6 +137,20 @@ def test_text_that_keras_would_not_read_is_refused(text):
         shapeinfer.load(text.encode())
 
 
+def test_an_operand_that_is_no_number_is_unknown():
+    add = layer("Add", "add", module="keras.src.ops.numpy")
+    add["inbound_nodes"] = [{"args": [tensor("x"), {}], "kwargs": {}}]
+    assert shapeinfer.load(archive(chain(add))).infer()["add"].shape is None
+
+
+def test_wrappers_nest_only_so_deep():
+    wrapper = layer("ReLU", "inner")
+    for _ in range(300):
+        wrapper = layer("TimeDistributed", "outer", tensor("x"), layer=wrapper)
+    with pytest.raises(TooLargeError, match="SHAPEINFER_MAX_NESTING"):
+        shapeinfer.load(archive(chain(wrapper)))
+
+
 def nested(depth, calls):
     """Models in one another, of which each calls the next this often."""
     inner = layer("ReLU", "inner", tensor("x"))

@@ -35,7 +35,7 @@ def literal_tensor(given: Any) -> Tensor:
     dtype: str | None
     if is_array:
         dtype = _dtype(config_of(given).get("dtype"))
-    elif not kinds <= {bool, int, float}:
+    elif isinstance(given, dict) or not kinds <= {bool, int, float}:
         return Tensor(None)
     elif kinds == {bool}:
         dtype = "bool"
