@@ -107,6 +107,8 @@ def test_it_has_no_place_for_shapes_and_can_not_be_rewritten():
     model = shapeinfer.load(archive(TWICE))
     with pytest.raises(InvalidRequestError, match="the keras format has no place"):
         model.annotate(model.infer())
+    with pytest.raises(shapeinfer.ShapeInferError, match="the keras format can't be rewritten"):
+        model.reshape((1, 9, 4))
 
 
 @pytest.mark.parametrize(
