@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from shapeinfer import Context, InvalidInputsError, Tensor, ops
 from shapeinfer.dialect import example, typed
@@ -51,6 +51,13 @@ class _State:
 @tensorflow.rule("While", kind="control", quick=False, example=example(typed("bool"), [2, 3], cond=_TEST, body=_STEP))
 def while_(ctx: Context, params: WhileParams, *inputs: Tensor) -> list[Tensor]:
     """Run a function on its own outputs while another gives true."""
+    return run_while(ctx, params, inputs, truth_of)
+
+
+def run_while(
+    ctx: Context, params: WhileParams, inputs: Sequence[Tensor], truth: Callable[[Context, Tensor], Truth | None]
+) -> list[Tensor]:
+    """A loop's last variables. `truth` reads what its condition gives, which TensorFlow Lite does in another way."""
     if None in inputs:
         raise InvalidInputsError("each of a loop's variables needs a first value: found null")
     if len(params.cond.output_names) != 1:
@@ -61,7 +68,7 @@ def while_(ctx: Context, params: WhileParams, *inputs: Tensor) -> list[Tensor]:
 
     def goes_on(variables: Sequence[Tensor]) -> Truth | None:
         (flag,) = params.cond.run(ctx, variables)
-        return truth_of(ctx, flag)
+        return truth(ctx, flag)
 
     def turn(number: Dim, carried: Sequence[Tensor]) -> ops.Turn:
         following = params.body.run(ctx, state.variables(carried))

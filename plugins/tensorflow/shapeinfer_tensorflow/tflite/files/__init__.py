@@ -1,0 +1,19 @@
+"""The format .tflite: a flatbuffer of subgraphs."""
+
+from __future__ import annotations
+
+from shapeinfer import Registry
+from shapeinfer.graph import Format, Graph, Source
+
+
+def _is_tflite(source: Source) -> bool:
+    return source.data.read(4, 4) == b"TFL3"
+
+
+def _read(source: Source, registry: Registry) -> Graph:
+    from shapeinfer_tensorflow.tflite.files.subgraphs import read_model  # the schema is slow to import
+
+    return read_model(source, registry)
+
+
+FORMAT = Format(name="tflite", detect=_is_tflite, read=_read, has_signatures=True, suffix=".tflite")

@@ -1,0 +1,44 @@
+"""Operators on segments and sparse tensors."""
+
+from __future__ import annotations
+
+from shapeinfer import Context, Params, Tensor
+from shapeinfer.dialect import example, typed
+from shapeinfer_tensorflow.dialects import tflite
+from shapeinfer_tensorflow.tensorflow.rules import sparse
+from shapeinfer_tensorflow.tensorflow.rules.attributes import (
+    Attributes,
+    int32,
+)
+from shapeinfer_tensorflow.tflite.rules.options import as_scalar
+
+tflite.variant(sparse.segment_sum, "SEGMENT_SUM")
+tflite.variant(sparse.sparse_to_dense, "SPARSE_TO_DENSE", ignored=["validate_indices"])
+
+
+@tflite.rule("UNSORTED_SEGMENT_SUM", kind="sparse", example=example([4, 3], int32([0, 0, 1, 2]), int32(3)))
+def unsorted_segment(ctx: Context, params: Attributes, data: Tensor, ids: Tensor, num_segments: Tensor) -> Tensor:
+    """Reduce the slices that share a segment. The ids may have several axes, which the segments replace."""
+    return sparse.unsorted_segment_sum(ctx, params, data, ids, as_scalar(ctx, num_segments, "the number of segments"))
+
+
+for _name in ("UNSORTED_SEGMENT_MAX", "UNSORTED_SEGMENT_MIN", "UNSORTED_SEGMENT_PROD"):
+    tflite.variant(unsorted_segment, _name)
+
+
+@tflite.rule(
+    "EMBEDDING_LOOKUP_SPARSE",
+    kind="sparse",
+    example=example(typed("int32", 5), typed("int32", 5, 2), int32([3, 4]), [5], [10, 8]),
+    ignored=["combiner"],
+)
+def embedding_lookup_sparse(
+    ctx: Context, params: Params, ids: Tensor, indices: Tensor, dense_shape: Tensor, weights: Tensor, table: Tensor
+) -> Tensor:
+    """Combine the rows of a table that a sparse tensor of ids names, along its last axis."""
+    ctx.match(
+        ids=(ids, "count"), indices=(indices, "count rank"), shape=(dense_shape, "rank"), weights=(weights, "count")
+    )
+    row = ctx.dims(table, min_rank=2, what="the table")[1:]
+    sizes = ctx.sizes(dense_shape, "the dense shape")
+    return Tensor(None if sizes is None else (*sizes[:-1], *row), "float32")
