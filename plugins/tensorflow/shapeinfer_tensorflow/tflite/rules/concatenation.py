@@ -22,9 +22,8 @@ class ConcatenationOptions(Options):
 
 @tflite.rule("CONCATENATION", kind="rearrange", example=example([2, 3], [2, 5], axis=1))
 def concatenate(ctx: Context, params: ConcatenationOptions, first: Tensor, *others: Tensor) -> Tensor:
-    """Join tensors along an axis. Scalars make a vector."""
-    join = ops.stack if first.shape == () else ops.concat
-    return join(ctx, (first, *others), params.axis)
+    """Join tensors along an axis."""
+    return ops.concat(ctx, (first, *others), params.axis)
 
 
 class SplitOptions(concatenation.SplitParams):

@@ -6,7 +6,6 @@ from shapeinfer import Context, Tensor, ops
 from shapeinfer.dialect import example
 from shapeinfer.params import Count
 from shapeinfer_tensorflow.dialects import tflite
-from shapeinfer_tensorflow.tensorflow.rules.windows import TOO_SMALL
 from shapeinfer_tensorflow.tflite.rules.windows import WindowOptions
 
 
@@ -23,7 +22,7 @@ class PoolOptions(WindowOptions):
 def pool(ctx: Context, params: PoolOptions, x: Tensor) -> Tensor:
     """Reduce each window of the height and the width to one element."""
     kernel = (params.filter_height, params.filter_width)
-    return ops.pool(ctx, x, kernel, params.window(), too_small=TOO_SMALL, layout="NHWC")
+    return ops.pool(ctx, x, kernel, params.window(), too_small="empty", layout="NHWC")
 
 
 tflite.variant(pool, "AVERAGE_POOL_2D")

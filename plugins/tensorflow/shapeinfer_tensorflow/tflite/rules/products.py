@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from shapeinfer import Context, Tensor, ops
 from shapeinfer.dialect import example
-from shapeinfer.dims import Dim
+from shapeinfer.dims import Dim, eq
 from shapeinfer.params import Flag
 from shapeinfer_tensorflow.dialects import tflite
 from shapeinfer_tensorflow.tensorflow.rules import products
@@ -34,7 +34,10 @@ def _in_rows(ctx: Context, x: Tensor, width: Dim) -> Tensor:
         return x.with_shape((ctx.fresh("unknown_rank"), width))
     if x.shape[1:] == (width,):
         return x
-    return x.with_shape((ctx.exact_div(ctx.product(x.shape), width, "input's elements"), width))
+    count = ctx.product(x.shape)
+    if ctx.decide(eq(count % width, 0)) is False:
+        ctx.warn("shape_mismatch", f"the input's {count} elements don't fill rows of {width}, so the last are dropped")
+    return x.with_shape((count // width, width))
 
 
 class BatchMatMulOptions(TypedOptions, products.BatchMatMulParams):

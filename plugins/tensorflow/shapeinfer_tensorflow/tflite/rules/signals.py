@@ -7,11 +7,21 @@ from shapeinfer.dialect import example
 from shapeinfer.dims import any_of, eq
 from shapeinfer_tensorflow.dialects import tflite
 from shapeinfer_tensorflow.tensorflow.rules import signals
+from shapeinfer_tensorflow.tflite.rules.options import as_scalar
 from shapeinfer_tensorflow.tensorflow.rules.attributes import int32
 
-# These two are custom operators, which LiteRT has built in.
+# This and Mfcc are custom operators, which LiteRT has built in.
 tflite.variant(signals.audio_spectrogram, ignored=["magnitude_squared"])
-tflite.variant(signals.mfcc, ignored=["upper_frequency_limit", "lower_frequency_limit", "filterbank_channel_count"])
+
+
+@tflite.rule(
+    "Mfcc",
+    example=signals.mfcc.example,
+    ignored=["upper_frequency_limit", "lower_frequency_limit", "filterbank_channel_count"],
+)
+def mfcc(ctx: Context, params: signals.MfccParams, spectrogram: Tensor, sample_rate: Tensor) -> Tensor:
+    """The mel-frequency cepstral coefficients of each frame."""
+    return signals.mfcc(ctx, params, spectrogram, as_scalar(ctx, sample_rate, "the sample rate"))
 
 
 @tflite.rule("RFFT2D", example=example([2, 8, 8], int32([8, 8])))

@@ -23,9 +23,16 @@ def strided_slice(
     ctx: Context, params: StridedSliceOptions, x: Tensor, begin: Tensor, end: Tensor, strides: Tensor
 ) -> Tensor:
     """Python's `x[...]`. Bit `i` of each mask is about item `i`. With `offset`, `end` counts from `begin`."""
-    if params.offset:
-        end = ops.elementwise(ctx, "add", begin, end)
-    return slicing.strided_slice(ctx, params, x, begin, end, strides)
+    if not params.offset:
+        return slicing.strided_slice(ctx, params, x, begin, end, strides)
+    stop = ops.elementwise(ctx, "add", begin, end)
+    if params.ellipsis_mask or params.new_axis_mask:
+        ctx.incomplete()
+    else:  # LiteRT doesn't clamp such an end, and would read past the axis
+        for axis, (size, last) in enumerate(zip(ctx.dims(x), ctx.entries(stop, "the end") or (), strict=False)):
+            if last is not None and not (params.end_mask | params.shrink_axis_mask) >> axis & 1:
+                ctx.require(last <= size, "the slice must end within its axis", expected=f"at least {last}", found=size)
+    return slicing.strided_slice(ctx, params, x, begin, stop, strides)
 
 
 @tflite.rule("DYNAMIC_UPDATE_SLICE", kind="rearrange", example=example([4, 6], [1, 6], typed("int32", 2)))

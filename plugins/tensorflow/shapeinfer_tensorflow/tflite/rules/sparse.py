@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from shapeinfer import Context, Params, Tensor
+from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example, typed
 from shapeinfer_tensorflow.dialects import tflite
 from shapeinfer_tensorflow.tensorflow.rules import sparse
@@ -22,8 +22,26 @@ def unsorted_segment(ctx: Context, params: Attributes, data: Tensor, ids: Tensor
     return sparse.unsorted_segment_sum(ctx, params, data, ids, as_scalar(ctx, num_segments, "the number of segments"))
 
 
-for _name in ("UNSORTED_SEGMENT_MAX", "UNSORTED_SEGMENT_MIN", "UNSORTED_SEGMENT_PROD"):
-    tflite.variant(unsorted_segment, _name)
+tflite.variant(unsorted_segment, "UNSORTED_SEGMENT_MAX")
+tflite.variant(unsorted_segment, "UNSORTED_SEGMENT_MIN")
+
+
+@tflite.rule("UNSORTED_SEGMENT_PROD", kind="sparse", example=unsorted_segment.example)
+def segment_product(ctx: Context, params: Attributes, data: Tensor, ids: Tensor, num_segments: Tensor) -> Tensor:
+    """Multiply the slices that share a segment."""
+    result = unsorted_segment(ctx, params, data, ids, num_segments)
+    shape = ops.small(result.shape)
+    if data.rank != 1 or ids.rank != 1 or shape is None:
+        return result
+    # A vector keeps its value, since the converter computes the shapes around an einsum this way.
+    elements, segments = ops.listed(data), ops.listed(ids)
+    if elements is None or segments is None or not all(isinstance(segment, int) for segment in segments):
+        return result
+    products = list(ops.fill(ctx, shape, 1, data.dtype).value or ())
+    for element, segment in zip(elements, segments, strict=True):
+        if isinstance(segment, int) and segment >= 0:  # a negative id drops its element
+            products[segment] = ops.compute(ctx, "multiply", (products[segment], element), data.dtype)
+    return Tensor(shape, data.dtype, tuple(products))
 
 
 @tflite.rule(
