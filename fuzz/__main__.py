@@ -18,6 +18,7 @@ _MODULES = {
     "pt2": "pt2_files",
     "keras": "keras_files",
     "tensorflow": "tensorflow_files",
+    "tflite": "tflite_files",
 }
 
 
