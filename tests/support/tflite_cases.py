@@ -3,10 +3,10 @@
 from itertools import product
 
 from flatbuffers import flexbuffers
-from tflite_files import Op, Subgraph, T, const, file_of, weights
 
 import shapeinfer
 from shapeinfer.dims import is_vague
+from tflite_files import Op, Subgraph, T, const, file_of, weights
 
 SAME, VALID = 0, 1
 CASES = {}
@@ -239,4 +239,4 @@ def check_runs(data, runs):
 
 def _at(formula, sizes):
     """Our formulas are Python's, so this needs nothing of the algebra under test."""
-    return eval(formula, {"__builtins__": {"min": min, "max": max}}, sizes)  # noqa: S307
+    return eval(formula, {"__builtins__": {"min": min, "max": max}}, sizes)

@@ -9,6 +9,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 from keras import layers
+
 from tflite_engine import RECORDED, run
 
 

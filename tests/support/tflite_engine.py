@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
+
 from tflite_cases import CASES, file_of_case, sizes_of_case
 
 RECORDED = Path(__file__).parents[2] / "plugins/tensorflow/tests/tflite/recorded"

@@ -1,6 +1,7 @@
 """Models as TensorFlow's converter writes them, beside LiteRT at several sizes."""
 
 import pytest
+
 from tflite_cases import check_runs
 from tflite_converted import MODELS, runs_of_model
 

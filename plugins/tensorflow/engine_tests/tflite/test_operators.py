@@ -1,6 +1,7 @@
 """Each operator of TensorFlow Lite beside LiteRT, at sizes that work and sizes that fail."""
 
 import pytest
+
 from tflite_cases import CASES, check_runs, file_of_case
 from tflite_engine import runs_of_case
 

@@ -4,10 +4,10 @@ import struct
 from pathlib import Path
 
 import pytest
-from tflite_files import Op, Subgraph, T, const, file_of, weights
 
 import shapeinfer
 from shapeinfer import ShapeInferError, TooLargeError, UnreadableModelError
+from tflite_files import Op, Subgraph, T, const, file_of, weights
 
 RECORDED = Path(__file__).parent / "recorded"
 UNET = RECORDED / "unet_int8.tflite"

@@ -1,13 +1,13 @@
-"""The rules against what LiteRT gave. Running tflite_engine.py and tflite_converted.py of tests/support records that."""
+"""The rules against what LiteRT gave. To record that, run tests/support/tflite_engine.py and tflite_converted.py."""
 
 import json
 from pathlib import Path
 
 import pytest
-from tflite_cases import CASES, check_runs, file_of_case
 
 from shapeinfer.testing import check_bad_input, check_rule
 from shapeinfer_tensorflow.dialects import tflite
+from tflite_cases import CASES, check_runs, file_of_case
 
 RECORDED = Path(__file__).parent / "recorded"
 RUNS = dict(map(json.loads, (RECORDED / "operators.jsonl").read_text().splitlines()))

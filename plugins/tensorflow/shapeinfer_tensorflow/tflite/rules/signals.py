@@ -7,8 +7,8 @@ from shapeinfer.dialect import example
 from shapeinfer.dims import any_of, eq
 from shapeinfer_tensorflow.dialects import tflite
 from shapeinfer_tensorflow.tensorflow.rules import signals
-from shapeinfer_tensorflow.tflite.rules.options import as_scalar
 from shapeinfer_tensorflow.tensorflow.rules.attributes import int32
+from shapeinfer_tensorflow.tflite.rules.options import as_scalar
 
 # This and Mfcc are custom operators, which LiteRT has built in.
 tflite.variant(signals.audio_spectrogram, ignored=["magnitude_squared"])
