@@ -38,9 +38,9 @@ def _send_runs(pipe, data, sizes):
         pipe.send(run(data, inputs))
 
 
-def runs_of_case(name):
+def runs_of_case(name, sizes=None):
     """Some kernels abort where they should refuse, so a child process runs them. Its death is a failed run."""
-    data, sizes, answers = file_of_case(name), list(sizes_of_case(name)), []
+    data, sizes, answers = file_of_case(name), sizes or list(sizes_of_case(name)), []
     context = multiprocessing.get_context("fork")
     while len(answers) < len(sizes):
         receiver, sender = context.Pipe(duplex=False)

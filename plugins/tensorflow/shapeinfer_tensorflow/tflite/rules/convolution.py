@@ -15,6 +15,7 @@ from shapeinfer_tensorflow.tflite.rules.windows import ConvOptions, VolumeOption
 def _convolved(
     ctx: Context, params: ConvOptions, x: Tensor, filter: Tensor, bias: Tensor | None, layout: str, kernel_layout: str
 ) -> Tensor:
+    require_filled(ctx, (x.shape or ())[1:])
     result = ops.convolution(
         ctx,
         x,
@@ -32,7 +33,6 @@ def _convolved(
 @tflite.rule("CONV_2D", kind="window", example=example([1, 32, 32, 3], [8, 3, 3, 3], [8], stride_h=2, stride_w=2))
 def conv(ctx: Context, params: ConvOptions, x: Tensor, filter: Tensor, bias: Tensor | None = None) -> Tensor:
     """A convolution by `[outputs, height, width, inputs]`. With a fraction of the channels, it is a grouped one."""
-    require_filled(ctx, x.shape or ())
     return _convolved(ctx, params, x, filter, bias, "NHWC", "OHWI")
 
 

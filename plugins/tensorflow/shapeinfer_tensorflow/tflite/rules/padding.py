@@ -14,6 +14,7 @@ from shapeinfer_tensorflow.tensorflow.rules.attributes import (
     int32_pairs,
 )
 from shapeinfer_tensorflow.tflite.rules.options import as_scalar
+from shapeinfer_tensorflow.tflite.rules.windows import require_filled
 
 _PADDINGS = int32_pairs((0, 0), (1, 2))
 
@@ -38,6 +39,7 @@ tflite.variant(padding.mirror_pad, "MIRROR_PAD", params=MirrorPadOptions)
 def dilate(ctx: Context, params: Params, x: Tensor, dilations: Tensor, value: Tensor) -> Tensor:
     """Spread the elements apart, with a value between them."""
     dims = ctx.dims(x)
+    require_filled(ctx, dims)
     steps = ctx.sizes(dilations, "the dilations", len(dims))
     for step in steps:
         ctx.require(step >= 1, "a dilation must be at least 1", found=step)

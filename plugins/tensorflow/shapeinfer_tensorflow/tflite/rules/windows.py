@@ -45,6 +45,6 @@ class VolumeOptions(ConvOptions):
         return self.dilation_d_factor, *super().dilations()
 
 
-def require_filled(ctx: Context, sizes: Sequence[Dim], what: str = "the input") -> None:
+def require_filled(ctx: Context, sizes: Sequence[Dim]) -> None:
     for size in sizes:
-        ctx.require(size >= 1, f"{what} can't be empty", found=size)
+        ctx.require(size >= 1, "the input can't be empty", found=size)
