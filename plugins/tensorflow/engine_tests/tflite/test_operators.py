@@ -1,8 +1,8 @@
 """Each operator of TensorFlow Lite beside LiteRT, at sizes that work and sizes that fail."""
 
 import pytest
-import shapeinfer
 
+import shapeinfer
 from tflite_cases import CASES, check_runs, file_of_case
 from tflite_engine import runs_of_case
 
