@@ -167,8 +167,8 @@ class _Subgraph:
             name,
             type.rule or type.name,
             params,
-            [tensor and tensor.name for tensor in inputs],
-            [tensor and tensor.name for tensor in outputs],
+            [tensor.name if tensor else None for tensor in inputs],
+            [tensor.name if tensor else None for tensor in outputs],
             domain=type.domain,
             module=_module_of(name),
             source_line=f"operator {index}",  # the "node number" of LiteRT's errors

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from typing import ClassVar
+
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.params import Dtype
 
@@ -9,7 +12,11 @@ from shapeinfer.params import Dtype
 class Options(Params):
     """Options that bear on values alone are ignored."""
 
-    ignored = ("fused_activation_function", "asymmetric_quantize_inputs", "quantized_bias_type")
+    ignored: ClassVar[Iterable[str]] = (
+        "fused_activation_function",
+        "asymmetric_quantize_inputs",
+        "quantized_bias_type",
+    )
 
 
 class TypedOptions(Options):

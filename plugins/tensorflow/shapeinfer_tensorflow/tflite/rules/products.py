@@ -40,11 +40,13 @@ def _in_rows(ctx: Context, x: Tensor, width: Dim) -> Tensor:
     return x.with_shape((count // width, width))
 
 
-class BatchMatMulOptions(TypedOptions, products.BatchMatMulParams):
-    pass
+class BatchMatMulOptions(TypedOptions):
+    adj_x: Flag = False
+    adj_y: Flag = False
 
 
 @tflite.rule("BATCH_MATMUL", kind="product", example=example([2, 3, 4], [2, 4, 5]))
 def batch_matmul(ctx: Context, params: BatchMatMulOptions, x: Tensor, y: Tensor) -> Tensor:
     """The products of matrices, whose leading axes broadcast."""
-    return in_output_type(params, products.batch_matmul_v2(ctx, params, x, y))
+    attributes = products.BatchMatMulParams(adj_x=params.adj_x, adj_y=params.adj_y)
+    return in_output_type(params, products.batch_matmul_v2(ctx, attributes, x, y))
