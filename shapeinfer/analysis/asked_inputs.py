@@ -81,16 +81,25 @@ def generalized(walk: Walk, *, dynamic_too: bool) -> General:
     names: dict[tuple[object, ...], str] = {}
     numbers = {}
     inputs = dict(walk.given)
+    first_axes = {axis.input: (axis.declared, axis.asked) for axis in axes_of(walk) if axis.position == 0}
     for axis in axes_of(walk):
         is_named = axis.was_fixed_otherwise or (dynamic_too and not isinstance(axis.declared, int))
         if isinstance(axis.asked, Expr) or not is_named:
             continue
-        key = (axis.declared, axis.asked, axis.position == 0)
+        may_be_batch = axis.position == 0 or _is_batch_of_state(axis, first_axes, inputs[axis.input])
+        key = (axis.declared, axis.asked, may_be_batch)
         if key not in names:
             names[key] = unused_name(_hint(axis), taken)
             numbers[names[key]] = axis.asked
         inputs[axis.input] = inputs[axis.input].with_size(axis.position, symbol(names[key], min(axis.asked, 1)))
     return General(inputs, numbers)
+
+
+def _is_batch_of_state(axis: Axis, first_axes: Mapping[str, tuple[Written, Dim]], tensor: Tensor) -> bool:
+    """Whether the middle axis of `[layers, 1, features]` changes as another input's first axis does."""
+    layers, asked_layers = first_axes[axis.input]
+    is_state = axis.position == 1 and axis.declared == 1 and layers == asked_layers and (tensor.rank or 0) >= 3
+    return is_state and (axis.declared, axis.asked) in first_axes.values()
 
 
 def _hint(axis: Axis) -> str:

@@ -7,7 +7,7 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any, NamedTuple, TypeAlias
 
 from shapeinfer.analysis.result import ModelResult
-from shapeinfer.dims import Dim, Expr, names_in, substitute
+from shapeinfer.dims import Dim, Expr, is_vague, names_in, substitute, symbol
 from shapeinfer.dims.atoms import Symbol
 from shapeinfer.edits import AxisSize, SetOperand, SetTarget
 from shapeinfer.engine.problem import Problem
@@ -43,6 +43,8 @@ def bound_to_inputs(edit: Change, inputs: Mapping[str, Tensor]) -> Change:
     for name in names:
         if name not in axes:
             message = f"it needs {name} when the model runs, but no input's axis is {name} alone"
+            if is_vague(symbol(name)):
+                message = "its sizes aren't known: data decides them, or a constant whose external data is missing"
             raise CannotReshapeError(message, layer=edit.layer)
     return replace(edit, sizes={name: axes[name] for name in names})
 

@@ -19,10 +19,11 @@ Labels: TypeAlias = tuple[Label, ...]
 class Extent(NamedTuple):
     """Numbers that a layer states for one axis of its first operand, and that may have been computed from its size.
 
-    They are the bounds of a "cut", the widths of a "pad", or the size and the stride of a "pool".
+    They are the bounds of a "cut", the widths of a "pad", the kernel and the stride of a "pool", or the result's
+    "size".
     """
 
-    kind: Literal["cut", "pad", "pool"]
+    kind: Literal["cut", "pad", "pool", "size"]
     axis: int
     numbers: tuple[Dim, ...]
 

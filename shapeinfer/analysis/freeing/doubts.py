@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from math import isclose, prod
 
 from shapeinfer.analysis.freeing.flows import Flow, Flows
 from shapeinfer.analysis.freeing.request import Request
@@ -30,7 +29,6 @@ class Doubts:
         self._trial = trial
         self._flows = flows
         self._lengths = request.lengths
-        self._counts: dict[int, int] = {}  # how many elements were summed for each element of a slot, if that varies
         self._from_inputs = request.from_inputs
         self._readers: dict[int, list[Node]] = defaultdict(list)
         for node in old.graph.nodes:
@@ -43,7 +41,7 @@ class Doubts:
 
     def allows_growth(self, need: Predicate) -> bool:
         """Whether a layer that needs this takes a larger input too, or at least a smaller one."""
-        if isinstance(need, Comparison) and need.op in (">=", "<="):
+        if _is_bound(need):
             return True  # such as a table that is longer than the file needs
         for scale in _SCALES_TRIED:
             with suppress(ZeroDivisionError):
@@ -56,13 +54,24 @@ class Doubts:
         if not flow.operands:
             return
         self._check_weights(node, flow, flow.record)
-        self._check_counts(node, flow, flow.record)
         data = node.inputs[flow.first]
         for extent in flow.record.extents:
             if self.varies(self._trial.shape(data)[extent.axis]):
                 self._check_extent(node, flow.record, data, extent)
         if flow.record.lookup:
             self._check_indices(node, data, node.inputs[list(flow.operands)[1]], flow.record.lookup.axes)
+
+    def check_undescribed(self, node: Node, needs: Iterable[Predicate]) -> None:
+        """For a layer that says nothing of its axes, such as one with a body, only what it needs of them tells."""
+        slots = [slot for slot in node.inputs if any(map(self.varies, self._trial.shape(slot)))]
+        if not slots:
+            return
+        for need in needs:
+            for name in self._lengths.keys() & names_in(need):
+                smaller = self._lengths | {name: self._lengths[name] - 1}
+                if _is_bound(need) and smaller[name] and Rewriter(smaller).truth(need) is False:
+                    raise declined(node, f"it needs {need}, so its numbers were likely made for the size of the file")
+        self._trial.changes.warn(node, f"its numbers are taken not to follow from {self._trial.label(slots[0])}")
 
     def _check_weights(self, node: Node, flow: Flow, record: AxisMap) -> None:
         varying: dict[Label, tuple[int, int]] = {}
@@ -82,41 +91,26 @@ class Doubts:
                 kind = "input" if constant[label] in self._from_inputs else "constant"
                 raise declined(node, f"its {kind} {self._trial.label(constant[label])} fixes {need}")
 
-    def _check_counts(self, node: Node, flow: Flow, record: AxisMap) -> None:
-        """A sum that is scaled by its number of elements, as in a variance, has that number baked in."""
-        summed = {
-            label: self._old.shape(slot)[axis]
-            for label, slot, axis in flow.axes(node)
-            if label in record.mixed and label not in flow.results[0] and self.varies(self._trial.shape(slot)[axis])
-        }
-        if isinstance(count := prod(summed.values()), int) and count > 2:
-            self._counts[node.outputs.start] = count
-        counts = [self._counts[slot] for slot in node.inputs if slot in self._counts]
-        if not counts or not record.broadcasts:
-            return
-        for position in flow.operands:
-            value = listed(self._trial.slots[node.inputs[position]]) or ()
-            if len(value) == 1 and isinstance(number := value[0], int | float) and 0 < number < 1e12:
-                for multiple in (number / counts[0], 1 / number / counts[0]):
-                    if 0.5 < multiple < 1e4 and isclose(multiple, round(multiple), rel_tol=1e-6):
-                        raise declined(node, f"its constant {number:g} may count the {counts[0]} elements of a sum")
-
     def _check_extent(self, node: Node, record: AxisMap, data: int, extent: Extent) -> None:
         size = self._old.shape(data)[extent.axis]
         axis = f"axis {extent.axis} of {self._trial.label(data)}"
         computed = {number for slot in node.inputs if slot != data for number in self._computed(slot)}
         if extent.kind == "cut":
             self._check_positions(node, data, extent.axis, [n for n in extent.numbers if n not in computed])
+        elif extent.kind == "size":
+            raise declined(node, f"it brings {axis} to {extent.numbers[0]}, which was likely computed from its size")
         elif extent.kind == "pad":
             if computed:
                 return
             if all(other.numbers == (0, 0) for other in record.extents):
                 self._check_empty_pad(node, axis)
-            if len(set(extent.numbers)) > 1:
+            crops = any((number < 0) is True for number in extent.numbers)
+            if crops or len(set(extent.numbers)) > 1:
                 self._trial.changes.warn(node, f"the pads {list(extent.numbers)} of {axis} are taken to be constants")
         else:
             kernel, stride = extent.numbers
-            if kernel == size and kernel != 1:
+            does_nothing = all(other.numbers == (1, 1) for other in record.extents)
+            if kernel == size and (kernel != 1 or does_nothing):
                 raise declined(node, f"its kernel covers all of {axis}, so it may have been a global pool")
             if kernel == stride and (kernel > _COMMON_KERNEL) is True and size % kernel == 0:
                 message = f"its kernel of {kernel} is kept, though an adaptive pool would be written the same way"
@@ -156,7 +150,12 @@ class Doubts:
         if not numbers or not isinstance(size, int):
             return
         for number in numbers:
-            if abs(number) <= size <= 2 * abs(number):
+            # A slice that runs backwards ends at `-size - 1`.
+            if abs(number) - 1 <= size <= 2 * abs(number):
                 raise declined(node, f"the position {number} {where} may be a constant, or follow from the size {size}")
         if (farthest := max(numbers, key=abs)) != 1:
             self._trial.changes.warn(node, f"the position {farthest} {where} is taken to be a constant")
+
+
+def _is_bound(need: Predicate) -> bool:
+    return isinstance(need, Comparison) and need.op in (">=", "<=")

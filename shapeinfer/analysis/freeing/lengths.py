@@ -7,6 +7,7 @@ from itertools import takewhile
 from math import gcd, prod
 
 from shapeinfer.analysis.freeing.changes import Operand
+from shapeinfer.analysis.freeing.counts import Counts
 from shapeinfer.analysis.freeing.doubts import Doubts
 from shapeinfer.analysis.freeing.factors import Factor, Factors, UnsettledError, regrouped
 from shapeinfer.analysis.freeing.flows import Flow, Flows
@@ -42,6 +43,7 @@ class _LengthsPass:
         self.trial = old.with_inputs(inputs)
         self.ties = Ties(old, flows)
         self.doubts = Doubts(old, self.trial, flows, request)
+        self.counts = Counts(old, self.trial)
         self.trial.is_allowed = self.doubts.allows_growth
         self.merged: dict[Axis, Factors] = {}  # the axes that reshapes have made of several
         self.products: dict[Dim, set[Factors]] = defaultdict(set)  # those again, by their size
@@ -51,6 +53,8 @@ class _LengthsPass:
             self._note(origin.slot)
 
     def run(self) -> Trial:
+        for name in sorted(name for name, size in self.lengths.items() if size == 1):
+            self.trial.changes.warn(None, f"{name} is 1 in the file, so what was made for that size is broadcast now")
         for node in self.old.graph.nodes:
             self._layer(node, self.flows.get(node))
             for slot in node.output_slots:
@@ -66,14 +70,18 @@ class _LengthsPass:
         is_changed = any(self.trial.slots[slot] is not self.old.slots[slot] for slot in node.inputs)
         if not is_changed and node not in self.trial.changes.operands:
             return
-        if flow and isinstance(flow.record, Regrouping) and self._has_lengths(node.inputs[flow.first]):
+        self.counts.check(node, flow)
+        if flow is None:
+            self.doubts.check_undescribed(node, self.trial.infer_with_needs(node))
+            return
+        if isinstance(flow.record, Regrouping) and self._has_lengths(node.inputs[flow.first]):
             self._regroup(node, flow)
             return
-        if flow and is_map:
+        if is_map:
             self._shrink_blank_masks(node, flow)
             self.doubts.check_layer(node, flow)
         self.trial.infer(node)
-        if flow and is_map:
+        if is_map:
             self._carry_factors(node, flow)
             self._join_factors(node, flow)
 
@@ -127,8 +135,10 @@ class _LengthsPass:
         found: dict[Label, Factors] = {}
         for label, slot, axis in flow.axes(node):
             if slot not in node.output_slots:
-                if (slot, axis) in self.merged:
-                    found.setdefault(label, self.merged[slot, axis])
+                own = self.merged.get((slot, axis))
+                if own and _order(found.setdefault(label, own)) != _order(own):
+                    # As where `H*W` meets `W*H`: nothing tells how a later reshape would split it.
+                    found[label] = (Factor(_size(own), self.old.shape(slot)[axis]),)
             elif label in found and self.trial.shape(slot)[axis : axis + 1] == (_size(found[label]),):
                 self.merged[slot, axis] = found[label]
 
@@ -210,23 +220,38 @@ class _LengthsPass:
         )
         if was == number and not flow.target.resamples:
             return 1 if self.doubts.varies(own) else number
-        if number != 1 and (tied := self.group_sizes.get(self.ties.group((result, axis)))) is not None:
+        tied = self.group_sizes.get(self.ties.group((result, axis))) if number != 1 else None
+        if was == number and tied in (None, own):
+            return self._not_resized(node, source, number, own)
+        if tied is not None:
             return tied
-        if was == number:
-            return own
         if number == 1 or (isinstance(number, int) and self.ties.is_fixed((result, axis), Part(1, number))):
             return number
         if not flow.target.resamples:
             if number in self.stood_for and self._has_lengths(source):
                 raise declined(node, self._ambiguous(number, [number, *self.stood_for[number]]))
+            if number in self.stood_for:
+                other = next(iter(self.stood_for[number]))
+                self.trial.changes.warn(node, f"the size {number} is taken to be a constant, and not {other}")
             return number
-        return self._resized(node, source, axis, own)
+        # A target for all axes is the shape of an image, though the result may order them otherwise.
+        in_image = flow.target.axes.index(axis) if len(flow.target.axes) == len(shape) else axis
+        return self._resized(node, source, number, in_image, own)
 
-    def _resized(self, node: Node, source: int, axis: int, own: Dim) -> Dim:
+    def _not_resized(self, node: Node, source: int, number: Dim, own: Dim) -> Dim:
+        """The size to resample to, where the file's input had that size already."""
+        if self.doubts.varies(own):
+            if self._is_input(source):
+                raise declined(node, self._ambiguous(number, [number, own]))
+            self.trial.changes.warn(node, f"the size {number} is taken to be {own}, and not a constant")
+        return own
+
+    def _is_input(self, slot: int) -> bool:
+        return any(origin.slot == slot for origin in self.old.graph.inputs)
+
+    def _resized(self, node: Node, source: int, number: Dim, axis: int, own: Dim) -> Dim:
         """The size to resample to, where no later layer needs a certain one."""
-        result = node.outputs.start
-        shape = self.old.shape(result)
-        number = shape[axis]
+        shape = self.old.shape(node.outputs.start)
         sizes = self.stood_for.get(number, {})
         if self.doubts.varies(own):
             options = [size for size in sizes if names_in(size) == names_in(own)]
@@ -244,13 +269,17 @@ class _LengthsPass:
         scales = {quotient(new, old) for new, old in pairs if new != old}
         (scale, *others) = scales
         # Models bring an input to a fixed size, but their own features to a multiple.
-        if others or scale is None or any(origin.slot == source for origin in self.old.graph.inputs):
+        if others or scale is None or self._is_input(source):
             raise declined(node, f"its size {number} may be a constant, or may have been computed from {own}")
         self.trial.changes.warn(node, f"the size {number} is taken to be {scale * own}, and not a constant")
         return scale * own
 
     def _ambiguous(self, number: Dim, options: list[Dim]) -> str:
         return f"the size {number} of its target may be {' or '.join(map(str, options))}, and nothing tells which"
+
+
+def _order(factors: Factors) -> list[Dim]:
+    return [factor.size for factor in factors if factor.varies]
 
 
 def _size(factors: Factors) -> Dim:

@@ -103,6 +103,12 @@ class Trial:
             mark.go_back()
         return self._tried[key]
 
+    def infer_with_needs(self, node: Node) -> list[Predicate]:
+        """Fill a layer's slots, and give what it needs of the sizes beyond what earlier layers do."""
+        mark = Mark(self.state)
+        self.infer(node)
+        return [condition.predicate for condition in mark.new_conditions()]
+
     def gives(self, node: Node, shape: Sequence[Dim]) -> bool:
         outputs = self.attempt(node)
         return outputs is not None and self.are_equal(outputs[0].shape, shape)

@@ -26,22 +26,33 @@ def _labels(x: Tensor, layout: str, channels: Label = "channels", *, spatial: bo
     return tuple(labels)
 
 
-def transposed_convolution(x: Tensor, layout: str) -> AxisMap:
+def _filtered(x: Tensor, layout: str) -> AxisMap:
     return AxisMap(((x, _labels(x, layout)),), (_labels(x, layout, None),), mixed=_CHANNELS, fixed=_CHANNELS)
+
+
+def _uneven_pads(window: Window, axes: Sequence[int]) -> tuple[Extent, ...]:
+    """Uneven pads are how exporters write "same" padding for one size."""
+    pads = zip(axes, *explicit_pads(window, len(axes)), strict=True)
+    return tuple(Extent("pad", axis, (before, after)) for axis, before, after in pads if before != after)
+
+
+def transposed_convolution(ctx: Context, x: Tensor, output_size: object, layout: str, result: Tensor) -> AxisMap:
+    is_stated = output_size is not None and not isinstance(output_size, Tensor)
+    axes = axis_layout(layout).spatial_axes(rank_of(x)) if is_stated else ()
+    return _filtered(x, layout)._replace(
+        extents=tuple(Extent("size", axis, (ctx.dims(result)[axis],)) for axis in axes)
+    )
 
 
 def convolution(x: Tensor, window: Window, layout: str, batch_groups: int) -> AxisMap | None:
     if batch_groups != 1:
         return None
     axes = axis_layout(layout).spatial_axes(rank_of(x))
-    pads = zip(axes, *explicit_pads(window, len(axes)), strict=True)
-    # Uneven pads are how exporters write "same" padding for one size.
-    uneven = tuple(Extent("pad", axis, (before, after)) for axis, before, after in pads if before != after)
-    return transposed_convolution(x, layout)._replace(extents=uneven)
+    return _filtered(x, layout)._replace(extents=_uneven_pads(window, axes))
 
 
 def deformable_convolution(x: Tensor, offsets: Tensor, mask: Tensor | None, layout: str) -> AxisMap:
-    plain = transposed_convolution(x, layout)
+    plain = _filtered(x, layout)
     return plain._replace(operands=plain.operands + aligned(plain.results[0], offsets, mask))
 
 
@@ -55,7 +66,7 @@ def pool(x: Tensor, kernel_size: PerAxis, window: Window, layout: str) -> AxisMa
     kernel = spell_out(window, "kernel_size", kernel_size, len(axes))
     strides = spell_out(window, "strides", window.strides, len(axes))
     extents = (Extent("pool", axis, (size, stride)) for axis, size, stride in zip(axes, kernel, strides, strict=True))
-    return adaptive_pool(x, layout)._replace(extents=tuple(extents))
+    return adaptive_pool(x, layout)._replace(extents=(*extents, *_uneven_pads(window, axes)))
 
 
 def moved_blocks(x: Tensor, spatial: int, layout: str | None) -> AxisMap:

@@ -185,6 +185,14 @@ def test_the_sequence_may_come_first(asked):
 TWO_OPTIONS = """small = MaxPool<kernel_shape=[2], strides=[2]>(x) even = Resize(small, "", double)
     again = MaxPool<kernel_shape=[2], strides=[2]>(even) y = Resize(again, "", "", to)"""
 
+SUM = "sum = ReduceSum(x, axis)"
+BOTH_WAYS = """rows = Reshape(x, flat) turned = Transpose<perm=[0, 2, 1]>(x) columns = Reshape(turned, flat)
+    both = Add(columns, rows) y = Reshape(both, back)"""
+LAST_STEP = "() => (float[1, 2] step) { step = Gather<axis=2>(x, last) }"
+IN_BRANCHES = f"y = If(test) <then_branch = a {LAST_STEP}, else_branch = b {LAST_STEP}>"
+BACKWARDS = {"start": [-1], "stop": [-17], "axis": [2], "step": [-1]}
+STEPS = 'steps = Transpose<perm=[2, 0, 1]>(x) y = GRU<hidden_size=2>(steps, w, r, "", lengths)'
+
 
 @pytest.mark.parametrize(
     ("body", "constants", "reason"),
@@ -200,6 +208,18 @@ TWO_OPTIONS = """small = MaxPool<kernel_shape=[2], strides=[2]>(x) even = Resize
         ('y = Resize(x, "", "", to)', {"to": [1, 2, 32]}, "may be a constant"),
         (TWO_OPTIONS, {"double": np.float32([1, 1, 2]), "to": [1, 2, 16]}, "may be T or 2*(T//2)"),
         ("sum = ReduceSum(x, axis) y = Div(sum, count)", {"axis": [2], "count": np.float32(16)}, "may count"),
+        (f"{SUM} row = Squeeze(sum, axis) y = Mul(row, part)", {"axis": [2], "part": np.float32(1 / 16)}, "may count"),
+        (f"{SUM} y = Div(sum, unbiased)", {"axis": [2], "unbiased": np.float32(15)}, "may count"),
+        ("mean = ReduceMean(x) y = Mul(mean, unbiased)", {"unbiased": np.float32(16 / 15)}, "may count"),
+        ("parts = Div(x, count) y = ReduceSum(parts, axis)", {"axis": [2], "count": np.float32(16)}, "may count"),
+        ("y, order = TopK(x, k)", {"k": [16]}, "the 16 in its input 'k'"),
+        (STEPS, {"w": (1, 6, 2), "r": (1, 6, 2), "lengths": np.int32([16])}, "the 16 in its input 'lengths'"),
+        ("row = Flatten(x) best = ArgMax<axis=1>(row) y = Mod(best, width)", {"width": 16}, "works on positions"),
+        (IN_BRANCHES, {"test": True, "last": 15}, "needs T >= 16"),
+        ("y, at = MaxPool<kernel_shape=[16]>(x)", {}, "needs T >= 16"),
+        ("y = Slice(x, start, stop, axis, step)", BACKWARDS, "position -17"),
+        ('y = Resize(x, "", "", to)', {"to": [1, 2, 16]}, "may be 16 or T"),
+        ("y = ConvTranspose<strides=[2], output_shape=[32]>(x, w)", {"w": (2, 1, 3)}, "to 32"),
         ("y = Pad(x, pads)", {"pads": [0] * 6}, "computed from its size"),
         ("rows = Unsqueeze(x, axis) y = Expand(rows, to)", {"axis": [2], "to": [1, 2, 16, 16]}, "may be 16 or T"),
     ],
@@ -222,9 +242,72 @@ def test_only_a_mask_that_hides_nothing_fits_any_length():
     )
 
 
-def test_what_is_assumed_is_a_warning():
-    _, reshaped = freed(static("1,2,16", "y = AveragePool<kernel_shape=[4], strides=[4]>(x)"), [1, 2, "T"])
+@pytest.mark.parametrize(
+    ("body", "constants"),
+    [
+        ("y = AveragePool<kernel_shape=[4], strides=[4]>(x)", {}),
+        ("y = MaxPool<kernel_shape=[3], strides=[2], pads=[0, 1]>(x)", {}),
+        ("y = Pad(x, pads)", {"pads": [0, 0, -2, 0, 0, -2]}),
+        (f"{SUM} y = Expand(sum, to)", {"axis": [2], "to": [1, 2, 16]}),
+        ('features = Relu(x) y = Resize(features, "", "", to)', {"to": [1, 2, 16]}),
+        (IN_BRANCHES, {"test": True, "last": 3}),
+    ],
+)
+def test_what_is_assumed_is_a_warning(body, constants):
+    _, reshaped = freed(static("1,2,16", body, **constants), [1, 2, "T"])
     assert [(problem.code, problem.layer) for problem in reshaped.problems] == [("assumed_size", "y")]
+
+
+@pytest.mark.parametrize(
+    ("body", "constants"),
+    [
+        ("y, rest = Split<axis=1>(x, halves)", {"halves": [16, 16]}),
+        ("mean = ReduceMean(x, axis) y = Add(mean, epsilon)", {"axis": [2], "epsilon": np.float32(1e-5)}),
+    ],
+)
+def test_a_number_that_fits_a_length_by_chance_is_a_constant(body, constants):
+    new, reshaped = freed(static("1,32,16", body, **constants), [1, 32, "T"])
+    feeds = {"x": (1, 32, 5)}
+    np.testing.assert_array_equal(run(new, feeds)["y"], run(static("1,32,5", body, **constants), feeds)["y"])
+    assert reshaped.problems == []
+
+
+def test_a_length_of_1_hides_what_was_made_for_it():
+    _, reshaped = freed(static("1,1,4", "y = Add(x, position)", position=(1, 1, 4)), [1, "S", 4])
+    assert "S is 1 in the file" in reshaped.problems[0].message
+    assert "global pool" in declined(static("1,2,1", "y = AveragePool<kernel_shape=[1]>(x)"), [1, 2, "T"])[1]
+
+
+def test_an_axis_that_is_both_rows_and_columns_is_not_split():
+    layer, reason = declined(static("1,4,4", BOTH_WAYS, flat=[1, 16], back=[1, 4, 4]), [1, "H", "W"])
+    assert layer == "y"
+    assert "splits H*W into 4 * 4" in reason
+
+
+def test_an_affine_grid_takes_the_height_and_the_width():
+    def warp(*shape):
+        body = "grid = AffineGrid(theta, to) y = GridSample(x, grid)"
+        return static(",".join(map(str, shape)), body, opset=20, theta=(1, 2, 3), to=list(shape))
+
+    new, _ = freed(warp(1, 3, 8, 8), [1, 3, "H", "W"])
+    feeds = {"x": (1, 3, 5, 7)}
+    np.testing.assert_allclose(run(new, feeds)["y"], run(warp(1, 3, 5, 7), feeds)["y"], atol=1e-5, strict=True)
+
+
+def test_a_number_for_the_batch_reaches_a_state_that_is_an_input():
+    model = static("1,5,3", LSTM, w=(1, 8, 3), r=(1, 8, 2), first=[0])
+    model.graph.input.append(onnx.helper.make_tensor_value_info("state", onnx.TensorProto.FLOAT, [1, 1, 2]))
+    x, state = floats(4, 5, 3), floats(1, 4, 2)
+    expected = np.concatenate([run(model, {"x": x[[n]], "state": state[:, [n]]})["y"] for n in range(4)])
+    new, _ = freed(model, {"x": x.shape, "state": state.shape})
+    np.testing.assert_allclose(run(new, {"x": x, "state": state})["y"], expected, atol=1e-5, strict=True)
+
+
+def test_a_target_whose_external_data_is_missing_is_named_as_the_cause():
+    model = static("1,2,3", "y = Reshape(x, to)", to=[1, 6])
+    onnx.external_data_helper.set_external_data(model.graph.initializer[0], "gone.bin")
+    model.graph.initializer[0].ClearField("raw_data")
+    assert "external data is missing" in declined(model, ["N", 2, 3])[1]
 
 
 def test_an_output_that_was_folded_into_a_constant_is_a_warning():
