@@ -115,8 +115,18 @@ def records(x):
     return [parsed["dense"], tf.sparse.to_dense(parsed["sparse"]), pixels, sound]
 
 
+def ragged_rows(x):
+    """Words as TextVectorization pads them, and ragged tensors of each kind of partition."""
+    texts = tf.raw_ops.RegexReplace(input=tf.as_string(tf.reduce_sum(x, [1, 2])), pattern="[.]", rewrite=" ")
+    words = tf.strings.split(texts)
+    steps = tf.RaggedTensor.from_tensor(x)
+    dense = [words.to_tensor(shape=[None, 6]), tf.strings.ngrams(words, 2).to_tensor(), steps.to_tensor()]
+    dense += [steps.to_tensor(shape=[2, tf.shape(x)[1] + 1, 4]), tf.ragged.range(words.row_lengths()).to_tensor()]
+    return [*dense, tf.sparse.to_dense(steps.to_sparse())]
+
+
 _WAV = tf.audio.encode_wav(tf.zeros([20, 1]), 8000).numpy()
-DECIDED_BY_DATA = [selections, records]
+DECIDED_BY_DATA = [selections, records, ragged_rows]
 GRAPHS = [branches, assertion, nested_loops, arrays, loop_in_a_branch, calls, library, *DECIDED_BY_DATA]
 
 

@@ -18,7 +18,8 @@ NOT_ALONE = {
 RETIRED = {"BatchNormWithGlobalNormalization", "TopK"}  # TensorFlow runs them only in graphs of old versions
 # Only their examples are run. Bad input crashes the first kernels, and we don't check the settings of the others.
 AS_IN_THE_EXAMPLE = {
-    *("CombinedNonMaxSuppression", "LSTMBlockCell"),
+    *("CombinedNonMaxSuppression", "FusedPadConv2D", "FusedResizeAndPadConv2D", "LSTMBlockCell"),
+    *("RaggedRange", "RaggedTensorToSparse", "RaggedTensorToTensor", "SparseReorder", "StringNGrams"),
     *(name for name in RULES if "RFFT" in name),
     *("BroadcastArgs", "HistogramSummary", "QuantizeAndDequantizeV3", "ScalarSummary"),
     *(name for name in RULES if "UniformInt" in name or (name.startswith("Stateless") and name.endswith("V2"))),

@@ -28,6 +28,7 @@ from shapeinfer_tensorflow.tensorflow.rules import (  # noqa: F401
     pooling,
     products,
     quantization,
+    ragged,
     records,
     recurrent,
     reductions,

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Any, Literal
 
 from shapeinfer import Context, Tensor, ops, shapes
 from shapeinfer.dialect import example
 from shapeinfer.params import Counts
 from shapeinfer_tensorflow.dialects import tensorflow
-from shapeinfer_tensorflow.tensorflow.rules.attributes import Attributes, int32, note_fused
+from shapeinfer_tensorflow.tensorflow.rules.attributes import Attributes, int32, int32_pairs, note_fused
+from shapeinfer_tensorflow.tensorflow.rules.padding import MirrorPadParams, mirror_pad
+from shapeinfer_tensorflow.tensorflow.rules.resizing import resize_nearest
 from shapeinfer_tensorflow.tensorflow.rules.windows import TOO_SMALL, VolumeParams, WindowParams, spatial, window_of
 
 _IMAGE = example([1, 32, 32, 3], [3, 3, 3, 8], strides=[1, 2, 2, 1], padding="SAME")
@@ -140,3 +142,31 @@ def fused_depthwise_conv(ctx: Context, params: FusedParams, x: Tensor, filter: T
     """DepthwiseConv2dNative and the elementwise operations that an optimizer has joined to it."""
     note_fused(ctx, operands)
     return depthwise_conv(ctx, params, x, filter)
+
+
+class MirroredParams(MirrorPadParams, WindowParams):
+    ignored = ("resize_align_corners",)
+
+
+_PADDINGS = int32_pairs((0, 0), (1, 1), (1, 2), (0, 0))
+_MIRRORED: dict[str, Any] = {"mode": "REFLECT", "strides": [1, 2, 2, 1], "padding": "VALID"}
+
+
+@tensorflow.rule("FusedPadConv2D", kind="window", example=example([1, 8, 8, 3], _PADDINGS, [3, 3, 3, 8], **_MIRRORED))
+def padded_conv(ctx: Context, params: MirroredParams, x: Tensor, paddings: Tensor, filter: Tensor) -> Tensor:
+    """MirrorPad and Conv2D, as `optimize_for_inference` joins them. It has no groups."""
+    padded = mirror_pad(ctx, params, x, paddings)
+    ctx.match(input=(padded, "_ _ _ channels"), filter=(filter, "_ _ channels _"))
+    return conv(ctx, params, padded, filter)
+
+
+@tensorflow.rule(
+    "FusedResizeAndPadConv2D",
+    kind="window",
+    example=example([1, 8, 8, 3], int32([16, 12]), _PADDINGS, [3, 3, 3, 8], **_MIRRORED),
+)
+def resized_conv(
+    ctx: Context, params: MirroredParams, x: Tensor, size: Tensor, paddings: Tensor, filter: Tensor
+) -> Tensor:
+    """FusedPadConv2D of a resized image."""
+    return padded_conv(ctx, params, resize_nearest(ctx, params, x, size), paddings, filter)

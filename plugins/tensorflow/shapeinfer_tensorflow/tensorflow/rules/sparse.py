@@ -129,6 +129,13 @@ def sparse_reshape(ctx: Context, params: Attributes, indices: Tensor, shape: Ten
     return [indices.with_shape((size["count"], size["new"])), reshaped]
 
 
+@tensorflow.rule("SparseReorder", kind="sparse", outputs=2, example=example(_PLACES, [5], constant([4, 6])))
+def sparse_reorder(ctx: Context, params: Attributes, indices: Tensor, values: Tensor, shape: Tensor) -> list[Tensor]:
+    """The indices and values of a sparse tensor, sorted by place."""
+    size = ctx.match(indices=(indices, "count rank"), values=(values, "count"), shape=(shape, "rank"))
+    return [indices.with_shape((size["count"], size["rank"])), values.with_shape((size["count"],))]
+
+
 class HistogramParams(Attributes):
     dtype: Dtype = "int32"
 

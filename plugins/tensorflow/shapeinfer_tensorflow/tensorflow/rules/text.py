@@ -8,7 +8,7 @@ from shapeinfer import Context, Tensor, ops
 from shapeinfer.dialect import example, typed
 from shapeinfer.params import Dtype
 from shapeinfer_tensorflow.dialects import tensorflow
-from shapeinfer_tensorflow.tensorflow.rules.attributes import Attributes, int32
+from shapeinfer_tensorflow.tensorflow.rules.attributes import Attributes, int32, require_scalars
 from shapeinfer_tensorflow.tensorflow.rules.reductions import ReduceParams, reduced
 
 _STRINGS = typed("string", 4)
@@ -37,6 +37,20 @@ class NumberParams(Attributes):
 def string_to_number(ctx: Context, params: NumberParams, strings: Tensor) -> Tensor:
     """The number that each string spells."""
     return strings.with_dtype(params.out_type)
+
+
+@tensorflow.rule("RegexReplace", kind="elementwise", example=example(_STRINGS, _STRING, _STRING))
+def regex_replace(ctx: Context, params: Attributes, strings: Tensor, pattern: Tensor, rewrite: Tensor) -> Tensor:
+    """Rewrite what a pattern matches in each string."""
+    require_scalars(ctx, pattern=pattern, rewrite=rewrite)
+    return strings.with_shape(strings.shape)
+
+
+@tensorflow.rule("RegexFullMatch", kind="elementwise", example=example(_STRINGS, _STRING))
+def regex_full_match(ctx: Context, params: Attributes, strings: Tensor, pattern: Tensor) -> Tensor:
+    """Whether a pattern matches each string."""
+    require_scalars(ctx, pattern=pattern)
+    return Tensor(strings.shape, "bool")
 
 
 @tensorflow.rule("StringJoin", kind="elementwise", example=example(_STRINGS, _STRING))
