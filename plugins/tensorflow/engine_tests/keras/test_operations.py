@@ -216,6 +216,7 @@ def operands(rng):
 # The other operations, each with a way to draw its arguments and inputs.
 OTHERS = {
     **dict.fromkeys(["concatenate", "stack", "append"], lambda rng: (some(rng, axis=[0, 1, -1]), joined(rng))),
+    **dict.fromkeys(["fliplr", "flipud"], lambda rng: ({}, [tensor(*sizes(rng, rng.randint(1, 3)))])),
     **dict.fromkeys(["hstack", "vstack"], lambda rng: ({}, joined(rng))),
     **dict.fromkeys(["matmul", "dot", "inner", "outer", "vdot"], operands),
     **dict.fromkeys(["fft", "fft2"], lambda rng: ({}, near(rng, [2, 4], [2, 4]))),
@@ -239,6 +240,7 @@ OTHERS = {
     "irfft": lambda rng: (some(rng, fft_length=[4, 7]), near(rng, [2, 4], [2, 4])),
     "scatter": lambda rng: ({"shape": [4, 3]}, [indices(2, 1), *near(rng, [2, 3])]),
     "scatter_update": lambda rng: ({}, [tensor(4, 3), indices(2, 1), *near(rng, [2, 3])]),
+    "searchsorted": lambda rng: ({}, [tensor(*sizes(rng, rng.randint(1, 2))), tensor(*sizes(rng, rng.randint(0, 2)))]),
     "slice": lambda rng: ({"shape": [-1, 2]}, [tensor(*sizes(rng, 2)), vector(*sizes(rng, 2, 2))]),
     "slice_update": lambda rng: ({}, [tensor(*sizes(rng, 2)), vector(0, 1), tensor(2, 2)]),
     "sparse_categorical_crossentropy": lambda rng: ({}, [indices(*spoiled(rng, [2], 0.5)), tensor(2, 4)]),

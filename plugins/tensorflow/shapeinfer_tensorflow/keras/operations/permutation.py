@@ -59,6 +59,18 @@ def flip(ctx: Context, params: FlipParams, x: Tensor) -> Tensor:
     return ops.flip(ctx, x.without_value(), params.axis or ())
 
 
+@keras.rule("ops.flipud", kind="rearrange", example=example(_SHAPE))
+def flipud(ctx: Context, params: Params, x: Tensor) -> Tensor:
+    """Reverse the first axis."""
+    return ops.flip(ctx, x.without_value(), [0])
+
+
+@keras.rule("ops.fliplr", kind="rearrange", example=example(_SHAPE))
+def fliplr(ctx: Context, params: Params, x: Tensor) -> Tensor:
+    """Reverse the second axis."""
+    return ops.flip(ctx, x.without_value(), [1])
+
+
 class RollParams(Params):
     shift: Any
     axis: Axes = None

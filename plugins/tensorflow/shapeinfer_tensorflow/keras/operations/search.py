@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example
 from shapeinfer.params import Int, Size
@@ -53,3 +55,14 @@ def digitize(ctx: Context, params: Params, x: Tensor, bins: Tensor) -> Tensor:
     """The bin that each element falls into."""
     ctx.require_rank(bins, 1, what="the bins")
     return x.with_dtype("int32")
+
+
+class SideParams(Params):
+    side: Literal["left", "right"] = "left"
+
+
+@keras.rule("ops.searchsorted", kind="elementwise", aliases=["ops.search_sorted"], example=example([3], [5]))
+def searchsorted(ctx: Context, params: SideParams, sorted_sequence: Tensor, values: Tensor) -> Tensor:
+    """Where each value would go in a sorted vector."""
+    ctx.require_rank(sorted_sequence, 1, what="the sorted sequence")
+    return Tensor(values.shape, "int32")
