@@ -99,6 +99,8 @@ def test_a_slip_in_a_parameter_is_an_error_of_its_layer_alone(load):
 
 def test_other_json_is_left_to_other_formats(load):
     with pytest.raises(UnknownFormatError, match="no JSON graph"):
+        load({"architectures": ["BertModel"], "hidden_size": 768})
+    with pytest.raises(UnknownFormatError, match="a Keras model as JSON"):
         load({"class_name": "Sequential", "config": {"layers": []}})
 
 

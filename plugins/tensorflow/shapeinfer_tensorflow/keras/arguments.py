@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 from pydantic import BeforeValidator, Field
 
 from shapeinfer import ops
-from shapeinfer.params import Ints, invalid_param, lowercase
+from shapeinfer.params import Ints, invalid_param, lowercase, split_list
 
 # For an argument that Keras takes by keyword alone, or by position only after some that we ignore.
 KEYWORD = Field(kw_only=True)
@@ -24,6 +24,7 @@ def _word_or_none(value: Any) -> Any:
 
 
 NONE_AS_TEXT = BeforeValidator(_word_or_none)
+LIST_AS_TEXT = BeforeValidator(split_list)  # the command line writes a list as 6,8
 Axes: TypeAlias = Annotated[Ints | None, NONE_AS_TEXT]
 
 

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 from shapeinfer import Context, Params, Tensor
 from shapeinfer.dialect import example
 from shapeinfer.params import Dtype, Flag, Size, missing_param
 from shapeinfer_tensorflow.dialects import keras
-from shapeinfer_tensorflow.keras.arguments import KEYWORD
+from shapeinfer_tensorflow.keras.arguments import KEYWORD, LIST_AS_TEXT, NONE_AS_TEXT
+
+_Shape: TypeAlias = Annotated[tuple[Annotated[Size | None, NONE_AS_TEXT], ...], LIST_AS_TEXT]
 
 
 class InputParams(Params):
     ignored = ("name", "sparse", "ragged", "optional")
 
-    shape: tuple[Size | None, ...] | None = None
+    shape: _Shape | None = None
     batch_size: Size | None = None
     dtype: Dtype = "float32"
-    batch_shape: Annotated[tuple[Size | None, ...] | None, KEYWORD] = None
+    batch_shape: Annotated[_Shape | None, KEYWORD] = None
     check_sizes: Annotated[Flag, KEYWORD] = True  # a Functional model does, and a Sequential one doesn't
 
 

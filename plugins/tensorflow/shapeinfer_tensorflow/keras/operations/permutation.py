@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Annotated, Any
 
 from shapeinfer import Context, Params, Tensor, ops, shapes
 from shapeinfer.dialect import example
 from shapeinfer.params import Count, Int, Ints
 from shapeinfer_tensorflow.dialects import keras
-from shapeinfer_tensorflow.keras.arguments import Axes, DataFormat, layout_of
+from shapeinfer_tensorflow.keras.arguments import LIST_AS_TEXT, Axes, DataFormat, layout_of
 
 _SHAPE = [2, 4, 6, 8]
 
@@ -84,7 +84,7 @@ def roll(ctx: Context, params: RollParams, x: Tensor) -> Tensor:
 
 class RotateParams(Params):
     k: Int = 1
-    axes: tuple[Int, Int] = (0, 1)
+    axes: Annotated[tuple[Int, Int], LIST_AS_TEXT] = (0, 1)
 
 
 @keras.rule("ops.rot90", kind="rearrange", example=example(_SHAPE, axes=[1, 2]))

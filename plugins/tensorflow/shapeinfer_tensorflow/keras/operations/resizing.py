@@ -9,7 +9,15 @@ from shapeinfer.dialect import example
 from shapeinfer.dims import Dim, eq
 from shapeinfer.params import Count, CountsPerAxis, Size, missing_param
 from shapeinfer_tensorflow.dialects import keras
-from shapeinfer_tensorflow.keras.arguments import KEYWORD, DataFormat, Padding, for_each_axis, layout_of, window_of
+from shapeinfer_tensorflow.keras.arguments import (
+    KEYWORD,
+    LIST_AS_TEXT,
+    DataFormat,
+    Padding,
+    for_each_axis,
+    layout_of,
+    window_of,
+)
 from shapeinfer_tensorflow.keras.images import image_axes, image_sizes, resized, with_image_size
 from shapeinfer_tensorflow.keras.promotion import only_float
 
@@ -26,7 +34,7 @@ class ImageParams(Params):
 
 
 class ResizeParams(ImageParams):
-    size: tuple[Count, Count]
+    size: Annotated[tuple[Count, Count], LIST_AS_TEXT]
 
 
 @keras.rule("ops.image.resize", kind="resize", example=example(_IMAGES, size=[6, 8]))
