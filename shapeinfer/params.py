@@ -145,7 +145,9 @@ def _per_axis(value: Any) -> Any:
     if type(value) is int:
         return value
     items = _numbers(value)
-    lone = not isinstance(value, list | tuple) and isinstance(items, list) and len(items) == 1
+    if isinstance(value, (list, tuple)):
+        return items
+    lone = isinstance(items, list) and len(items) == 1
     return items[0] if lone else items
 
 
