@@ -1,7 +1,6 @@
 """A type's parameters: the base class, and field types that take JSON values and IR strings alike."""
 
-from __future__ import annotations
-
+# No postponed annotations here: pydantic would evaluate those of `Params` again for each of its many subclasses.
 import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import Annotated, Any, ClassVar, TypeAlias
