@@ -16,7 +16,7 @@ from shapeinfer.engine import uncounted
 from shapeinfer.engine.cases import has_cases, has_lost_a_rank, take_back, without_cases
 from shapeinfer.engine.context import Context, UnknownRankError, site_of
 from shapeinfer.engine.records import Macs
-from shapeinfer.engine.rule import InputSlot, Rule
+from shapeinfer.engine.rule import Rule
 from shapeinfer.engine.site import SINGLE_LAYER, Site
 from shapeinfer.engine.state import State, state_of
 from shapeinfer.engine.tensor import UNKNOWN, Enclosure, Span, Stored, Tensor
@@ -78,7 +78,7 @@ def _checked_cases(ctx: Context, outputs: tuple[Tensor, ...]) -> tuple[Tensor, .
 def _outputs(layer: Prepared, ctx: Context, inputs: Sequence[Tensor | None]) -> tuple[Tensor, ...]:
     rule = layer.rule
     try:
-        if len(inputs) not in _arity(rule.inputs) or not all(inputs):
+        if len(inputs) not in _arity(rule) or not all(inputs):
             inputs = _checked_inputs(rule, inputs)
         returned = rule.function(ctx, layer.params, *inputs)
         if type(returned) is Tensor:
@@ -105,8 +105,9 @@ def _outputs(layer: Prepared, ctx: Context, inputs: Sequence[Tensor | None]) -> 
 
 
 @lru_cache(1024)
-def _arity(slots: tuple[InputSlot, ...]) -> range:
+def _arity(rule: Rule) -> range:
     """The numbers of inputs that a rule takes."""
+    slots = rule.inputs
     required = max((index + 1 for index, slot in enumerate(slots) if not slot.optional), default=0)
     if slots and slots[-1].variadic:
         return range(required, sys.maxsize)
@@ -116,11 +117,11 @@ def _arity(slots: tuple[InputSlot, ...]) -> range:
 def _checked_inputs(rule: Rule, inputs: Sequence[Tensor | None]) -> Sequence[Tensor | None]:
     """The inputs without the omitted ones at their end."""
     slots, count = rule.inputs, len(inputs)
-    arity = _arity(slots)
+    arity = _arity(rule)
     while count > arity.start and inputs[count - 1] is None:
         count -= 1
     if count not in arity:
-        raise _wrong_count(slots, count)
+        raise _wrong_count(rule, count)
     # Where optional inputs come before the rest, or the rest holds a body's inputs, null may stand among them.
     takes_gaps = rule.kind == "control" or any(slot.optional and not slot.variadic for slot in slots)
     for index in range(count):
@@ -131,8 +132,9 @@ def _checked_inputs(rule: Rule, inputs: Sequence[Tensor | None]) -> Sequence[Ten
     return inputs[:count]
 
 
-def _wrong_count(slots: tuple[InputSlot, ...], count: int) -> InvalidInputsError:
-    least, most = _arity(slots)[0], _arity(slots)[-1]
+def _wrong_count(rule: Rule, count: int) -> InvalidInputsError:
+    slots = rule.inputs
+    least, most = _arity(rule)[0], _arity(rule)[-1]
     if most > len(slots):
         expected = f"at least {least}"
     elif least == most:

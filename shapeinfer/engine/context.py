@@ -68,7 +68,7 @@ class Context(Checker):
         self, shapes: Callable[[], Iterable[Sequence[Dim | None]]], *, dtype: str | None = "float32"
     ) -> None:
         """As `count_parameters`, for each of the shapes that a function gives when someone asks for the cost."""
-        self._state.records.append(LazyWeights(lambda: [Weight(tuple(shape), dtype) for shape in shapes()]))
+        self._state.records.append(LazyWeights(shapes, dtype))
 
     def count_unpacked(self, *shape: Dim) -> None:
         """State a weight that the layer's inputs hold in packed form, as bytes do 4-bit numbers.

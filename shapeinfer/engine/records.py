@@ -43,7 +43,11 @@ class Unpacked(NamedTuple):
 class LazyWeights(NamedTuple):
     """Weights whose shapes are worked out only when someone asks."""
 
-    describe: Callable[[], Iterable[Weight]]
+    shapes: Callable[[], Iterable[Sequence[Dim | None]]]
+    dtype: str | None
+
+    def describe(self) -> list[Weight]:
+        return [Weight(tuple(shape), self.dtype) for shape in self.shapes()]
 
 
 class BodyRun(NamedTuple):

@@ -26,8 +26,9 @@ def find_type(
     rules: RuleTable, text: str, params: Mapping[str, Any], domain: str, version: int | None
 ) -> tuple[Rule, Mapping[str, Any]]:
     """The rule that a type names, and `params` together with the arguments of its call."""
-    if rules.versions(text, domain):
-        return rules.find(text, domain, version), params
+    if versions := rules.versions(text, domain):
+        newest = versions[0]
+        return (newest if version is None else rules.find(text, domain, version)), params
     head, bracket, rest = text.partition("(")
     name, domain = _name_and_domain(rules, head.strip(), domain)
     rule = rules.find(name, domain, version)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Literal
 
 from shapeinfer import shapes
 from shapeinfer.dims import Dim, eq
@@ -21,7 +22,8 @@ from shapeinfer.shapes.windows import TooSmall
 _CHANNELS_MUST_MATCH = "the input channels must match the weights"
 
 
-class _Filters(NamedTuple):
+@dataclass(slots=True)
+class _Filters:
     """The sizes of the axes O, I and G of the weights, and of the kernel. None is an axis that isn't there."""
 
     outputs: Dim

@@ -126,8 +126,8 @@ class Parameters:
             match record:
                 case Weight():
                     yield record
-                case LazyWeights(describe):
-                    yield from describe()
+                case LazyWeights():
+                    yield from record.describe()
                 case BodyRun(walk):
                     yield from self._stored_in_body(walk.graph)
                     for node, own in walk.records.items():
