@@ -1,7 +1,6 @@
 """What the parameters of every family are built from."""
 
-from __future__ import annotations
-
+# No postponed annotations here: pydantic would evaluate each `ClassVar` again for every subclass.
 from collections.abc import Iterable
 from typing import Any, ClassVar
 

@@ -1,7 +1,6 @@
 """What every layer has: a dtype policy, and weights that were made for the shape of its first input."""
 
-from __future__ import annotations
-
+# No postponed annotations here: pydantic would evaluate each `ClassVar` again for every subclass.
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, ClassVar, TypeAlias
 

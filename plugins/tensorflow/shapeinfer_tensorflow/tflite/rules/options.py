@@ -1,7 +1,6 @@
 """What the options of all operators share."""
 
-from __future__ import annotations
-
+# No postponed annotations here: pydantic would evaluate each `ClassVar` again for every subclass.
 from collections.abc import Iterable
 from typing import ClassVar
 
