@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks.speed.measuring import Row, duration, ratio
 
-_NEED_CASES = ("symbolic", "compiled", "counting", "costs")
+_NEED_CASES = ("from-bytes", "symbolic", "compiled", "counting", "costs")
 
 
 def main() -> int:
@@ -23,6 +23,7 @@ def main() -> int:
     parts: dict[str, Callable[[], list[Row]]] = {
         "prepared": lambda: layers.prepared(args.repeats),
         "one-shot": lambda: layers.one_shot(args.repeats),
+        "from-bytes": lambda: models.from_bytes(args.cases, args.repeats),
         "symbolic": lambda: models.symbolic(args.cases, args.repeats),
         "compiled": lambda: models.compiled(args.cases, args.repeats),
         "counting": lambda: counting.rows(args.cases, args.repeats),

@@ -1,4 +1,4 @@
-"""Whole models: a symbolic pass, and a compiled program at a new size."""
+"""Whole models: from a file's bytes to its shapes, a symbolic pass alone, and a compiled program at a new size."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ import shapeinfer
 from benchmarks.speed.measuring import Row, Run, best_of, mean_row
 
 MODELS = ("bert", "resnet50", "gpt2_kv", "vit", "llama_kv", "wav2vec2")
+LOADED_MODELS = (*MODELS, "swin", "deeplabv3", "mobilenet_v3")
 _serial = itertools.count()
 
 
@@ -30,6 +31,42 @@ def with_new_names(path: Path) -> onnx.ModelProto:
     for value in model.graph.output:
         value.type.tensor_type.ClearField("shape")
     return model
+
+
+def _our_shapes(path: Path) -> Run:
+    data = with_new_names(path).SerializeToString()
+
+    def run() -> object:
+        result = shapeinfer.load(data).infer()
+        result.raise_for_errors()
+        return result.to_json()
+
+    return run
+
+
+def _onnx_shapes(path: Path) -> Run:
+    """onnx takes the bytes as they are, so that it parses them only once on the way in."""
+    data = with_new_names(path).SerializeToString()
+
+    def run() -> object:
+        graph = onnx.shape_inference.infer_shapes(data, data_prop=True).graph
+        tensors = {tensor.name: (tensor.dims[:], tensor.data_type) for tensor in graph.initializer}
+        for value in itertools.chain(graph.input, graph.value_info, graph.output):
+            type = value.type.tensor_type
+            tensors[value.name] = [dim.dim_param or dim.dim_value for dim in type.shape.dim], type.elem_type
+        return tensors
+
+    return run
+
+
+def from_bytes(cases: Path, repeats: int) -> list[Row]:
+    """The whole job: reading the file, inferring, and giving every tensor's shape and dtype as plain data."""
+    rows = []
+    for name in LOADED_MODELS:
+        path = cases / "onnx" / f"{name}.onnx"
+        ours, peer = best_of(repeats, partial(_our_shapes, path), partial(_onnx_shapes, path))
+        rows.append(Row(f"From bytes to every shape: {name}", ours, "onnx (C++)", peer, 3.5))
+    return [*rows, mean_row("**From bytes to every shape, geometric mean**", rows, 1.75)]
 
 
 def _ours(path: Path) -> Run:
