@@ -37,7 +37,7 @@ from shapeinfer.registry.hooks import hookimpl
 from shapeinfer.registry.registry import Registry
 from shapeinfer.single import infer, layer
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "CannotReshapeError",
