@@ -21,6 +21,7 @@ from shapeinfer.cli.findings import finding_sections, problem_section, shape_tex
 from shapeinfer.cli.options import Json, Signature, Sizes, Strict
 from shapeinfer.cli.settings import set_up
 from shapeinfer.cli.terminal import complain, plain, plain_lines, progress, section, table, write_json, write_sections
+from shapeinfer.cli.termination import unwinding_on_termination
 from shapeinfer.engine.problem import Problem
 from shapeinfer.shapes import Shape, byte_size
 
@@ -85,7 +86,7 @@ def model(
             else:
                 sections = _sections(result, tensors, constants, result.to_json(tensors=[]) | listed)
         if output is not None and result.ok:
-            with progress(f"writing {output}"):
+            with unwinding_on_termination(), progress(f"writing {output}"):
                 loaded.save(output, result)
     if as_json:
         write_json(answer)

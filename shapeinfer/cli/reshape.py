@@ -12,6 +12,7 @@ from shapeinfer.cli.findings import finding_sections, shape_text
 from shapeinfer.cli.models import Inputs, load_model
 from shapeinfer.cli.options import Json, Sizes
 from shapeinfer.cli.terminal import plain, progress, section, table, write_json, write_sections
+from shapeinfer.cli.termination import unwinding_on_termination
 
 
 def reshape(
@@ -35,7 +36,7 @@ def reshape(
         loaded = load_model(file, None)
         with progress("reshaping"):
             reshaped = loaded.reshape(given, sizes=numbers, fold=fold)
-        with progress(f"writing {output}"):
+        with unwinding_on_termination(), progress(f"writing {output}"):
             reshaped.save(output)
     answer = reshaped.to_json()
     if as_json:

@@ -16,6 +16,7 @@ import typer
 from shapeinfer import default_registry
 from shapeinfer.cli.exit_status import reported
 from shapeinfer.cli.terminal import plain, write
+from shapeinfer.cli.termination import unwinding_on_termination
 from shapeinfer.engine.rule import DEFAULT_DOMAIN
 from shapeinfer.errors import InvalidRequestError, quote
 from shapeinfer.registry.hints import OUR_PLUGINS
@@ -49,7 +50,8 @@ def new(
             "project": f"shapeinfer-{identifier}".replace("_", "-"),
         }
         folder = Path(directory or words["project"]).expanduser()
-        _write(folder, words)
+        with unwinding_on_termination():
+            _write(folder, words)
     # Without a slash, pip would take the folder's name for a package to download.
     path = shlex.quote(str(folder) if folder.is_absolute() else f"./{folder}")
     steps = [
@@ -90,8 +92,10 @@ def _write(folder: Path, words: dict[str, str]) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
             text = files("shapeinfer.cli").joinpath("template", source).read_text("utf-8")
             path.write_text(Template(text).substitute(words), "utf-8")
-    except OSError as error:
+    except BaseException as error:
         shutil.rmtree(folder, ignore_errors=True)
         if was_there:
             folder.mkdir(exist_ok=True)
+        if not isinstance(error, OSError):
+            raise
         raise InvalidRequestError(f"can't write {folder}: {error.strerror}") from None
