@@ -19,7 +19,8 @@ ENV PATH="/opt/venv/bin:$PATH" \
     SHAPEINFER_PORT=8000
 USER 10001:10001
 EXPOSE 8000
+# Beside a Service called shapeinfer, Kubernetes sets SHAPEINFER_PORT to tcp://..., which the server ignores too.
 HEALTHCHECK --interval=30s --timeout=5s --start-period=15s \
-    CMD ["python", "-c", "import http.client, os, sys; c = http.client.HTTPConnection('127.0.0.1', int(os.environ['SHAPEINFER_PORT']), timeout=4); c.request('GET', '/healthz'); sys.exit(c.getresponse().status != 200)"]
+    CMD ["python", "-c", "import http.client, os, sys; port = os.environ['SHAPEINFER_PORT']; c = http.client.HTTPConnection('127.0.0.1', 8000 if port.startswith('tcp://') else int(port), timeout=4); c.request('GET', '/healthz'); sys.exit(c.getresponse().status != 200)"]
 ENTRYPOINT ["shapeinfer"]
 CMD ["serve"]

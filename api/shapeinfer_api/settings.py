@@ -6,7 +6,7 @@ import os
 from dataclasses import fields
 
 from pydantic import Field
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, InitSettingsSource, PydanticBaseSettingsSource, SettingsConfigDict
 
 from shapeinfer import Limits
 
@@ -71,6 +71,21 @@ class Settings(BaseSettings):
     max_loop_iterations: int = Field(
         _CORE.max_loop_iterations, ge=0, description="Iterations of a loop that is unrolled; longer ones are not."
     )
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        """Beside a Service called shapeinfer, Kubernetes sets SHAPEINFER_PORT to its address. That is no setting."""
+        variables = env_settings()
+        if variables.get("port", "").startswith("tcp://"):
+            del variables["port"]
+        return init_settings, InitSettingsSource(settings_cls, variables), dotenv_settings, file_secret_settings
 
 
 def limits_of(settings: Settings) -> Limits:
