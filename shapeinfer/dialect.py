@@ -10,6 +10,7 @@ from typing import Any, ParamSpec, TypedDict, TypeVar, Unpack
 from shapeinfer import ops
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.rule import Evaluator, Kind, Outputs, Rule, rule
+from shapeinfer.engine.rule_modules import RuleModules
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.params import Params
 
@@ -39,7 +40,10 @@ class RuleOptions(TypedDict, total=False):
 
 
 class Dialect:
-    """The types of one domain. Declaring a rule adds it to `rules`, which the hook `shapeinfer_rules` returns.
+    """The types of one domain. Declaring a rule adds it to `rules`. The hook `shapeinfer_rules` returns the dialect.
+
+    `declared_in` names the module or package that declares its rules, or several. They are imported, with all the
+    modules of a package, when the domain is first used or `rules` is read.
 
     `channels_first`, `quick`, `positional` and `prefixes` are the defaults of its rules; see `shapeinfer.rule`.
     `example_dtype` is the dtype of an example's input that is written as a bare shape.
@@ -53,6 +57,7 @@ class Dialect:
         self,
         domain: str,
         *,
+        declared_in: str | Sequence[str] = (),
         channels_first: bool | None = None,
         quick: bool = True,
         positional: bool = False,
@@ -61,12 +66,18 @@ class Dialect:
         evaluator: Evaluator | None = None,
     ) -> None:
         self.domain = domain
-        self.rules: list[Rule] = []
+        modules = [declared_in] if isinstance(declared_in, str) else declared_in
+        self._modules = RuleModules(modules) if modules else None
+        self._rules: list[Rule] = []  # of a dialect without such modules
         self._defaults = RuleOptions(
             channels_first=channels_first, quick=quick, positional=positional, prefixes=prefixes
         )
         self._example_dtype = example_dtype
         self._evaluator = evaluator
+
+    @property
+    def rules(self) -> list[Rule]:
+        return self._modules.rules() if self._modules else self._rules
 
     def rule(
         self, name: str, **options: Unpack[RuleOptions]
@@ -85,7 +96,10 @@ class Dialect:
                 declared = replace(declared, params=_ignoring(declared.params, ignored))
             if self._evaluator:
                 declared = replace(declared, evaluator=self._evaluator)
-            self.rules.append(declared)
+            if self._modules:
+                self._modules.add(declared)
+            else:
+                self._rules.append(declared)
             return declared
 
         return declare
@@ -159,7 +173,17 @@ class Dialect:
         return {**request, "inputs": inputs}
 
     def __repr__(self) -> str:
-        return f"<Dialect {self.domain} of {len(self.rules)} rules>"
+        return f"<Dialect {self.domain}>"
+
+
+def is_deferred(dialect: Dialect) -> bool:
+    """Whether reading a dialect's rules imports them, for the core's own use."""
+    return dialect._modules is not None  # noqa: SLF001
+
+
+def prefixes_of(dialect: Dialect) -> Sequence[str]:
+    """A dialect's own prefixes, for the core's own use."""
+    return dialect._defaults["prefixes"]  # noqa: SLF001
 
 
 @cache  # making a pydantic class is slow, and many types ignore the same names

@@ -9,6 +9,7 @@ import typer
 from shapeinfer import __version__
 from shapeinfer.cli import catalog, cost, diff, layers, models, reshape, scaffold, server
 from shapeinfer.cli.options import NumbersCommand, new_app
+from shapeinfer.cli.settings import warn_of_failed_plugins
 from shapeinfer.cli.terminal import write
 
 
@@ -19,6 +20,7 @@ def _print_version(asked: bool) -> None:
 
 
 def _root(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
@@ -27,6 +29,8 @@ def _root(
 
     Exit status: 0; 1 where the layer or model has an error; 2 for a wrong call or an unreadable file.
     """
+    if context.invoked_subcommand not in ("plugins", "serve"):  # these report failures in their own way
+        context.call_on_close(warn_of_failed_plugins)
 
 
 plugins = new_app(callback=catalog.plugins, invoke_without_command=True)

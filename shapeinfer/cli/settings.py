@@ -10,19 +10,22 @@ from pydantic import ValidationError
 from shapeinfer import Limits, Registry, default_registry, set_limits
 from shapeinfer.cli.terminal import complain
 from shapeinfer.errors import InvalidRequestError, quote, validation_message
+from shapeinfer.registry.registry import failures_so_far
 
 if TYPE_CHECKING:
     from shapeinfer_api import Settings
 
 
 def set_up() -> Registry:
-    """Put the limits of the environment in force and load the plugins. One that fails is a warning."""
+    """Put the limits of the environment in force and find the plugins."""
     set_limits(_limits_from_environment())
-    registry = default_registry()
-    for plugin in registry.plugins:
-        if plugin.error:
-            complain(plugin.error, "warning")
-    return registry
+    return default_registry()
+
+
+def warn_of_failed_plugins() -> None:
+    """For the end of a command, since a domain that is loaded at its first use may fail only then."""
+    for failure in failures_so_far(default_registry()):
+        complain(failure, "warning")
 
 
 def _limits_from_environment() -> Limits:

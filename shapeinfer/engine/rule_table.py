@@ -2,27 +2,41 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias
+
 from shapeinfer.engine.rule import DEFAULT_DOMAIN, Rule
 from shapeinfer.errors import UnknownDomainError, UnknownTypeError, quote, suggestion
 
+Types: TypeAlias = Mapping[str, tuple[Rule, ...]]  # of one domain, by lower-case name; newest first
 
-class RuleTable:
+
+class RuleTable(ABC):
     def __init__(self) -> None:
-        self._versions: dict[tuple[str, str], tuple[Rule, ...]] = {}  # by domain and lower-case name; newest first
         self._prefixes: dict[str, str] = {}  # each framework's prefix, to its domain
+
+    @abstractmethod
+    def _domain_names(self) -> Iterable[str]:
+        """The domains that may have types."""
+
+    @abstractmethod
+    def _types_of(self, domain: str) -> Types:
+        """A domain's types, which may have to be loaded first; none for an unknown domain."""
 
     @property
     def domains(self) -> list[str]:
-        return sorted({domain for domain, _ in self._versions})
+        return sorted(domain for domain in self._domain_names() if self._types_of(domain))
 
     def rules(self, domain: str | None = None) -> list[Rule]:
         """The newest rule of each type, by domain and name."""
-        newest = {versions[0] for (own, _), versions in self._versions.items() if domain in (None, own)}
+        domains = self._domain_names() if domain is None else [domain]
+        newest = {versions[0] for own in domains for versions in self._types_of(own).values()}
         return sorted(newest, key=lambda rule: (rule.domain, rule.name.lower(), rule.since))
 
     def versions(self, type: str, domain: str = DEFAULT_DOMAIN) -> tuple[Rule, ...]:
         """All rules of a type, newest first; none where it is unknown."""
-        return self._versions.get((domain, type.lower()), ())
+        return self._types_of(domain).get(type.lower(), ())
 
     def split_prefix(self, type: str) -> tuple[str, str] | None:
         """The domain and the bare name of a type that has a framework's prefix, as `torch.nn.Conv2d` does."""
@@ -33,7 +47,7 @@ class RuleTable:
 
     def find(self, type: str, domain: str = DEFAULT_DOMAIN, version: int | None = None) -> Rule:
         """The rule for a type, by any of its names in any letter case, as of an opset version."""
-        versions = self._versions.get((domain, type.lower()), ())
+        versions = self._types_of(domain).get(type.lower(), ())
         for rule in versions:
             if version is None or rule.since <= version:
                 return rule

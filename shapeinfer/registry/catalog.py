@@ -23,7 +23,7 @@ class _LenientSchema(GenerateJsonSchema):
 
 def type_list(registry: Registry, domain: str | None = None) -> dict[str, Any]:
     """The answer of `GET /v1/types`: a short entry for each type, or for each of one domain."""
-    if domain is not None and domain not in registry.domains:
+    if domain is not None and not registry.rules(domain):
         registry.find("", domain)  # raises, with the domains that there are
     return {"types": [_type_entry(registry, rule) for rule in registry.rules(domain)]}
 

@@ -6,17 +6,17 @@ import os
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from importlib.metadata import entry_points
-from typing import Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
 import pluggy
 
+from shapeinfer.dialect import Dialect, is_deferred
 from shapeinfer.engine.rule import Rule
 from shapeinfer.errors import PluginError, quote, suggestion
 from shapeinfer.formats.format import Format
 from shapeinfer.registry import hooks
 
 _HOOKS = [name for name in vars(hooks) if name.startswith(f"{hooks.PROJECT}_")]
-_Item = TypeVar("_Item", Rule, Format)
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,10 @@ class Candidate(NamedTuple):
 
 
 class Offer(NamedTuple):
-    """What a plugin's hooks returned, and the names of those hooks."""
+    """What a plugin's hooks returned, and the names of those hooks. The rules of `dialects` are yet to be imported."""
 
     rules: list[Rule]
+    dialects: list[Dialect]
     formats: list[Format]
     hooks: tuple[str, ...]
 
@@ -90,17 +91,30 @@ def offer_of(name: str, plugin: object) -> Offer:
         raise PluginError(f"{unmarked[0]} lacks the @hookimpl decorator")
     if not implemented:
         raise PluginError(f"it implements no hook; expected {' or '.join(_HOOKS)}")
-    rules = _collect(manager.hook.shapeinfer_rules, Rule, name)
-    return Offer(rules, _collect(manager.hook.shapeinfer_formats, Format, name), implemented)
+    rules: list[Rule] = []
+    dialects: list[Dialect] = []
+    for item in _collect(manager.hook.shapeinfer_rules, Rule, Dialect):
+        if isinstance(item, Rule):
+            rules.append(item)
+        elif is_deferred(item):
+            dialects.append(item)
+        else:
+            rules += item.rules
+    formats = [replace(format, plugin=name) for format in _collect(manager.hook.shapeinfer_formats, Format)]
+    return Offer([replace(rule, plugin=name) for rule in rules], dialects, formats, implemented)
 
 
-def _collect(hook: pluggy.HookCaller, kind: type[_Item], plugin: str) -> list[_Item]:
-    items = []
+def _collect(hook: pluggy.HookCaller, *kinds: type) -> Iterator[Any]:
     for answer in hook():
         # A lone item needs no list. Text is wrapped too, so that the error quotes all of it.
-        offered = [answer] if isinstance(answer, kind | str) else answer
+        offered: Any = [answer] if isinstance(answer, (*kinds, str)) else answer
         for item in offered:
-            if not isinstance(item, kind):
-                raise PluginError(f"{hook.name} must return a list of {kind.__name__}; found {quote(item)} in it")
-            items.append(replace(item, plugin=plugin))
-    return items
+            if not isinstance(item, kinds):
+                expected = " or ".join(kind.__name__ for kind in kinds)
+                raise PluginError(f"{hook.name} must return a list of {expected}; found {quote(item)} in it")
+            yield item
+
+
+def reason_of(error: BaseException) -> str:
+    """Why a plugin failed, from what it raised."""
+    return str(error) if isinstance(error, PluginError) else f"{type(error).__name__}: {error}"

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import pluggy
 
+from shapeinfer.dialect import Dialect
 from shapeinfer.engine.rule import Rule
 from shapeinfer.formats.format import Format
 
@@ -16,8 +17,8 @@ hookimpl = pluggy.HookimplMarker(PROJECT)
 
 
 @hookspec
-def shapeinfer_rules() -> Iterable[Rule]:
-    """The layer types that the plugin adds."""
+def shapeinfer_rules() -> Iterable[Rule | Dialect]:
+    """The layer types that the plugin adds. A dialect stands for its rules, which may be imported at first use."""
     return ()
 
 

@@ -1,20 +1,19 @@
-"""The holder of all types and formats. It is complete when built, and never changes."""
+"""The holder of all types and formats. Its answers never change, though it imports some rules at their first use."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
 from copy import copy
+from dataclasses import replace
 from functools import partial
 
-from shapeinfer.engine.rule import DEFAULT_DOMAIN, UNVERSIONED, Rule
-from shapeinfer.engine.rule_table import RuleTable
+from shapeinfer.dialect import Dialect, prefixes_of
+from shapeinfer.engine.rule_table import RuleTable, Types
 from shapeinfer.errors import PluginError
 from shapeinfer.formats.format import Format
-from shapeinfer.registry.discovery import Candidate, Offer, PluginInfo, installed, offer_of
+from shapeinfer.registry.discovery import Candidate, Offer, PluginInfo, installed, offer_of, reason_of
+from shapeinfer.registry.domains import EMPTY, Domain, replaces_any, rules_of
 from shapeinfer.registry.hints import missing_domain_hint, synonym_of
-
-# A graph's own inputs, constants and outputs go by these types.
-_PROTECTED = {(DEFAULT_DOMAIN, name) for name in ("input", "output", "memory", "const")}
 
 
 class Registry(RuleTable):
@@ -23,8 +22,9 @@ class Registry(RuleTable):
     def __init__(self) -> None:
         """An empty registry. `builtin_registry().with_plugins(...)` is the usual way to a custom one."""
         super().__init__()
+        self._domains: dict[str, Domain] = {}
         self._formats: tuple[Format, ...] = ()
-        self._plugins: tuple[PluginInfo, ...] = ()
+        self._plugins: tuple[PluginInfo, ...] = ()  # without what their domains tell
 
     @property
     def formats(self) -> tuple[Format, ...]:
@@ -32,9 +32,27 @@ class Registry(RuleTable):
 
     @property
     def plugins(self) -> tuple[PluginInfo, ...]:
-        return self._plugins
+        """How loading each plugin went. To tell that, it loads every domain."""
+        return tuple(self._with_its_domains(info) if info.status == "loaded" else info for info in self._plugins)
+
+    def _with_its_domains(self, info: PluginInfo) -> PluginInfo:
+        loaded = {name: self._domains[name].contents() for name in sorted(self._domains)}
+        counts = {name: count for name, held in loaded.items() if (count := held.counts.get(info.name))}
+        info = replace(info, domains=tuple(counts), types=sum(counts.values()))
+        if failures := [held.failures[info.name] for held in loaded.values() if info.name in held.failures]:
+            return replace(info, status="failed", error="; ".join(failures))
+        return info
+
+    def _domain_names(self) -> Iterable[str]:
+        return self._domains
+
+    def _types_of(self, domain: str) -> Types:
+        held = self._domains.get(domain)
+        return (held.loaded or held.contents()).types if held else EMPTY.types
 
     def _domain_hint(self, domain: str) -> str:
+        if domain in self._domains and (failures := self._domains[domain].contents().failures):
+            return "".join(f"; {failure}" for failure in failures.values())
         return missing_domain_hint(domain) or super()._domain_hint(domain)
 
     def _type_hint(self, type: str, domain: str) -> str:
@@ -59,7 +77,21 @@ class Registry(RuleTable):
         return registry
 
     def _load(self, candidates: Iterable[Candidate]) -> None:
-        offers: list[tuple[Candidate, Offer]] = []
+        offers = self._with_shared_domains_imported(self._offers(candidates))
+        waiting: dict[str, dict[str, list[Dialect]]] = {}  # by domain and plugin
+        for candidate, offer in sorted(offers, key=lambda pair: replaces_any(pair[1].rules)):
+            try:
+                self._add(candidate, offer)
+            except PluginError as error:
+                self._report(candidate, error)
+                continue
+            for dialect in offer.dialects:
+                waiting.setdefault(dialect.domain, {}).setdefault(candidate.name, []).append(dialect)
+        later = {name: Domain(self._domains.get(name, EMPTY), dialects) for name, dialects in waiting.items()}
+        self._domains = self._domains | later
+
+    def _offers(self, candidates: Iterable[Candidate]) -> list[tuple[Candidate, Offer]]:
+        offers = []
         for candidate in candidates:
             if candidate.load is None:
                 self._plugins += (PluginInfo(candidate.name, candidate.version, "blocked"),)
@@ -68,70 +100,52 @@ class Registry(RuleTable):
                 offers.append((candidate, offer_of(candidate.name, candidate.load())))
             except (Exception, SystemExit) as error:
                 self._report(candidate, error)
-        # Those that replace a type come last, so that it doesn't matter what a plugin is called.
-        for candidate, offer in sorted(offers, key=lambda pair: any(rule.replaces for rule in pair[1].rules)):
+        return offers
+
+    def _with_shared_domains_imported(self, offers: list[tuple[Candidate, Offer]]) -> list[tuple[Candidate, Offer]]:
+        """A plugin's ready rules are entered now, all or none. So no dialect that they could clash with may wait."""
+        shared = {rule.domain for _, offer in offers for rule in offer.rules}
+        completed = []
+        for candidate, offer in offers:
+            waiting = [dialect for dialect in offer.dialects if dialect.domain not in shared]
             try:
-                self._add(candidate, offer)
-            except PluginError as error:
+                imported = rules_of(candidate.name, [each for each in offer.dialects if each not in waiting])
+            except (Exception, SystemExit) as error:
                 self._report(candidate, error)
+            else:
+                completed.append((candidate, offer._replace(rules=offer.rules + imported, dialects=waiting)))
+        return completed
 
     def _report(self, candidate: Candidate, error: BaseException) -> None:
-        reason = str(error) if isinstance(error, PluginError) else f"{type(error).__name__}: {error}"
-        message = f"plugin {candidate.name!r} failed to load: {reason}"
+        message = f"plugin {candidate.name!r} failed to load: {reason_of(error)}"
         self._plugins += (PluginInfo(candidate.name, candidate.version, "failed", message),)
 
     def _add(self, candidate: Candidate, offer: Offer) -> None:
+        """Enter all of an offer but for the rules of its dialects, or raise and change nothing."""
         if any(plugin.name == candidate.name and plugin.status == "loaded" for plugin in self._plugins):
             raise PluginError("another plugin has that name")
-        versions = dict(self._versions)
-        for rule in offer.rules:
-            _claim(versions, rule)
+        domains = dict(self._domains)
+        for name in dict.fromkeys(rule.domain for rule in offer.rules):
+            before = domains[name].contents() if name in domains else EMPTY
+            rules = [rule for rule in offer.rules if rule.domain == name]
+            domains[name] = Domain(before.with_rules(candidate.name, rules))
         prefixes = dict(self._prefixes)
-        for rule in offer.rules:
-            for prefix in rule.prefixes:
-                if prefixes.setdefault(prefix, rule.domain) != rule.domain:
-                    raise PluginError(f"the prefix {prefix!r} belongs to the domain {prefixes[prefix]!r}")
+        claimed = [(prefix, rule.domain) for rule in offer.rules for prefix in rule.prefixes]
+        claimed += [(prefix, dialect.domain) for dialect in offer.dialects for prefix in prefixes_of(dialect)]
+        for prefix, domain in claimed:
+            if prefixes.setdefault(prefix, domain) != domain:
+                raise PluginError(f"the prefix {prefix!r} belongs to the domain {prefixes[prefix]!r}")
         formats = {known.name: known for known in self._formats}
         for format in offer.formats:
             if (owner := formats.setdefault(format.name, format)) is not format:
                 raise PluginError(f"the format {format.name!r} belongs to plugin {owner.plugin!r}")
-        self._versions, self._prefixes, self._formats = versions, prefixes, tuple(formats.values())
-        domains = tuple(sorted({rule.domain for rule in offer.rules}))
-        types = len({(rule.domain, rule.name) for rule in offer.rules})
+        self._domains, self._prefixes, self._formats = domains, prefixes, tuple(formats.values())
         names = tuple(format.name for format in offer.formats)
-        info = PluginInfo(candidate.name, candidate.version, "loaded", None, offer.hooks, domains, types, names)
-        self._plugins += (info,)
+        self._plugins += (PluginInfo(candidate.name, candidate.version, "loaded", hooks=offer.hooks, formats=names),)
 
 
-def _claim(versions: dict[tuple[str, str], tuple[Rule, ...]], rule: Rule) -> None:
-    """Enter a rule under each of its names."""
-    for name in dict.fromkeys(name.lower() for name in (rule.name, *rule.aliases)):
-        key = rule.domain, name
-        held = versions.get(key, ())
-        if rule in held:
-            continue
-        keys = [key]
-        kept = held
-        if any(other.plugin != rule.plugin for other in held):
-            if key in _PROTECTED:
-                raise PluginError(f"{rule.domain}/{rule.name} is protected, and can't be replaced")
-            kept = _not_replaced(held, rule)
-            keys = [other for other, rules in versions.items() if rules[0] is held[0]]  # its aliases follow
-        if any(other.since == rule.since for other in kept):
-            raise PluginError(f"it declares {rule.domain}/{rule.name} twice for version {rule.since}")
-        newest_first = tuple(sorted((rule, *kept), key=lambda other: -other.since))
-        versions.update(dict.fromkeys(keys, newest_first))
-
-
-def _not_replaced(held: tuple[Rule, ...], rule: Rule) -> tuple[Rule, ...]:
-    """The versions that stay where a rule joins another plugin's type. One that names no version replaces them all."""
-    label = f"{rule.domain}/{rule.name}"
-    foreign = [other for other in held if other.plugin != rule.plugin]
-    if not any(own.replaces for own in (rule, *held) if own.plugin == rule.plugin):
-        advice = "declare the rule with replaces=True to take it over"
-        raise PluginError(f"{label} belongs to plugin {foreign[0].plugin!r}; {advice}")
-    replaced = [other for other in foreign if rule.since is UNVERSIONED or other.since == rule.since]
-    for other in replaced:
-        if other.replaces:
-            raise PluginError(f"{label} belongs to plugin {other.plugin!r}")
-    return tuple(other for other in held if other not in replaced)
+def failures_so_far(registry: Registry) -> list[str]:
+    """Why plugins failed to load, for the core's own use. Unlike `Registry.plugins`, it loads nothing more."""
+    plugins, domains = registry._plugins, registry._domains.values()  # noqa: SLF001
+    late = [failure for domain in domains if domain.loaded for failure in domain.loaded.failures.values()]
+    return [plugin.error for plugin in plugins if plugin.error] + late

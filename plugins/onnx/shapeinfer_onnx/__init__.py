@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from shapeinfer import Rule, hookimpl
+from shapeinfer import Dialect, hookimpl
 from shapeinfer.graph import Format
-from shapeinfer_onnx import dialects, microsoft, ml, standard  # noqa: F401 (importing the rules declares them)
+from shapeinfer_onnx import dialects
 from shapeinfer_onnx.files import FORMAT
 
 if TYPE_CHECKING:
@@ -27,8 +27,8 @@ def infer_shapes(
 
 
 @hookimpl
-def shapeinfer_rules() -> list[Rule]:
-    return [*dialects.onnx.rules, *dialects.ml.rules, *dialects.microsoft.rules, *dialects.nchwc.rules]
+def shapeinfer_rules() -> list[Dialect]:
+    return [dialects.onnx, dialects.ml, dialects.microsoft, dialects.nchwc]
 
 
 @hookimpl

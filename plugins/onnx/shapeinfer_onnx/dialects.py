@@ -1,4 +1,4 @@
-"""The domains of ONNX operators. Importing `standard`, `ml` and `microsoft` fills them with their rules."""
+"""The domains of ONNX operators."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -16,9 +16,14 @@ def _evaluate(
 
 
 # None has `channels_first`, since an ONNX tensor need not be an image.
-onnx = Dialect("onnx", example_dtype="float32", evaluator=_evaluate)
-ml = Dialect("ai.onnx.ml", example_dtype="float32")
-microsoft = Dialect("com.microsoft", example_dtype="float32")
+onnx = Dialect(
+    "onnx",
+    declared_in=["shapeinfer_onnx.standard", "shapeinfer_onnx.microsoft.default_domain"],
+    example_dtype="float32",
+    evaluator=_evaluate,
+)
+ml = Dialect("ai.onnx.ml", declared_in="shapeinfer_onnx.ml", example_dtype="float32")
+microsoft = Dialect("com.microsoft", declared_in="shapeinfer_onnx.microsoft", example_dtype="float32")
 # In a model that onnxruntime saved after optimizing it for one processor.
 # Tensors keep Conv's order of axes, with their channels padded to whole blocks.
-nchwc = Dialect("com.microsoft.nchwc", example_dtype="float32")
+nchwc = Dialect("com.microsoft.nchwc", declared_in="shapeinfer_onnx.microsoft", example_dtype="float32")

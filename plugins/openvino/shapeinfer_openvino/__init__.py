@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from shapeinfer import ModelResult, Registry, Rule, hookimpl
+from shapeinfer import Dialect, ModelResult, Registry, hookimpl
 from shapeinfer.formats.ir import version_of
 from shapeinfer.graph import Format, Graph, Source
-from shapeinfer_openvino import rules  # noqa: F401 (importing it declares them)
 from shapeinfer_openvino.dialect import openvino
 
 __all__: list[str] = []
@@ -30,8 +29,8 @@ def _annotate(source: Source, result: ModelResult, destination: Path | None) -> 
 
 
 @hookimpl
-def shapeinfer_rules() -> list[Rule]:
-    return openvino.rules
+def shapeinfer_rules() -> list[Dialect]:
+    return [openvino]
 
 
 @hookimpl

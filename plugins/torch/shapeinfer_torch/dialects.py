@@ -2,6 +2,15 @@
 
 from shapeinfer import Dialect
 
-nn = Dialect("torch", channels_first=True, positional=True, prefixes=["nn", "torch.nn"], example_dtype="float32")
+nn = Dialect(
+    "torch",
+    declared_in="shapeinfer_torch.nn",
+    channels_first=True,
+    positional=True,
+    prefixes=["nn", "torch.nn"],
+    example_dtype="float32",
+)
 # An operator's tensor of rank 4 need not be an image, so its axes have no names.
-aten = Dialect("aten", prefixes=["aten", "torch.ops.aten"], example_dtype="float32")
+aten = Dialect(
+    "aten", declared_in="shapeinfer_torch.aten", prefixes=["aten", "torch.ops.aten"], example_dtype="float32"
+)

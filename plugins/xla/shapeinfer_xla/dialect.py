@@ -2,4 +2,4 @@
 
 from shapeinfer import Dialect
 
-xla = Dialect("xla")
+xla = Dialect("xla", declared_in="shapeinfer_xla.rules")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from shapeinfer import Context, Params, Tensor, ops, shapes
 from shapeinfer.dialect import example, typed
-from shapeinfer_onnx.dialects import microsoft, onnx
+from shapeinfer_onnx.dialects import microsoft
 from shapeinfer_onnx.microsoft.examples import SCALE, ZERO
 from shapeinfer_onnx.microsoft.orders import ORDERS
 
@@ -135,42 +135,3 @@ def swiglu(ctx: Context, params: Params, gate: Tensor, up: Tensor | None = None)
     if up is None:
         return ops.glu(ctx, gate)
     return gate.with_shape(ops.same_shape(ctx, gate, up))
-
-
-# onnxruntime runs these in the default domain. Old converters wrote them while they were experimental.
-onnx.unary("Affine", since=1, summary="`alpha*x + beta`.", example=example([1, 3, 8, 8]), ignored=["alpha", "beta"])
-onnx.unary(
-    "ImageScaler",
-    since=1,
-    summary="Scale an image, and add a bias to each channel.",
-    example=example([1, 3, 8, 8]),
-    ignored=["bias", "scale"],
-)
-onnx.unary(
-    "ParametricSoftplus",
-    since=1,
-    summary="`alpha*ln(exp(beta*x) + 1)`.",
-    example=example([1, 3, 8, 8]),
-    ignored=["alpha", "beta"],
-)
-onnx.unary("Scale", since=1, summary="`scale*x`.", example=example([1, 3, 8, 8]), ignored=["scale"])
-onnx.unary(
-    "ScaledTanh", since=1, summary="`alpha*tanh(beta*x)`.", example=example([1, 3, 8, 8]), ignored=["alpha", "beta"]
-)
-onnx.unary(
-    "ThresholdedRelu",
-    since=1,
-    summary="Keep what is above alpha, and give 0 elsewhere.",
-    example=example([1, 3, 8, 8]),
-    ignored=["alpha"],
-)
-
-
-# onnxruntime writes these into the default domain.
-@onnx.rule("MemcpyFromHost", since=1, kind="identity", example=example([1, 3, 8, 8]))
-def copy(ctx: Context, params: Params, x: Tensor) -> Tensor:
-    """Copy a tensor between the host and a device."""
-    return x
-
-
-onnx.variant(copy, "MemcpyToHost", since=1)

@@ -9,26 +9,15 @@ from shapeinfer.dialect import example, typed
 from shapeinfer.dims import eq
 from shapeinfer.params import Count, Flag
 from shapeinfer_onnx.attribute_types import LastAxisParams
-from shapeinfer_onnx.dialects import microsoft, onnx
+from shapeinfer_onnx.dialects import microsoft
 from shapeinfer_onnx.microsoft.examples import SCALE, ZERO
 from shapeinfer_onnx.microsoft.orders import ORDERS
-from shapeinfer_onnx.standard import normalization
 
 
 class GroupNormParams(Params):
     groups: Count
     channels_last: Flag = True
     ignored = ("activation", "epsilon")
-
-
-# onnxruntime writes this one into the default domain.
-@onnx.rule("SimplifiedLayerNormalization", since=1, kind="normalization", example=example([2, 5, 8], [8]), outputs=2)
-def simplified_layer_norm(
-    ctx: Context, params: normalization.LayerNormParams, X: Tensor, scale: Tensor
-) -> list[Tensor]:
-    """onnxruntime's RMS normalization. The second output is the inverse standard deviation."""
-    y, statistic = ops.layer_norm(ctx, X, scale, None, params.axis, broadcast=True)
-    return [y.with_dtype(scale.dtype), statistic.with_dtype(params.stash_type)]
 
 
 @microsoft.rule(
@@ -221,15 +210,3 @@ microsoft.unary(
     example=example(typed("int8", 2, 5, 32), SCALE, [32], [32], SCALE),
     ignored=[*ORDERS, "axis", "epsilon"],
 )
-
-# The experimental form, which onnxruntime runs at opsets before the standard's.
-onnx.unary(
-    "MeanVarianceNormalization",
-    since=1,
-    kind="normalization",
-    summary="Normalize each channel or image.",
-    example=example([1, 3, 8, 8]),
-    ignored=["across_channels", "normalize_variance"],
-)
-# onnxruntime's optimizers write this at any opset.
-onnx.variant(normalization.layer_normalization, since=1)
