@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from shapeinfer.engine.input_spec import tensor_spec
 from shapeinfer.engine.layer import Layer, warnings_of
@@ -24,6 +24,16 @@ from shapeinfer.graph.order import in_order
 from shapeinfer.graph.structure import OMITTED, Declared, Node, Origin, Structure
 from shapeinfer.limits import get_limits
 
+_NO_SLOTS = slice(0, 0)
+
+
+class _Unresolved(NamedTuple):
+    """A layer with an input that is omitted, or had no slot when the layer was added."""
+
+    node: Node
+    reads: Sequence[str | None]
+    slot_count: int  # at that time
+
 
 class GraphBuilder:
     """Collects inputs, constants and layers. Tensors go by name, and `NAME` also finds `NAME:0`.
@@ -36,7 +46,9 @@ class GraphBuilder:
         self._exact_names = exact_names
         self._nested = nested
         self._graph = Structure()
-        self._reads: list[Sequence[str | None]] = []
+        self._limits = get_limits()
+        self._slot_by_name: Callable[[Any], int | None] = self._graph.slots.get
+        self._unresolved: list[_Unresolved] = []
         self._outputs: list[tuple[str, str]] = []
         self._aliases: dict[str, str] = {}
         self._declared: dict[str, Declared] = {}
@@ -53,7 +65,7 @@ class GraphBuilder:
             raise
         except ShapeInferError as error:
             raise UnreadableModelError(f"input {quote(name)}: {error.message}") from None
-        self._graph.inputs.append(Origin(name, type, self._define_origin(tensor or name), spec))
+        self._graph.inputs.append(Origin(name, type, self._define(tensor or name), spec))
 
     def add_constant(
         self,
@@ -70,14 +82,15 @@ class GraphBuilder:
         Give `is_parameter` where the file tells learned weights from other constants. Otherwise a cost judges by
         the dtype, the size and the layers that read it.
         """
-        if value.shape is not None and not all(isinstance(size, int) and size >= 0 for size in value.shape):
-            raise UnreadableModelError(
-                f"constant {quote(name)}: expected sizes of 0 or more, found {quote(value.shape)}"
-            )
-        get_limits().check("max_rank", value.rank or 0, "a constant's rank")
-        slot = self._define_origin(tensor or name)
-        self._graph.initial[slot] = value
-        self._graph.constants.append(Origin(name, type, slot, is_parameter=is_parameter))
+        if shape := value.shape:
+            for size in shape:
+                if not isinstance(size, int) or size < 0:
+                    message = f"constant {quote(name)}: expected sizes of 0 or more, found {quote(shape)}"
+                    raise UnreadableModelError(message)
+            if len(shape) > self._limits.max_rank:
+                self._limits.check("max_rank", len(shape), "a constant's rank")
+        slot = self._define(tensor or name, value)
+        self._graph.constants.append(Origin(name, type, slot, None, is_parameter))
         if overridable:
             self._graph.overridable[name] = slot
 
@@ -95,7 +108,7 @@ class GraphBuilder:
         module: str | None = None,
         source_line: str | None = None,
         weights: Sequence[Tensor] | None = None,
-    ) -> None:
+    ) -> int:
         """A layer. None is an omitted input or output. Without `outputs`, it has `NAME:0` and so on, as its rule gives.
 
         An unknown type or a wrong parameter raises nothing here: it becomes a problem of each inference.
@@ -103,32 +116,51 @@ class GraphBuilder:
         from, as in `net.py:12: x = self.fc(x)`. An error of the layer tells both.
         `weights` are those that the file stores in the layer itself. They count in place of the parameters that its
         rule states, so a layer that shares the weights of an earlier one gives `()`.
+        It returns the layer's number, for `repeat_layer`.
         """
-        limits = get_limits()
-        limits.check("max_layers", len(self._reads) + 1, "the number of layers")
-        limits.check("max_tensors_per_layer", max(len(inputs), len(outputs or ())), "the number of a layer's tensors")
+        self._require_room(inputs, outputs or ())
         count = None if outputs is None else len(outputs)
         layer = self._layers.layer(type, params, domain, version, count, from_file)
         label = type if isinstance(type, str) else type.name
         if isinstance(layer, Layer):
             if not from_file and "(" in label:
                 label = layer.rule.name  # without its arguments
-            node = Node(name, label, layer, None)
-            for warning in warnings_of(layer):
-                self.warn("unknown_param", warning, name)
+            node = Node(name, label, layer, None, (), _NO_SLOTS)
             if bodies := _bodies_of(layer):
                 self._add_bodies(node, bodies)
         else:
-            node = Node(name, label, None, layer)
+            node = Node(name, label, None, layer, (), _NO_SLOTS)
         node.module = module
         node.source_line = source_line
         if weights is not None:
             node.weights = tuple(weights)
-        node.open_ended = outputs is None
-        if outputs is not None:
-            self._define_outputs(node, outputs)
-        self._graph.nodes.append(node)
-        self._reads.append(inputs)
+        self._connect(node, inputs, outputs)
+        return len(self._graph.nodes) - 1
+
+    def repeat_layer(
+        self,
+        number: int,
+        name: str,
+        inputs: Sequence[str | None],
+        outputs: Sequence[str | None] | None = None,
+        *,
+        module: str | None = None,
+        source_line: str | None = None,
+    ) -> None:
+        """Another layer with the type, the parameters and the number of outputs of one that `add_layer` numbered.
+
+        A reader that can tell equal layers cheaply, as by their bytes, saves taking their parameters apart this way.
+        """
+        self._require_room(inputs, ())
+        like = self._graph.nodes[number]
+        count = None if like.open_ended else like.outputs.stop - like.outputs.start
+        if count != (None if outputs is None else len(outputs)):
+            raise ValueError(f"layer {quote(name)} must have as many outputs as {quote(like.name)}, which it repeats")
+        node = Node(name, like.type, like.layer, like.fault, (), _NO_SLOTS, like.captures, like.bodies)
+        node.module = module
+        node.source_line = source_line
+        node.weights = like.weights
+        self._connect(node, inputs, outputs)
 
     def add_output(self, tensor: str, name: str | None = None) -> None:
         """Mark a tensor as an output. With none marked, the outputs are the tensors that no layer reads."""
@@ -142,7 +174,7 @@ class GraphBuilder:
         """What the file says of a layer's output; None for a size that it leaves open or only names."""
         sizes = None
         if shape is not None:
-            get_limits().check("max_rank", len(shape), "a tensor's rank")
+            self._limits.check("max_rank", len(shape), "a tensor's rank")
             sizes = tuple(None if size is None or size < 0 else size for size in shape)
         self._declared[tensor] = Declared(sizes, dtype)
 
@@ -159,13 +191,39 @@ class GraphBuilder:
         graph = self._graph
         self._define_open_ended()
         graph.aliases = {a: slot for a, name in self._aliases.items() if (slot := graph.find(name)) is not None}
-        for node, reads in zip(graph.nodes, self._reads, strict=True):
-            names = (*reads, *node.captures)
-            node.inputs = tuple([self._slot(name, node.name) if name else OMITTED for name in names])
+        may_be_unsorted = False
+        for node, reads, slot_count in self._unresolved:
+            node.inputs = tuple([self._slot(name, node.name) if name else OMITTED for name in reads])
+            may_be_unsorted |= max(node.inputs) >= slot_count
         graph.outputs = [(name, self._slot(tensor, None)) for name, tensor in self._outputs]
         graph.declared = {graph.slots[name]: told for name, told in self._declared.items() if name in graph.slots}
-        graph.nodes = in_order(graph.nodes, len(graph.initial))
+        if may_be_unsorted:
+            graph.nodes = in_order(graph.nodes, len(graph.initial))
         return Graph(graph)
+
+    def _require_room(self, inputs: Sequence[str | None], outputs: Sequence[str | None]) -> None:
+        limits = self._limits
+        if len(self._graph.nodes) >= limits.max_layers or len(inputs) + len(outputs) > limits.max_tensors_per_layer:
+            limits.check("max_layers", len(self._graph.nodes) + 1, "the number of layers")
+            limits.check("max_tensors_per_layer", max(len(inputs), len(outputs)), "the number of a layer's tensors")
+
+    def _connect(self, node: Node, inputs: Sequence[str | None], outputs: Sequence[str | None] | None) -> None:
+        """Put a layer into the graph. Most read only what came before them, and so are finished here."""
+        graph = self._graph
+        if node.layer is not None:
+            for warning in warnings_of(node.layer):
+                self.warn("unknown_param", warning, node.name)
+        reads = (*inputs, *node.captures) if node.captures else inputs
+        slots: tuple[Any, ...] = tuple(map(self._slot_by_name, reads))
+        if None not in slots:
+            node.inputs = slots
+        else:
+            self._unresolved.append(_Unresolved(node, reads, len(graph.initial)))
+        if outputs is None:
+            node.open_ended = True
+        else:
+            node.outputs = self._define_outputs(outputs)
+        graph.nodes.append(node)
 
     def _add_bodies(self, node: Node, bodies: tuple[Structure, ...]) -> None:
         graph = self._graph
@@ -177,26 +235,28 @@ class GraphBuilder:
                 self._bodies.add(body)
                 graph.weight_bytes += body.parameter_bytes()
             graph.depth = max(graph.depth, body.depth + 1)
-        get_limits().check("max_nesting", graph.depth, "the depth of nested graphs")
+        self._limits.check("max_nesting", graph.depth, "the depth of nested graphs")
 
-    def _define(self, name: str | None) -> int:
-        graph = self._graph
-        slot = len(graph.initial)
-        graph.initial.append(None)
-        if name and graph.slots.setdefault(name, slot) != slot:
-            raise UnreadableModelError(f"two tensors are named {quote(name)}", found=name)
-        return slot
-
-    def _define_origin(self, name: str) -> int:
+    def _define(self, name: str, value: Tensor | None = None) -> int:
+        """The slot of a tensor that no layer computes."""
         if not name:
             raise UnreadableModelError("each input and constant needs a name: found one without", expected="a name")
-        return self._define(name)
+        graph = self._graph
+        slot = len(graph.initial)
+        if graph.slots.setdefault(name, slot) != slot:
+            raise _named_twice(name)
+        graph.initial.append(value)
+        return slot
 
-    def _define_outputs(self, node: Node, names: Iterable[str | None]) -> None:
-        first = len(self._graph.initial)
+    def _define_outputs(self, names: Sequence[str | None]) -> slice:
+        graph = self._graph
+        first = slot = len(graph.initial)
         for name in names:
-            self._define(name)
-        node.outputs = slice(first, len(self._graph.initial))
+            if name and graph.slots.setdefault(name, slot) != slot:
+                raise _named_twice(name)
+            graph.initial.append(None)
+            slot += 1
+        return slice(first, slot)
 
     def _define_open_ended(self) -> None:
         """Give each layer without a list of outputs as many slots as others read."""
@@ -204,15 +264,18 @@ class GraphBuilder:
         if not open_ended:
             return
         counts = dict.fromkeys((node.name for node in open_ended), 1)
-        wanted = [name for reads in self._reads for name in reads] + [tensor for _, tensor in self._outputs]
+        names = self._graph.names_by_slot()
+        wanted = [names.get(slot) for node in self._graph.nodes for slot in node.inputs]
+        wanted += [name for layer in self._unresolved for name in layer.reads]
+        wanted += [tensor for _, tensor in self._outputs]
         for name in filter(None, wanted):
             layer, _, index = name.rpartition(":")
             if layer in counts and index.isascii() and index.isdigit() and len(index) < 10:
-                get_limits().check("max_tensors_per_layer", int(index) + 1, "the number of a layer's outputs")
+                self._limits.check("max_tensors_per_layer", int(index) + 1, "the number of a layer's outputs")
                 counts[layer] = max(counts[layer], int(index) + 1)
-        get_limits().check("max_layers", sum(counts.values()) // 4, "a quarter of the number of tensors")
+        self._limits.check("max_layers", sum(counts.values()) // 4, "a quarter of the number of tensors")
         for node in open_ended:
-            self._define_outputs(node, [f"{node.name}:{index}" for index in range(counts[node.name])])
+            node.outputs = self._define_outputs([f"{node.name}:{index}" for index in range(counts[node.name])])
 
     def _slot(self, name: str, reader: str | None) -> int:
         graph = self._graph
@@ -222,17 +285,22 @@ class GraphBuilder:
         if slot:
             return slot
         if self._nested:
-            graph.captures[name] = slot = self._define(name)
+            graph.captures[name] = slot = self._define_outputs([name]).start
             return slot
         who = "an output is" if reader is None else f"layer {quote(reader)} reads"
         hint = suggestion(name, [known.removesuffix(":0") for known in list(graph.slots)[:5000]])
         raise UnreadableModelError(f"{who} {quote(name)}, which nothing produces{hint}", found=name)
 
 
+def _named_twice(name: str) -> UnreadableModelError:
+    return UnreadableModelError(f"two tensors are named {quote(name)}", found=name)
+
+
 def _bodies_of(layer: Layer) -> tuple[Structure, ...]:
     """The graphs among a layer's parameters, alone or in tuples."""
     bodies = []
     for value in vars(layer.params).values():
-        items = value if type(value) is tuple else (value,)
-        bodies += [structure_of(item) for item in items if type(item) is Graph]
+        for item in value if type(value) is tuple else (value,):
+            if type(item) is Graph:
+                bodies.append(structure_of(item))
     return tuple(bodies)

@@ -14,6 +14,7 @@ from shapeinfer.errors import ShapeInferError, TooLargeError, UnknownDomainError
 
 _MAX_SUGGESTIONS = 50  # each costs a millisecond, so a file with countless unknown types gets no more
 _MAX_KEY_DEPTH = 4
+_PLAIN = frozenset((int, str))  # values of these types are their own keys
 
 
 class LayerCache:
@@ -76,6 +77,8 @@ def _key_of(value: Any, depth: int = 0) -> Hashable:
     if depth < _MAX_KEY_DEPTH and kind is dict:
         return kind, tuple([(key, _key_of(item, depth + 1)) for key, item in value.items()])
     if depth < _MAX_KEY_DEPTH and kind in (list, tuple):
+        if _PLAIN.issuperset(map(type, value)):
+            return tuple(value)
         return tuple([_key_of(item, depth + 1) for item in value])
     if kind is Tensor and type(value.content) is tuple:
         return kind.__name__, value, tuple(map(type, value.content))

@@ -23,11 +23,11 @@ class Node:
     type: str
     layer: Layer | None
     fault: ShapeInferError | None
-    inputs: tuple[int, ...] = ()  # the slots that it reads; the last are those of its `captures`
+    inputs: tuple[int, ...]  # the slots that it reads; the last are those of its `captures`
+    outputs: slice
     captures: tuple[str, ...] = ()  # the tensors around it that its bodies read
-    outputs: slice = field(default_factory=lambda: slice(0, 0))
-    open_ended: bool = False  # it has as many outputs as its rule gives
     bodies: tuple[Structure, ...] = ()
+    open_ended: bool = False  # it has as many outputs as its rule gives
     module: str | None = None  # the dotted path of the module that it is part of; "" is the model itself
     source_line: str | None = None  # the code that it was made from
     weights: tuple[Tensor, ...] | None = None  # those that it holds itself, where the file tells and not its rule

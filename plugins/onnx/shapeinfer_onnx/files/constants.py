@@ -19,7 +19,7 @@ _DATA_FIELDS = {
     "uint32": "uint64_data", "uint64": "uint64_data",
     **dict.fromkeys(("bool", "int8", "int16", "int32", "uint8", "uint16", "float16", "bfloat16"), "int32_data"),
 }  # fmt: skip
-_QUANTIZED = frozenset(("int8", "uint8"))
+_WEIGHT_DTYPES = frozenset(("float16", "bfloat16", "float32", "float64", "int8", "uint8"))
 _EXTERNAL = onnx.TensorProto.EXTERNAL
 # A Constant node's attributes that hold one plain value, with its dtype and Python type. Each has a plural for a list.
 _PLAIN_ATTRIBUTES = {"value_int": ("int64", int), "value_float": ("float32", float), "value_string": ("string", str)}
@@ -30,15 +30,11 @@ def constant(proto: onnx.TensorProto, source: Source | None) -> Tensor:
     shape = _shape(proto.dims[:])
     dtype = DTYPES.get(proto.data_type)
     count = prod(shape)
-    if dtype is None or dtype not in _DATA_FIELDS:
+    if dtype is None or dtype not in _DATA_FIELDS or (count > _MAX_FLOATS and dtype in _WEIGHT_DTYPES):
         return Tensor(shape, dtype)
     limits = get_limits()
-    if dtypes.is_float(dtype) or dtype in _QUANTIZED:
-        longest = _MAX_FLOATS
-    else:
-        longest = max(limits.max_tensors_per_layer, limits.max_value_size)  # a Split has a size for each output
-    if count > longest:
-        return Tensor(shape, dtype)
+    if count > max(limits.max_tensors_per_layer, limits.max_value_size) and dtype not in _WEIGHT_DTYPES:
+        return Tensor(shape, dtype)  # a shorter one may be a Split's, with a size for each output
     if proto.data_location == _EXTERNAL and count:
         if source is None:
             return Tensor(shape, dtype)

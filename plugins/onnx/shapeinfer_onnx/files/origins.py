@@ -12,7 +12,7 @@ _MAX_LENGTH = 640
 
 def module_path(node: onnx.NodeProto) -> str | None:
     """The innermost module's dotted path. PyTorch writes a list of all paths, and then the node's own name."""
-    for entry in node.metadata_props:
+    for entry in node.metadata_props[:]:
         if entry.key == _SCOPES:
             scopes = name_of(entry.value).rsplit(", ", 2)
             if len(scopes) >= 2:

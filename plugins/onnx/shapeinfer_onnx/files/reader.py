@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import onnx
 from onnx import AttributeProto
@@ -31,6 +31,8 @@ _FIELDS = {
 }  # fmt: skip
 _LISTS_TO_CONVERT = ("strings", "tensors", "graphs", "sparse_tensors", "type_protos")
 
+Names: TypeAlias = list[str]
+
 
 def read(source: Source, registry: Registry) -> Graph:
     model = parse(source.data, weights=False)
@@ -51,10 +53,11 @@ class Reader:
         self._source = source
         self._functions = Functions(functions, self.function)
         self._fallbacks = Fallbacks(_read_standard_function)
-        self._constants: dict[bytes, Tensor | None] = {}
         self._node_count = 0
+        self._graph_count = 0
 
     def graph(self, proto: onnx.GraphProto, scope: Scope) -> Graph:
+        self._graph_count += 1
         builder = GraphBuilder(self._registry, nested=scope.depth > 0, exact_names=True)
         constants = {name_of(tensor.name): constant(tensor, self._source) for tensor in proto.initializer}
         for sparse in proto.sparse_initializer:
@@ -105,44 +108,57 @@ class Reader:
         self._node_count += len(nodes)
         get_limits().check("max_layers", self._node_count, "the number of layers")
         self._functions.count(len(nodes))
+        # Exporters write the same few nodes thousands of times. Each is taken apart once, to a constant or a layer.
+        known: dict[tuple[object, ...], Tensor | int] = {}
         for node, name in zip(nodes, layer_names(nodes), strict=True):
-            self._add_node(builder, node, name, scope)
+            # A slice copies a repeated field several times faster than a loop over it.
+            inputs, outputs = node.input[:], node.output[:]
+            if bytes in map(type, inputs + outputs):
+                inputs, outputs = list(map(name_of, inputs)), list(map(name_of, outputs))
+            is_source = not inputs and len(outputs) == 1 and outputs[0] != ""
+            key = [node.op_type, node.domain, is_source, len(outputs)]
+            for attribute in node.attribute[:]:
+                key.append(attribute.SerializeToString())
+            like = known.get(tuple(key))
+            if type(like) is int:
+                builder.repeat_layer(like, name, inputs, outputs, module=module_path(node))
+                continue
+            if like is None and is_source and (like := self._constant(node, scope)) is not None:
+                known[tuple(key)] = like
+            if isinstance(like, Tensor):
+                builder.add_constant(name, like, tensor=outputs[0], type="Constant")
+            elif (number := self._add_layer(builder, node, name, inputs, outputs, scope)) is not None:
+                known[tuple(key)] = number
 
-    def _add_node(self, builder: GraphBuilder, node: onnx.NodeProto, name: str, scope: Scope) -> None:
+    def _add_layer(
+        self, builder: GraphBuilder, node: onnx.NodeProto, name: str, inputs: Names, outputs: Names, scope: Scope
+    ) -> int | None:
+        """The layer's number, where nodes that are written alike may repeat it. Those with a body are read anew."""
         type = name_of(node.op_type)
         domain = domain_of(name_of(node.domain))
-        inputs = _names(node.input)
-        outputs = _names(node.output)
-        is_constant = type == "Constant" and domain == "onnx" and not inputs and len(outputs) == 1 and outputs[0]
-        if is_constant and (value := self._constant(node, scope)) is not None:
-            builder.add_constant(name, value, tensor=outputs[0], type=type)
-            return
-        params = self._attributes(node.attribute, scope)
+        graphs_before = self._graph_count
+        params = self._attributes(node.attribute[:], scope)
         if type == "Loop" and domain == "onnx":
             params["signature"] = _signature(node)
         version, rule = scope.operators.find(domain, type)
+        is_standard = rule is not None and scope.operators.is_standard(domain)
         if rule is not None and (refusal := refusal_of(rule, version, params)):
             rule, params = refusal, {}
-        elif rule is None or not scope.operators.is_standard(domain):
+        elif not is_standard:
             if call := self._functions.call(domain, type, name_of(node.overload), params, scope):
                 rule, params = call
             elif rule is None and (fallback := self._fallbacks.find(domain, type, node, params, scope)):
                 rule, params = fallback, {}
-        module = module_path(node) if node.metadata_props else None
-        builder.add_layer(name, rule or type, params, inputs, outputs, domain=domain, version=version, module=module)
+        number = builder.add_layer(
+            name, rule or type, params, inputs, outputs, domain=domain, version=version, module=module_path(node)
+        )
+        return number if is_standard and self._graph_count == graphs_before else None
 
     def _constant(self, node: onnx.NodeProto, scope: Scope) -> Tensor | None:
-        """A Constant node's tensor. Exporters write the same few thousands of times, so each is read once."""
-        attributes = node.attribute
-        if len(attributes) != 1 or scope.arguments:  # in a function, the value may differ with each call
-            return self._read_constant(attributes, scope)
-        key = attributes[0].SerializeToString()
-        if key not in self._constants:
-            self._constants[key] = self._read_constant(attributes, scope)
-        return self._constants[key]
-
-    def _read_constant(self, protos: Iterable[AttributeProto], scope: Scope) -> Tensor | None:
-        attributes = self._attributes(protos, scope)
+        """A Constant node's tensor. None for another node, and for one that its rule must judge."""
+        if node.op_type != "Constant" or domain_of(name_of(node.domain)) != "onnx":
+            return None
+        attributes = self._attributes(node.attribute[:], scope)
         if len(attributes) != 1:
             return None
         name, value = attributes.popitem()
@@ -186,11 +202,6 @@ class Reader:
         if isinstance(value, onnx.TypeProto):
             return value_types.pattern_of(value)
         return name_of(value)
-
-
-def _names(field: Sequence[str]) -> list[str]:
-    # A slice copies a repeated field several times faster than a loop over it.
-    return [name if type(name) is str else name_of(name) for name in field[:]]
 
 
 def _signature(loop: onnx.NodeProto) -> Signature:
