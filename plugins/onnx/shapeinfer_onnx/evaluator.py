@@ -17,6 +17,7 @@ import onnx
 from numpy.typing import NDArray
 
 from shapeinfer import Context, Tensor, dtypes, ops
+from shapeinfer_onnx.installed import has_faulty_reference
 
 Array: TypeAlias = NDArray[Any]
 
@@ -52,7 +53,7 @@ def evaluate(
     opset = min(ctx.version or onnx.defs.onnx_opset_version(), onnx.defs.onnx_opset_version())
     if opset < _SINCE.get(name, 1) or any(tensor and tensor.dtype not in _DTYPES for tensor in inputs):
         return None
-    if name not in _EXACT | _SUMS | _APPROXIMATE:
+    if name not in _EXACT | _SUMS | _APPROXIMATE or has_faulty_reference(name, attributes):
         return None
     # The reference checks little, so what it raises for a wrong node may be any error.
     try:

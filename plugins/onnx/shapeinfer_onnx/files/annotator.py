@@ -15,6 +15,7 @@ from shapeinfer_onnx.files.detection import Encoding
 from shapeinfer_onnx.files.disputed_sizes import disputed_sizes, write_as_text
 from shapeinfer_onnx.files.serialization import Editable, name_of, parse, serialize
 from shapeinfer_onnx.files.traversal import sparse_tensors_in
+from shapeinfer_onnx.installed import why_too_old
 
 _ENCODINGS: dict[str, Encoding] = {
     **dict.fromkeys((".onnxtxt", ".onnxtext"), "onnxtxt"),
@@ -37,14 +38,16 @@ def annotate(source: Source, result: ModelResult, destination: Path | None) -> b
         return editable.serialized().read()
     encoding = _ENCODINGS.get(destination.suffix.lower(), "binary")
     if encoding == "onnxtxt":
-        _refuse_sparse(model)
+        _require_printable(model)
     bring_external_data(model, source, destination)
     data = editable.serialized()
     return data.read() if encoding == "binary" else serialize(parse(data, weights=True), encoding)
 
 
-def _refuse_sparse(model: onnx.ModelProto) -> None:
-    """onnx's printer leaves sparse tensors out without a word."""
+def _require_printable(model: onnx.ModelProto) -> None:
+    """Without a word, onnx's printer leaves out sparse tensors, and the elements of dtypes that it doesn't know."""
+    if reason := why_too_old(model):
+        raise InvalidRequestError(f"the model can't be written as .onnxtxt: {reason}, or save it as .onnx")
     if sparse_tensors_in(model):
         raise InvalidRequestError("an .onnxtxt file can't hold this model's sparse tensors: save it as .onnx")
 

@@ -9,6 +9,7 @@ from shapeinfer.errors import shorten
 from shapeinfer_onnx.files import value_types
 from shapeinfer_onnx.files.serialization import ONNX_ERRORS, name_of
 from shapeinfer_onnx.files.traversal import tensors_in
+from shapeinfer_onnx.installed import why_too_old
 
 _ELEMENT_FIELDS = frozenset((
     "raw_data", "float_data", "double_data", "int32_data", "int64_data", "uint64_data", "string_data",
@@ -33,5 +34,5 @@ def require_valid(model: onnx.ModelProto, result: ModelResult) -> None:
     try:
         onnx.checker.check_model(checked)
     except ONNX_ERRORS as error:
-        reason = shorten(" ".join(str(error).split()), 400)
+        reason = why_too_old(model) or shorten(" ".join(str(error).split()), 400)
         raise CannotReshapeError(f"the new model would not pass onnx.checker: {reason}") from None

@@ -34,7 +34,7 @@ class StoredTensors:
             if tensor.data_location == onnx.TensorProto.EXTERNAL and not self._load_external(tensor):
                 return None
             return np.asarray(onnx.numpy_helper.to_array(tensor))
-        except (TypeError, *ONNX_ERRORS):
+        except (KeyError, TypeError, *ONNX_ERRORS):  # KeyError is for a dtype that onnx doesn't know
             return None
 
     def _load_external(self, tensor: onnx.TensorProto) -> bool:

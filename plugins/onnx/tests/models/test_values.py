@@ -9,6 +9,7 @@ import onnxruntime
 import pytest
 
 from shapeinfer.dims import evaluate, is_vague
+from shapeinfer_onnx.installed import has_faulty_reference
 
 from .engine import assert_agrees, assert_fits, load, proto
 
@@ -237,6 +238,17 @@ EVALUATED = [
     *[("Unique", {"sorted": order}, [integers(8, low=0, high=5)]) for order in (0, 1)],
     ("Unique", {"axis": 0}, [integers(5, 2, low=0, high=2)]),
     ("Range", {}, [floats(low=0, high=1), floats(low=2, high=4), floats(low=0.2, high=1)]),
+    # What the reference of onnx 1.19 gets wrong.
+    ("CenterCropPad", {}, [integers(3, 3), fixed([3, 1])]),
+    ("Conv", {"auto_pad": "SAME_UPPER", "strides": [2]}, [floats(1, 1, 6), floats(1, 1, 3)]),
+    ("GlobalMaxPool", {}, [floats(1, 2, 2, 2, 2)]),
+    ("LogSoftmax", {}, [fixed([[0, 200]], "float32")]),
+    ("OneHot", {}, [fixed([5, -6]), fixed(4), fixed([0, 1])]),
+    ("ReduceLogSum", {"noop_with_empty_axes": 1}, [floats(4, low=1)]),
+    ("ScatterElements", {"reduction": "mul"}, [integers(3, low=2), fixed([0, 2]), integers(2, low=2)]),
+    ("ScatterND", {"reduction": "max"}, [integers(2, 2), fixed([[0, 1]]), integers(1)]),
+    ("Softplus", {}, [fixed([100], "float32")]),
+    ("Unique", {"sorted": 0}, [fixed([[3, 1], [2, 1]])]),
 ]  # fmt: skip
 
 
@@ -255,6 +267,9 @@ def test_an_evaluated_value_is_the_engines_or_bounds_it(name, attributes, makers
         )
         result = load(source).infer()
         for output, array in zip(outputs, next(sessions(source)).run(None, {}), strict=True):
-            for element, truth in zip(result[output].value, array.ravel().tolist(), strict=True):
+            elements = result[output].value or [None] * array.size
+            for element, truth in zip(elements, array.ravel().tolist(), strict=True):
+                if element is None and has_faulty_reference(name, attributes):
+                    continue  # with an older onnx, nothing is claimed
                 low, high = getattr(element, "bounds", (element, element))
                 assert low <= truth <= high
