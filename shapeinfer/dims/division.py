@@ -91,8 +91,8 @@ def _by_constant(numerator: Dim, c: int, prover: Prover) -> Dim:
     if c == 1:
         return numerator
     # (c*q + r)//c = q + r//c
-    wholes = [(m, k // c if k > 0 else -(-k // c)) for m, k in numerator.terms]
-    whole = from_terms(wholes, numerator.const // c)
+    wholes = [(m, k // c if k > 0 else -(-k // c)) for m, k in numerator.terms if abs(k) >= c]
+    whole = from_terms(wholes, numerator.const // c) if wholes else numerator.const // c
     if whole != 0:
         return whole + _by_constant(numerator - c * whole, c, prover)
     if numerator.terms[0][1] < 0:

@@ -48,6 +48,8 @@ class State(Constraints):
 class Mark:
     """A point in an inference: what has come since, and a way back."""
 
+    __slots__ = ("_complete", "_condition_count", "_facts", "_fresh_count", "_problem_count", "_record_count", "_state")
+
     def __init__(self, state: State) -> None:
         self._state = state
         self._facts = state.facts
@@ -62,6 +64,9 @@ class Mark:
 
     def new_problems(self) -> list[Problem]:
         return self._state.problems[self._problem_count :]
+
+    def has_new_names(self) -> bool:
+        return self._state.fresh_count > self._fresh_count
 
     def new_names(self) -> set[str]:
         return {f"_{number}" for number in range(self._fresh_count + 1, self._state.fresh_count + 1)}
@@ -84,6 +89,8 @@ class Mark:
 
     def take_records(self) -> tuple[Record, ...]:
         """Remove the new records, and give them."""
+        if len(self._state.records) == self._record_count:
+            return ()
         records = tuple(self._state.records[self._record_count :])
         del self._state.records[self._record_count :]
         return records

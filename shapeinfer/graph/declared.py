@@ -35,6 +35,10 @@ class Declarations:
         self._provenance = provenance
         self._differences: list[_Difference] = []
 
+    def tell_of(self, node: Node) -> bool:
+        """Whether the file declares any of a layer's outputs."""
+        return not self.by_slot.keys().isdisjoint(node.output_slots)
+
     def reconcile(
         self, layer: str, node: Node, inputs: Sequence[Tensor | None], outputs: tuple[Tensor, ...], mark: Mark
     ) -> tuple[Tensor, ...]:

@@ -15,7 +15,7 @@ def producers(nodes: list[Node], slot_count: int) -> list[int]:
     """For each slot, the index of the layer that fills it, or -1."""
     found = [_NO_LAYER] * slot_count
     for index, node in enumerate(nodes):
-        found[node.outputs] = [index] * len(node.output_slots)
+        found[node.outputs] = [index] * node.output_count
     return found
 
 

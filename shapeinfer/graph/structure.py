@@ -36,6 +36,10 @@ class Node:
     def output_slots(self) -> range:
         return range(self.outputs.start, self.outputs.stop)
 
+    @property
+    def output_count(self) -> int:
+        return self.outputs.stop - self.outputs.start  # type: ignore[no-any-return]
+
 
 @dataclass(slots=True, eq=False)
 class Origin:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 from shapeinfer.engine.cases import has_cases, resolved, without_cases
 from shapeinfer.engine.context import Context
@@ -35,9 +35,8 @@ _MAY_BE_RANDOM = ("control", "generate", "state", "other")
 _NO_ANSWER = (UnknownTypeError, UnknownDomainError, NeedsConcreteError)
 
 
-class _Answer(NamedTuple):
-    outputs: tuple[Tensor, ...]
-    records: tuple[Record, ...] = ()
+# A layer's outputs, and the records that it left.
+_Answer: TypeAlias = tuple[tuple[Tensor, ...], tuple[Record, ...]]
 
 
 class Walk:
@@ -74,7 +73,7 @@ class Walk:
             key = (node.layer, *map(fetch, node.inputs))
             answer = known.get(key)
             if answer is None or node.open_ended or (declared and node.outputs.start in declared):
-                answer = self._visit(node, key)
+                answer = self._visit(node, key, answer)
             slots[node.outputs], records = answer
             if records:
                 self.records[node] = records
@@ -113,47 +112,45 @@ class Walk:
         shape = tuple(map(self.state.facts.simplify, tensor.shape))
         return tensor if shape == tensor.shape else tensor._replace(shape=shape)
 
-    def _visit(self, node: Node, key: tuple[Any, ...]) -> _Answer:
-        """A layer's answer, with exactly one output for each of its slots."""
-        inputs = key[1:]
-        count = len(node.output_slots)
+    def _visit(self, node: Node, key: tuple[Any, ...], known: _Answer | None) -> _Answer:
+        """A layer's answer, with exactly one output for each of its slots. `known` is that for equal inputs."""
         mark = Mark(self.state)
-        answer = self._by_tensors.get(key) or self._by_slots.get((node.layer, node.inputs))
+        answer = known or self._by_slots.get((node.layer, node.inputs))
         # A remembered answer with too few outputs is inferred again, which reports that.
-        if answer is None or not _has_enough(node, answer.outputs):
+        if answer is None or not _has_enough(node, answer[0]):
             answer = self._infer(node, key, mark)
-        outputs = answer.outputs
+        outputs, records = answer
         if node.open_ended:
             self.open_ended[node] = outputs
-            outputs = outputs[:count] or (UNKNOWN,)
-        elif self._declarations.by_slot and FAILED not in outputs:
-            outputs = self._declarations.reconcile(self.prefix + node.name, node, inputs, outputs, mark)
-        return answer if outputs is answer.outputs else _Answer(outputs, answer.records)
+            outputs = outputs[: node.output_count] or (UNKNOWN,)
+        elif self._declarations.tell_of(node) and FAILED not in outputs:
+            outputs = self._declarations.reconcile(self.prefix + node.name, node, key[1:], outputs, mark)
+        return outputs, records
 
     def _infer(self, node: Node, key: tuple[Any, ...], mark: Mark) -> _Answer:
         inputs = key[1:]
-        count = len(node.output_slots)
         if node.layer is not None and FAILED in inputs:
-            return _Answer((FAILED,) * count)
+            return (FAILED,) * node.output_count, ()
         try:
-            answer = _Answer(self._outputs(node, inputs), mark.take_records())
+            outputs = self._call_by_cases(node, inputs) if self.state.has_cases else self._call(node, inputs)
         except TooLargeError:
             raise
         except ShapeInferError as error:
             mark.go_back()  # a failed layer leaves no facts behind
             output = self._report(node, inputs, error)
             records = UNKNOWN_COST if output is UNKNOWN else ()
-            return _Answer((FAILED if FAILED in inputs else output,) * count, records)
+            return (FAILED if FAILED in inputs else output,) * node.output_count, records
+        answer = outputs, mark.take_records()
         # A layer with a warning is inferred each time, so that each gets its own.
         if node.layer is not None and not mark.new_problems():
-            if not mark.new_names() and not self._provenance.was_followed and not any(map(_is_untyped, inputs)):
+            if not mark.has_new_names() and not self._provenance.was_followed and not any(map(_is_untyped, inputs)):
                 self._by_tensors[key] = answer
             elif node.layer.rule.kind not in _MAY_BE_RANDOM:
                 self._by_slots[node.layer, node.inputs] = answer
         return answer
 
-    def _outputs(self, node: Node, inputs: tuple[Any, ...]) -> tuple[Tensor, ...]:
-        if not self.state.has_cases or node.layer is None:
+    def _call_by_cases(self, node: Node, inputs: tuple[Any, ...]) -> tuple[Tensor, ...]:
+        if node.layer is None:
             return self._call(node, inputs)
         # A captured tensor keeps its cases, which the walk of the body follows.
         count = len(inputs) - len(node.captures)
@@ -181,7 +178,7 @@ class Walk:
             # This must not rule the case out, as a failure does.
             mark.go_back()
             self.state.records += UNKNOWN_COST
-            return (self._report(node, inputs, error),) * len(node.output_slots)
+            return (self._report(node, inputs, error),) * node.output_count
         finally:
             for slot, tensor in before.items():
                 self.slots[slot] = tensor
@@ -200,7 +197,9 @@ class Walk:
         site = Site(self.prefix + node.name, self._provenance, captured)
         outputs = call_layer(node.layer, self.state, site, inputs)
 
-        count = len(node.output_slots)
+        count = node.output_count
+        if len(outputs) == count:
+            return outputs
         if _has_enough(node, outputs):
             return outputs if node.open_ended else outputs[:count]
         if outputs and all(output is UNKNOWN for output in outputs):
@@ -235,7 +234,7 @@ class Walk:
 
 def _has_enough(node: Node, outputs: Sequence[Tensor]) -> bool:
     """An open-ended layer has one slot even where nothing reads it, so its rule may give no output at all."""
-    count = len(node.output_slots)
+    count = node.output_count
     return len(outputs) >= count or (node.open_ended and count == 1)
 
 
