@@ -1,14 +1,18 @@
 """The command line."""
 
+import gc
 import sys
 
 
 def main() -> None:
     """The `shapeinfer` command. It shows a traceback only in Python's development mode."""
+    gc.freeze()  # what has been imported stays to the end, so the collector need not search it again and again
     try:
         _run()
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        gc.freeze()  # or Python would search all objects for garbage on its way out
 
 
 def _run() -> None:

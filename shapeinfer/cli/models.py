@@ -171,6 +171,7 @@ def _collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()  # the model, and the modules that were imported for it, stay to the end
         gc.enable()
 
 

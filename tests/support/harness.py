@@ -1,5 +1,6 @@
 """What tests share to use the product from outside: its command, its server, and fresh environments."""
 
+import gc
 import http.client
 import io
 import json
@@ -87,6 +88,7 @@ def cli(*arguments):
             app(list(map(str, arguments)), prog_name="shapeinfer")
     finally:
         shapeinfer.set_limits(limits)
+        gc.unfreeze()  # a command counts on its process ending with it
     return Outcome(ending.value.code or 0, out.getvalue(), err.getvalue())
 
 
