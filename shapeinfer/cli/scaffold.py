@@ -25,6 +25,7 @@ _FILES = {
     "pyproject.toml": "pyproject.toml.in",
     "README.md": "README.md.in",
     "$module/__init__.py": "plugin.py.in",
+    "$module/rules.py": "rules.py.in",
     "tests/test_$identifier.py": "test.py.in",
 }
 # Our own packages and domains, and ONNX's other name for its default domain.

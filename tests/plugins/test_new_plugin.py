@@ -65,7 +65,13 @@ def test_a_new_plugin_works_under_its_names(name, domain, module, project, tmp_p
 def test_a_new_plugin_is_tidy(tmp_path):
     run(COMMAND, "plugins", "new", "shapeinfer-acme", "--directory", tmp_path)  # an empty folder will do
     written = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*") if path.is_file()}
-    assert written == {"README.md", "pyproject.toml", "shapeinfer_acme/__init__.py", "tests/test_acme.py"}
+    assert written == {
+        "README.md",
+        "pyproject.toml",
+        "shapeinfer_acme/__init__.py",
+        "shapeinfer_acme/rules.py",
+        "tests/test_acme.py",
+    }
     run(sys.executable, "-m", "ruff", "check", "--select", "E,F,I", "--line-length", "120", cwd=tmp_path)
     run(sys.executable, "-m", "ruff", "format", "--check", "--line-length", "120", cwd=tmp_path)
 
