@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import json
 import os
+import resource
 import subprocess
 import sys
+import sysconfig
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import onnx
@@ -27,19 +30,50 @@ print(json.dumps([loaded - start, inferred - loaded, peak / 1024]))
 """
 _SLOWEST_ALLOWED = 5
 
+_COMMAND = Path(sysconfig.get_path("scripts"), "shapeinfer")
+_UNET = Path(__file__).parents[2] / "api/shapeinfer_api/web/examples/unet.onnx"
+_OUR_LIBRARIES = "import pluggy, pydantic, typer\nclass Model(pydantic.BaseModel):\n    size: int"
+_ONNX_INFERS = "import sys, onnx; onnx.shape_inference.infer_shapes(onnx.load(sys.argv[1]), data_prop=True)"
+# One BLAS thread, or NumPy's idle ones would count as CPU time. Every process starts from bytecode.
+_VARIABLES = {"OPENBLAS_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""}
+
 
 def _import_time(code: str) -> float:
-    # One BLAS thread, or NumPy's idle ones would count as the peer's CPU time.
     timed = f"import time; start = time.process_time(); {code}; print(time.process_time() - start)"
-    variables = os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""}  # both start from bytecode
-    return float(subprocess.check_output([sys.executable, "-c", timed], env=variables))
+    return float(subprocess.check_output([sys.executable, "-c", timed], env=os.environ | _VARIABLES))
+
+
+def _process_time(*command: str | Path) -> float:
+    """The CPU time of a whole process, with its start and its exit."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.check_output(command, env=os.environ | _VARIABLES)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return (after.ru_utime - before.ru_utime) + (after.ru_stime - before.ru_stime)
+
+
+def _least(repeats: int, ours: Callable[[], float], peer: Callable[[], float]) -> tuple[float, float]:
+    """The least time of each. They take turns."""
+    own_times, peer_times = zip(*[(ours(), peer()) for _ in range(2 * repeats)], strict=True)
+    return min(own_times), min(peer_times)
 
 
 def start_up(repeats: int) -> list[Row]:
-    ours, peer = map(
-        min, zip(*[(_import_time(_FIRST_ANSWER), _import_time("import onnx")) for _ in range(2 * repeats)], strict=True)
+    first_answer, importing = _least(repeats, lambda: _import_time(_FIRST_ANSWER), lambda: _import_time("import onnx"))
+    layer, libraries = _least(
+        repeats,
+        lambda: _process_time(_COMMAND, "layer", "ReLU", "1,3"),
+        lambda: _process_time(sys.executable, "-c", _OUR_LIBRARIES),
     )
-    return [Row("**Import and a first answer, all plugins installed**", ours, "`import onnx`", peer, 1)]
+    sizes, inferring = _least(
+        repeats,
+        lambda: _process_time(_COMMAND, "sizes", _UNET),
+        lambda: _process_time(sys.executable, "-c", _ONNX_INFERS, _UNET),
+    )
+    return [
+        Row("**Import and a first answer, all plugins installed**", first_answer, "`import onnx`", importing, 1),
+        Row("`shapeinfer layer ReLU 1,3`", layer, "Importing pydantic, pluggy and Typer", libraries, 2),
+        Row("`shapeinfer sizes unet.onnx`", sizes, "Importing onnx and inferring it", inferring, 1.25),
+    ]
 
 
 def _cost(path: Path) -> tuple[float, float, float]:
