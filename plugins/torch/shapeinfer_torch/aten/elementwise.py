@@ -12,6 +12,7 @@ from shapeinfer import (
     Element,
     InvalidInputsError,
     Params,
+    Rule,
     Tensor,
     as_dim,
     dtypes,
@@ -44,6 +45,8 @@ _ONE = example([2, 3, 4])
 _TWO = example([2, 3, 4], [3, 1])
 _THREE = example([2, 3, 4], [3, 1], [4])
 _SIGNED = INTEGER + FLOAT + COMPLEX
+# What `_declare` has declared, by name. The layers of `nn` look here, since `aten.rules` would import every family.
+PLAIN_RULES: dict[str, Rule] = {}
 
 
 def _unchanged(dtype: str | None) -> str | None:
@@ -91,7 +94,8 @@ def _declare(
     request = example(*[typed(dtype, 2, 3, 4) for _ in inputs])
     summary = "A function of each element." if len(inputs) == 1 else "A function of the broadcast inputs' elements."
     for name in names.split():
-        aten.rule(name, kind="elementwise", summary=summary, inputs=inputs, example=request, ignored=ignored)(infer)
+        declare = aten.rule(name, kind="elementwise", summary=summary, inputs=inputs, example=request, ignored=ignored)
+        PLAIN_RULES[name] = declare(infer)
 
 
 def _declare_pairs(

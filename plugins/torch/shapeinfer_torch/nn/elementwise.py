@@ -17,7 +17,7 @@ from shapeinfer.params import Dtype, Flag, Size
 from shapeinfer_torch.aten import elementwise
 from shapeinfer_torch.aten.elementwise import Probability
 from shapeinfer_torch.aten.promotion import COMPLEX, FLOAT, INTEGER, floating, require_category
-from shapeinfer_torch.dialects import aten, nn
+from shapeinfer_torch.dialects import nn
 from shapeinfer_torch.nn.features import count_weights
 
 _EXAMPLE = example([2, 3, 4])
@@ -98,7 +98,7 @@ class ThresholdParams(Params):
 
 def _activation(name: str, operator: str, params: type[Params] = Params, **required: Any) -> None:
     """Declare a layer that is an operator under another name. No argument of it decides a shape or a dtype."""
-    rule = next(rule for rule in aten.rules if rule.name == operator)
+    rule = elementwise.PLAIN_RULES[operator]
     summary = "An activation function of each element."
     nn.variant(rule, name, params=params, inputs=["input"], summary=summary, example=example([2, 3, 4], **required))
 
