@@ -79,6 +79,49 @@ class Expr(Interned):
     def __rmod__(self, other: Dim) -> Dim:
         return division.modulo(_operand(other), self)
 
+    def __divmod__(self, other: Dim) -> tuple[Dim, Dim]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Dim) -> tuple[Dim, Dim]:
+        return other // self, other % self
+
+    def __pow__(self, exponent: Dim, modulus: Dim | None = None) -> Dim:
+        result = _power(self, exponent)
+        return result if modulus is None else result % modulus
+
+    def __rpow__(self, base: Dim) -> Dim:
+        return _power(_operand(base), self)
+
+    def __lshift__(self, bits: Dim) -> Dim:
+        return self * _power(2, bits)
+
+    def __rlshift__(self, other: Dim) -> Dim:
+        return _operand(other) * _power(2, self)
+
+    def __rshift__(self, bits: Dim) -> Dim:
+        return self // _power(2, bits)
+
+    def __rrshift__(self, other: Dim) -> Dim:
+        return _operand(other) // _power(2, self)
+
+    def __invert__(self) -> Dim:
+        return -self - 1
+
+    def __abs__(self) -> Dim:
+        return selection.maximum(self, -self)
+
+    def __pos__(self) -> Dim:
+        return self
+
+    __floor__ = __ceil__ = __trunc__ = __pos__
+
+    def __round__(self, digits: int | None = None) -> Dim:
+        if digits is None or operator.index(digits) >= 0:
+            return self
+        step = _power(10, -digits)
+        is_odd = self // step % 2  # a tie goes to the even multiple
+        return (self + step // 2 - 1 + is_odd) // step * step
+
     def __ge__(self, other: Dim) -> Truth:
         return comparison.nonnegative(self - other)
 
@@ -106,6 +149,20 @@ Dim: TypeAlias = int | Expr
 
 def _operand(value: Dim) -> Dim:
     return value if type(value) is int or type(value) is Expr else int(operator.index(value))  # type: ignore[arg-type]
+
+
+def _power(base: Dim, exponent: Dim) -> Dim:
+    count = _operand(exponent)
+    if isinstance(count, Expr):
+        raise UndecidedError(f"an exponent must be a known number: found {count}")
+    if count < 0:
+        raise ValueError(f"an exponent must be 0 or more: found {count}")
+    if count > MAX_SIZE:
+        raise TooComplexError("the exponent is too large")
+    if count == 0:
+        return 1
+    half = _power(base, count // 2)
+    return half * half * base if count % 2 else half * half
 
 
 def term_order(term: Term) -> tuple[int, list[str]]:
@@ -178,4 +235,4 @@ def key_of(dim: Dim) -> str:
 
 
 # The operators above and the simplifier are mutually recursive, so these come last.
-from shapeinfer.dims import comparison, division, printing  # noqa: E402
+from shapeinfer.dims import comparison, division, printing, selection  # noqa: E402

@@ -1,12 +1,25 @@
 """Random expression text is simplified by us and evaluated by Python; the two must agree."""
 
 import itertools
+import math
+import operator
 import pickle
 
+import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from shapeinfer.dims import Condition, DimSyntaxError, Predicate, evaluate, holds, parse, parse_condition, symbol
+from shapeinfer.dims import (
+    Condition,
+    DimSyntaxError,
+    Predicate,
+    UndecidedError,
+    evaluate,
+    holds,
+    parse,
+    parse_condition,
+    symbol,
+)
 from shapeinfer.dims.conditions import essential
 from shapeinfer.dims.facts import Facts
 from shapeinfer.dims.solving import solve
@@ -78,6 +91,61 @@ def test_printing_then_parsing_gives_the_same_expression(text):
     dim = read(parse, text)
     assert parse(str(dim), SYMBOLS.get) == dim
     assert pickle.loads(pickle.dumps(dim)) == dim
+
+
+OPERATIONS = {
+    "abs": abs,
+    "plus": operator.pos,
+    "invert": operator.invert,
+    "floor": math.floor,
+    "ceil": math.ceil,
+    "trunc": math.trunc,
+    "round": round,
+    "round to a fraction": lambda x: round(x, 2),
+    "round to tens": lambda x: round(5 * x, -1),
+    "round to hundreds": lambda x: round(7 * x + 1, -2),
+    "zeroth power": lambda x: x**0,
+    "square": lambda x: x**2,
+    "cube": lambda x: x**3,
+    "power with a modulus": lambda x: pow(x, 2, -7),
+    "left shift": lambda x: x << 3,
+    "right shift": lambda x: x >> 2,
+    "divmod": lambda x: divmod(x, -3),
+    "reflected divmod": lambda x: divmod(100, 2 * x + 1),
+}
+
+
+@pytest.mark.parametrize("name", OPERATIONS)
+@settings(max_examples=20)
+@given(text=expressions("NPB", 3))
+def test_the_other_operations_of_int(name, text):
+    operation = OPERATIONS[name]
+    found = operation(read(parse, text))
+    for sizes, value in python_values(text):
+        at_sizes = tuple(evaluate(dim, sizes) for dim in found) if type(found) is tuple else evaluate(found, sizes)
+        assert at_sizes == operation(value)
+
+
+@pytest.mark.parametrize(
+    ("text", "error"),
+    [
+        ("2**N", UndecidedError),
+        ("N**N", UndecidedError),
+        ("1 << N", UndecidedError),
+        ("64 >> N", UndecidedError),
+        ("N**-1", ValueError),
+        ("N << -1", ValueError),
+        ("N**0.5", TypeError),
+        ("N**10**30", ArithmeticError),
+        ("(N + P + B)**1000", ArithmeticError),
+        ("N << 10**30", ArithmeticError),
+        ("round(N, -10**30)", ArithmeticError),
+        ("divmod(N, 0)", ZeroDivisionError),
+    ],
+)
+def test_an_operation_that_gives_no_dim_is_refused(text, error):
+    with pytest.raises(error):
+        eval(text, {}, SYMBOLS)
 
 
 @many
