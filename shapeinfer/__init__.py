@@ -1,5 +1,6 @@
 """Output shapes of layers and models, without running them."""
 
+from shapeinfer import pickling  # noqa: F401  (it registers itself)
 from shapeinfer.analysis.cost.answer import layer_cost
 from shapeinfer.analysis.program import Program
 from shapeinfer.analysis.result import ModelResult

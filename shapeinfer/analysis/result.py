@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 from shapeinfer.analysis.named_sizes import size_hints
 from shapeinfer.analysis.nearest import Suggestion, nearest_sizes
 from shapeinfer.analysis.summary import Summary, summarize
-from shapeinfer.dims import names_in, symbol
+from shapeinfer.dims import Condition, names_in, symbol
 from shapeinfer.engine.result import Findings, findings_json
 from shapeinfer.engine.tensor import Tensor
-from shapeinfer.errors import InvalidRequestError, quote, suggestion
+from shapeinfer.errors import InvalidRequestError, ShapeInferError, quote, suggestion
 from shapeinfer.graph.inputs import spec_at, walk_graph
 from shapeinfer.graph.structure import Structure
 from shapeinfer.graph.walk import Walk
@@ -22,6 +22,9 @@ from shapeinfer.shapes import Shape
 from shapeinfer.shapes.constraints import SymbolInfo
 
 _MAX_NAMES_SEARCHED = 20_000
+_ATTRIBUTES = (
+    "format", "inputs", "outputs", "tensors", "layers", "symbols", "conditions", "problems", "suggestions", "hints",
+)  # fmt: skip
 
 
 class UnknownTensorError(InvalidRequestError, KeyError):
@@ -123,8 +126,15 @@ class ModelResult(Findings):
 
         None stands for a body that didn't run.
         """
-        walks = [self._state.body_walks.get(body) for body in self._bodies.get(layer, ())]
-        return [None if walk is None else ModelResult(self.format, walk) for walk in walks]
+        return [self._body(body) for body in self._bodies.get(layer, ())]
+
+    def _body(self, body: Structure) -> ModelResult | None:
+        return self._body_results.get(body)
+
+    @cached_property
+    def _body_results(self) -> dict[object, ModelResult]:
+        """One for each body that ran, at any depth, however many layers call it."""
+        return {body: _Body(self, walk) for body, walk in self._state.body_walks.items()}
 
     @cached_property
     def _bodies(self) -> dict[str, tuple[Structure, ...]]:
@@ -150,10 +160,14 @@ class ModelResult(Findings):
 
     def allowing_zero(self) -> ModelResult:
         """The same inference, in which each name that starts at 1 may be 0 too."""
+        return self._at_zero or self
+
+    @cached_property
+    def _at_zero(self) -> ModelResult | None:
         known = self._state.symbols.items()
         lowered = {name: symbol(name, 0, info.max) for name, info in known if info.cause is None and info.min == 1}
         if not lowered:
-            return self
+            return None
         specs = {name: spec_at(tensor, lowered) for name, tensor in self._walk.given.items()}
         return ModelResult(self.format, walk_graph(self._graph, specs))
 
@@ -168,16 +182,37 @@ class ModelResult(Findings):
             raise error
 
     def __getitem__(self, name: str) -> Tensor:
-        slot = self._graph.find(name) if isinstance(name, str) else None
+        tensor = self._find(name)
+        if tensor is None:
+            raise unknown_tensor(name, self.tensors)
+        return tensor
+
+    def __contains__(self, name: object) -> bool:
+        """Whether `result[name]` gives a tensor."""
+        return self._find(name) is not None
+
+    def _find(self, name: object) -> Tensor | None:
+        if not isinstance(name, str):
+            return None
+        slot = self._graph.find(name)
         if slot is not None:
-            return self._walk.tensor(slot)
+            return self._tensor_in(slot)
         for table in (self.outputs, self.inputs, self.tensors):
             if name in table:
                 return table[name]
-        for layer in self.layers:
-            if layer.name == name and layer.outputs:
-                return self.tensors[layer.outputs[0]]
-        raise unknown_tensor(name, self.tensors)
+        return self._first_outputs.get(name)
+
+    def _tensor_in(self, slot: int) -> Tensor | None:
+        """None for the slot of a layer that turned out to have no outputs."""
+        return None if slot in self._empty_slots else self._walk.tensor(slot)
+
+    @cached_property
+    def _empty_slots(self) -> set[int]:
+        return {node.outputs.start for node, outputs in self._walk.open_ended.items() if not outputs}
+
+    @cached_property
+    def _first_outputs(self) -> dict[str, Tensor]:
+        return {layer.name: self.tensors[layer.outputs[0]] for layer in reversed(self.layers) if layer.outputs}
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.tensors)
@@ -230,7 +265,96 @@ class ModelResult(Findings):
         shapes = {name: tensor.shape for name, tensor in self.outputs.items()}
         return f"ModelResult(outputs={shapes}, conditions={len(self.conditions)}, problems={len(self.problems)})"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Detached, (self._answers(),)
+
+    def _answers(self) -> _Answers:
+        graph = self._graph
+        try:
+            at_zero: ModelResult | ShapeInferError | None = self._at_zero
+        except ShapeInferError as error:
+            at_zero = error
+        slots = {*graph.slots.values(), *graph.aliases.values()}
+        return _Answers(
+            attributes={name: getattr(self, name) for name in _ATTRIBUTES},
+            names=Structure(slots=graph.slots, aliases=graph.aliases),
+            by_slot={slot: self._tensor_in(slot) for slot in slots},
+            bodies={layer: self.bodies(layer) for layer, bodies in self._bodies.items() if bodies},
+            summary=self.summary(),
+            at_zero=at_zero,
+            first_error=self._walk.errors[0][1] if self._walk.errors else None,
+        )
+
+
+class _Body(ModelResult):
+    """The tensors inside a body. It can be inferred only as a part of the `whole` model."""
+
+    def __init__(self, whole: ModelResult, walk: Walk) -> None:
+        super().__init__(whole.format, walk)
+        self._whole = whole
+        self.suggestions, self.hints = [], []  # both are about the request, which is the whole model's
+
+    @cached_property
+    def conditions(self) -> list[Condition]:
+        return self._whole.conditions
+
+    def _body(self, body: Structure) -> ModelResult | None:
+        return self._whole._body(body)  # noqa: SLF001
+
+    @cached_property
+    def _at_zero(self) -> ModelResult | None:
+        whole = self._whole._at_zero  # noqa: SLF001
+        return whole and whole._body(self._graph)  # noqa: SLF001
+
+
+class _Answers(NamedTuple):
+    """All that a result can be asked, as plain data."""
+
+    attributes: dict[str, Any]
+    names: Structure  # without any layer
+    by_slot: dict[int, Tensor | None]
+    bodies: dict[str, list[ModelResult | None]]
+    summary: Summary
+    at_zero: ModelResult | ShapeInferError | None
+    first_error: ShapeInferError | None
+
+
+class _Detached(ModelResult):
+    """A result as pickle gives it back. It needs no rule and no file, which the other process may lack."""
+
+    def __init__(self, answers: _Answers) -> None:
+        vars(self).update(answers.attributes)
+        self._known = answers
+        self._graph = answers.names
+
+    def _answers(self) -> _Answers:
+        return self._known
+
+    def _tensor_in(self, slot: int) -> Tensor | None:
+        return self._known.by_slot[slot]
+
+    def bodies(self, layer: str) -> list[ModelResult | None]:
+        return list(self._known.bodies.get(layer, ()))
+
+    @property
+    def ok(self) -> bool:
+        return self._known.first_error is None
+
+    def raise_for_errors(self) -> None:
+        if self._known.first_error:
+            raise self._known.first_error
+
+    def allowing_zero(self) -> ModelResult:
+        if isinstance(self._known.at_zero, ShapeInferError):
+            raise self._known.at_zero
+        return self._known.at_zero or self
+
+    def summary(self) -> Summary:
+        return self._known.summary
+
 
 def walk_of(result: ModelResult) -> Walk:
     """The walk behind a result, for the core's own use."""
+    if isinstance(result, _Detached):
+        raise InvalidRequestError("a result that was pickled has lost its model: infer again in this process")
     return result._walk  # noqa: SLF001  (private so that users don't see it)

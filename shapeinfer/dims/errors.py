@@ -9,9 +9,12 @@ class DimLimitError(DimSyntaxError):
     """Text that is past one of the parser's limits."""
 
     def __init__(self, limit: str, found: int) -> None:
-        super().__init__(f"the expression is past the limit on {limit}")
+        super().__init__(limit, found)  # pickle makes it again from these
         self.limit = limit
         self.found = found
+
+    def __str__(self) -> str:
+        return f"the expression is past the limit on {self.limit}"
 
 
 class TooComplexError(ArithmeticError):

@@ -55,3 +55,6 @@ class Interned:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).of, self._parts
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from copy import copy, deepcopy
 from functools import cached_property
 from operator import attrgetter
-from typing import Any
+from typing import Any, Self
 
 from shapeinfer.dims import Condition
 from shapeinfer.dims.conditions import essential
@@ -24,7 +25,7 @@ class Findings:
     def __init__(self, state: State) -> None:
         self._state = state
 
-    @property
+    @cached_property
     def symbols(self) -> dict[str, SymbolInfo]:
         return self._state.symbols
 
@@ -33,9 +34,22 @@ class Findings:
         """What the symbols must satisfy for the shapes to hold."""
         return essential(self._state.conditions)
 
-    @property
+    @cached_property
     def problems(self) -> list[Problem]:
         return self._state.problems
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """It has its own lists and tables. What is private never changes, so that is shared."""
+        twin = copy(self)
+        for name in ("symbols", "problems", *vars(self)):
+            if not name.startswith("_"):
+                setattr(twin, name, deepcopy(getattr(self, name), memo))
+        return twin
 
 
 def findings_json(findings: Findings) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from shapeinfer.dims import Dim, Expr, Predicate
 from shapeinfer.engine.real import Real
+from shapeinfer.errors import ShapeInferError
 from shapeinfer.shapes import Shape, normalize_axis
 
 # A number or a formula; None where one element isn't known. Booleans are 0 and 1.
@@ -33,6 +34,23 @@ class Stored:
         if read := self._read:
             self._value, self._read = read(), None
         return self._value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickled with its value, since another process may have neither the file nor the function that reads it."""
+        try:
+            return _already_read, (self.get(), self.fault)
+        except ShapeInferError as error:
+            return _already_read, (None, error.message)
+
+    def __copy__(self) -> Stored:
+        return self
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Stored:
+        return self
+
+
+def _already_read(value: Value | None, fault: str | None) -> Stored:
+    return Stored(lambda: value, fault)
 
 
 @dataclass(frozen=True, slots=True)

@@ -125,10 +125,29 @@ class LayerCost:
         return {name: None if value is None else dim_json(value) for name, value in vars(self).items()}
 
 
+class DetachedResult(Result):
+    """A layer's result as pickle gives it back. Its records held rules and their closures, so it has their sum."""
+
+    def __init__(self, answers: dict[str, Any], cost: LayerCost) -> None:
+        vars(self).update(answers)
+        self.cost = cost
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return detached(self)
+
+
+def detached(result: Result) -> tuple[Any, ...]:
+    """What pickle stores of a layer's result."""
+    answers = {name: getattr(result, name) for name in ("outputs", "symbols", "conditions", "problems")}
+    return DetachedResult, (answers, layer_cost(result))
+
+
 def layer_cost(result: Result) -> LayerCost:
     """The multiply-accumulates and parameters of the single layer that `infer` has answered for."""
     if not isinstance(result, Result):
         raise InvalidRequestError(f"expected the result of a single layer, found {quote(result)}")
+    if isinstance(result, DetachedResult):
+        return result.cost
     state = state_of(result)
     work, parameters = Work(state.facts), Parameters(state.facts)
     macs, count = work.of(state.records, ""), parameters.of_layer(state.records)
