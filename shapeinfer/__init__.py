@@ -37,6 +37,7 @@ from shapeinfer.registry.discovery import PluginInfo
 from shapeinfer.registry.hooks import hookimpl
 from shapeinfer.registry.registry import Registry
 from shapeinfer.single import infer, layer
+from shapeinfer.time_budget import TimeBudget
 
 __version__ = "0.2.0"
 
@@ -67,6 +68,7 @@ __all__ = [
     "ShapeMismatchError",
     "Span",
     "Tensor",
+    "TimeBudget",
     "TooLargeError",
     "UnknownDomainError",
     "UnknownFormatError",

@@ -48,6 +48,9 @@ class Dialect:
     `channels_first`, `quick`, `positional` and `prefixes` are the defaults of its rules; see `shapeinfer.rule`.
     `example_dtype` is the dtype of an example's input that is written as a bare shape.
 
+    `stoppable` promises that its quick rules write to nothing that outlives a call, not even to a cache of their own.
+    A `TimeBudget` may then end one in the middle of its arithmetic.
+
     `evaluator(ctx, name, params, inputs)` supplies the values that the rules don't follow. It gets the parameters as
     they were given, and small inputs that hold only numbers. It gives the outputs with their values, or None. It is
     called only within a model, and only once a size, a check or a user needs the value.
@@ -59,7 +62,8 @@ class Dialect:
         *,
         declared_in: str | Sequence[str] = (),
         channels_first: bool | None = None,
-        quick: bool = True,
+        quick: bool = False,
+        stoppable: bool = False,
         positional: bool = False,
         prefixes: Sequence[str] = (),
         example_dtype: str | None = None,
@@ -72,6 +76,7 @@ class Dialect:
         self._defaults = RuleOptions(
             channels_first=channels_first, quick=quick, positional=positional, prefixes=prefixes
         )
+        self._stoppable = stoppable
         self._example_dtype = example_dtype
         self._evaluator = evaluator
 
@@ -94,8 +99,9 @@ class Dialect:
             declared = rule(name, domain=self.domain, **arguments)(function)
             if ignored:
                 declared = replace(declared, params=_ignoring(declared.params, ignored))
-            if self._evaluator:
-                declared = replace(declared, evaluator=self._evaluator)
+            stoppable = self._stoppable and declared.quick
+            if self._evaluator or stoppable:
+                declared = replace(declared, evaluator=self._evaluator, stoppable=stoppable)
             if self._modules:
                 self._modules.add(declared)
             else:

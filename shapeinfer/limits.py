@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
+from shapeinfer import time_budget
 from shapeinfer.errors import TooLargeError
 
 
@@ -30,6 +31,8 @@ class Limits:
         if found > limit:
             message = f"{what} is {found}, past the limit of {limit} (setting SHAPEINFER_{name.upper()})"
             raise TooLargeError(message, expected=f"at most {limit}", found=found)
+        if name == "max_tensors_per_layer":  # rules ask this before they make that many
+            time_budget.check_for_tensors(found)
 
     @contextmanager
     def in_force(self) -> Iterator[None]:

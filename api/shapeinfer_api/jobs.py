@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import shapeinfer
-from shapeinfer import Model, Registry, ShapeInferError, UnknownFormatError
+from shapeinfer import Model, Registry, ShapeInferError, TimeBudget, UnknownFormatError
 from shapeinfer.errors import quote
 from shapeinfer.graph import Blob
 from shapeinfer_api.failures import Failure, failure_of, too_large
@@ -74,6 +74,7 @@ def infer_batch(engine: Engine, body: bytes, *, cost: bool = False) -> bytes:
         raise too_large("the number of layers in the batch", "max_batch", engine.settings.max_batch, len(layers))
     results = []
     for layer in layers:
+        TimeBudget.check()
         try:
             results.append(encode(_layer_answer(engine.registry, layer, cost)))
         except (ShapeInferError, Failure) as error:

@@ -18,15 +18,13 @@ from shapeinfer_api import diff, jobs, wire
 from shapeinfer_api.failures import Failure
 from shapeinfer_api.jobs import Engine, Job, ModelRequest
 from shapeinfer_api.logs import RequestLog
+from shapeinfer_api.loop_time import LoopTime
 from shapeinfer_api.metrics import Metrics
 from shapeinfer_api.pool import Pool
 from shapeinfer_api.settings import Settings, limits_of
 from shapeinfer_api.uploads import Spool, Upload
-from shapeinfer_api.watchdog import Watchdog
 
-# Larger bodies go straight to the pool. Without a watchdog, size is all that tells a cheap request from a costly one.
-_WATCHED_BYTES = 16_384
-_UNWATCHED_BYTES = 1024
+_SMALL_BYTES = 16_384  # larger bodies go straight to the pool
 # A body with a very long word goes to the pool too. The library's caches count entries, not bytes, so long names
 # swell them, and only a pool worker can be replaced when it has grown. To find such a word quickly, every letter
 # becomes an "a". So does the backslash, since JSON may escape any letter.
@@ -50,23 +48,21 @@ class Service:
         self._limits = limits_of(settings)
         self._pool = Pool(settings, self.registry, self.metrics, custom_registry=registry is not None)
         self._spool = Spool(settings)
-        self._watchdog = Watchdog()
+        self._loop_time = LoopTime()
 
     @asynccontextmanager
     async def lifespan(self, app: Any) -> AsyncIterator[None]:
         try:
-            with self._watchdog.watching():
-                yield
+            yield
         finally:
             self._pool.close()
             self.log.flush()
 
     async def answer_json(self, job: Job[bytes], scope: Scope, receive: Receive) -> bytes:
         body = await wire.json_body(scope, receive, self.settings)
-        is_small = len(body) <= (_WATCHED_BYTES if self._watchdog.active else _UNWATCHED_BYTES)
-        if is_small and _LONG_WORD not in body.translate(_WORDS_AS_A):
+        if len(body) <= _SMALL_BYTES and _LONG_WORD not in body.translate(_WORDS_AS_A):
             with self._limits.in_force():
-                answer = self._watchdog.attempt(job, self._engine, body)
+                answer = self._loop_time.attempt(job, self._engine, body)
             if answer is not None:
                 return answer
         return await self._pool.run(job, body, receive)

@@ -6,6 +6,7 @@ from threading import RLock
 from typing import Any, Self, cast
 from weakref import WeakValueDictionary
 
+from shapeinfer import time_budget
 from shapeinfer.dims.errors import TooComplexError
 
 # Counted in tree nodes, so it also bounds the depth of every recursive walk.
@@ -29,6 +30,7 @@ class Interned:
     @classmethod
     def of(cls, *parts: Any) -> Self:
         """The node made of these parts, which must be in normal form already."""
+        time_budget.check()
         identity = (cls, parts)
         node = _alive.get(identity)
         if node is None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from math import inf
 
+from shapeinfer import time_budget
 from shapeinfer.dims import intervals
 from shapeinfer.dims.atoms import Atom, Choice, Division, Extremum, Quotient, Remainder, Symbol
 from shapeinfer.dims.errors import TooComplexError
@@ -55,6 +56,7 @@ class Prover:
             return dim
         best = self._lowers.get((dim, steps))
         if best is None:
+            time_budget.check()
             best = self._interval(dim)[0]
             if steps and dim.size <= _MAX_ELIMINATED_SIZE and self._may_cancel(dim):
                 if self._relations:

@@ -13,6 +13,7 @@ from itertools import groupby
 from math import ceil, floor, gcd, inf, lcm
 from typing import NamedTuple
 
+from shapeinfer import time_budget
 from shapeinfer.dims.atoms import Atom, Choice, Extremum, Quotient, Symbol
 from shapeinfer.dims.errors import TooComplexError
 from shapeinfer.dims.expr import Dim, from_atom
@@ -144,6 +145,7 @@ class _Solver:
             raise TooComplexError
 
     def holds(self, size: int) -> bool:
+        time_budget.check()
         try:
             return self.predicate.evaluate({self.symbol.name: size})
         except ZeroDivisionError:

@@ -9,6 +9,7 @@ from functools import lru_cache
 from math import prod
 from typing import Any, Protocol
 
+from shapeinfer import time_budget
 from shapeinfer.dims import Dim, Expr, UndecidedError
 from shapeinfer.dims.errors import TooComplexError
 from shapeinfer.dtypes import is_dtype
@@ -77,14 +78,17 @@ def _checked_cases(ctx: Context, outputs: tuple[Tensor, ...]) -> tuple[Tensor, .
 
 def _outputs(layer: Prepared, ctx: Context, inputs: Sequence[Tensor | None]) -> tuple[Tensor, ...]:
     rule = layer.rule
+    time_budget.check()
+    function = rule.function if rule.stoppable else time_budget.for_unstoppable_rule(rule.function, rule.quick)
     try:
         if len(inputs) not in _arity(rule) or not all(inputs):
             inputs = _checked_inputs(rule, inputs)
-        returned = rule.function(ctx, layer.params, *inputs)
+        returned = function(ctx, layer.params, *inputs)
         if type(returned) is Tensor:
             return (_checked_output(rule, ctx, returned),)
         if not isinstance(returned, list | tuple):
             raise _nonsense(rule, "a Tensor or a list of them", returned)
+        time_budget.check_for_tensors(len(returned))
         return tuple([_checked_output(rule, ctx, output) for output in returned])
     except UnknownRankError:
         pass

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
+from shapeinfer import time_budget
 from shapeinfer.engine.call_rule import call_rule, context_for
 from shapeinfer.engine.compiled_shapes import ShapesCompiler
 from shapeinfer.engine.context import Context, site_of
@@ -52,8 +53,11 @@ class Layer:
         if type(params) is not dict and not isinstance(params, Mapping):
             message = f"{rule.name}: expected the parameters by name, found {quote(params)}"
             raise InvalidParamsError(message, field="params")
+        validate = validate_params
+        if not rule.stoppable:
+            validate = time_budget.for_unstoppable_rule(validate, rule.quick, is_validation=True)
         try:
-            self.params, warnings = validate_params(rule.params, params, from_file=from_file, context=registry)
+            self.params, warnings = validate(rule.params, params, from_file=from_file, context=registry)
         except ShapeInferError as error:
             error.message = f"{rule.name}: {error.message}"
             raise

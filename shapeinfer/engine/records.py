@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+from shapeinfer import time_budget
 from shapeinfer.dims import Dim, Expr, Truth
 from shapeinfer.shapes import Shape
 
@@ -47,6 +48,9 @@ class LazyWeights(NamedTuple):
     dtype: str | None
 
     def describe(self) -> list[Weight]:
+        return time_budget.uninterrupted(self._weights)()
+
+    def _weights(self) -> list[Weight]:
         return [Weight(tuple(shape), self.dtype) for shape in self.shapes()]
 
 

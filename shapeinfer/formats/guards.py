@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
+from shapeinfer import time_budget
 from shapeinfer.errors import PluginError, ShapeInferError, UnreadableModelError, quote
 from shapeinfer.formats.format import Format
 
@@ -15,6 +16,7 @@ _Answer = TypeVar("_Answer")
 @contextmanager
 def guarded(format: Format, part: str) -> Iterator[None]:
     """Let only our own errors out of a format's code."""
+    time_budget.stop_before_slow_work()
     try:
         yield
     except ShapeInferError:

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from math import prod
 
+from shapeinfer import time_budget
 from shapeinfer.dims import Expr, names_in
 from shapeinfer.engine.call_rule import call_rule, context_for
 from shapeinfer.engine.layer import Layer, given_params
@@ -188,7 +189,7 @@ def _outputs_with_values(call: _Call) -> Sequence[Tensor]:
     rule = call.layer.rule
     lacks_value = any(output.value is None or None in output.value for output in outputs)
     if rule.evaluator and lacks_value and all(tensor is None or _are_numbers(listed(tensor)) for tensor in inputs):
-        evaluated = rule.evaluator(ctx, rule.name, given_params(call.layer), inputs)
+        evaluated = time_budget.uninterrupted(rule.evaluator)(ctx, rule.name, given_params(call.layer), inputs)
         # Where the evaluator and the rule differ on a shape or a dtype, it doesn't compute what the engine does.
         if evaluated is not None and _described(evaluated) == _described(outputs[: len(evaluated)]):
             outputs = tuple(evaluated)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from threading import Lock, get_ident
 from typing import NamedTuple
 
+from shapeinfer import time_budget
 from shapeinfer.dialect import Dialect, prefixes_of
 from shapeinfer.engine.rule import DEFAULT_DOMAIN, UNVERSIONED, Rule
 from shapeinfer.engine.rule_table import Types
@@ -51,7 +52,7 @@ class Domain:
     def contents(self) -> Contents:
         if self.loaded is None:
             # No lock is held while plugins are imported: it could deadlock with Python's own lock on a module.
-            contents = self._load()
+            contents = time_budget.uninterrupted(self._load)()
             with _publishing:
                 self.loaded = self.loaded or contents
         return self.loaded

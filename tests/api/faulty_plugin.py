@@ -2,9 +2,11 @@
 
 import os
 import time
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from shapeinfer import Params, hookimpl, rule
+from shapeinfer import Dialect, Params, hookimpl, ops, rule
 
 
 class GateParams(Params):
@@ -46,6 +48,42 @@ def fail(ctx, params, x):
     raise RuntimeError(f"no good: {x.shape}")
 
 
+def by_table(table, ctx, params, x):
+    """Give the length of a table of 300 entries, which is filled on first use, slowly and with arithmetic on dims."""
+    if not table:
+        for index in range(300):
+            spin(ctx, AmountParams(amount=0.001), x)
+            table[index] = (x.shape[0] + index) // 7
+    return x.with_shape([len(table)])
+
+
+def forgiving(ctx, params: AmountParams, x):
+    """Give 1, or 0 where anything at all is raised in its long arithmetic."""
+    with suppress(BaseException):
+        for index in range(300):
+            spin(ctx, params, x)
+            ctx.simplify((x.shape[0] + index) // 7)
+        return x.with_shape([1])
+    return x.with_shape([0])
+
+
+def where(ctx, params, *inputs):
+    """Broadcast the inputs, and give the process id as a size."""
+    return ops.elementwise(ctx, None, *inputs).with_shape([os.getpid()])
+
+
+# The same types under each promise that a dialect can make.
+dialects = [Dialect("plain"), Dialect("quick", quick=True), Dialect("stoppable", quick=True, stoppable=True)]
+for dialect in dialects:
+    dialect.rule("Gate")(gate.function)
+    dialect.rule("Spin")(spin.function)
+    dialect.rule("Table")(partial(by_table, {}))
+    dialect.rule("Forgiving")(forgiving)
+    dialect.rule("Where")(where)
+# For the containers of PyTorch, which hold only layers of that domain.
+torch_gate = rule("Gate", domain="torch")(gate.function)
+
+
 @hookimpl
 def shapeinfer_rules():
-    return [gate, spin, hog, fail]
+    return [gate, spin, hog, fail, torch_gate, *(each for dialect in dialects for each in dialect.rules)]

@@ -80,23 +80,11 @@ def test_a_hung_worker_is_ended_at_the_deadline(start, gate, later):
     assert list(server.temporary.iterdir()) == []
 
 
-def test_costly_layers_leave_the_event_loop(start):
+def test_a_worker_holds_no_connection_of_the_servers(start):
     server = start()
-
-    def process_of(result):
-        return result["outputs"][0]["shape"][0]
-
-    server.http.post("/v1/infer", json=spin(0))
-    assert process_of(server.http.post("/v1/infer", json=spin(0)).json()) == server.process.pid
-    costly = process_of(server.http.post("/v1/infer", json=spin(0.3)).json())
-    assert [child.pid for child in server.children()] == [costly]
-    for length, process in [(99, server.process.pid), (100, costly)]:
-        named = spin(0) | {"inputs": [[letter * length for letter in "abc"]]}
-        assert process_of(server.http.post("/v1/infer", json=named).json()) == process
-    results = server.http.post("/v1/infer/batch", json={"layers": [spin(0.005)] * 60}).json()["results"]
-    assert list(map(process_of, results)) == [costly] * 60
-    # Forked while a client was connected, it holds neither that connection nor the port.
-    assert psutil.Process(costly).net_connections("tcp") == []
+    worker = server.http.post("/v1/infer", json=spin(0)).json()["outputs"][0]["shape"][0]
+    assert worker in [child.pid for child in server.children()]
+    assert psutil.Process(worker).net_connections("tcp") == []
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")

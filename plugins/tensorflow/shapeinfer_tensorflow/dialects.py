@@ -6,12 +6,21 @@ from shapeinfer import Dialect
 keras = Dialect(
     "keras",
     declared_in=["shapeinfer_tensorflow.keras.layers", "shapeinfer_tensorflow.keras.operations"],
+    quick=True,
+    stoppable=True,
     positional=True,
     prefixes=["keras", "keras.layers", "tf.keras.layers"],
     example_dtype="float32",
 )
 # An operation's tensor of rank 4 need not be an image, so its axes have no names.
 tensorflow = Dialect(
-    "tensorflow", declared_in="shapeinfer_tensorflow.tensorflow.rules", prefixes=["tf.raw_ops"], example_dtype="float32"
+    "tensorflow",
+    declared_in="shapeinfer_tensorflow.tensorflow.rules",
+    quick=True,
+    stoppable=True,
+    prefixes=["tf.raw_ops"],
+    example_dtype="float32",
 )
-tflite = Dialect("tflite", declared_in="shapeinfer_tensorflow.tflite.rules", example_dtype="float32")
+tflite = Dialect(
+    "tflite", declared_in="shapeinfer_tensorflow.tflite.rules", quick=True, stoppable=True, example_dtype="float32"
+)

@@ -5,6 +5,8 @@ from shapeinfer import Dialect
 nn = Dialect(
     "torch",
     declared_in="shapeinfer_torch.nn",
+    quick=True,
+    stoppable=True,
     channels_first=True,
     positional=True,
     prefixes=["nn", "torch.nn"],
@@ -12,5 +14,10 @@ nn = Dialect(
 )
 # An operator's tensor of rank 4 need not be an image, so its axes have no names.
 aten = Dialect(
-    "aten", declared_in="shapeinfer_torch.aten", prefixes=["aten", "torch.ops.aten"], example_dtype="float32"
+    "aten",
+    declared_in="shapeinfer_torch.aten",
+    quick=True,
+    stoppable=True,
+    prefixes=["aten", "torch.ops.aten"],
+    example_dtype="float32",
 )
