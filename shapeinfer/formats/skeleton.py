@@ -16,11 +16,14 @@ from shapeinfer.formats.protobuf import Messages, field_header, protobuf_fields,
 _MARK_NUMBER = (1 << 29) - 1  # the last field number that protobuf allows
 _RANGE = struct.Struct("<QQ")
 _CHUNK = 1 << 22
+_MAX_KEPT = 1 << 22
 
 
 class Skeleton:
     """A protobuf file in which a short mark stands for the elements of each large tensor.
 
+    A tensor is large from 256 KiB on, and from 1 KiB on once smaller ones have come to 4 MiB. So `content` doesn't
+    grow with the weights, however they are divided.
     Parse `content`, change the message, and pass its bytes to `filled`. The marks are unknown fields, which the
     protobuf library keeps with their tensors. The arguments are those of `without_weights`.
     """
@@ -30,7 +33,7 @@ class Skeleton:
         self._messages = messages
         self._root = root
         self._token = os.urandom(16)  # so that no file can hold a mark of its own
-        self.content = replace_weights(data, messages, root, self._mark)
+        self.content = replace_weights(data, messages, root, self._mark, max_kept=_MAX_KEPT)
 
     def filled(self, content: bytes, message: str | None = None) -> Blob:
         """A message, by default the root, with its tensors' elements. Those are read from the old file on demand."""

@@ -28,9 +28,9 @@ def annotate(source: Source, result: ModelResult, destination: Path | None) -> b
     """The destination's suffix chooses the encoding, as in `onnx.save`."""
     editable = Editable(source.data)
     model = editable.model
-    _refuse_overrides(model.graph, result, source)
+    _refuse_overrides(editable, result, source)
     at_zero = result.allowing_zero()
-    disputed = disputed_sizes(lambda: parse(source.data, weights=False), result, at_zero)
+    disputed = disputed_sizes(source.data, result, at_zero)
     declare(model, result, at_zero, branches=disputed is None)
     if disputed:
         write_as_text(model.graph, disputed)
@@ -41,7 +41,7 @@ def annotate(source: Source, result: ModelResult, destination: Path | None) -> b
         _require_printable(model)
     bring_external_data(model, source, destination)
     data = editable.serialized()
-    return data.read() if encoding == "binary" else serialize(parse(data, weights=True), encoding)
+    return data.read() if encoding == "binary" else serialize(parse(data), encoding)
 
 
 def _require_printable(model: onnx.ModelProto) -> None:
@@ -52,12 +52,13 @@ def _require_printable(model: onnx.ModelProto) -> None:
         raise InvalidRequestError("an .onnxtxt file can't hold this model's sparse tensors: save it as .onnx")
 
 
-def _refuse_overrides(graph: onnx.GraphProto, result: ModelResult, source: Source) -> None:
+def _refuse_overrides(editable: Editable, result: ModelResult, source: Source) -> None:
     """The file would keep an input's default beside shapes that don't hold for it."""
+    graph = editable.model.graph
     inputs = {value.name for value in graph.input}
     defaults = {proto.name: proto for proto in graph.initializer if proto.name in inputs}
     for name, proto in defaults.items():
-        if not _is_default(result[name_of(name)], constant(proto, source)):
+        if not _is_default(result[name_of(name)], constant(proto, source, editable.skeleton)):
             message = f"input {name_of(name)[:100]!r} has a default in the file that these shapes don't hold for"
             raise InvalidRequestError(f"{message}: annotate without replacing it", field="inputs")
 

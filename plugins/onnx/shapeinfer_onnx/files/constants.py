@@ -7,9 +7,11 @@ from math import prod
 import onnx
 
 from shapeinfer import Element, Tensor, UnreadableModelError, dtypes, get_limits
+from shapeinfer.formats import Skeleton
 from shapeinfer.graph import Source, Stored
 from shapeinfer_onnx.element_types import DTYPES
 from shapeinfer_onnx.files import external_data
+from shapeinfer_onnx.files.serialization import whole_tensor
 
 # Scales, regions and bounds are this short. Longer float tensors are weights; without values, equal layers
 # have equal inputs and are inferred once.
@@ -25,8 +27,8 @@ _EXTERNAL = onnx.TensorProto.EXTERNAL
 _PLAIN_ATTRIBUTES = {"value_int": ("int64", int), "value_float": ("float32", float), "value_string": ("string", str)}
 
 
-def constant(proto: onnx.TensorProto, source: Source | None) -> Tensor:
-    """`source` is the model, beside which external data may be."""
+def constant(proto: onnx.TensorProto, source: Source | None, skeleton: Skeleton | None) -> Tensor:
+    """`source` is the model, beside which external data may be. A `skeleton` may have left the elements in its file."""
     shape = _shape(proto.dims[:])
     dtype = DTYPES.get(proto.data_type)
     count = prod(shape)
@@ -41,8 +43,11 @@ def constant(proto: onnx.TensorProto, source: Source | None) -> Tensor:
         return Tensor(shape, dtype, external_data.stored_value(source, proto, dtype, count))
     if count > limits.max_value_size:
         data = proto.SerializeToString()  # a copy, so that the parsed model can be freed
-        return Tensor(shape, dtype, Stored(lambda: _value(onnx.TensorProto.FromString(data), dtype, count)))
-    return Tensor(shape, dtype, _value(proto, dtype, count))
+        return Tensor(shape, dtype, Stored(lambda: _value(whole_tensor(data, skeleton), dtype, count)))
+    value = _value(proto, dtype, count)
+    if value is None and skeleton:
+        value = _value(whole_tensor(proto.SerializeToString(), skeleton), dtype, count)
+    return Tensor(shape, dtype, value)
 
 
 def _shape(dims: list[int]) -> tuple[int, ...]:
@@ -67,15 +72,15 @@ def _value(proto: onnx.TensorProto, dtype: str, count: int) -> tuple[Element, ..
     return tuple(numbers)
 
 
-def sparse_constant(proto: onnx.SparseTensorProto, source: Source | None) -> Tensor:
+def sparse_constant(proto: onnx.SparseTensorProto, source: Source | None, skeleton: Skeleton | None) -> Tensor:
     """The dense tensor that a sparse one stands for."""
     shape = _shape(proto.dims[:])
-    values = constant(proto.values, source)
+    values = constant(proto.values, source, skeleton)
     dense = Tensor(shape, values.dtype)
     is_float = dtypes.is_float(values.dtype)
     if prod(shape) > (_MAX_FLOATS if is_float else get_limits().max_value_size):
         return dense
-    indices = constant(proto.indices, source)
+    indices = constant(proto.indices, source, skeleton)
     elements = values.value
     positions = indices.value
     # An element's place is one flat index, or one index for each axis.

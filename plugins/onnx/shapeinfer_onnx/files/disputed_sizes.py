@@ -6,36 +6,34 @@ onnxruntime's loader both rely on it. It accepts any size that is written as tex
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from math import prod
 from typing import TypeAlias
 
 import onnx
 
-from shapeinfer import ModelResult
+from shapeinfer import ModelResult, get_limits
+from shapeinfer.graph import Blob
 from shapeinfer_onnx.files.declarations import declare
-from shapeinfer_onnx.files.serialization import ONNX_ERRORS
-from shapeinfer_onnx.files.traversal import bodies
+from shapeinfer_onnx.files.serialization import ONNX_ERRORS, parse_without_weights, whole_tensor
+from shapeinfer_onnx.files.traversal import bodies, tensors_in
 
 TensorAxis: TypeAlias = tuple[str, int]  # a tensor's name, and one of its axes
 
 _MAX_SHARED_BYTES = 1024
+_MAX_OTHER_ELEMENTS = 32  # scales, bounds and depths are this short
 
 
-def disputed_sizes(
-    original: Callable[[], onnx.ModelProto], result: ModelResult, at_zero: ModelResult
-) -> set[TensorAxis] | None:
-    """The sizes to write as text. None where onnx accepts all as numbers, or nothing satisfies it.
-
-    `original` parses the model anew, since each trial changes it.
-    """
-    model = original()
+def disputed_sizes(data: Blob, result: ModelResult, at_zero: ModelResult) -> set[TensorAxis] | None:
+    """The sizes to write as text. None where onnx accepts all as numbers, or nothing satisfies it."""
+    model = _for_onnx(data)  # anew for each trial, which changes it
     declare(model, result, at_zero, branches=True)
     if _inferred_by_onnx(model) is not None:
         return None
     # Let onnx infer from the inputs' numbers alone, to see where it differs. If it refuses those too,
     # leave it only the numbers that the file had.
     for only_old_numbers in (False, True):
-        model = original()
+        model = _for_onnx(data)
         old = _numbers(model.graph)
         declare(model, result, at_zero, branches=False)
         ours = _numbers(model.graph)
@@ -48,6 +46,16 @@ def disputed_sizes(
             theirs = _numbers(graph)
             return {axis for axis, size in ours.items() if theirs.get(axis) != size}
     return None
+
+
+def _for_onnx(data: Blob) -> onnx.ModelProto:
+    """The model without its weights, but with the constants that onnx's inference may read, such as a Split's sizes."""
+    model, skeleton = parse_without_weights(data)
+    for tensor in tensors_in(model) if skeleton else ():
+        is_list_of_sizes = tensor.data_type == onnx.TensorProto.INT64 and len(tensor.dims) == 1
+        if prod(tensor.dims) <= (get_limits().max_tensors_per_layer if is_list_of_sizes else _MAX_OTHER_ELEMENTS):
+            tensor.CopyFrom(whole_tensor(tensor.SerializeToString(), skeleton))
+    return model
 
 
 def write_as_text(graph: onnx.GraphProto, axes: set[TensorAxis]) -> None:

@@ -9,6 +9,7 @@ import onnx
 from onnx import AttributeProto
 
 from shapeinfer import Registry, Tensor, UnreadableModelError, get_limits
+from shapeinfer.formats import Skeleton
 from shapeinfer.graph import Graph, GraphBuilder, Source
 from shapeinfer_onnx.files import value_types
 from shapeinfer_onnx.files.attribute_versions import refusal_of
@@ -18,7 +19,7 @@ from shapeinfer_onnx.files.functions import Functions
 from shapeinfer_onnx.files.operators import Operators, domain_of, imports_of
 from shapeinfer_onnx.files.origins import module_path
 from shapeinfer_onnx.files.scope import Attributes, Scope
-from shapeinfer_onnx.files.serialization import name_of, parse
+from shapeinfer_onnx.files.serialization import name_of, parse_without_weights
 from shapeinfer_onnx.standard.bodies import Signature, Sizes
 
 # The field that holds an attribute of each type.
@@ -35,8 +36,8 @@ Names: TypeAlias = list[str]
 
 
 def read(source: Source, registry: Registry) -> Graph:
-    model = parse(source.data, weights=False)
-    reader = Reader(registry, source, model.functions)
+    model, skeleton = parse_without_weights(source.data)
+    reader = Reader(registry, source, skeleton, model.functions)
     return reader.graph(model.graph, Scope(Operators(registry, imports_of(model))))
 
 
@@ -48,9 +49,16 @@ def _read_standard_function(proto: onnx.FunctionProto, attributes: Attributes, c
 class Reader:
     """Builds one model's graphs: the main one, and the bodies of its nodes and functions."""
 
-    def __init__(self, registry: Registry, source: Source | None, functions: Iterable[onnx.FunctionProto] = ()) -> None:
+    def __init__(
+        self,
+        registry: Registry,
+        source: Source | None,
+        skeleton: Skeleton | None = None,
+        functions: Iterable[onnx.FunctionProto] = (),
+    ) -> None:
         self._registry = registry
         self._source = source
+        self._skeleton = skeleton
         self._functions = Functions(functions, self.function)
         self._fallbacks = Fallbacks(_read_standard_function)
         self._node_count = 0
@@ -59,9 +67,11 @@ class Reader:
     def graph(self, proto: onnx.GraphProto, scope: Scope) -> Graph:
         self._graph_count += 1
         builder = GraphBuilder(self._registry, nested=scope.depth > 0, exact_names=True)
-        constants = {name_of(tensor.name): constant(tensor, self._source) for tensor in proto.initializer}
+        constants = {
+            name_of(tensor.name): constant(tensor, self._source, self._skeleton) for tensor in proto.initializer
+        }
         for sparse in proto.sparse_initializer:
-            constants[name_of(sparse.values.name)] = sparse_constant(sparse, self._source)
+            constants[name_of(sparse.values.name)] = sparse_constant(sparse, self._source, self._skeleton)
         inputs = {name_of(value.name): value.type for value in proto.input}
         for name, type in inputs.items():
             if name not in constants:
@@ -190,9 +200,9 @@ class Reader:
 
     def _converted(self, value: Any, scope: Scope) -> Any:
         if isinstance(value, onnx.TensorProto):
-            return constant(value, self._source)
+            return constant(value, self._source, self._skeleton)
         if isinstance(value, onnx.SparseTensorProto):
-            return sparse_constant(value, self._source)
+            return sparse_constant(value, self._source, self._skeleton)
         if isinstance(value, onnx.GraphProto):
             try:
                 return self.graph(value, scope.inner())

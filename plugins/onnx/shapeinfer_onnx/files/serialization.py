@@ -10,7 +10,7 @@ import onnx
 from google.protobuf.message import DecodeError
 
 from shapeinfer import TooLargeError, UnreadableModelError
-from shapeinfer.formats import Skeleton, without_weights
+from shapeinfer.formats import Skeleton
 from shapeinfer.graph import Blob
 from shapeinfer_onnx.files.detection import Encoding, encoding_of
 
@@ -26,26 +26,22 @@ _STRING_COMMENT_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|#[^\n]*|[][(){}]',
 
 # The fields of onnx.proto that lead to tensors, by number, and those of a tensor that hold its elements.
 _MESSAGES: dict[str, dict[int, str | None]] = {
-    "model": {7: "graph", 25: "function"},
-    "function": {7: "node"},
+    "model": {7: "graph", 20: "training", 25: "function"},
+    "training": {1: "graph", 2: "graph"},
+    "function": {7: "node", 11: "attribute"},
     "graph": {1: "node", 5: "tensor", 15: "sparse"},
     "node": {5: "attribute"},
-    "attribute": {5: "tensor", 6: "graph", 22: "sparse"},
+    "attribute": {5: "tensor", 6: "graph", 10: "tensor", 11: "graph", 22: "sparse", 23: "sparse"},
     "sparse": {1: "tensor", 2: "tensor"},
     "tensor": dict.fromkeys((4, 5, 6, 7, 9, 10, 11), None),
 }
 
 
-def parse(data: Blob, *, weights: bool) -> onnx.ModelProto:
-    """The model in any encoding. Without `weights`, large tensors may come without their elements."""
+def parse(data: Blob) -> onnx.ModelProto:
+    """The whole model, in any encoding."""
     encoding = encoding_of(data) or "binary"
     try:
-        if encoding != "binary":
-            model = _from_text(data.read(), encoding)
-        elif weights or len(data) <= _MAX_READ_WHOLE:
-            model = onnx.ModelProto.FromString(data.read())
-        else:
-            model = onnx.ModelProto.FromString(without_weights(data, _MESSAGES, "model"))
+        model = onnx.ModelProto.FromString(data.read()) if encoding == "binary" else _from_text(data.read(), encoding)
     except DecodeError:
         message = "the ONNX model can't be decoded: the file is cut short, damaged or nested too deeply"
         raise UnreadableModelError(message) from None
@@ -54,23 +50,39 @@ def parse(data: Blob, *, weights: bool) -> onnx.ModelProto:
     return model
 
 
+def parse_without_weights(data: Blob) -> tuple[onnx.ModelProto, Skeleton | None]:
+    """The model, and where any of its tensors may lack their elements, the way to those."""
+    if len(data) <= _MAX_READ_WHOLE or (encoding_of(data) or "binary") != "binary":
+        return parse(data), None
+    skeleton = Skeleton(data, _MESSAGES, "model")
+    return parse(Blob(skeleton.content)), skeleton
+
+
+def whole_tensor(content: bytes, skeleton: Skeleton | None) -> onnx.TensorProto:
+    """A serialized tensor, parsed with the elements that a skeleton left in the file."""
+    try:
+        return onnx.TensorProto.FromString(skeleton.filled(content, "tensor").read() if skeleton else content)
+    except DecodeError:
+        raise UnreadableModelError("a tensor of the ONNX model can't be decoded: the file is damaged") from None
+
+
 class Editable:
     """A model to change and write again. Its large tensors' elements stay in the file, so they are held only once."""
 
     def __init__(self, data: Blob) -> None:
         require_within_limit(data)
         if (encoding_of(data) or "binary") != "binary":
-            data = Blob(serialize(parse(data, weights=True), "binary"))
-        self._skeleton = Skeleton(data, _MESSAGES, "model")
-        self.model = onnx.ModelProto.FromString(self._skeleton.content)
+            data = Blob(serialize(parse(data), "binary"))
+        self.skeleton = Skeleton(data, _MESSAGES, "model")
+        self.model = onnx.ModelProto.FromString(self.skeleton.content)
 
     def with_elements(self, tensor: onnx.TensorProto) -> onnx.TensorProto:
         """A whole copy of one of the model's tensors."""
-        return onnx.TensorProto.FromString(self._skeleton.filled(tensor.SerializeToString(), "tensor").read())
+        return whole_tensor(tensor.SerializeToString(), self.skeleton)
 
     def serialized(self) -> Blob:
         """The model as it is now, with its weights, in the binary encoding."""
-        data = self._skeleton.filled(serialize(self.model, "binary"))
+        data = self.skeleton.filled(serialize(self.model, "binary"))
         require_within_limit(data)
         return data
 
