@@ -1,6 +1,6 @@
 """Soak a server of its own on loopback with mixed requests, kill one of its pool workers, and check every answer.
 
-    python benchmarks/soak.py [--requests 200000] [--connections 64]
+    python -m benchmarks.soak [--requests 200000] [--connections 64]
 
 Exits with 1 on a wrong answer, a dropped connection, an undocumented 5xx, a file left behind or growing memory.
 """
@@ -21,119 +21,39 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
-from urllib.parse import quote
+from typing import Any
 
 import psutil
 
-IR = (Path(__file__).parents[1] / "examples" / "tiny-legacy.xml").read_bytes()
+from benchmarks.soak import layers, models
+from benchmarks.soak.case import Case
+
 MIB = 1 << 20
 MOST_GROWTH = 1.1  # of the peak memory, from the run's second quarter to its last
 ANSWER_SECONDS = 180
 
-
-class Case(NamedTuple):
-    """A request, and the status and test of its answer. Expected sizes are worked out here, by plain arithmetic."""
-
-    path: str
-    body: bytes
-    status: int
-    is_right: Callable[[Any], bool]
-    content_type: str = "application/json"
-
-
-def encode(value: Any) -> bytes:
-    return json.dumps(value).encode()
-
-
-def at(formula: int | str, sizes: dict[str, int]) -> Any:
-    return eval(str(formula), {"__builtins__": {}, "min": min, "max": max}, sizes)
-
-
-def convolution(rng: random.Random, height: int | str) -> tuple[dict[str, Any], Callable[[int], list[int]]]:
-    """A layer, and its output shape for a height."""
-    kernel, stride, filters, width = rng.randint(1, 7), rng.randint(1, 3), rng.randint(1, 512), rng.randint(7, 999)
-    params = {"kernel": kernel, "strides": stride, "output": filters}
-    layer = {"type": "Convolution", "params": params, "inputs": [[1, 3, height, width]]}
-    return layer, lambda size: [1, filters, (size - kernel) // stride + 1, (width - kernel) // stride + 1]
-
-
-def concrete_layer(rng: random.Random, number: int) -> Case:
-    layer, shape = convolution(rng, 7 + number)
-    return Case("/v1/infer", encode(layer), 200, lambda answer: answer["outputs"][0]["shape"] == shape(7 + number))
-
-
-def symbolic_layer(rng: random.Random, number: int) -> Case:
-    name, size = f"height{number}", rng.randint(7, 9999)
-    layer, shape = convolution(rng, name)
-
-    def is_right(answer: Any) -> bool:
-        return [at(dim, {name: size}) for dim in answer["outputs"][0]["shape"]] == shape(size)
-
-    return Case("/v1/infer", encode(layer), 200, is_right)
-
-
-def invalid_layer(rng: random.Random, number: int) -> Case:
-    body, status, code = rng.choice(
-        [
-            (encode({"type": "Concat", "inputs": [[1, 2, number + 1], [1, 2, number + 2]]}), 422, "shape_mismatch"),
-            (encode({"type": f"Nothing{number}"}), 422, "unknown_type"),
-            (encode({"type": "Pooling", "params": {"kernel": f"k{number}"}}), 422, "invalid_params"),
-            (encode({"type": "ReLU", "inputs": [[f"n{number} +"]]}), 422, "invalid_inputs"),
-            (encode({"type": "ReLU", "inputs": [[1] * 100]}), 413, "too_large"),
-            (b'{"type": %d' % number, 422, "invalid_request"),
-        ]
-    )
-    return Case("/v1/infer", body, status, lambda answer: answer["code"] == code)
-
-
-def batch(rng: random.Random, number: int) -> Case:
-    made = [convolution(rng, 7 + number) for _ in range(rng.choice([2, 5, 20]))]
-    expected = [shape(7 + number) for _, shape in made]
-
-    def is_right(answer: Any) -> bool:
-        return [result["outputs"][0]["shape"] for result in answer["results"]] == expected
-
-    return Case("/v1/infer/batch", encode({"layers": [layer for layer, _ in made]}), 200, is_right)
-
-
-def json_model(rng: random.Random, number: int) -> Case:
-    name, size = f"samples{number}", rng.randint(1000, 99_999)
-    pools = rng.randint(1, 5)
-    halving = {"type": "Convolution", "params": {"kernel": 2, "strides": 2, "output": 4}}
-    kinds: list[dict[str, Any]] = [*[halving] * pools, *[{"type": "ReLU"}] * 20]
-    layers = [kind | {"name": f"t{index + 1}", "inputs": [f"t{index}"]} for index, kind in enumerate(kinds)]
-
-    def is_right(answer: Any) -> bool:
-        (output,) = answer["outputs"].values()
-        return [at(dim, {name: size}) for dim in output["shape"]] == [1, 4, size >> pools, 64 >> pools]
-
-    graph = {"inputs": {"t0": [1, 3, name, 64]}, "layers": layers}
-    return Case("/v1/models/infer?tensors=", encode(graph), 200, is_right)
-
-
-def uploaded_model(rng: random.Random, number: int) -> Case:
-    quarter = rng.randint(1, 999)
-    path = "/v1/models/infer?inputs=" + quote(f"[{number + 1},3,{4 * quarter},64]")
-    body = b'--b\r\nContent-Disposition: form-data; name="model"; filename="m.xml"\r\n\r\n%b\r\n--b--\r\n' % IR
-    expected = [number + 1, 8, quarter, 16]
-    form = "multipart/form-data; boundary=b"
-    return Case(path, body, 200, lambda answer: answer["tensors"]["pool:0"]["shape"] == expected, form)
-
-
-def broken_model(rng: random.Random, number: int) -> Case:
-    body = IR[: rng.randint(400, len(IR) - 20)]
-    return Case("/v1/models/infer", body, 422, lambda answer: answer["code"] == "unreadable_model", "text/xml")
-
-
-MIX: dict[Callable[[random.Random, int], Case], int] = {
-    concrete_layer: 40,
-    symbolic_layer: 30,
-    invalid_layer: 18,
-    batch: 4,
-    json_model: 4,
-    uploaded_model: 3,
-    broken_model: 1,
+# Each kind of request, with its share in a thousand.
+MIX: dict[str, tuple[Callable[[random.Random, int], Case], int]] = {
+    "concrete layer": (layers.concrete_layer, 320),
+    "symbolic layer": (layers.symbolic_layer, 240),
+    "framework layer": (layers.framework_layer, 150),
+    "invalid layer": (layers.invalid_layer, 160),
+    "batch": (layers.batch, 40),
+    "JSON graph": (models.json_model, 20),
+    "legacy IR": (models.legacy_ir, 10),
+    "broken model": (models.broken_model, 5),
+    ".pt2": (models.pt2, 5),
+    ".keras": (models.keras, 5),
+    "GraphDef": (models.graph_def, 5),
+    "SavedModel": (models.saved_model, 5),
+    ".tflite": (models.tflite, 5),
+    "sizes by name": (models.sizes_by_name, 5),
+    "valid sizes": (models.valid_sizes, 4),
+    "explain": (models.explain, 4),
+    "cost": (models.cost, 5),
+    "diff": (models.diff, 4),
+    "annotate": (models.annotate, 4),
+    "reshape": (models.reshape, 4),
 }
 
 
@@ -153,7 +73,8 @@ class Soak:
         try:
             for number in self.numbers:
                 rng = random.Random(number)
-                (make,) = rng.choices(list(MIX), list(MIX.values()))
+                (kind,) = rng.choices(list(MIX), [share for _, share in MIX.values()])
+                make, _ = MIX[kind]
                 case = make(rng, number)
                 if number >= self.requests // 3 and not self.killed:
                     self.kill_worker()
@@ -161,7 +82,7 @@ class Soak:
                     self.sample_memory()
                 began = time.perf_counter()
                 status, answer = await asyncio.wait_for(exchange(reader, writer, case), ANSWER_SECONDS)
-                self.seconds[make.__name__].append(time.perf_counter() - began)
+                self.seconds[kind].append(time.perf_counter() - began)
                 self.judge(number, case, status, answer)
         except (OSError, EOFError, TimeoutError) as error:
             self.faults.append(f"a connection was dropped: {error!r}")
@@ -169,8 +90,9 @@ class Soak:
             writer.close()
 
     def judge(self, number: int, case: Case, status: int, answer: Any) -> None:
-        self.statuses[f"{status} {answer.get('code', '')}".strip()] += 1
-        if status == 503 and answer["code"] in ("busy", "worker_lost"):
+        code = "" if status == 200 else answer["code"]
+        self.statuses[f"{status} {code}".strip()] += 1
+        if status == 503 and code in ("busy", "worker_lost"):
             return
         with suppress(LookupError, TypeError, ValueError, NameError):
             if status == case.status and case.is_right(answer):
@@ -214,7 +136,8 @@ async def exchange(reader: asyncio.StreamReader, writer: asyncio.StreamWriter, c
     writer.write(f"{head}Content-Length: {len(case.body)}\r\n\r\n".encode() + case.body)
     headers = await reader.readuntil(b"\r\n\r\n")
     length = int(headers.lower().partition(b"content-length:")[2].split()[0])
-    return int(headers.split()[1]), json.loads(await reader.readexactly(length))
+    body = await reader.readexactly(length)
+    return int(headers.split()[1]), body if b"application/octet-stream" in headers else json.loads(body)
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""A long run of mixed requests against a real server, with every answer checked."""
