@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from copy import copy
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 
 from shapeinfer.dialect import Dialect, prefixes_of
 from shapeinfer.engine.rule_table import RuleTable, Types
@@ -14,6 +14,8 @@ from shapeinfer.formats.format import Format
 from shapeinfer.registry.discovery import Candidate, Offer, PluginInfo, installed, offer_of, reason_of
 from shapeinfer.registry.domains import EMPTY, Domain, replaces_any, rules_of
 from shapeinfer.registry.hints import missing_domain_hint, synonym_of
+
+_Step = tuple[Candidate, ...]  # the plugins that one call added
 
 
 class Registry(RuleTable):
@@ -25,6 +27,19 @@ class Registry(RuleTable):
         self._domains: dict[str, Domain] = {}
         self._formats: tuple[Format, ...] = ()
         self._plugins: tuple[PluginInfo, ...] = ()  # without what their domains tell
+        self._steps: tuple[_Step, ...] = ()
+
+    def __reduce__(self) -> tuple[Callable[..., Registry], tuple[object, ...]]:
+        """It is pickled as the steps that built it, so that another process loads the same plugins by itself."""
+        return _built_by, (self._steps,)
+
+    def __copy__(self) -> Registry:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __deepcopy__(self, memo: object) -> Registry:
+        return self  # it never changes
 
     @property
     def formats(self) -> tuple[Format, ...]:
@@ -63,7 +78,7 @@ class Registry(RuleTable):
 
     def with_plugins(self, plugins: Mapping[str, object]) -> Registry:
         """A registry that also has these plugins: modules or objects with hooks, by name."""
-        return self._with(Candidate(name, None, partial(plugins.get, name)) for name in plugins)
+        return self._with(Candidate(name, None, partial(dict(plugins).get, name)) for name in plugins)
 
     def with_installed_plugins(
         self, *, allow: Collection[str] | None = None, block: Collection[str] | None = None
@@ -73,10 +88,11 @@ class Registry(RuleTable):
 
     def _with(self, candidates: Iterable[Candidate]) -> Registry:
         registry = copy(self)
-        registry._load(candidates)  # noqa: SLF001  (our own copy, which nobody has seen yet)
+        registry._load(tuple(candidates))  # noqa: SLF001  (our own copy, which nobody has seen yet)
         return registry
 
-    def _load(self, candidates: Iterable[Candidate]) -> None:
+    def _load(self, candidates: _Step) -> None:
+        self._steps += (candidates,)
         offers = self._with_shared_domains_imported(self._offers(candidates))
         waiting: dict[str, dict[str, list[Dialect]]] = {}  # by domain and plugin
         for candidate, offer in sorted(offers, key=lambda pair: replaces_any(pair[1].rules)):
@@ -142,6 +158,10 @@ class Registry(RuleTable):
         self._domains, self._prefixes, self._formats = domains, prefixes, tuple(formats.values())
         names = tuple(format.name for format in offer.formats)
         self._plugins += (PluginInfo(candidate.name, candidate.version, "loaded", hooks=offer.hooks, formats=names),)
+
+
+def _built_by(steps: Iterable[_Step]) -> Registry:
+    return reduce(Registry._with, steps, Registry())  # noqa: SLF001
 
 
 def failures_so_far(registry: Registry) -> list[str]:
