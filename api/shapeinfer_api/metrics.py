@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import os
+import sys
 from pathlib import Path
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest, multiprocess
+
+from shapeinfer_api.failures import Failure
 
 # With this variable set, prometheus_client keeps each process's figures in a file in that folder.
 SHARED_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
@@ -29,6 +32,11 @@ class Metrics:
             "shapeinfer_pool_workers_ended", "Pool workers that had to be replaced.", ["reason"], registry=own
         )
         self._series: dict[tuple[str, int, str], tuple[Counter, Histogram]] = {}  # `labels` is slow
+        if folder := os.environ.get(SHARED_FOLDER):
+            # The first series of a kind makes its file. Later the folder may be gone, or full.
+            self._seconds.labels("other")
+            self.workers_ended.labels("died")
+            _reserve_room(Path(folder))
 
     def record(self, route: str, status: int, code: str, seconds: float) -> None:
         series = self._series.get((route, status, code))
@@ -44,10 +52,20 @@ class Metrics:
         folder = os.environ.get(SHARED_FOLDER)
         if not folder:
             return generate_latest(self._registry)
+        if not os.path.isdir(folder):
+            raise Failure("not_ready", "the folder in which the server processes share metrics is gone; restart them")
         _forget_dead_gauges(Path(folder))
         together = CollectorRegistry()
         multiprocess.MultiProcessCollector(together, folder)  # type: ignore[no-untyped-call]
         return generate_latest(together)
+
+
+def _reserve_room(folder: Path) -> None:
+    """The files are sparse and mapped into memory, so on a full disk a new series would end the process by SIGBUS."""
+    if sys.platform == "linux":
+        for path in folder.glob(f"*_{os.getpid()}.db"):
+            with path.open("r+b") as file:
+                os.posix_fallocate(file.fileno(), 0, path.stat().st_size)
 
 
 def _forget_dead_gauges(folder: Path) -> None:

@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import errno
-import shutil
-import tempfile
 from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import aclosing, contextmanager
 from pathlib import Path
@@ -17,6 +14,7 @@ from starlette.types import Receive, Scope
 from shapeinfer_api import wire
 from shapeinfer_api.failures import Failure, setting, too_large
 from shapeinfer_api.settings import Settings
+from shapeinfer_api.storage import own_folder, storing
 
 _MODEL_FIELDS = ("model", "weights")
 _RAW_TYPES = ("application/octet-stream", "application/xml", "text/xml", "application/x-protobuf")
@@ -64,7 +62,7 @@ class Upload:
             raise too_large(f"the size in bytes of the field {self._field!r}", "max_request_bytes", limit)
 
     def write_out(self) -> None:
-        """The file is open only for the moment, so a pool worker that is forked meanwhile doesn't inherit it."""
+        """The file is open only for the moment, so that slow uploads don't use up the process's descriptors."""
         if self._unwritten:
             with self.files[self._field].open("ab") as file:
                 file.write(self._unwritten)
@@ -119,20 +117,18 @@ class Spool:
 
     @contextmanager
     def upload(self, text_fields: Collection[str], file_fields: Collection[str] = _MODEL_FIELDS) -> Iterator[Upload]:
-        with _full_disk_is_busy():
-            folder = Path(tempfile.mkdtemp(prefix="shapeinfer-"))
-        upload = Upload(folder, file_fields, text_fields, self._settings)
-        try:
-            yield upload
-        finally:
-            self._size -= upload.size
-            shutil.rmtree(folder, ignore_errors=True)
+        with own_folder() as folder:
+            upload = Upload(folder, file_fields, text_fields, self._settings)
+            try:
+                yield upload
+            finally:
+                self._size -= upload.size
 
     async def fill(self, upload: Upload, scope: Scope, receive: Receive) -> None:
         """Read a form, or a body that is the model itself."""
         media = wire.media_type(scope)
         async with aclosing(wire.chunks(scope, receive, self._settings, "max_upload_bytes")) as body:
-            with _full_disk_is_busy():
+            with storing():
                 if media == "multipart/form-data":
                     await self._fill_from_form(upload, wire.header(scope, b"content-type"), body)
                 elif "model" not in upload.file_fields:
@@ -168,13 +164,3 @@ class Spool:
             raise too_large("the body's size in bytes", "max_spooled_bytes", limit)
         if self._size > limit:
             raise Failure("busy", f"the uploads in progress fill {limit} bytes {setting('max_spooled_bytes')}")
-
-
-@contextmanager
-def _full_disk_is_busy() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE):
-            raise
-        raise Failure("busy", f"the upload can't be stored now: {error.strerror}") from None

@@ -41,7 +41,7 @@ def graph_of(type, params=None, shape=(1, 3), domain="ie"):
 class LiveServer:
     """`serve()` in a process of its own, with the faulty plugin installed and a temporary folder to itself."""
 
-    def __init__(self, folder, *, prelude="", **settings):
+    def __init__(self, folder, *, prelude="", launcher=(), **settings):
         self.temporary = folder / "tmp"
         self.temporary.mkdir()
         distribution = folder / "faulty-1.0.dist-info"
@@ -54,7 +54,7 @@ class LiveServer:
         code = f"{prelude}\nfrom shapeinfer_api import Settings, serve\nserve(Settings(**{settings!r}))"
         self._log = folder / "log"
         with self._log.open("w") as log:
-            self.process = subprocess.Popen([sys.executable, "-c", code], env=env, stdout=log, stderr=log)
+            self.process = subprocess.Popen([*launcher, sys.executable, "-c", code], env=env, stdout=log, stderr=log)
         self._workers = settings.get("workers", 1)
 
     def __enter__(self):
