@@ -106,6 +106,8 @@ def _chosen_elsewhere(walk: Walk) -> dict[str, int]:
             if _spelling(written) in spelt and isinstance(size, int):
                 sizes.setdefault(spelt[_spelling(written)], set()).add(size)
     shared = {name: min(found) for name, found in sizes.items() if len(found) == 1}
+    if not shared:
+        return {}
     try:
         for tensor in walk.given.values():
             spec_at(tensor, shared)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from shapeinfer.analysis.named_sizes import size_hints
 from shapeinfer.analysis.nearest import Suggestion, nearest_sizes
@@ -20,6 +20,8 @@ from shapeinfer.graph.structure import Structure
 from shapeinfer.graph.walk import Walk
 from shapeinfer.shapes import Shape
 from shapeinfer.shapes.constraints import SymbolInfo
+
+_T = TypeVar("_T")
 
 _MAX_NAMES_SEARCHED = 20_000
 _ATTRIBUTES = (
@@ -91,16 +93,16 @@ class ModelResult(Findings):
     @cached_property
     def tensors(self) -> dict[str, Tensor]:
         """The inputs, the constants and every layer's outputs, by name."""
-        slots = self._walk.slots
-        tensors = {name: slots[slot] for name, slot in self._graph.slots.items()}
-        for node, outputs in self._walk.open_ended.items():
+        walk, named = self._walk, self._graph.slots
+        tensors = dict(zip(named, map(walk.slots.__getitem__, named.values()), strict=True))
+        for node, outputs in walk.open_ended.items():
             tensors |= {f"{node.name}:{index}": output for index, output in enumerate(outputs)}
             if not outputs:
                 del tensors[f"{node.name}:0"]
-        if self._walk.errors or self._state.conditions or self._state.has_deferred:
-            final = {tensor: self._walk.simplified(tensor) for tensor in set(tensors.values())}
-            inputs = {name: slots[slot] for name, slot in self._graph.slots.items() if slot in self._walk.input_slots}
-            return {name: final[tensor] for name, tensor in tensors.items()} | inputs
+        if walk.errors or self._state.conditions or self._state.has_deferred:
+            inputs = {name: walk.slots[slot] for name, slot in named.items() if slot in walk.input_slots}
+            tensors = _converted(tensors, walk.simplified)
+            tensors.update(inputs)
         return tensors
 
     @cached_property
@@ -245,14 +247,11 @@ class ModelResult(Findings):
                 known[key] = tensor.to_json()
             return known[key]
 
-        def table(named: dict[str, Tensor]) -> dict[str, Any]:
-            return {name: entry(tensor) for name, tensor in named.items()}
-
         answer = {
             "format": self.format,
-            "inputs": table(self.inputs),
-            "outputs": table(self.outputs),
-            "tensors": table(self.tensors if tensors is None else self.select(tensors)),
+            "inputs": _converted(self.inputs, entry),
+            "outputs": _converted(self.outputs, entry),
+            "tensors": _converted(self.tensors if tensors is None else self.select(tensors), entry),
             **findings_json(self),
         }
         if self.suggestions:
@@ -351,6 +350,14 @@ class _Detached(ModelResult):
 
     def summary(self) -> Summary:
         return self._known.summary
+
+
+def _converted(tensors: dict[str, Tensor], convert: Callable[[Tensor], _T]) -> dict[str, _T]:
+    """Thousands of names share a few objects. Each is converted once, and found by identity, not by its hash."""
+    identities = list(map(id, tensors.values()))
+    distinct = dict(zip(identities, tensors.values(), strict=True))
+    converted = {identity: convert(tensor) for identity, tensor in distinct.items()}
+    return dict(zip(tensors, map(converted.__getitem__, identities), strict=True))
 
 
 def walk_of(result: ModelResult) -> Walk:

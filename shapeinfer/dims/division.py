@@ -104,7 +104,7 @@ def _by_constant(numerator: Dim, c: int, prover: Prover) -> Dim:
     # (x//a + b)//c = (x + a*b)//(a*c)
     for (inner, *others), k in numerator.terms:
         if k == 1 and not others and isinstance(inner, Quotient) and isinstance(inner.denominator, int):
-            rest = numerator - from_atom(inner)
+            rest = from_terms([term for term in numerator.terms if term[0] != (inner,)], numerator.const)
             return _by_constant(inner.numerator + inner.denominator * rest, inner.denominator * c, prover)
     # max(x, a)//c = max(x//c, a//c), so that stacked strides still fuse
     if len(numerator.terms) == 1 and isinstance(atom := numerator.terms[0][0][0], Extremum):

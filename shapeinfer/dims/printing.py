@@ -36,6 +36,8 @@ def _dim(dim: Dim) -> _Text:
     if atom := dim.atom:
         return _atom(atom)
     plain = _sum(_signed_terms(dim))
+    if dim.depth == 1 and len(dim.terms[0][0]) == 1:
+        return plain  # a sum of multiples of names has no other spelling
     try:
         spellings = (_as_quotient(dim), _with_remainder(dim), _as_product(dim), plain)
     except TooComplexError:  # another spelling may be past the budget that the dim itself keeps

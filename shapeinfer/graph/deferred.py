@@ -73,7 +73,7 @@ def call_layer(layer: Layer, state: State, site: Site, inputs: Sequence[Tensor |
         if layer.rule.kind != "control" and not all(_is_known(inputs[index]) for index in deferred):
             state.complete = False
     outputs = call_rule(layer, context_for(layer, state, site), inputs)
-    if all(_is_settled(output) for output in outputs) or not _can_evaluate(layer, inputs):
+    if not _can_evaluate(layer, inputs) or all(map(_is_settled, outputs)):
         return outputs
     return _deferring(_Call(layer, inputs, site, state.fresh_count), state, outputs)
 

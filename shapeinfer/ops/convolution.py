@@ -266,7 +266,8 @@ def _operands(
     outputs, inputs, kernel = kernel_axes.split(dims)
     if kernel_size is not None:
         stated = spell_out(window, "kernel_size", kernel_size, count)
-        kernel = ctx.merge_shapes(stated, kernel, "the kernel's stated size must match the weights")
+        if stated != kernel:
+            kernel = ctx.merge_shapes(stated, kernel, "the kernel's stated size must match the weights")
     return image, _Filters(outputs, inputs, groups, kernel)
 
 

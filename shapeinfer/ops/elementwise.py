@@ -17,6 +17,8 @@ from shapeinfer.shapes import Shape, broadcast, normalize_axis
 
 
 def _broadcast_shape(ctx: Context, tensors: Sequence[Tensor]) -> Shape | None:
+    if len(tensors) == 1:
+        return tensors[0].shape
     known = [tensor.shape for tensor in tensors if tensor.shape is not None]
     shape = broadcast(ctx, *known)
     return shape if len(known) == len(tensors) else None

@@ -238,7 +238,9 @@ def _declared_sizes(values: Iterable[onnx.ValueInfoProto]) -> tuple[Sizes, ...]:
 
 def layer_names(nodes: Sequence[onnx.NodeProto]) -> list[str]:
     """A different name for each node. One without a name goes by its first output's."""
-    written = [name_of(node.name) for node in nodes]
+    written = [node.name for node in nodes]
+    if bytes in map(type, written):
+        written = list(map(name_of, written))
     reserved = set(written)
     if len(reserved) == len(written) and "" not in reserved:
         return written
