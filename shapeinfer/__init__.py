@@ -1,10 +1,10 @@
 """Output shapes of layers and models, without running them."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from shapeinfer import pickling  # noqa: F401  (it registers itself)
-from shapeinfer.analysis.cost.answer import layer_cost
-from shapeinfer.analysis.program import Program
 from shapeinfer.analysis.result import ModelResult
-from shapeinfer.comparing import diff
 from shapeinfer.dialect import Dialect
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.layer import Layer
@@ -89,3 +89,23 @@ __all__ = [
     "rules_in",
     "set_limits",
 ]
+
+# These analyses are imported when they are first asked for, which keeps them out of start-up.
+if TYPE_CHECKING:
+    from shapeinfer.analysis.cost.answer import layer_cost
+    from shapeinfer.analysis.program import Program
+    from shapeinfer.comparing import diff
+else:
+    _DEFINED_IN = {
+        "Program": "shapeinfer.analysis.program",
+        "diff": "shapeinfer.comparing",
+        "layer_cost": "shapeinfer.analysis.cost.answer",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _DEFINED_IN:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_DEFINED_IN[name]), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
