@@ -61,16 +61,20 @@ WORKING = {
 }
 
 
+def install(folder, name, source):
+    """Lay a plugin out as an installer leaves it."""
+    (folder / f"plugin_{name}.py").write_text(f"{PRELUDE}\n{source}\n")
+    metadata = folder / f"plugin_{name}-1.2.dist-info"
+    metadata.mkdir()
+    (metadata / "METADATA").write_text(f"Metadata-Version: 2.1\nName: plugin_{name}\nVersion: 1.2\n")
+    (metadata / "entry_points.txt").write_text(f"[shapeinfer]\n{name} = plugin_{name}\n")
+
+
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    """A folder laid out as an installer leaves it."""
     folder = tmp_path_factory.mktemp("site")
     for name, source in ({name: source for name, (source, _) in BROKEN.items()} | WORKING).items():
-        (folder / f"plugin_{name}.py").write_text(f"{PRELUDE}\n{source}\n")
-        metadata = folder / f"plugin_{name}-1.2.dist-info"
-        metadata.mkdir()
-        (metadata / "METADATA").write_text(f"Metadata-Version: 2.1\nName: plugin_{name}\nVersion: 1.2\n")
-        (metadata / "entry_points.txt").write_text(f"[shapeinfer]\n{name} = plugin_{name}\n")
+        install(folder, name, source)
     return folder
 
 
@@ -136,6 +140,20 @@ def test_the_command_answers_and_warns(site):
     listed = run(COMMAND, "plugins", "--strict", check=False, PYTHONPATH=site)
     assert listed.returncode == 1
     assert "error: plugin 'raises' failed to load: RuntimeError: no licence" in listed.stdout
+
+
+def test_a_domain_that_fails_at_its_first_use_is_reported_where_it_is_loaded(tmp_path):
+    dialect = "Dialect('late', declared_in='not_installed')"
+    install(tmp_path, "late", f"from shapeinfer import Dialect\n{offering(dialect)}")
+    failure = "plugin 'late' failed to load its domain 'late': ModuleNotFoundError"
+    unused = run(COMMAND, "layer", "ReLU", "2", PYTHONPATH=tmp_path)
+    assert (unused.stdout, unused.stderr) == ("[2]\n", "")
+    used = run(COMMAND, "layer", "late/Op", "2", check=False, PYTHONPATH=tmp_path)
+    assert (used.returncode, f"warning: {failure}" in used.stderr) == (1, True)
+    listed = run(COMMAND, "plugins", "--strict", check=False, PYTHONPATH=tmp_path)
+    assert (listed.returncode, f"error: {failure}" in listed.stdout) == (1, True)
+    with serving(PYTHONPATH=tmp_path) as server:
+        assert server.ask("/readyz")[0] == 503
 
 
 def test_a_format_plugin_reads_files(site, tmp_path):
