@@ -7,7 +7,8 @@ import onnx
 from shapeinfer import CannotReshapeError, ModelResult
 from shapeinfer.errors import shorten
 from shapeinfer_onnx.files import value_types
-from shapeinfer_onnx.files.serialization import ONNX_ERRORS, name_of
+from shapeinfer_onnx.files.onnx_errors import ONNX_ERRORS
+from shapeinfer_onnx.files.serialization import name_of
 from shapeinfer_onnx.files.traversal import tensors_in
 from shapeinfer_onnx.installed import why_too_old
 

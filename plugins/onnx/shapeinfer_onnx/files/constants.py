@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from math import prod
 
-import onnx
-
 from shapeinfer import Element, Tensor, UnreadableModelError, dtypes, get_limits
 from shapeinfer.formats import Skeleton
 from shapeinfer.graph import Source, Stored
 from shapeinfer_onnx.element_types import DTYPES
 from shapeinfer_onnx.files import external_data
+from shapeinfer_onnx.files.protos import protos
 from shapeinfer_onnx.files.serialization import whole_tensor
 
 # Scales, regions and bounds are this short. Longer float tensors are weights; without values, equal layers
@@ -22,12 +21,12 @@ _DATA_FIELDS = {
     **dict.fromkeys(("bool", "int8", "int16", "int32", "uint8", "uint16", "float16", "bfloat16"), "int32_data"),
 }  # fmt: skip
 _WEIGHT_DTYPES = frozenset(("float16", "bfloat16", "float32", "float64", "int8", "uint8"))
-_EXTERNAL = onnx.TensorProto.EXTERNAL
+_EXTERNAL = protos.TensorProto.EXTERNAL
 # A Constant node's attributes that hold one plain value, with its dtype and Python type. Each has a plural for a list.
 _PLAIN_ATTRIBUTES = {"value_int": ("int64", int), "value_float": ("float32", float), "value_string": ("string", str)}
 
 
-def constant(proto: onnx.TensorProto, source: Source | None, skeleton: Skeleton | None) -> Tensor:
+def constant(proto: protos.TensorProto, source: Source | None, skeleton: Skeleton | None) -> Tensor:
     """`source` is the model, beside which external data may be. A `skeleton` may have left the elements in its file."""
     shape = _shape(proto.dims[:])
     dtype = DTYPES.get(proto.data_type)
@@ -58,7 +57,7 @@ def _shape(dims: list[int]) -> tuple[int, ...]:
     return tuple(dims)
 
 
-def _value(proto: onnx.TensorProto, dtype: str, count: int) -> tuple[Element, ...] | None:
+def _value(proto: protos.TensorProto, dtype: str, count: int) -> tuple[Element, ...] | None:
     """None where the elements don't fit the shape, as in a model whose weights were stripped."""
     if raw := proto.raw_data:
         return dtypes.decode(raw, dtype) if len(raw) * 8 == count * (dtypes.bits(dtype) or 0) else None
@@ -72,7 +71,7 @@ def _value(proto: onnx.TensorProto, dtype: str, count: int) -> tuple[Element, ..
     return tuple(numbers)
 
 
-def sparse_constant(proto: onnx.SparseTensorProto, source: Source | None, skeleton: Skeleton | None) -> Tensor:
+def sparse_constant(proto: protos.SparseTensorProto, source: Source | None, skeleton: Skeleton | None) -> Tensor:
     """The dense tensor that a sparse one stands for."""
     shape = _shape(proto.dims[:])
     values = constant(proto.values, source, skeleton)

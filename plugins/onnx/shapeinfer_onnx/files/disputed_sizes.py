@@ -15,7 +15,8 @@ import onnx
 from shapeinfer import ModelResult, get_limits
 from shapeinfer.graph import Blob
 from shapeinfer_onnx.files.declarations import declare
-from shapeinfer_onnx.files.serialization import ONNX_ERRORS, parse_without_weights, whole_tensor
+from shapeinfer_onnx.files.onnx_errors import ONNX_ERRORS
+from shapeinfer_onnx.files.serialization import parse_without_weights, whole_tensor
 from shapeinfer_onnx.files.traversal import bodies, tensors_in
 
 TensorAxis: TypeAlias = tuple[str, int]  # a tensor's name, and one of its axes

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import onnx
-
 from shapeinfer import dtypes
 from shapeinfer.graph import Source, Stored
+from shapeinfer_onnx.files.protos import protos
 from shapeinfer_onnx.files.serialization import name_of
 
 
-def stored_value(source: Source, tensor: onnx.TensorProto, dtype: str, count: int) -> Stored:
+def stored_value(source: Source, tensor: protos.TensorProto, dtype: str, count: int) -> Stored:
     """The way to a tensor's `count` elements, or the reason why there is none."""
     entries = {entry.key: entry.value for entry in tensor.external_data}
     location = name_of(entries.get("location", ""))

@@ -14,9 +14,9 @@ from shapeinfer.graph import Graph
 from shapeinfer_onnx.element_types import DTYPE_NUMBERS
 from shapeinfer_onnx.files import value_types
 from shapeinfer_onnx.files.functions import run_function
+from shapeinfer_onnx.files.onnx_errors import ONNX_ERRORS
 from shapeinfer_onnx.files.operators import LARGEST_OPSET, domain_of, schema_of
 from shapeinfer_onnx.files.scope import Attributes, FunctionReader, Scope, key_of
-from shapeinfer_onnx.files.serialization import ONNX_ERRORS
 
 Inputs: TypeAlias = Sequence[Tensor | None]
 

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-import onnx
-
 from shapeinfer import Context, InvalidInputsError, Params, Rule, Tensor, UnreadableModelError, get_limits, rule
 from shapeinfer.graph import Graph
 from shapeinfer_onnx.files.operators import domain_of
+from shapeinfer_onnx.files.protos import protos
 from shapeinfer_onnx.files.scope import Attributes, FunctionReader, Scope, key_of
 from shapeinfer_onnx.files.serialization import name_of
 
@@ -50,7 +49,7 @@ class _Instance(NamedTuple):
 class Functions:
     """A model's functions. Each is read when it is first called, once for each set of attributes."""
 
-    def __init__(self, protos: Iterable[onnx.FunctionProto], read: FunctionReader) -> None:
+    def __init__(self, protos: Iterable[protos.FunctionProto], read: FunctionReader) -> None:
         self._protos = {
             _Identity(domain_of(name_of(proto.domain)), name_of(proto.name), name_of(proto.overload)): proto
             for proto in protos

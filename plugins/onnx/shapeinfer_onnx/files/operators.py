@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-
-import onnx
+from typing import TYPE_CHECKING
 
 from shapeinfer import Registry, Rule
+from shapeinfer_onnx.files.protos import protos
 from shapeinfer_onnx.files.serialization import name_of
+
+if TYPE_CHECKING:
+    import onnx
 
 # The newest opset of each domain that our rules were written against.
 KNOWN_OPSETS = {"onnx": 29, "ai.onnx.ml": 5}
@@ -21,6 +24,8 @@ def domain_of(written: str) -> str:
 
 def schema_of(domain: str, type: str, version: int | None) -> onnx.defs.OpSchema | None:
     """The installed onnx's definition of an operator as of an opset, by default the newest."""
+    import onnx  # it is slow to import, and few models need it
+
     version = min(version or LARGEST_OPSET, LARGEST_OPSET)
     try:
         return onnx.defs.get_schema(type, version, "" if domain == "onnx" else domain)
@@ -28,10 +33,10 @@ def schema_of(domain: str, type: str, version: int | None) -> onnx.defs.OpSchema
         return None
 
 
-def imports_of(model: onnx.ModelProto) -> Iterable[onnx.OperatorSetIdProto]:
+def imports_of(model: protos.ModelProto) -> Iterable[protos.OperatorSetIdProto]:
     """A model's opsets. IR versions 1 and 2 had no imports, and mean opset 1."""
     if not model.opset_import and model.ir_version in (1, 2):
-        return [onnx.OperatorSetIdProto(version=1)]
+        return [protos.OperatorSetIdProto(version=1)]
     return model.opset_import
 
 
@@ -39,7 +44,7 @@ class Operators:
     """The opsets of a model or a function. A function takes those that it doesn't import from the `outer` ones."""
 
     def __init__(
-        self, registry: Registry, imports: Iterable[onnx.OperatorSetIdProto], outer: Operators | None = None
+        self, registry: Registry, imports: Iterable[protos.OperatorSetIdProto], outer: Operators | None = None
     ) -> None:
         self.registry = registry
         own = {domain_of(name_of(opset.domain)): opset.version for opset in imports if opset.version > 0}
@@ -50,6 +55,10 @@ class Operators:
     def warnings(self) -> list[str]:
         """Where the model's opset is past both our rules and onnx's schemas, nothing tells what has changed."""
         version = self.versions.get("onnx", 0)
+        if version <= KNOWN_OPSETS["onnx"]:
+            return []
+        import onnx
+
         newest = max(KNOWN_OPSETS["onnx"], onnx.defs.onnx_opset_version())
         message = f"opset {version} is newer than any that is known here, so its operators are read as of {newest}"
         return [message] if version > newest else []

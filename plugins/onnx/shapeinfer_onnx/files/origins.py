@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import onnx
-
+from shapeinfer_onnx.files.protos import protos
 from shapeinfer_onnx.files.serialization import name_of
 
 _SCOPES = "pkg.torch.onnx.name_scopes"
 _MAX_LENGTH = 640
 
 
-def module_path(node: onnx.NodeProto) -> str | None:
+def module_path(node: protos.NodeProto) -> str | None:
     """The innermost module's dotted path. PyTorch writes a list of all paths, and then the node's own name."""
     for entry in node.metadata_props[:]:
         if entry.key == _SCOPES:

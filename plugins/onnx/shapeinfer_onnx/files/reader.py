@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-import onnx
-from onnx import AttributeProto
-
-from shapeinfer import Registry, Tensor, UnreadableModelError, get_limits
+from shapeinfer import Registry, Rule, Tensor, UnreadableModelError, get_limits
 from shapeinfer.formats import Skeleton
 from shapeinfer.graph import Graph, GraphBuilder, Source
 from shapeinfer_onnx.files import value_types
 from shapeinfer_onnx.files.attribute_versions import refusal_of
 from shapeinfer_onnx.files.constants import constant, constant_node, sparse_constant
-from shapeinfer_onnx.files.fallback import Fallbacks
 from shapeinfer_onnx.files.functions import Functions
 from shapeinfer_onnx.files.operators import Operators, domain_of, imports_of
 from shapeinfer_onnx.files.origins import module_path
+from shapeinfer_onnx.files.protos import protos
 from shapeinfer_onnx.files.scope import Attributes, Scope
 from shapeinfer_onnx.files.serialization import name_of, parse_without_weights
 from shapeinfer_onnx.standard.bodies import Signature, Sizes
+
+if TYPE_CHECKING:
+    from shapeinfer_onnx.files.fallback import Fallbacks
+
+AttributeProto: TypeAlias = protos.AttributeProto
 
 # The field that holds an attribute of each type.
 _FIELDS = {
@@ -41,7 +43,7 @@ def read(source: Source, registry: Registry) -> Graph:
     return reader.graph(model.graph, Scope(Operators(registry, imports_of(model))))
 
 
-def _read_standard_function(proto: onnx.FunctionProto, attributes: Attributes, caller: Scope) -> Graph:
+def _read_standard_function(proto: protos.FunctionProto, attributes: Attributes, caller: Scope) -> Graph:
     """One of onnx's own functions, which sees neither the model's functions nor its files."""
     return Reader(caller.operators.registry, None).function(proto, attributes, caller)
 
@@ -54,17 +56,17 @@ class Reader:
         registry: Registry,
         source: Source | None,
         skeleton: Skeleton | None = None,
-        functions: Iterable[onnx.FunctionProto] = (),
+        functions: Iterable[protos.FunctionProto] = (),
     ) -> None:
         self._registry = registry
         self._source = source
         self._skeleton = skeleton
         self._functions = Functions(functions, self.function)
-        self._fallbacks = Fallbacks(_read_standard_function)
+        self._fallbacks: Fallbacks | None = None
         self._node_count = 0
         self._graph_count = 0
 
-    def graph(self, proto: onnx.GraphProto, scope: Scope) -> Graph:
+    def graph(self, proto: protos.GraphProto, scope: Scope) -> Graph:
         self._graph_count += 1
         builder = GraphBuilder(self._registry, nested=scope.depth > 0, exact_names=True)
         constants = {
@@ -87,7 +89,7 @@ class Reader:
                 builder.warn("unknown_version", message)
         return builder.build()
 
-    def function(self, proto: onnx.FunctionProto, given: Attributes, caller: Scope) -> Graph:
+    def function(self, proto: protos.FunctionProto, given: Attributes, caller: Scope) -> Graph:
         """A function's body, as called with these attributes."""
         caller = caller.inner()
         operators = Operators(self._registry, proto.opset_import, caller.operators)
@@ -102,7 +104,7 @@ class Reader:
             builder.add_output(name_of(name))
         return builder.build()
 
-    def _declare(self, builder: GraphBuilder, values: Iterable[onnx.ValueInfoProto]) -> None:
+    def _declare(self, builder: GraphBuilder, values: Iterable[protos.ValueInfoProto]) -> None:
         # Thousands of values share a few types, so each type is taken apart once.
         known: dict[bytes, tuple[Sizes, str | None]] = {}
         for value in values:
@@ -114,7 +116,7 @@ class Reader:
             shape, dtype = known[key]
             builder.declare(name_of(value.name), shape, dtype)
 
-    def _add_nodes(self, builder: GraphBuilder, nodes: Sequence[onnx.NodeProto], scope: Scope) -> None:
+    def _add_nodes(self, builder: GraphBuilder, nodes: Sequence[protos.NodeProto], scope: Scope) -> None:
         self._node_count += len(nodes)
         get_limits().check("max_layers", self._node_count, "the number of layers")
         self._functions.count(len(nodes))
@@ -141,7 +143,7 @@ class Reader:
                 known[tuple(key)] = number
 
     def _add_layer(
-        self, builder: GraphBuilder, node: onnx.NodeProto, name: str, inputs: Names, outputs: Names, scope: Scope
+        self, builder: GraphBuilder, node: protos.NodeProto, name: str, inputs: Names, outputs: Names, scope: Scope
     ) -> int | None:
         """The layer's number, where nodes that are written alike may repeat it. Those with a body are read anew."""
         type = name_of(node.op_type)
@@ -157,14 +159,23 @@ class Reader:
         elif not is_standard:
             if call := self._functions.call(domain, type, name_of(node.overload), params, scope):
                 rule, params = call
-            elif rule is None and (fallback := self._fallbacks.find(domain, type, node, params, scope)):
+            elif rule is None and (fallback := self._fallback(domain, type, node, params, scope)):
                 rule, params = fallback, {}
         number = builder.add_layer(
             name, rule or type, params, inputs, outputs, domain=domain, version=version, module=module_path(node)
         )
         return number if is_standard and self._graph_count == graphs_before else None
 
-    def _constant(self, node: onnx.NodeProto, scope: Scope) -> Tensor | None:
+    def _fallback(
+        self, domain: str, type: str, node: protos.NodeProto, params: Attributes, scope: Scope
+    ) -> Rule | None:
+        if self._fallbacks is None:
+            from shapeinfer_onnx.files.fallback import Fallbacks  # it imports onnx, which is slow
+
+            self._fallbacks = Fallbacks(_read_standard_function)
+        return self._fallbacks.find(domain, type, node, params, scope)
+
+    def _constant(self, node: protos.NodeProto, scope: Scope) -> Tensor | None:
         """A Constant node's tensor. None for another node, and for one that its rule must judge."""
         if node.op_type != "Constant" or domain_of(name_of(node.domain)) != "onnx":
             return None
@@ -199,27 +210,27 @@ class Reader:
         return self._converted(value, scope)
 
     def _converted(self, value: Any, scope: Scope) -> Any:
-        if isinstance(value, onnx.TensorProto):
+        if isinstance(value, protos.TensorProto):
             return constant(value, self._source, self._skeleton)
-        if isinstance(value, onnx.SparseTensorProto):
+        if isinstance(value, protos.SparseTensorProto):
             return sparse_constant(value, self._source, self._skeleton)
-        if isinstance(value, onnx.GraphProto):
+        if isinstance(value, protos.GraphProto):
             try:
                 return self.graph(value, scope.inner())
             except UnreadableModelError as error:
                 error.message = f"in graph {name_of(value.name)[:60]!r}, {error.message}"
                 raise
-        if isinstance(value, onnx.TypeProto):
+        if isinstance(value, protos.TypeProto):
             return value_types.pattern_of(value)
         return name_of(value)
 
 
-def _signature(loop: onnx.NodeProto) -> Signature:
-    body = next((proto.g for proto in loop.attribute if proto.name == "body"), onnx.GraphProto())
+def _signature(loop: protos.NodeProto) -> Signature:
+    body = next((proto.g for proto in loop.attribute if proto.name == "body"), protos.GraphProto())
     return Signature(_declared_sizes(body.input), _declared_sizes(body.output), _sources(body))
 
 
-def _sources(body: onnx.GraphProto) -> tuple[frozenset[int], ...]:
+def _sources(body: protos.GraphProto) -> tuple[frozenset[int], ...]:
     """For each output of a body, the positions of the inputs that it is computed from."""
     sources = {value.name: frozenset([index]) for index, value in enumerate(body.input)}
     all_inputs = frozenset(range(len(body.input)))
@@ -231,12 +242,12 @@ def _sources(body: onnx.GraphProto) -> tuple[frozenset[int], ...]:
     return tuple(sources.get(value.name, frozenset()) for value in body.output)
 
 
-def _declared_sizes(values: Iterable[onnx.ValueInfoProto]) -> tuple[Sizes, ...]:
+def _declared_sizes(values: Iterable[protos.ValueInfoProto]) -> tuple[Sizes, ...]:
     declared = [value_types.sizes_of(value.type) for value in values]
     return tuple(sizes for sizes, _ in declared)
 
 
-def layer_names(nodes: Sequence[onnx.NodeProto]) -> list[str]:
+def layer_names(nodes: Sequence[protos.NodeProto]) -> list[str]:
     """A different name for each node. One without a name goes by its first output's."""
     written = [node.name for node in nodes]
     if bytes in map(type, written):

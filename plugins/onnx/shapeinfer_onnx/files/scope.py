@@ -6,11 +6,10 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-import onnx
-
 from shapeinfer import get_limits
 from shapeinfer.graph import Graph
 from shapeinfer_onnx.files.operators import Operators
+from shapeinfer_onnx.files.protos import protos
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Scope:
 
 Attributes: TypeAlias = dict[str, Any]
 # Builds a function's body, given a call's attributes and the caller's scope.
-FunctionReader: TypeAlias = Callable[[onnx.FunctionProto, Attributes, Scope], Graph]
+FunctionReader: TypeAlias = Callable[[protos.FunctionProto, Attributes, Scope], Graph]
 
 
 def key_of(attributes: Attributes) -> Hashable:

@@ -2,27 +2,18 @@
 
 from __future__ import annotations
 
-import json
-import re
 from typing import Any
 
-import onnx
 from google.protobuf.message import DecodeError
 
 from shapeinfer import TooLargeError, UnreadableModelError
 from shapeinfer.formats import Skeleton
 from shapeinfer.graph import Blob
 from shapeinfer_onnx.files.detection import Encoding, encoding_of
+from shapeinfer_onnx.files.protos import protos
 
 PROTOBUF_LIMIT = (1 << 31) - 1
-# What onnx raises for a model that its C++ can't make sense of, or that is too deeply nested to come back from there.
-ONNX_ERRORS = (
-    onnx.shape_inference.InferenceError, onnx.checker.ValidationError, DecodeError,
-    ValueError, RuntimeError, IndexError, OverflowError, MemoryError,
-)  # fmt: skip
 _MAX_READ_WHOLE = 1 << 23  # up to this many bytes, reading the weights costs less than stepping over them
-_MAX_BRACKETS = 200  # onnx's text parser recurses on the C stack
-_STRING_COMMENT_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|#[^\n]*|[][(){}]', re.DOTALL)
 
 # The fields of onnx.proto that lead to tensors, by number, and those of a tensor that hold its elements.
 _MESSAGES: dict[str, dict[int, str | None]] = {
@@ -37,11 +28,16 @@ _MESSAGES: dict[str, dict[int, str | None]] = {
 }
 
 
-def parse(data: Blob) -> onnx.ModelProto:
+def parse(data: Blob) -> protos.ModelProto:
     """The whole model, in any encoding."""
     encoding = encoding_of(data) or "binary"
     try:
-        model = onnx.ModelProto.FromString(data.read()) if encoding == "binary" else _from_text(data.read(), encoding)
+        if encoding == "binary":
+            model = protos.ModelProto.FromString(data.read())
+        else:
+            from shapeinfer_onnx.files.text_encodings import from_text  # it imports onnx, which is slow
+
+            model = from_text(data.read(), encoding)
     except DecodeError:
         message = "the ONNX model can't be decoded: the file is cut short, damaged or nested too deeply"
         raise UnreadableModelError(message) from None
@@ -50,7 +46,7 @@ def parse(data: Blob) -> onnx.ModelProto:
     return model
 
 
-def parse_without_weights(data: Blob) -> tuple[onnx.ModelProto, Skeleton | None]:
+def parse_without_weights(data: Blob) -> tuple[protos.ModelProto, Skeleton | None]:
     """The model, and where any of its tensors may lack their elements, the way to those."""
     if len(data) <= _MAX_READ_WHOLE or (encoding_of(data) or "binary") != "binary":
         return parse(data), None
@@ -58,10 +54,10 @@ def parse_without_weights(data: Blob) -> tuple[onnx.ModelProto, Skeleton | None]
     return parse(Blob(skeleton.content)), skeleton
 
 
-def whole_tensor(content: bytes, skeleton: Skeleton | None) -> onnx.TensorProto:
+def whole_tensor(content: bytes, skeleton: Skeleton | None) -> protos.TensorProto:
     """A serialized tensor, parsed with the elements that a skeleton left in the file."""
     try:
-        return onnx.TensorProto.FromString(skeleton.filled(content, "tensor").read() if skeleton else content)
+        return protos.TensorProto.FromString(skeleton.filled(content, "tensor").read() if skeleton else content)
     except DecodeError:
         raise UnreadableModelError("a tensor of the ONNX model can't be decoded: the file is damaged") from None
 
@@ -74,9 +70,9 @@ class Editable:
         if (encoding_of(data) or "binary") != "binary":
             data = Blob(serialize(parse(data), "binary"))
         self.skeleton = Skeleton(data, _MESSAGES, "model")
-        self.model = onnx.ModelProto.FromString(self.skeleton.content)
+        self.model = protos.ModelProto.FromString(self.skeleton.content)
 
-    def with_elements(self, tensor: onnx.TensorProto) -> onnx.TensorProto:
+    def with_elements(self, tensor: protos.TensorProto) -> protos.TensorProto:
         """A whole copy of one of the model's tensors."""
         return whole_tensor(tensor.SerializeToString(), self.skeleton)
 
@@ -93,52 +89,12 @@ def require_within_limit(data: Blob) -> None:
         raise TooLargeError(message, expected=f"at most {PROTOBUF_LIMIT}", found=len(data))
 
 
-def _from_text(data: bytes, encoding: Encoding) -> onnx.ModelProto:
-    from google.protobuf import json_format, text_format
-
-    try:
-        text = data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError as error:
-        message = f"the ONNX text is not valid {error.encoding} at byte {error.start}; save it as UTF-8"
-        raise UnreadableModelError(message) from None
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    text = text.removesuffix("\x1a")  # the end-of-file mark that DOS tools append
-    try:
-        if encoding == "onnxtxt":
-            _check_brackets(text)
-            return onnx.parser.parse_model(text)
-        if encoding == "json":
-            return json_format.Parse(text, onnx.ModelProto())
-        return text_format.Parse(text, onnx.ModelProto())
-    except (onnx.parser.ParseError, json_format.Error, text_format.Error, TypeError, *ONNX_ERRORS) as error:
-        raise UnreadableModelError(f"the ONNX text ({encoding}) can't be parsed: {_one_line(error)}") from None
-
-
-def _one_line(error: Exception) -> str:
-    """A parser's message, short and printable. It quotes the file, and onnx's parser gives it as bytes."""
-    message = str(error)
-    if error.args and isinstance(error.args[0], bytes):
-        message = name_of(error.args[0])
-    lines = ["".join(filter(str.isprintable, line[:150])) for line in message.splitlines()[:4]]
-    return " ".join(line.strip() for line in lines)
-
-
-def _check_brackets(text: str) -> None:
-    depth = 0
-    for match in _STRING_COMMENT_OR_BRACKET.finditer(text):
-        token = match[0]
-        if token in ("(", "[", "{"):
-            depth += 1
-        elif token in (")", "]", "}"):
-            depth = max(depth - 1, 0)
-        if depth > _MAX_BRACKETS:
-            raise UnreadableModelError("the model is nested too deeply")
-
-
-def serialize(model: onnx.ModelProto, encoding: Encoding) -> bytes:
+def serialize(model: protos.ModelProto, encoding: Encoding) -> bytes:
     if encoding == "binary":
         return bytes(model.SerializeToString())
-    return bytes(onnx.serialization.registry.get(encoding).serialize_proto(model))
+    from shapeinfer_onnx.files.text_encodings import to_text
+
+    return to_text(model, encoding)
 
 
 def name_of(name: Any) -> str:

@@ -10,7 +10,8 @@ import onnx
 from numpy.typing import NDArray
 
 from shapeinfer.graph import Source
-from shapeinfer_onnx.files.serialization import ONNX_ERRORS, Editable, name_of
+from shapeinfer_onnx.files.onnx_errors import ONNX_ERRORS
+from shapeinfer_onnx.files.serialization import Editable, name_of
 
 
 class StoredTensors:

@@ -6,12 +6,11 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-import onnx
-
 from shapeinfer import Tensor, get_limits
 from shapeinfer.dims import Dim, Expr
 from shapeinfer.ops import OptionalInfo, Run, SequenceInfo
 from shapeinfer_onnx.element_types import DTYPE_NUMBERS, DTYPES
+from shapeinfer_onnx.files.protos import protos
 from shapeinfer_onnx.files.serialization import name_of
 
 _CONTAINERS = {"sequence_type": "sequence", "optional_type": "optional", "map_type": "map"}
@@ -19,11 +18,11 @@ _CONTAINERS = {"sequence_type": "sequence", "optional_type": "optional", "map_ty
 _READS_AS_SIZE = re.compile(r"(?!-1$)-?[0-9.]+|[0-9]*\s*\.\.\s*[0-9]*")
 
 
-def tensor_part(proto: onnx.TypeProto) -> Any:
+def tensor_part(proto: protos.TypeProto) -> Any:
     return proto.sparse_tensor_type if proto.HasField("sparse_tensor_type") else proto.tensor_type
 
 
-def sizes_of(proto: onnx.TypeProto) -> tuple[tuple[int | None, ...] | None, str | None]:
+def sizes_of(proto: protos.TypeProto) -> tuple[tuple[int | None, ...] | None, str | None]:
     """The fixed sizes, with None for the others, and the dtype."""
     part = tensor_part(proto)
     if not part.HasField("shape"):
@@ -33,14 +32,14 @@ def sizes_of(proto: onnx.TypeProto) -> tuple[tuple[int | None, ...] | None, str 
     return tuple([_fixed_size(dim) for dim in dims]), DTYPES.get(part.elem_type)
 
 
-def _fixed_size(dim: onnx.TensorShapeProto.Dimension) -> int | None:
+def _fixed_size(dim: protos.TensorShapeProto.Dimension) -> int | None:
     size = dim.dim_value  # also 0 where it isn't set
     if size > 0 or (size == 0 and dim.HasField("dim_value")):
         return size
     return None
 
 
-def input_spec(proto: onnx.TypeProto) -> dict[str, Any]:
+def input_spec(proto: protos.TypeProto) -> dict[str, Any]:
     """An input as a request would give it."""
     if proto.optional_type.elem_type.HasField("tensor_type"):
         return input_spec(proto.optional_type.elem_type) | {"dtype": "optional"}
@@ -50,7 +49,7 @@ def input_spec(proto: onnx.TypeProto) -> dict[str, Any]:
     return {"shape": [_as_in_request(dim) for dim in tensor_part(proto).shape.dim], "dtype": dtype}
 
 
-def _as_in_request(dim: onnx.TensorShapeProto.Dimension) -> int | str | None:
+def _as_in_request(dim: protos.TensorShapeProto.Dimension) -> int | str | None:
     if (size := _fixed_size(dim)) is not None:
         return size
     name = name_of(dim.dim_param).strip()
@@ -59,13 +58,13 @@ def _as_in_request(dim: onnx.TensorShapeProto.Dimension) -> int | str | None:
     return name or None
 
 
-def pattern_of(proto: onnx.TypeProto) -> Run:
+def pattern_of(proto: protos.TypeProto) -> Run:
     """Any number of values of a type. What isn't a fixed size may differ from one to the next."""
     sizes, dtype = sizes_of(proto)
     return Run(None, sizes, dtype, detail=detail_of(proto))
 
 
-def detail_of(proto: onnx.TypeProto) -> SequenceInfo | OptionalInfo | None:
+def detail_of(proto: protos.TypeProto) -> SequenceInfo | OptionalInfo | None:
     """What a type says of the contents of a sequence or an optional."""
     if proto.HasField("sequence_type"):
         return SequenceInfo((pattern_of(proto.sequence_type.elem_type),))
@@ -74,12 +73,14 @@ def detail_of(proto: onnx.TypeProto) -> SequenceInfo | OptionalInfo | None:
     return None
 
 
-def type_proto(tensor: Tensor, write_dim: Callable[[Dim], str] = str) -> onnx.TypeProto | None:
+def type_proto(tensor: Tensor, write_dim: Callable[[Dim], str] = str) -> protos.TypeProto | None:
     """The type of a value of ours, or None where not even its dtype is known. `write_dim` gives a formula's text."""
     return _written(Run.of(tensor), write_dim)
 
 
-def _written(value: Run, write_dim: Callable[[Dim], str]) -> onnx.TypeProto | None:
+def _written(value: Run, write_dim: Callable[[Dim], str]) -> protos.TypeProto | None:
+    import onnx  # it is slow to import, and only writing needs it
+
     if value.dtype == "sequence":
         item = _written(SequenceInfo.of(Tensor(None, value.dtype, None, value.detail)).common(), write_dim)
         return None if item is None else onnx.helper.make_sequence_type_proto(item)
