@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any, ParamSpec, TypedDict, TypeVar, Unpack
+from pkgutil import resolve_name
+from typing import Any, ParamSpec, SupportsIndex, TypedDict, TypeVar, Unpack
 
 from shapeinfer import ops
 from shapeinfer.engine.context import Context
@@ -177,6 +178,12 @@ class Dialect:
             return request
         inputs = [typed(dtype, *given) if isinstance(given, list) else given for given in request.get("inputs", ())]
         return {**request, "inputs": inputs}
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        """With `declared_in` it is pickled by name, since its modules would declare nothing on a copy."""
+        if self._modules:
+            return resolve_name, (self._modules.path_of(self),)
+        return super().__reduce_ex__(protocol)
 
     def __repr__(self) -> str:
         return f"<Dialect {self.domain}>"

@@ -23,19 +23,26 @@ class RuleModules:
 
     def __init__(self, names: Sequence[str]) -> None:
         self._names = tuple(names)
-        self._home = _running_module().get("__name__")  # the dialect's own module may declare rules too
+        self._home = _running_module()  # the dialect's own module may declare rules too
         self._runs: dict[str, _Run] = {}
 
     def add(self, rule: Rule) -> None:
         namespace = _running_module()
         module = namespace.get("__name__", "")
-        if module != self._home and not any(f"{module}.".startswith(f"{name}.") for name in self._names):
+        if namespace is not self._home and not any(f"{module}.".startswith(f"{name}.") for name in self._names):
             # The type would be known only once something else had imported that module.
             raise TypeError(f"rule {rule.name}: add the module {module!r} to `declared_in` of its dialect")
         # An import that was cut short, as by Ctrl-C, runs again and declares its rules anew.
         if module not in self._runs or self._runs[module].namespace is not namespace:
             self._runs[module] = _Run(namespace, [])
         self._runs[module].rules.append(rule)
+
+    def path_of(self, dialect: object) -> str:
+        """Where the rules find their dialect, as `module:name`."""
+        for name, value in self._home.items():
+            if value is dialect:
+                return f"{self._home['__name__']}:{name}"
+        raise TypeError(f"{dialect} has `declared_in`, so it must stand at the top level of its module")
 
     def rules(self) -> list[Rule]:
         for name in self._names:

@@ -1,5 +1,6 @@
 """Dialects whose rules are imported when their domain is first used."""
 
+import pickle
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
@@ -140,6 +141,11 @@ def test_a_dialect_that_names_no_module_stands_for_its_rules():
     dialect = Dialect("acme")
     dialect.unary("Same", prefixes=["fw"])
     assert answer(registry_with(acme=plugin(dialect)), "fw.Same") == 1
+
+
+def test_a_pickled_dialect_still_gets_its_rules(deferred):
+    dialect = pickle.loads(pickle.dumps(deferred("acme", "giving(7, 'Op')").dialect))
+    assert answer(registry_with(acme=plugin(dialect)), "acme/Op") == 7
 
 
 def test_a_graph_may_mix_domains(deferred):
