@@ -124,8 +124,8 @@ def blob_of(file: File) -> Blob:
 
 
 def _weights_beside(path: Path) -> Path | None:
-    """`model.bin` or `model.xml.bin`, for `model.xml`."""
-    for stem in (path.stem, path.name):
+    """`model.bin` or `model.xml.bin`, for `model.xml`. A download, `model.annotated.xml`, takes its original's."""
+    for stem in dict.fromkeys((path.stem, path.name, path.stem.removesuffix(".annotated"))):
         for suffix in (".bin", ".BIN", ".Bin"):
             beside = path.parent / (stem + suffix)
             if beside != path and os.path.isfile(beside):

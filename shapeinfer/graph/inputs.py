@@ -14,6 +14,7 @@ from shapeinfer.engine.state import State
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.errors import InvalidInputsError, ShapeInferError, quote, suggestion
 from shapeinfer.graph.given_sizes import checked_sizes, require_in_range
+from shapeinfer.graph.missing_weights import with_one_warning
 from shapeinfer.graph.structure import Structure
 from shapeinfer.graph.walk import Walk
 
@@ -108,6 +109,8 @@ def walk_graph(
     for name, tensor in walk.given.items():
         walk.slots[slot_of[name]] = tensor
     walk.run()
+    if graph.problems:
+        state.problems = with_one_warning(state.problems)
     return walk
 
 

@@ -39,7 +39,7 @@ def test_weights_that_were_replaced_are_not_read(load, path, padding):
     replacement.write_bytes(struct.pack("<2i", 2, 6) + bytes(padding))
     os.utime(replacement, ns=(weights.stat().st_atime_ns, weights.stat().st_mtime_ns))
     replacement.replace(weights)
-    assert [problem.code for problem in model.infer().problems] == ["unreadable_model"]
+    assert [problem.code for problem in model.infer().problems if problem.severity == "error"] == ["unreadable_model"]
     assert load(path).infer()["y"].shape == (2, 6)
 
 

@@ -116,6 +116,16 @@ class TestWeights:
         (tmp_path / weights).write_bytes(TARGET)
         assert load(tmp_path / model).infer((5, 6, 7))["y"].shape == (5, 42)
 
+    def test_a_download_finds_the_bin_of_its_original(self, load, ir, tmp_path):
+        (tmp_path / "net.annotated.xml").write_bytes(reshaping(ir))
+        (tmp_path / "net.bin").write_bytes(TARGET)
+        assert load(tmp_path / "net.annotated.xml").infer((5, 6, 7))["y"].shape == (5, 42)
+
+    def test_a_longer_bin_is_read_and_suspected(self, load, ir):
+        result = load(reshaping(ir), TARGET + bytes(100)).infer((5, 6, 7))
+        assert (result["y"].shape, codes(result)) == ((5, 42), ["suspect_weights"])
+        assert f"{len(TARGET) + 100} bytes where the model uses {len(TARGET)}" in result.problems[0].message
+
     def test_a_missing_bin_is_named(self, load, ir, tmp_path):
         (tmp_path / "net.xml").write_bytes(reshaping(ir))
         model = load(tmp_path / "net.xml")
@@ -123,8 +133,9 @@ class TestWeights:
         assert declared["y"].shape == (2, 12)
         assert all(str(size).startswith("_") for size in changed["y"].shape)
         for result in (declared, changed):
-            assert codes(result) == ["missing_weights", "missing_value"]
+            assert codes(result) == ["missing_weights"]
             assert "'net.bin'" in result.problems[0].message and "'target'" in result.problems[0].message
+            assert "Layer 'y' lacks a value" in result.problems[0].message
         with pytest.raises(NeedsConcreteError, match=r"net\.bin"):
             model.annotate(changed)
 
@@ -188,7 +199,7 @@ class TestLoops:
     def test_a_body_s_declared_shapes_stand_in_for_a_missing_bin(self, load, ir):
         result = load(looping(ir)).infer()
         assert result["loop:0"].shape == (10, 4)
-        assert codes(result) == ["missing_weights", "missing_value"]
+        assert codes(result) == ["missing_weights"]
 
     def test_a_body_s_ports_are_annotated(self, load, ir):
         model = load(looping(ir), TARGET)

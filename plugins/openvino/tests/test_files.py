@@ -77,6 +77,14 @@ def test_missing_weights_are_said(tiled, weights, said):
     assert not any(isinstance(size, int) for size in model.infer((2, 3))["it"].shape)
 
 
+def test_a_missing_bin_is_one_warning_and_a_longer_one_is_suspected(tiled):
+    xml, weights = tiled()
+    assert [problem.code for problem in shapeinfer.load(xml).infer().problems] == ["missing_weights"]
+    assert [problem.code for problem in shapeinfer.load(xml, weights + bytes(100)).infer().problems] == [
+        "suspect_weights"
+    ]
+
+
 def test_layers_may_share_a_name(tiled):
     xml, weights = tiled()
     assert shapeinfer.load(xml.replace(b'name="it"', b'name="x0"'), weights).infer()["x0#2"].shape == (2, 15)

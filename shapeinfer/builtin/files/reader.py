@@ -58,6 +58,8 @@ class _Reader:
                 f"the values of {count} constants, such as {first}" if count > 1 else f"the value of constant {first}"
             )
             self._top.warn("missing_weights", f"{self._weights.fault}, and some shapes depend on {which}")
+        elif self._weights.doubt:
+            self._top.warn("suspect_weights", self._weights.doubt)
         return self._top.build()
 
     def _add_layers(self, builder: GraphBuilder, net: Net, wiring: Wiring) -> None:

@@ -106,6 +106,8 @@ class _Reader:
         builder = self._builder(wiring, is_body=False)
         if self._weights.fault and self._weights_length:
             builder.warn("missing_weights", f"{self._weights.fault}, so the values of its constants aren't known")
+        elif self._weights.doubt:
+            builder.warn("suspect_weights", self._weights.doubt)
         for layer in wiring.of_type("result"):
             tensor = wiring.result(layer.id)
             builder.add_output(tensor)
