@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from shapeinfer.analysis.cost.answer import Cost, cost_of
+from shapeinfer.analysis.details import details_of
 from shapeinfer.analysis.explanation import Explanation, explain
 from shapeinfer.analysis.program import Program
 from shapeinfer.analysis.result import ModelResult
@@ -68,6 +69,14 @@ class Model:
         """
         result = self.infer(inputs, sizes=sizes)
         return cost_of(result, depth=depth, largest=largest, max_bytes=max_bytes, max_macs=max_macs)
+
+    def details(self, result: ModelResult) -> dict[str, Any]:
+        """What a viewer shows beside a result's shapes, as JSON: each layer's attributes, cost and bodies, and more."""
+        file = self._file
+        file.require_own(result)
+        actions = {"annotate": file.format.annotate is not None, "reshape": file.can_be_edited}
+        supports = [name for name, is_possible in actions.items() if is_possible]
+        return {"metadata": file.metadata(), "supports": supports, **details_of(result)}
 
     def annotate(self, result: ModelResult) -> bytes:
         """The model's file again, with a result's shapes written into it."""

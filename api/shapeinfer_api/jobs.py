@@ -109,7 +109,7 @@ def describe_layout(engine: Engine, body: bytes) -> bytes:
     return encode(layout.to_json(index=request.get("index"), steps=request.get("steps"), border=request.get("border")))
 
 
-def infer_model(engine: Engine, request: ModelRequest) -> bytes:
+def infer_model(engine: Engine, request: ModelRequest, *, details: bool = False) -> bytes:
     model, inputs = load_upload(engine, request)
     result = model.infer(inputs, sizes=given_sizes(request))
     answer = result.to_json(tensors=request.tensors)
@@ -117,6 +117,8 @@ def infer_model(engine: Engine, request: ModelRequest) -> bytes:
         answer["layers"] = [layer.to_json() for layer in result.layers]
     if request.summary:
         answer["summary"] = result.summary().to_json()
+    if details:
+        answer["details"] = model.details(result)
     return encode(answer)
 
 

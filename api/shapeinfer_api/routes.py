@@ -5,6 +5,7 @@ They read their own bodies, since FastAPI would hold a whole body in memory befo
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import FastAPI, Path, Query, Request, Response
@@ -66,14 +67,16 @@ def _add_model_routes(app: FastAPI, service: Service) -> None:
         query("tensors", "Only these: names, or patterns with `*`.", type="array", items={"type": "string"}),
         query("layers", "Add the layers, with the tensors that each reads and gives.", type="boolean", default=False),
         query("summary", "Add the bytes of parameters and activations.", type="boolean", default=False),
+        query("details", "Add all that a viewer shows: attributes, values, bodies.", type="boolean", default=False),
     )
     tensor = query("tensor", "A tensor or a layer, if not in the form.", type="string") | {"example": examples.TENSOR}
 
     @app.post("/v1/models/infer", **_work("models", schemas.ModelAnswer, with_options))
     async def infer_model(request: Request) -> Response:
         """Every tensor of a model. A model that was read answers 200: layers that fail are among its `problems`."""
-        options = ("tensors", "layers", "summary")
-        return _json(await service.answer_model(jobs.infer_model, request.scope, request.receive, options))
+        options = ("tensors", "layers", "summary", "details")
+        job = partial(jobs.infer_model, details=has_flag(request.scope, "details"))
+        return _json(await service.answer_model(job, request.scope, request.receive, options))
 
     @app.post("/v1/models/sizes", **_work("models", schemas.SizesAnswer, plain))
     async def model_sizes(request: Request) -> Response:

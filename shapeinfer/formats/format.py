@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -152,6 +152,7 @@ class Format:
     of the file. It raises `CannotReshapeError` for an edit that the format can't hold.
     `serialize` lets `load` take a framework's object in memory: it gives the bytes that `read` takes, which may leave
     the weights out, or None for any other object. It must tell that without importing the framework.
+    `metadata` gives what the file says of itself, such as its "opset" and "producer", and a list of its "signatures".
     `outputs_by_position` says that callers get the outputs as a tuple, so that their names mean nothing to them.
     `has_signatures` says that a file may have several entry points, of which `read` takes `Source.signature`.
     `in_folder` has the names that its file goes by where a model is a folder, so that `load` takes the folder too.
@@ -163,6 +164,7 @@ class Format:
     annotate: Callable[[Source, ModelResult, Path | None], bytes] | None = None
     rewrite: Callable[[Source, Sequence[Edit], ModelResult], Blob] | None = None
     serialize: Callable[[object], bytes | None] | None = None
+    metadata: Callable[[Source], Mapping[str, str | list[str]]] | None = None
     outputs_by_position: bool = False
     has_signatures: bool = False
     in_folder: tuple[str, ...] = ()

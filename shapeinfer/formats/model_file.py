@@ -29,10 +29,22 @@ class ModelFile:
     def can_be_edited(self) -> bool:
         return None not in (self.format.rewrite, self.format.annotate, self._registry)
 
+    def metadata(self) -> dict[str, str | list[str]]:
+        if self.format.metadata is None:
+            return {}
+        with guarded(self.format, "metadata reader"):
+            return {key: value for key, value in self.format.metadata(self.source).items() if value}
+
     def require_editable(self) -> None:
         if not self.can_be_edited:
             message = f"the {self.format.name} format can't be rewritten: export the model to ONNX, and reshape that"
             raise CannotReshapeError(message, found=self.format.name)
+
+    def require_own(self, result: ModelResult) -> None:
+        if not isinstance(result, ModelResult):
+            raise InvalidRequestError(f"expected what this model's infer gave, found {quote(result)}")
+        if walk_of(result).graph is not self.graph:
+            raise InvalidRequestError("the result is another model's")
 
     def edited(self, edits: Sequence[Edit], result: ModelResult) -> ModelFile:
         """The file with these edits, read again. Nothing is written. `result` is an inference of this file."""
@@ -47,10 +59,7 @@ class ModelFile:
     def annotated(self, result: ModelResult, destination: Path | None) -> bytes:
         if self.format.annotate is None:
             raise InvalidRequestError(f"the {self.format.name} format has no place for inferred shapes")
-        if not isinstance(result, ModelResult):
-            raise InvalidRequestError(f"expected what this model's infer gave, found {quote(result)}")
-        if walk_of(result).graph is not self.graph:
-            raise InvalidRequestError("the result is another model's")
+        self.require_own(result)
         result.raise_for_errors()
         require_unchanged(self.source)
         with guarded(self.format, "writer"):

@@ -132,6 +132,7 @@ class GraphBuilder:
             node = Node(name, label, None, layer, (), _NO_SLOTS)
         node.module = module
         node.source_line = source_line
+        node.attributes = params or None
         if weights is not None:
             node.weights = tuple(weights)
         self._connect(node, inputs, outputs)
@@ -160,6 +161,7 @@ class GraphBuilder:
         node.module = module
         node.source_line = source_line
         node.weights = like.weights
+        node.attributes = like.attributes
         self._connect(node, inputs, outputs)
 
     def add_output(self, tensor: str, name: str | None = None) -> None:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from shapeinfer.engine.input_spec import TensorSpec
 from shapeinfer.engine.layer import Layer
@@ -31,6 +32,7 @@ class Node:
     module: str | None = None  # the dotted path of the module that it is part of; "" is the model itself
     source_line: str | None = None  # the code that it was made from
     weights: tuple[Tensor, ...] | None = None  # those that it holds itself, where the file tells and not its rule
+    attributes: Mapping[str, Any] | None = None  # its parameters as the file has them, to show
 
     @property
     def output_slots(self) -> range:

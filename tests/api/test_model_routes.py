@@ -184,3 +184,10 @@ def test_sizes_by_name_in_an_annotated_file(client):
     data = {"inputs": '["N", 3, 64, 64]', "sizes": '{"N": 5}'}
     annotated = client.post("/v1/models/annotate", files={"model": IR}, data=data).content
     assert shapeinfer.load(annotated).infer()["image"].shape == (5, 3, 64, 64)
+
+
+def test_details_come_only_on_request(client):
+    assert "details" not in client.post("/v1/models/infer", json=SKIP).json()
+    details = client.post("/v1/models/infer?details=true&tensors=", json=SKIP).json()["details"]
+    assert details["layers"][-1]["attributes"] == {"axis": "1"}
+    assert details["tensors"]["join:0"]["shape"] == ["N", 8, "H", 32]

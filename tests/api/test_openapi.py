@@ -50,7 +50,9 @@ def test_the_examples_work_and_their_answers_fit_the_schema(server, schema, path
     names = {each["name"] for each in operation.get("parameters", ())}
     queries = [shown]
     if "inputs" in names:  # at a size that fails, and with every optional part
-        queries.append(shown | {"inputs": "[1, 3, 9, 32]"} | dict.fromkeys(names & {"layers", "summary"}, "true"))
+        queries.append(
+            shown | {"inputs": "[1, 3, 9, 32]"} | dict.fromkeys(names & {"layers", "summary", "details"}, "true")
+        )
     for example in operation["requestBody"]["content"]["application/json"]["examples"].values():
         for query in queries:
             case = schema[path]["POST"].Case(body=example["value"], query=query, media_type="application/json")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from shapeinfer import Dialect, ModelResult, Registry, hookimpl
-from shapeinfer.formats.ir import version_of
+from shapeinfer.formats.ir import metadata_of, version_of
 from shapeinfer.graph import Format, Graph, Source
 from shapeinfer_openvino.dialect import openvino
 
@@ -35,4 +35,6 @@ def shapeinfer_rules() -> list[Dialect]:
 
 @hookimpl
 def shapeinfer_formats() -> list[Format]:
-    return [Format(name="openvino", detect=_detect, read=_read, annotate=_annotate, suffix=".xml")]
+    return [
+        Format(name="openvino", detect=_detect, read=_read, annotate=_annotate, metadata=metadata_of, suffix=".xml")
+    ]

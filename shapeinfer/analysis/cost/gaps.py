@@ -30,6 +30,9 @@ class Gaps:
     def __bool__(self) -> bool:
         return bool(self._places)
 
+    def __contains__(self, place: str) -> bool:
+        return any(place in places for places in self._places.values())
+
     def add(self, reason: str, place: str | None = None) -> None:
         places = self._places.setdefault(reason, {})
         if place is not None:

@@ -3,7 +3,7 @@
 from shapeinfer.builtin.files.annotator import annotate
 from shapeinfer.builtin.files.reader import read
 from shapeinfer.formats.format import Format, Source
-from shapeinfer.formats.ir import version_of
+from shapeinfer.formats.ir import metadata_of, version_of
 
 _FIRST_MODERN = 10
 
@@ -14,4 +14,4 @@ def _detect(source: Source) -> bool:
     return version is not None and version < _FIRST_MODERN
 
 
-FORMAT = Format(name="ir-legacy", detect=_detect, read=read, annotate=annotate, suffix=".xml")
+FORMAT = Format(name="ir-legacy", detect=_detect, read=read, annotate=annotate, metadata=metadata_of, suffix=".xml")

@@ -6,6 +6,7 @@ and `rewrite` changes dims and attributes in the file's own text. `IteratorParam
 
 from shapeinfer.formats.ir.document import version_of
 from shapeinfer.formats.ir.loops import IteratorParams
+from shapeinfer.formats.ir.metadata import metadata_of
 from shapeinfer.formats.ir.net import Net, NetLayer, Port, integer, read_net
 from shapeinfer.formats.ir.rewriter import rewrite
 from shapeinfer.formats.ir.weights import Weights, dtype_of
@@ -18,6 +19,7 @@ __all__ = [
     "Weights",
     "dtype_of",
     "integer",
+    "metadata_of",
     "read_net",
     "rewrite",
     "version_of",

@@ -43,6 +43,19 @@ def _rewrite(source: Source, edits: Sequence[Edit], result: ModelResult) -> Blob
     return rewrite(source, edits, result)
 
 
+def _metadata(source: Source) -> dict[str, str]:
+    from shapeinfer_onnx.files.metadata import metadata_of
+
+    return metadata_of(source)
+
+
 FORMAT = Format(
-    name="onnx", detect=_detect, read=_read, annotate=_annotate, rewrite=_rewrite, serialize=_serialize, suffix=".onnx"
+    name="onnx",
+    detect=_detect,
+    read=_read,
+    annotate=_annotate,
+    rewrite=_rewrite,
+    serialize=_serialize,
+    metadata=_metadata,
+    suffix=".onnx",
 )

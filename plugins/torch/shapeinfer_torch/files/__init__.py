@@ -14,4 +14,18 @@ def _read(source: Source, registry: Registry) -> Graph:
     return read(source, registry)
 
 
-FORMAT = Format(name="pt2", detect=is_archive, read=_read, serialize=serialize, outputs_by_position=True, suffix=".pt2")
+def _metadata(source: Source) -> dict[str, str]:
+    from shapeinfer_torch.files.reader import metadata_of
+
+    return metadata_of(source)
+
+
+FORMAT = Format(
+    name="pt2",
+    detect=is_archive,
+    read=_read,
+    serialize=serialize,
+    metadata=_metadata,
+    outputs_by_position=True,
+    suffix=".pt2",
+)

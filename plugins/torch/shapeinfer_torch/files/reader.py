@@ -32,6 +32,12 @@ def _check(ctx: Context, params: _CheckParams, *tensors: Tensor) -> list[Tensor]
     return []
 
 
+def metadata_of(source: Source) -> dict[str, str]:
+    program = parse_program(program_json(source))
+    opsets = [f"{domain} {version}" for domain, version in program.get("opset_version", {}).items()]
+    return {"opset": ", ".join(opsets), "producer": f"PyTorch {program.get('torch_version', '')}".strip()}
+
+
 def read(source: Source, registry: Registry) -> Graph:
     program = parse_program(program_json(source))
     module = program["graph_module"]

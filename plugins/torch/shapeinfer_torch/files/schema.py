@@ -160,6 +160,8 @@ class Program(Versioned):
     graph_module: GraphModule
     range_constraints: dict[str, Range]
     guards_code: NotRequired[list[str]]
+    opset_version: NotRequired[dict[str, int]]
+    torch_version: NotRequired[str]
     # PyTorch keeps no names for sizes. `load_module` adds this key: by input, and then by axis.
     shapeinfer_axis_names: NotRequired[dict[str, dict[int, str]]]
 

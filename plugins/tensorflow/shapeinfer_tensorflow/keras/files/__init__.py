@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from shapeinfer import Registry
 from shapeinfer.graph import Format, Graph, Source
-from shapeinfer_tensorflow.keras.files.document import is_keras, model_config
+from shapeinfer_tensorflow.keras.files.document import is_keras, metadata_of, model_config
 from shapeinfer_tensorflow.keras.files.live import serialize
 from shapeinfer_tensorflow.keras.files.network import read_model
 
@@ -13,4 +13,4 @@ def _read(source: Source, registry: Registry) -> Graph:
     return read_model(model_config(source), registry)
 
 
-FORMAT = Format(name="keras", detect=is_keras, read=_read, serialize=serialize, suffix=".keras")
+FORMAT = Format(name="keras", detect=is_keras, read=_read, serialize=serialize, metadata=metadata_of, suffix=".keras")

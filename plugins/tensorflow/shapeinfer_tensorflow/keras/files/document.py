@@ -1,4 +1,4 @@
-"""Finding a model's JSON. The other members of a .keras file hold weights and assets, and are never opened."""
+"""Finding a model's JSON. The members of a .keras file that hold weights and assets are never opened."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ _HEAD = 4096
 # The members lie in one folder where someone has unpacked a model, and zipped it again.
 _CONFIG = re.compile(r"(?:[^/]+/)?config\.json")
 _OTHER_MEMBER = re.compile(r"(?:[^/]+/)?(?:metadata\.json|model\.weights\.(?:h5|npz))")
+_VERSION = re.compile(rb'"keras_version":\s*"([\w.+-]{1,50})"')
 
 
 def is_keras(source: Source) -> bool:
@@ -37,6 +38,13 @@ def model_config(source: Source) -> Any:
         raise UnreadableModelError("the model's JSON is nested too deeply") from None
     except ValueError as error:
         raise UnreadableModelError(f"the model's config is no valid JSON: {error}") from None
+
+
+def metadata_of(source: Source) -> dict[str, str]:
+    """The version of Keras, which a .keras file has in a member of its own."""
+    members = [name for name in zip_members(source.data) if name.rpartition("/")[2] == "metadata.json"]
+    version = _VERSION.search(read_zip_member(source.data, members[0]) if members else source.data.read())
+    return {"producer": f"Keras {version[1].decode()}"} if version else {}
 
 
 def _without_tuples(members: dict[str, Any]) -> Any:

@@ -19,11 +19,26 @@ def _read_saved_model(source: Source, registry: Registry) -> Graph:
     return read(source, registry)
 
 
-GRAPH_DEF = Format(name="graphdef", detect=is_graph_def, read=_read_graph_def, suffix=".pb")
+def _graph_def_metadata(source: Source) -> dict[str, str]:
+    from shapeinfer_tensorflow.tensorflow.files.graph_def import metadata_of
+
+    return metadata_of(source)
+
+
+def _saved_model_metadata(source: Source) -> dict[str, str | list[str]]:
+    from shapeinfer_tensorflow.tensorflow.files.saved_model import metadata_of
+
+    return metadata_of(source)
+
+
+GRAPH_DEF = Format(
+    name="graphdef", detect=is_graph_def, read=_read_graph_def, metadata=_graph_def_metadata, suffix=".pb"
+)
 SAVED_MODEL = Format(
     name="savedmodel",
     detect=is_saved_model,
     read=_read_saved_model,
+    metadata=_saved_model_metadata,
     has_signatures=True,
     in_folder=("saved_model.pb", "saved_model.pbtxt"),
     suffix=".pb",

@@ -23,6 +23,11 @@ def read(source: Source, registry: Registry) -> Graph:
     return builder.build()
 
 
+def metadata_of(source: Source) -> dict[str, str]:
+    version = parse_graph_def(source).versions.producer
+    return {"version": str(version)} if version else {}
+
+
 def _for_inference(nodes: Nodes) -> Nodes:
     """Without checkpoints, without assertions that nothing waits for, and without all that serves only those."""
     special = [node for node in nodes.values() if node.node_class in (NodeClass.CHECKPOINT, NodeClass.ASSERT)]

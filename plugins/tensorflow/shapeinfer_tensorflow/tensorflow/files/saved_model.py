@@ -46,6 +46,13 @@ def read(source: Source, registry: Registry) -> Graph:
     return builder.build()
 
 
+def metadata_of(source: Source) -> dict[str, str | list[str]]:
+    meta_graphs = parse_saved_model(source).meta_graphs
+    names = {name for each in meta_graphs for name in each.signature_def if not name.startswith(_INTERNAL)}
+    version = meta_graphs[0].meta_info_def.tensorflow_version
+    return {"producer": f"TensorFlow {version}".strip(), "signatures": sorted(names)}
+
+
 def _chosen(saved_model: Any, wanted: str | None) -> tuple[Any, Any]:
     """A signature with its graph: the one that is wanted, or else the default one, or else the only one."""
     signatures: dict[str, tuple[Any, Any]] = {}

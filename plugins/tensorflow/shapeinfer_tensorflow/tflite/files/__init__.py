@@ -16,4 +16,10 @@ def _read(source: Source, registry: Registry) -> Graph:
     return read_model(source, registry)
 
 
-FORMAT = Format(name="tflite", detect=_is_tflite, read=_read, has_signatures=True, suffix=".tflite")
+def _metadata(source: Source) -> dict[str, str | list[str]]:
+    from shapeinfer_tensorflow.tflite.files.subgraphs import metadata_of
+
+    return metadata_of(source)
+
+
+FORMAT = Format(name="tflite", detect=_is_tflite, read=_read, metadata=_metadata, has_signatures=True, suffix=".tflite")

@@ -44,6 +44,14 @@ def read_model(source: Source, registry: Registry) -> Graph:
     return graph
 
 
+def metadata_of(source: Source) -> dict[str, str | list[str]]:
+    with decoding():
+        file = Flatbuffer(source.data)
+        signatures = [file.text(table, "SignatureKey") for table in file.tables(file.model, "SignatureDefs")]
+        # Converters sign this field, as in "MLIR Converted."
+        return {"producer": file.text(file.model, "Description").rstrip("."), "signatures": signatures}
+
+
 def _at(items: Sequence[_Item], index: int, what: str) -> _Item:
     if not 0 <= index < len(items):
         raise damaged(f"it refers to {what} {index}, but has {len(items)}")
