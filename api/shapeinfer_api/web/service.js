@@ -5,9 +5,9 @@ import { askForToken, authorization, currentToken } from "./token.js";
 
 /** The service answered, with an RFC 9457 problem. */
 export class Refusal extends Error {
-  constructor({ detail, field, expected }) {
+  constructor({ detail, code, field, part, expected, found }) {
     super(detail);
-    Object.assign(this, { field, expected });
+    Object.assign(this, { code, field, part, expected, found });
   }
 }
 
