@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from shapeinfer import PluginInfo, Registry, Rule, UnknownTypeError, default_registry
+from shapeinfer import InvalidRequestError, PluginInfo, Registry, Rule, UnknownTypeError, default_registry
 from shapeinfer.cli.arguments import layer_command
 from shapeinfer.cli.exit_status import FAULTY, reported
 from shapeinfer.cli.options import Json
@@ -22,24 +22,29 @@ def types(
     name: Annotated[str | None, typer.Argument(metavar="NAME", help="A type to describe: NAME or DOMAIN/NAME.")] = None,
     domain: Annotated[str | None, typer.Option("--domain", "-d", metavar="NAME", help="Only this dialect.")] = None,
     version: Annotated[int | None, typer.Option(metavar="N", help="The opset; the newest unless given.")] = None,
+    search: Annotated[
+        str | None, typer.Option("--search", "-s", metavar="WORDS", help="Only those that these find, best first.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """List the layer types, or describe one."""
+    """List the layer types, search them, or describe one."""
     with reported(as_json):
         registry = set_up()
+        if name is not None and search is not None:
+            raise InvalidRequestError("give either a type's name or --search, with its words in quotes")
         if name is None:
-            _list_types(registry, domain, as_json)
+            _list_types(registry, domain, search, as_json)
         else:
             _describe_type(registry, _find(registry, name, domain, version), as_json)
 
 
-def _list_types(registry: Registry, domain: str | None, as_json: bool) -> None:
-    answer = type_list(registry, domain)
+def _list_types(registry: Registry, domain: str | None, search: str | None, as_json: bool) -> None:
+    answer = type_list(registry, domain, search=search)
     if as_json:
         write_json(answer)
     else:
         rows = [(entry["domain"], entry["name"], entry["kind"], entry["summary"]) for entry in answer["types"]]
-        write(table(rows, ("domain", "type", "kind", "summary")))
+        write(table(rows, ("domain", "type", "kind", "summary")) if rows else ["No type matches."])
 
 
 def _find(registry: Registry, name: str, domain: str | None, version: int | None) -> Rule:
@@ -51,7 +56,7 @@ def _find(registry: Registry, name: str, domain: str | None, version: int | None
         candidates = (DEFAULT_DOMAIN, *registry.domains)
         domain = next((known for known in candidates if registry.versions(name, known)), None)
     if domain is None:
-        hint = suggestion(name, [rule.name for rule in registry.rules()])
+        hint = suggestion(name, [rule.name for rule in registry.rules()]) or "; --search finds types by words"
         raise UnknownTypeError(f"no domain has a type {quote(name)}{hint}", found=name, field="type")
     return registry.find(name, domain, version)
 

@@ -21,11 +21,29 @@ class _LenientSchema(GenerateJsonSchema):
         return {}
 
 
-def type_list(registry: Registry, domain: str | None = None) -> dict[str, Any]:
-    """The answer of `GET /v1/types`: a short entry for each type, or for each of one domain."""
+def type_list(registry: Registry, domain: str | None = None, *, search: str | None = None) -> dict[str, Any]:
+    """The answer of `GET /v1/types`: a short entry for each type, or for each of one domain.
+
+    `search` keeps those that its words find, best first, and gives each a `rank`. It may be a call, such as
+    `Conv2d(3, 64, 7)`; each type that takes it then has its `arguments` by name.
+    """
     if domain is not None and not registry.rules(domain):
         registry.find("", domain)  # raises, with the domains that there are
-    return {"types": [_type_entry(registry, rule) for rule in registry.rules(domain)]}
+    if search is None:
+        return {"types": [_type_entry(registry, rule) for rule in registry.rules(domain)]}
+    return {"types": _found_types(registry, domain, search)}
+
+
+def _found_types(registry: Registry, domain: str | None, text: str) -> list[dict[str, Any]]:
+    from shapeinfer.registry.pasted_calls import read_call  # few commands search
+    from shapeinfer.registry.search import search
+
+    readings = read_call(registry, text, domain)
+    if readings is None:
+        return [
+            _type_entry(registry, rule) | {"rank": int(rank)} for rank, rule in search(registry.rules(domain), text)
+        ]
+    return [_type_entry(registry, rule) | {"rank": rank, "arguments": dict(given)} for rank, rule, given in readings]
 
 
 def plugin_list(registry: Registry) -> dict[str, Any]:
