@@ -27,6 +27,7 @@ _BITS: dict[str, int | None] = {
     # These have no fixed size, and the last three are no tensors.
     **dict.fromkeys(("string", "sequence", "map", "optional")),
 }
+TENSOR_DTYPES = tuple(name for name in _BITS if name not in ("sequence", "map", "optional"))
 # Each spelling, to our name.
 _NAMES = {
     **{name: name for name in _BITS},

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from http import HTTPStatus
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 __all__ = [
     "CannotReshapeError",
@@ -29,11 +29,22 @@ __all__ = [
 ]
 
 
+class Suspect(NamedTuple):
+    """What a failed check holds to be wrong. `engine/blame.py` looks for it in the request."""
+
+    value: object  # as JSON holds it
+    identity: int  # the `id` of the object itself, which would keep an error from being pickled
+
+
 class ShapeInferError(Exception):
-    """The base of our errors. `field` points at the part of a request that is at fault, such as `params.kernel`."""
+    """The base of our errors. `field` points at the part of a request that is at fault, such as `params.kernel`.
+
+    Where that is an input, `part` is "dtype" or "value" if the fault is there, and not in its shape.
+    """
 
     code: ClassVar[str] = "invalid_request"
     http_status: ClassVar[int] = 422
+    part: str | None = None
 
     def __init__(
         self,
@@ -50,13 +61,25 @@ class ShapeInferError(Exception):
         self.found = _json_value(found)
         self.layer = layer
         self.field = field
+        self._suspect = Suspect(self.found, id(found))
 
     def __str__(self) -> str:
         return self.message if self.layer is None else f"layer {self.layer!r}: {self.message}"
 
     def to_json(self) -> dict[str, object]:
         optional = {"expected": self.expected, "found": self.found, "layer": self.layer, "field": self.field}
+        optional["part"] = self.part
         return {"code": self.code, "detail": self.message} | {k: v for k, v in optional.items() if v is not None}
+
+
+def suspecting(error: ShapeInferError, suspect: object) -> ShapeInferError:
+    """The error, about this size or shape in place of what it `found`. For the core's own use."""
+    error._suspect = Suspect(_json_value(suspect), id(suspect))  # noqa: SLF001  (private so that users don't see it)
+    return error
+
+
+def suspect_of(error: ShapeInferError) -> Suspect:
+    return error._suspect  # noqa: SLF001  (private so that users don't see it)
 
 
 class InvalidRequestError(ShapeInferError):
@@ -160,19 +183,19 @@ _EXPECTED = {
     "expected": "{expected}",  # the type that our own validators raise
     "literal_error": "{expected}",
     "enum": "{expected}",
-    "bool_type": "a valid boolean",
-    "bool_parsing": "a valid boolean",
+    "bool_type": "true or false",
+    "bool_parsing": "true or false",
     "int_type": "an integer",
     "int_parsing": "an integer",
     "int_from_float": "an integer",
     "int_parsing_size": "an integer of fewer digits",
-    "float_type": "a valid number",
-    "float_parsing": "a valid number",
+    "float_type": "a number",
+    "float_parsing": "a number",
     "finite_number": "a finite number",
-    "greater_than": "greater than {gt}",
-    "greater_than_equal": "greater than or equal to {ge}",
+    "greater_than": "more than {gt}",
+    "greater_than_equal": "at least {ge}",
     "less_than": "less than {lt}",
-    "less_than_equal": "less than or equal to {le}",
+    "less_than_equal": "at most {le}",
     "multiple_of": "a multiple of {multiple_of}",
     "string_type": "a valid string",
     "string_unicode": "a valid string",

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import Annotated, Any, ClassVar, TypeAlias
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 from pydantic_core import PydanticCustomError
 
 from shapeinfer import dtypes
@@ -168,7 +168,8 @@ Size: TypeAlias = Annotated[_Size, BeforeValidator(_number)]
 Count: TypeAlias = Annotated[_Count, BeforeValidator(_number)]
 Float: TypeAlias = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_number)]
 Flag: TypeAlias = Annotated[bool, BeforeValidator(_flag)]
-Dtype: TypeAlias = Annotated[str, BeforeValidator(_dtype)]
+_DTYPE_SCHEMA = WithJsonSchema({"type": "string", "examples": list(dtypes.TENSOR_DTYPES)})
+Dtype: TypeAlias = Annotated[str, BeforeValidator(_dtype), _DTYPE_SCHEMA]
 
 Ints: TypeAlias = Annotated[tuple[_Int, ...], BeforeValidator(_numbers)]
 Sizes: TypeAlias = Annotated[tuple[_Size, ...], BeforeValidator(_numbers)]

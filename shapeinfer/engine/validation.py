@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from pydantic import AliasChoices, ValidationError
+from pydantic_core import ErrorDetails
 
-from shapeinfer.errors import InvalidParamsError, closest, quote, validation_message
+from shapeinfer.errors import InvalidParamsError, ShapeInferError, closest, quote, validation_message
 from shapeinfer.params import Params
 
 # What other frameworks call the usual parameters.
@@ -29,6 +31,10 @@ _COMMON_SYNONYMS = {
     "order": ("perm",),
     "ceil_mode": ("rounding_type",),
 }
+# Among the types of pydantic's errors, the endings of those for a value of another kind, and those for "no list".
+_WRONG_KIND = ("_type", "_parsing", "literal_error", "is_instance_of", "none_required")
+_NO_LIST = ("tuple_type", "list_type")
+_REQUIRED = re.compile(r"parameter '([^']+)' is required")
 _MAX_WRONG_NAMES = 32  # more warnings tell nothing new, and each costs a search
 
 
@@ -89,7 +95,8 @@ def validate_params(
             raise InvalidParamsError(message + question, expected=meant, found=name, field=f"params.{name}")
         warnings.append(f"{message} is ignored{question}")
     if missing:
-        raise InvalidParamsError(missing, field="params")
+        named = _REQUIRED.fullmatch(missing)
+        raise InvalidParamsError(missing, field=f"params.{named[1]}" if named else "params")
     drops_some = len(wanted) != len(given)
     values = given
     if drops_some or type(given) is not dict:
@@ -98,6 +105,12 @@ def validate_params(
         params = model.__pydantic_validator__.validate_python(values, context=context)
     except ValidationError as error:
         raise _explained(error, values) from None
+    except ShapeInferError as error:
+        # A layer that a parameter holds names fields of its own.
+        group, _, name = (error.field or "").partition(".")
+        if group == "type" or (group == "params" and name not in given and name not in names_of(model).every):
+            error.field = f"params.{wanted[0]}" if len(wanted) == 1 else "params"
+        raise
     if from_file:
         return params, warnings
     for name, winner in repeated:
@@ -174,10 +187,24 @@ def _explained(error: ValidationError, given: Mapping[str, Any]) -> InvalidParam
     name = str(first["loc"][0])
     if first["type"] == "missing" and len(first["loc"]) == 1:
         return InvalidParamsError(f"parameter {name!r} is required", expected=name, field=f"params.{name}")
-    # A union has an error for each of its members. The deepest, about a list's entry, says most.
     own = [detail for detail in details if detail["loc"] and detail["loc"][0] == name]
-    deepest = max(own, key=lambda detail: len(detail["loc"]))
-    complaint, expected = validation_message(deepest)
-    found = given.get(name, deepest["input"])
+    complaint, expected = _complaint(own)
+    found = given.get(name, first["input"])
     message = f"parameter {name!r}: {complaint}, found {quote(found)}"
     return InvalidParamsError(message, expected=expected, found=found, field=f"params.{name}")
+
+
+def _complaint(details: Sequence[ErrorDetails]) -> tuple[str, str | None]:
+    """What is wrong with one parameter. A union has an error for each of its members."""
+    # A member that takes this kind of value has the real reason, such as a bound. The deepest is about a list's entry.
+    telling = [detail for detail in details if not detail["type"].endswith(_WRONG_KIND)]
+    if telling:
+        return validation_message(max(telling, key=lambda detail: len(detail["loc"])))
+    deepest = max(details, key=lambda detail: (len(detail["loc"]), detail["type"] not in _NO_LIST))
+    complaint, expected = validation_message(deepest)
+    words = [detail for detail in details if detail["type"] == "literal_error" and detail is not deepest]
+    if expected and words and isinstance(words[0]["input"], str):
+        kinds = [validation_message(detail)[1] for detail in (*words, deepest)]
+        expected = " or ".join(dict.fromkeys(filter(None, kinds)))
+        complaint = f"expected {expected}"
+    return complaint, expected

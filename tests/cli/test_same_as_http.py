@@ -69,7 +69,7 @@ def test_a_flag_wins_over_its_variable_and_leaves_the_others():
     ("arguments", "message"),
     [
         (["--port", "http"], "error: --port: expected an integer, found 'http'"),
-        (["--workers", "-1"], "error: --workers: expected greater than or equal to 1, found '-1'"),
+        (["--workers", "-1"], "error: --workers: expected at least 1, found '-1'"),
         (["--prot", "1"], "--port"),
     ],
 )

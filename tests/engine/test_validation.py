@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from shapeinfer import InvalidParamsError, Params
 from shapeinfer.engine.validation import validate_params
-from shapeinfer.params import Count, CountsPerAxis, Dtype, Flag, Ints
+from shapeinfer.params import Count, CountsPerAxis, Dtype, Flag, Ints, SizesPerAxis
 
 
 def even(number):
@@ -23,6 +23,7 @@ class Port(BaseModel):
 class Everything(Params):
     count: Count = 1
     kernel: CountsPerAxis = 1
+    padding: Literal["same", "valid"] | SizesPerAxis = 0
     order: Ints = ()
     flag: Flag = False
     dtype: Dtype = "float32"
@@ -46,13 +47,19 @@ def refusal(**params):
         ("count", "many", "an integer"),
         ("count", 2.5, "an integer"),
         ("count", True, "a number"),
-        ("count", 0, "greater than or equal to 1"),
-        ("kernel", [3, 0], "greater than or equal to 1"),
+        ("count", 0, "at least 1"),
+        ("kernel", [3, 0], "at least 1"),
+        ("kernel", 0, "at least 1"),
+        ("kernel", "0", "at least 1"),
+        ("kernel", "seven", "an integer"),
+        ("kernel", 2.5, "an integer"),
+        ("padding", "sme", "'same' or 'valid' or an integer"),
+        ("padding", -1, "at least 0"),
         ("order", {"a": 1}, "a list"),
-        ("flag", "perhaps", "a valid boolean"),
+        ("flag", "perhaps", "true or false"),
         ("dtype", "float33", "a dtype such as 'float32'"),
         ("mode", "round", "'floor' or 'ceil'"),
-        ("scale", -1, "greater than 0"),
+        ("scale", -1, "more than 0"),
         ("pair", [1], "more entries"),
         ("pair", [1, 2, 3], "2 or fewer entries"),
         ("few", [1], "2 or more entries"),

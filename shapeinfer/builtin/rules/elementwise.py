@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Annotated
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from shapeinfer import dtypes, ops
 from shapeinfer.builtin.dialect import ie
@@ -16,22 +16,6 @@ from shapeinfer.dialect import example
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor, as_dim
 from shapeinfer.params import Float, Floats, lowercase
-
-
-class EltwiseParams(LayerParams):
-    """These decide the value of a small result, never the shape."""
-
-    operation: Annotated[str | None, BeforeValidator(lowercase), LENIENT] = "sum"
-    coeff: Annotated[Floats | None, LENIENT] = ()
-
-
-class PowerParams(LayerParams):
-    """These decide the value of a small result, never the shape."""
-
-    power: Annotated[Float | None, LENIENT] = 1
-    scale: Annotated[Float | None, LENIENT] = 1
-    shift: Annotated[Float | None, LENIENT] = 0
-
 
 _ARITHMETIC: dict[str | None, ops.Operation] = {
     "sum": "add",
@@ -55,6 +39,23 @@ _TESTS: dict[str | None, ops.Operation] = {
     "logical_or": "or",
     "logical_xor": "xor",
 }
+
+
+class EltwiseParams(LayerParams):
+    """These decide the value of a small result, never the shape."""
+
+    operation: Annotated[str | None, BeforeValidator(lowercase), LENIENT] = Field(
+        "sum", examples=[*_ARITHMETIC, *_TESTS]
+    )
+    coeff: Annotated[Floats | None, LENIENT] = ()
+
+
+class PowerParams(LayerParams):
+    """These decide the value of a small result, never the shape."""
+
+    power: Annotated[Float | None, LENIENT] = 1
+    scale: Annotated[Float | None, LENIENT] = 1
+    shift: Annotated[Float | None, LENIENT] = 0
 
 
 def _with_number(ctx: Context, operation: ops.Operation, x: Tensor, number: float) -> Tensor:

@@ -49,9 +49,11 @@ class WindowParams(LayerParams):
     kernel: CountsPerAxis | None = None
     strides: CountsPerAxis = 1
     pads_begin: SizesPerAxis = 0
-    pads_end: SizesPerAxis | None = None
+    pads_end: SizesPerAxis | None = Field(None, description="by default as pads_begin")
     auto_pad: Annotated[str, BeforeValidator(lowercase)] = Field(
-        "explicit", description="explicit, valid, same_upper or same_lower"
+        "explicit",
+        description="explicit, valid, same_upper or same_lower",
+        examples=["explicit", "valid", "same_upper", "same_lower"],  # no Literal, since files hold other words too
     )
     kernel_x: Count | None = Field(None, alias="kernel-x")
     kernel_y: Count | None = Field(None, alias="kernel-y")
@@ -59,8 +61,8 @@ class WindowParams(LayerParams):
     stride_y: Size = Field(1, alias="stride-y")
     pad_x: Size = Field(0, alias="pad-x")
     pad_y: Size = Field(0, alias="pad-y")
-    pad_r: Size | None = Field(None, alias="pad-r")
-    pad_b: Size | None = Field(None, alias="pad-b")
+    pad_r: Size | None = Field(None, alias="pad-r", description="by default as pad-x")
+    pad_b: Size | None = Field(None, alias="pad-b", description="by default as pad-y")
 
     ignored: ClassVar[Iterable[str]] = ("stride",)
     _spellings: ClassVar[tuple[_Spelling, ...]] = (LISTS, XY)
@@ -193,8 +195,8 @@ def sliding_window(
 ) -> tuple[int | tuple[int, ...], Window]:
     """The kernel's size and the window that a layer slides over `data`."""
     if params.auto_pad not in _AUTO_PAD_WORDS:
-        message = f"auto_pad {quote(params.auto_pad)} is not valid, same_upper or same_lower, so the pads count"
-        ctx.warn("unknown_param", message)
+        choices = "expected 'explicit', 'valid', 'same_upper' or 'same_lower'"
+        ctx.warn("unknown_param", f"auto_pad {quote(params.auto_pad)} is ignored, and the pads apply: {choices}")
     ctx.require_rank(data, min_rank=3)
     if params.kernel is None and data.shape is not None and len(data.shape) != 4:
         message = f"a window of height and width needs an input of rank 4, found {list(data.shape)}; use 'kernel'"

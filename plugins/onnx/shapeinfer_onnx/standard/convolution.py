@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example, typed
@@ -14,7 +14,7 @@ from shapeinfer_onnx.standard.windows import AutoPadParams, WindowParams
 
 
 class ConvParams(AutoPadParams):
-    kernel_shape: CountsPerAxis | None = None
+    kernel_shape: CountsPerAxis | None = Field(None, description="by default from the weights")
     group: Count = 1
 
     @model_validator(mode="after")
@@ -103,7 +103,7 @@ def quantized_conv(
 
 
 class ConvTransposeParams(ConvParams):
-    output_padding: SizesPerAxis | None = None
+    output_padding: SizesPerAxis | None = Field(None, description="by default 0")
     output_shape: Counts = ()
 
 
@@ -171,7 +171,7 @@ def conv_transpose(
 
 
 class DeformParams(WindowParams):
-    kernel_shape: CountsPerAxis | None = None
+    kernel_shape: CountsPerAxis | None = Field(None, description="by default from the weights")
     group: Count = 1
     offset_group: Count = 1
 

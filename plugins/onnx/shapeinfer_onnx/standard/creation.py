@@ -1,5 +1,7 @@
 """Operators that make a tensor from sizes or random numbers."""
 
+from pydantic import Field
+
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import constant, example
 from shapeinfer.params import Count, Int, Sizes
@@ -29,7 +31,7 @@ def arange(ctx: Context, params: Params, start: Tensor, limit: Tensor, delta: Te
 
 class ShapeParams(Params):
     start: Int = 0
-    end: Int | None = None
+    end: Int | None = Field(None, description="by default the rank")
 
 
 @onnx.rule("Shape", since=1, kind="shape", example=example([2, 3, 4]))

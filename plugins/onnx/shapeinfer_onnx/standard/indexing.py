@@ -1,5 +1,7 @@
 """Operators that read or write at indices: the gathers, the scatters, OneHot and Trilu."""
 
+from pydantic import Field
+
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import constant, example, typed
 from shapeinfer.params import Int, Size
@@ -31,7 +33,7 @@ def gather_nd(ctx: Context, params: GatherNDParams, data: Tensor, indices: Tenso
 
 
 class ScatterNDParams(Params):
-    reduction: str = "none"
+    reduction: str = Field("none", examples=["none", "add", "mul", "max", "min"])
 
 
 class ScatterParams(ScatterNDParams, FirstAxisParams):
@@ -60,7 +62,7 @@ def scatter_nd(ctx: Context, params: ScatterNDParams, data: Tensor, indices: Ten
 
 class CacheParams(Params):
     axis: Int = -2
-    mode: str = "linear"
+    mode: str = Field("linear", examples=["linear", "circular"])
 
 
 @onnx.rule("TensorScatter", since=24, kind="rearrange", example=example([2, 4, 64, 8], [2, 4, 3, 8]))

@@ -1,5 +1,7 @@
 """Operators that put the same elements in another order."""
 
+from pydantic import Field
+
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example, typed
 from shapeinfer.params import Count, Int, Ints
@@ -7,7 +9,7 @@ from shapeinfer_onnx.dialects import onnx
 
 
 class TransposeParams(Params):
-    perm: Ints | None = None
+    perm: Ints | None = Field(None, description="by default reversed")
 
 
 @onnx.rule("Transpose", since=1, kind="rearrange", example=example([2, 3, 4], perm=[0, 2, 1]))

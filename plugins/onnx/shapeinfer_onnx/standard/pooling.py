@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from pydantic import Field
+
 from shapeinfer import Context, Params, ShapeMismatchError, Tensor, ops
 from shapeinfer.dialect import example, typed
 from shapeinfer.dims import ceil_div, eq
@@ -151,8 +153,8 @@ onnx.variant(
 
 class UnpoolParams(Params):
     kernel_shape: CountsPerAxis
-    strides: CountsPerAxis | None = None
-    pads: Pads | None = None
+    strides: CountsPerAxis | None = Field(None, description="by default 1")
+    pads: Pads | None = Field(None, description="by default 0")
 
 
 @onnx.rule(

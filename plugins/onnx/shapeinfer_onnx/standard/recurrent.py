@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from pydantic import Field
+
 from shapeinfer import Context, Params, Rule, Tensor, ops
 from shapeinfer.dialect import example
 from shapeinfer.params import Count, Flag
@@ -12,7 +14,7 @@ from shapeinfer_onnx.dialects import onnx
 class RecurrentParams(Params):
     ignored = ("activation_alpha", "activation_beta", "activations", "clip")
 
-    hidden_size: Count | None = None
+    hidden_size: Count | None = Field(None, description="by default from the weights")
     direction: Literal["forward", "reverse", "bidirectional"] = "forward"
     layout: Flag = False
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, TypeAlias
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 from shapeinfer import Params, ops
 from shapeinfer.params import CountsPerAxis, Int, invalid_param, split_list
@@ -34,9 +34,9 @@ def padded_window(strides: PerAxis | None, pads: PerAxis | None, dilations: PerA
 
 
 class WindowParams(Params):
-    strides: CountsPerAxis | None = None
-    dilations: CountsPerAxis | None = None
-    pads: Pads | None = None
+    strides: CountsPerAxis | None = Field(None, description="by default 1")
+    dilations: CountsPerAxis | None = Field(None, description="by default 1")
+    pads: Pads | None = Field(None, description="by default 0")
 
     @property
     def window(self) -> ops.Window:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from pydantic import Field
+
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example, typed
 from shapeinfer.params import Count, Size
@@ -18,7 +20,7 @@ class Pooled(Params):
 class PositionSensitive(Params):
     output_dim: Count
     group_size: Count = 1
-    mode: str = "average"
+    mode: str = Field("average", examples=["average", "bilinear"])
     spatial_bins_x: Size = 1
     spatial_bins_y: Size = 1
 

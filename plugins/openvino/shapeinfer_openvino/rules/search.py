@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pydantic import Field
+
 from shapeinfer import Context, Params, Tensor, ops, shapes
 from shapeinfer.dialect import constant, example
 from shapeinfer.params import Flag, Int
@@ -12,8 +14,8 @@ from shapeinfer_openvino.rules.attributes import Indexed, IndexType
 class Ranking(Params):
     axis: Int
     index_element_type: IndexType = "int32"
-    mode: str = ""
-    sort: str = ""
+    mode: str = Field("", examples=["max", "min"])
+    sort: str = Field("", examples=["value", "index", "none"])
     stable: Flag = False
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example
@@ -24,8 +24,8 @@ class MultiheadAttentionParams(Params):
     bias: Flag = True
     add_bias_kv: Flag = False
     add_zero_attn: Flag = False
-    kdim: Size | None = None
-    vdim: Size | None = None
+    kdim: Size | None = Field(None, description="by default as embed_dim")
+    vdim: Size | None = Field(None, description="by default as embed_dim")
     batch_first: Flag = False
     device: Any = None
     dtype: Dtype | None = None

@@ -22,6 +22,7 @@ from shapeinfer_torch.nn.nested import NestedLayer, applied
 from shapeinfer_torch.nn.products import project
 
 _REDUCTIONS = {"none": NONE, "mean": MEAN, "elementwise_mean": MEAN, "sum": SUM}
+_Reduction = Annotated[str, Field(examples=["none", "mean", "sum"])]
 _Positive = Annotated[Float, Field(gt=0)]
 _Smoothing = Annotated[Float, Field(le=1)]
 
@@ -49,7 +50,7 @@ def _vector(numbers: tuple[float, ...] | None, like: Tensor) -> Tensor | None:
 class PlainLossParams(Params):
     size_average: Flag | None = None
     reduce: Flag | None = None
-    reduction: str = "mean"
+    reduction: _Reduction = "mean"
 
 
 class SmoothL1Params(PlainLossParams):
@@ -57,11 +58,12 @@ class SmoothL1Params(PlainLossParams):
 
 
 class KlDivParams(PlainLossParams):
+    reduction: str = Field("mean", examples=["none", "batchmean", "mean", "sum"])
     log_target: Flag = False
 
 
 class HuberParams(Params):
-    reduction: str = "mean"
+    reduction: _Reduction = "mean"
     delta: _Positive = 1.0
 
 
@@ -71,14 +73,14 @@ class PoissonParams(Params):
     size_average: Flag | None = None
     eps: Float = 1e-8
     reduce: Flag | None = None
-    reduction: str = "mean"
+    reduction: _Reduction = "mean"
 
 
 class MarginParams(Params):
     margin: Float = 0.0
     size_average: Flag | None = None
     reduce: Flag | None = None
-    reduction: str = "mean"
+    reduction: _Reduction = "mean"
 
 
 class HingeParams(MarginParams):
@@ -109,7 +111,7 @@ class WeightedLossParams(Params):
     weight: Floats | None = None
     size_average: Flag | None = None
     reduce: Flag | None = None
-    reduction: str = "mean"
+    reduction: _Reduction = "mean"
 
 
 @nn.rule("BCELoss", kind="reduction", example=PAIR)
@@ -147,7 +149,7 @@ class NllParams(Params):
     size_average: Flag | None = None
     ignore_index: Int = -100
     reduce: Flag | None = None
-    reduction: str = "mean"
+    reduction: _Reduction = "mean"
 
 
 @nn.rule("NLLLoss", kind="reduction", example=CLASSES)
@@ -182,7 +184,7 @@ class LinearCrossEntropyParams(Params):
     bias: Flag = False
     device: Any = None
     dtype: Dtype | None = None
-    reduction: str = "mean"
+    reduction: _Reduction = "mean"
     weight: Floats | None = None
     ignore_index: Int | None = None
     label_smoothing: Annotated[Float, Field(ge=0, le=1)] = 0.0
@@ -299,7 +301,7 @@ class TripletParams(Params):
     swap: Flag = False
     size_average: Flag | None = None
     reduce: Flag | None = None
-    reduction: str = "mean"
+    reduction: _Reduction = "mean"
 
 
 class TripletDistanceParams(Params):
@@ -336,7 +338,7 @@ class MultiMarginParams(Params):
     weight: Floats | None = None
     size_average: Flag | None = None
     reduce: Flag | None = None
-    reduction: str = "mean"
+    reduction: _Reduction = "mean"
 
 
 @nn.rule("MultiMarginLoss", kind="reduction", example=CLASSES)
@@ -353,7 +355,7 @@ def multilabel_margin_loss(ctx: Context, params: PlainLossParams, input: Tensor,
 
 class CtcParams(Params):
     blank: Size = 0
-    reduction: str = "mean"
+    reduction: _Reduction = "mean"
     zero_infinity: Flag = False
 
 

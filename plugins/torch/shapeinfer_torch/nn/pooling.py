@@ -22,7 +22,7 @@ OutputSize: TypeAlias = Size | tuple[Size | None, ...]
 
 class MaxUnpoolParams(Params):
     kernel_size: Counts
-    stride: Counts | None = None
+    stride: Counts | None = Field(None, description="by default as kernel_size")
     padding: Sizes = (0,)
 
 
@@ -44,7 +44,7 @@ class AvgPoolParams(AvgPool1dParams):
 class LPPoolParams(Params):
     norm_type: float
     kernel_size: Counts
-    stride: Counts | None = None
+    stride: Counts | None = Field(None, description="by default as kernel_size")
     ceil_mode: Flag = False
 
 

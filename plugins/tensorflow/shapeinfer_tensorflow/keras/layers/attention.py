@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Annotated, ClassVar, Literal
 
+from pydantic import Field
+
 from shapeinfer import Context, Tensor, ops, shapes
 from shapeinfer.dialect import example
 from shapeinfer.dims import Dim
@@ -91,7 +93,7 @@ class _HeadsParams(_ScoresParams):
 class MultiHeadParams(_HeadsParams):
     num_heads: Count
     key_dim: Count
-    value_dim: Count | None = None
+    value_dim: Count | None = Field(None, description="by default as key_dim")
     dropout: Float = 0.0
     use_bias: Flag = True
     output_shape: Counts | None = None

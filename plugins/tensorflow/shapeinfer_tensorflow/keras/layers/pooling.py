@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Annotated
 
+from pydantic import Field
+
 from shapeinfer import Context, Tensor, ops
 from shapeinfer.dialect import example
 from shapeinfer.params import CountsPerAxis, Flag
@@ -25,7 +27,7 @@ from shapeinfer_tensorflow.keras.promotion import floating, only_float
 
 class AveragePoolParams(LayerParams):
     pool_size: CountsPerAxis
-    strides: CountsPerAxis | None = None
+    strides: CountsPerAxis | None = Field(None, description="by default as pool_size")
     padding: Padding = "valid"
     data_format: DataFormat = "channels_last"
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Annotated, Any, Literal
 
+from pydantic import Field
+
 from shapeinfer import Context, Tensor, ops
 from shapeinfer.dialect import example
 from shapeinfer.params import Count, Flag, invalid_param
@@ -38,8 +40,8 @@ class StftParams(LayerParams):
 
     mode: Literal["log", "magnitude", "psd", "real", "imag", "angle", "stft"] = "log"
     frame_length: Count = 256
-    frame_step: Count | None = None
-    fft_length: Count | None = None
+    frame_step: Count | None = Field(None, description="by default frame_length//2")
+    fft_length: Count | None = Field(None, description="by default the next power of 2")
     padding: Annotated[Padding, KEYWORD] = "valid"
     expand_dims: Annotated[Flag, KEYWORD] = False
     data_format: Annotated[DataFormat, KEYWORD] = "channels_last"
