@@ -169,7 +169,8 @@ class Error(TypedDict):
     detail: str
     expected: NotRequired[Any]
     found: NotRequired[Any]
-    field: NotRequired[str]
+    field: NotRequired[Annotated[str, Field(description="What is at fault, such as `params.kernel` or `inputs.1`.")]]
+    part: NotRequired[Annotated[Literal["dtype", "value"], Field(description="Of an input, if not its shape.")]]
     layer: NotRequired[str]
 
 
@@ -352,8 +353,13 @@ class TypeEntry(TypedDict):
     plugin: str
 
 
+class ListedType(TypeEntry):
+    rank: NotRequired[Annotated[int, Field(description="With `search`: less is better, and equal is as good.")]]
+    arguments: NotRequired[Annotated[dict[str, Any], Field(description="Where `search` is a call: its `params`.")]]
+
+
 class TypeList(TypedDict):
-    types: list[TypeEntry]
+    types: list[ListedType]
 
 
 class InputSlot(TypedDict):

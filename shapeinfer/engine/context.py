@@ -12,7 +12,7 @@ from shapeinfer.engine.records import UNKNOWN_COST, LazyWeights, Macs, Repeated,
 from shapeinfer.engine.site import SINGLE_LAYER, Site
 from shapeinfer.engine.state import Mark, State
 from shapeinfer.engine.tensor import Tensor, Value, as_dim
-from shapeinfer.errors import InvalidInputsError
+from shapeinfer.errors import InvalidInputsError, ShapeInferError, suspecting
 from shapeinfer.shapes import Shape, check_length, normalize_axis
 from shapeinfer.shapes.checker import Checker
 from shapeinfer.shapes.constraints import Cause
@@ -266,7 +266,7 @@ def cases_given_to(ctx: Context) -> dict[Tensor, bool]:
     return ctx._given_cases  # noqa: SLF001  (private so that rules don't see it)
 
 
-def _wrong_rank(shape: Shape, ranks: Sequence[int], min_rank: int, what: str) -> InvalidInputsError:
+def _wrong_rank(shape: Shape, ranks: Sequence[int], min_rank: int, what: str) -> ShapeInferError:
     expected = f"rank {' or '.join(map(str, ranks))}" if ranks else f"rank {min_rank} or more"
     message = f"{what} has the wrong rank: expected {expected}, found {list(shape)}"
-    return InvalidInputsError(message, expected=expected, found=len(shape))
+    return suspecting(InvalidInputsError(message, expected=expected, found=len(shape)), shape)

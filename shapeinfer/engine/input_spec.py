@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 from shapeinfer import dtypes
 from shapeinfer.dims import Expr
 from shapeinfer.engine.tensor import Tensor
-from shapeinfer.errors import InvalidInputsError, check_keys, quote
+from shapeinfer.errors import InvalidInputsError, ShapeInferError, check_keys, quote
 from shapeinfer.limits import Limits, get_limits
 
 Written: TypeAlias = int | str | Expr | None  # None is an unknown size
@@ -67,7 +67,10 @@ def tensor_spec(given: Any, *, from_file: bool = False, depth: int = 0) -> Tenso
         return TensorSpec(_shape(given), from_file=from_file)
     check_keys(given, _KEYS, InvalidInputsError)
     shape, dtype, value, items = (given.get(key) for key in _KEYS)
-    dtype = None if dtype is None else dtypes.normalize(_dtype_name(dtype))
+    try:
+        dtype = None if dtype is None else dtypes.normalize(_dtype_name(dtype))
+    except ShapeInferError as error:
+        raise in_part(error, "dtype") from None
     if items is not None:
         plain = shape is None and value is None and dtype in (None, "sequence", "optional")
         if not plain or not isinstance(items, list | tuple) or depth >= _MAX_ITEM_DEPTH:
@@ -76,12 +79,21 @@ def tensor_spec(given: Any, *, from_file: bool = False, depth: int = 0) -> Tenso
             )
         get_limits().check("max_tensors_per_layer", len(items), "the number of a sequence's items")
         return TensorSpec(None, dtype or "sequence", items=tuple(tensor_spec(item, depth=depth + 1) for item in items))
-    elements = None if value is None else _elements(value, dtype)
+    try:
+        elements = None if value is None else _elements(value, dtype)
+    except ShapeInferError as error:
+        raise in_part(error, "value") from None
     if "shape" not in given:
         if elements is None:
             raise InvalidInputsError("expected a 'shape' (null for an unknown rank), found none", expected="shape")
         shape = [len(elements)] if _is_list(value) else []
     return TensorSpec(None if shape is None else _shape(shape), dtype, elements, from_file=from_file)
+
+
+def in_part(error: ShapeInferError, part: str) -> ShapeInferError:
+    """The error, saying that it is about a tensor's dtype or value."""
+    error.part = part
+    return error
 
 
 def _dtype_name(dtype: Any) -> str:

@@ -12,9 +12,9 @@ from shapeinfer.dims.conditions import divisors_in
 from shapeinfer.dims.errors import DimLimitError, TooComplexError
 from shapeinfer.dims.parsing import is_name
 from shapeinfer.engine.context import Context
-from shapeinfer.engine.input_spec import TensorSpec, Written, within_digits
+from shapeinfer.engine.input_spec import TensorSpec, Written, in_part, within_digits
 from shapeinfer.engine.state import state_of
-from shapeinfer.engine.tensor import Element, Tensor
+from shapeinfer.engine.tensor import Element, Tensor, Value
 from shapeinfer.errors import InvalidInputsError, ShapeInferError, quote
 from shapeinfer.limits import get_limits
 from shapeinfer.shapes.constraints import SymbolInfo
@@ -119,18 +119,24 @@ class _Namer:
             self.ctx.require(size >= 0, "a size can't be negative", found=size)
         if spec.value is None:
             return Tensor(shape, spec.dtype, detail=spec.detail)
-        if Expr in map(type, shape) or prod(shape) != len(spec.value):
-            message = f"the value doesn't fit the shape {list(shape)}: found {len(spec.value)} elements"
-            raise InvalidInputsError(message, expected=shape, found=len(spec.value))
+        try:
+            return Tensor(shape, spec.dtype, self.value(name, spec.value, shape))
+        except ShapeInferError as error:
+            raise in_part(error, "value") from None
+
+    def value(self, name: str, written: tuple[Written | float, ...], shape: tuple[Dim, ...]) -> Value:
+        if Expr in map(type, shape) or prod(shape) != len(written):
+            message = f"the value doesn't fit the shape {list(shape)}: found {len(written)} elements"
+            raise InvalidInputsError(message, expected=shape, found=len(written))
         value: list[Element] = []
-        for element in spec.value:
+        for element in written:
             if element == "?":
                 value.append(None)
             elif isinstance(element, str | Expr):
                 value.append(self.dim(element, f"{name}_value", from_file=False))
             else:
                 value.append(element)
-        return Tensor(shape, spec.dtype, tuple(value))
+        return tuple(value)
 
     def dim(self, written: Written, hint: str, from_file: bool) -> Dim:
         if isinstance(written, int):

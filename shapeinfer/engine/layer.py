@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from shapeinfer import time_budget
+from shapeinfer.engine.blame import blame
 from shapeinfer.engine.call_rule import call_rule, context_for
 from shapeinfer.engine.compiled_shapes import ShapesCompiler
 from shapeinfer.engine.context import Context, site_of
@@ -76,7 +77,12 @@ class Layer:
         ctx = context_for(self, State())
         for warning in self._warnings:
             ctx.warn("unknown_param", warning)
-        outputs = call_rule(self, ctx, _tensors(ctx, inputs))
+        tensors = _tensors(ctx, inputs)
+        try:
+            outputs = call_rule(self, ctx, tensors)
+        except ShapeInferError as error:
+            blame(error, self, tensors)
+            raise
         if self.num_outputs is not None and len(outputs) != self.num_outputs:
             if len(outputs) < self.num_outputs:
                 message = f"{self.rule.name}: it has {len(outputs)} outputs, but num_outputs is {self.num_outputs}"
@@ -89,7 +95,11 @@ class Layer:
         inner = context_for(self, state_of(ctx), site_of(ctx))
         for warning in self._warnings:
             inner.warn("unknown_param", warning)
-        return call_rule(self, inner, inputs)
+        try:
+            return call_rule(self, inner, inputs)
+        except ShapeInferError as error:
+            error.field = None  # the inner layer's fields are none of the request's
+            raise
 
     def shapes(self, *inputs: Any) -> Shapes:
         """Just the output shapes. This is the call for inner loops: a `quick` rule is compiled for them."""

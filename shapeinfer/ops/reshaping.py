@@ -13,6 +13,7 @@ from shapeinfer.engine.context import Context, site_of
 from shapeinfer.engine.records import ReshapeTarget
 from shapeinfer.engine.state import state_of
 from shapeinfer.engine.tensor import Tensor
+from shapeinfer.errors import ShapeMismatchError, suspecting
 from shapeinfer.limits import get_limits
 from shapeinfer.ops.axis_maps import moving
 from shapeinfer.ops.axis_maps.recording import described_by
@@ -43,7 +44,10 @@ def reshape(
     state.records.append(record)
     if state.retarget:
         target = state.retarget(site_of(ctx).layer, record)
-    return view(x, shapes.reshape(ctx, x.shape, target, zero_copies=zero_copies, skip_zeros=skip_zeros))
+    try:
+        return view(x, shapes.reshape(ctx, x.shape, target, zero_copies=zero_copies, skip_zeros=skip_zeros))
+    except ShapeMismatchError as error:
+        raise suspecting(error, target) from None
 
 
 @described_by(moving.regrouping)

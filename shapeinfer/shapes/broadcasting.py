@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from shapeinfer.dims import Dim, eq, if_else
-from shapeinfer.errors import ShapeMismatchError
+from shapeinfer.errors import ShapeMismatchError, suspecting
 from shapeinfer.shapes.checker import Checker, Shape, plainer
 
 
@@ -32,7 +32,7 @@ def _pair(ctx: Checker, left: Shape, right: Shape) -> Shape:
             size = _unlike(ctx, a, b)
         if size is None:
             message = f"{list(left)} and {list(right)} don't broadcast: expected equal sizes or 1, found {a} and {b}"
-            raise ShapeMismatchError(message, expected=a, found=b)
+            raise suspecting(ShapeMismatchError(message, expected=a, found=b), right)
         sizes.append(size)
     return tuple(sizes)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from shapeinfer.dims import Dim, eq
-from shapeinfer.errors import ShapeMismatchError
+from shapeinfer.errors import ShapeMismatchError, suspecting
 from shapeinfer.shapes.checker import Checker, Shape, plainer
 
 
@@ -16,7 +16,7 @@ def concatenate(ctx: Checker, shapes: Sequence[Sequence[Dim]], axis: int) -> Sha
     for index, shape in enumerate(shapes[1:], 1):
         if len(shape) != rank:
             message = f"input {index} has rank {len(shape)}, but input 0 has {rank}"
-            raise ShapeMismatchError(message, expected=rank, found=len(shape))
+            raise suspecting(ShapeMismatchError(message, expected=rank, found=len(shape)), shape)
         for other, size in enumerate(shape):
             if other == axis:
                 result[axis] += size
@@ -26,6 +26,6 @@ def concatenate(ctx: Checker, shapes: Sequence[Sequence[Dim]], axis: int) -> Sha
                     name = ctx.axis_name(other, rank)
                     found = f"{name} {size}" if name else f"size {size} on axis {other}"
                     message = f"input {index} has {found}, but input 0 has {result[other]}"
-                    raise ShapeMismatchError(message, expected=result[other], found=size)
+                    raise suspecting(ShapeMismatchError(message, expected=result[other], found=size), shape)
                 result[other] = plainer(result[other], size)
     return tuple(result)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Literal, TypeAlias
 
-from shapeinfer.dims import Dim, ceil_div, eq, if_else
+from shapeinfer.dims import Dim, Truth, ceil_div, eq, if_else
+from shapeinfer.errors import ShapeMismatchError, suspecting
 from shapeinfer.shapes.checker import Checker
 
 Rounding: TypeAlias = Literal["floor", "ceil", "truncate"]
@@ -43,7 +44,7 @@ def window_count(
     padded = size + pad_begin + pad_end
     room = padded - span
     if too_small == "error" and (fits := room >= 0) is not True:
-        ctx.require(fits, f"the kernel must fit the padded {what}", expected=f"at least {span}", found=padded)
+        _require_fit(ctx, fits, f"the kernel must fit the padded {what}", kernel, span, padded)
     if rounding == "floor":
         count = room // stride + 1
     elif rounding == "truncate":
@@ -54,15 +55,22 @@ def window_count(
         count = _without_outside(ctx, count, ceil_div(size + pad_begin, stride))
     if too_small == "empty_if_close":
         least = span - 2 * stride + 1
-        reason = f"the kernel is too large for the padded {what}"
-        ctx.require(padded >= least, reason, expected=f"at least {least}", found=padded)
+        if (fits := padded >= least) is not True:
+            _require_fit(ctx, fits, f"the kernel is too large for the padded {what}", kernel, least, padded)
         return ctx.maximum(count, 0)
     if too_small == "empty":
         return if_else(ctx.reduce(eq(span, 0) & eq(padded, 0)), 0, ctx.maximum(count, 0))
     # A window that fits has a place, unless it is dropped.
     if (too_small != "error" or drop_outside) and (fits := count >= 1) is not True:
-        ctx.require(fits, f"the kernel must fit the padded {what}", expected=f"at least {span}", found=padded)
+        _require_fit(ctx, fits, f"the kernel must fit the padded {what}", kernel, span, padded)
     return count
+
+
+def _require_fit(ctx: Checker, fits: Truth, reason: str, kernel: Dim, least: Dim, padded: Dim) -> None:
+    try:
+        ctx.require(fits, reason, expected=f"at least {least}", found=padded)
+    except ShapeMismatchError as error:
+        raise suspecting(error, kernel) from None
 
 
 def _without_outside(ctx: Checker, count: Dim, inside: Dim) -> Dim:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from math import prod
 
-from shapeinfer import Context, Tensor, ops
+from shapeinfer import Context, ShapeMismatchError, Tensor, ops
 from shapeinfer.dims import Dim, eq
 from shapeinfer.shapes import Shape
 
@@ -15,7 +15,7 @@ def require_features(ctx: Context, x: Tensor, name: str, size: Dim, axis: int = 
         return x.without_value()
     found = ctx.dims(x, min_rank=1, what=what)[axis]
     if not ctx.try_require(eq(found, size), f"{what} must fit {name}"):
-        ctx.require(False, f"{name} is {size}, but {what} has {found}")
+        raise ShapeMismatchError(f"{name} is {size}, but {what} has {found}", expected=size, found=found)
     return x.with_size(axis, size)
 
 
