@@ -203,6 +203,20 @@ def add(left: Expr, right: Dim) -> Dim:
     return from_terms(left.terms + right.terms, left.const + right.const)
 
 
+def sum_of(dims: Iterable[Dim]) -> Dim:
+    """`sum`, without building every partial sum on the way."""
+    const = 0
+    formulas = []
+    for dim in dims:
+        if isinstance(dim, Expr):
+            formulas.append(dim)
+        else:
+            const += dim
+    if len(formulas) <= 2:
+        return sum(formulas, const)  # `add` remembers these
+    return from_terms([term for formula in formulas for term in all_terms(formula)], const)
+
+
 @lru_cache(CACHE_SIZE)
 def multiply(left: Expr, right: Dim) -> Dim:
     if isinstance(right, int):

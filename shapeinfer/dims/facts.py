@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from contextlib import suppress
 from copy import copy
 from math import gcd, inf
@@ -10,13 +11,15 @@ from shapeinfer.dims.atoms import Atom, Quotient, Remainder, Symbol
 from shapeinfer.dims.collapsing import collapse
 from shapeinfer.dims.comparison import eq
 from shapeinfer.dims.errors import TooComplexError
-from shapeinfer.dims.expr import CACHE_SIZE, Dim, Expr, from_atom, from_terms
-from shapeinfer.dims.intervals import EVERYTHING, Interval, intersection
+from shapeinfer.dims.expr import CACHE_SIZE, Dim, Expr, from_atom, from_terms, sum_of
+from shapeinfer.dims.intervals import EVERYTHING, Interval
 from shapeinfer.dims.logic import Comparison, Junction, Predicate, Truth, all_of, any_of, members_of, negate
 from shapeinfer.dims.polynomial import divide_exactly, split
 from shapeinfer.dims.prover import DECLARED, Prover
-from shapeinfer.dims.rewriting import Rewriter, is_vague, substitute
+from shapeinfer.dims.replacements import Replacements
+from shapeinfer.dims.rewriting import Rewriter, is_vague
 from shapeinfer.dims.solving import solve
+from shapeinfer.dims.tables import appended, updated
 
 _SOLVER_BUDGET = 300
 _MAX_ALTERNATIVES_TRIED = 3
@@ -27,19 +30,23 @@ _GAVE_UP = (TooComplexError, ZeroDivisionError)
 
 
 class Facts:
-    """An immutable set of assumptions. `assume` gives a new one, so undoing is keeping the old."""
+    """An immutable set of assumptions. `assume` gives a new one, so undoing is keeping the old.
+
+    Neither assuming nor asking goes through all that is known: a layer may bring thousands of conditions.
+    """
 
     def __init__(self) -> None:
-        self._known: frozenset[Predicate] = frozenset()
-        self._ranges: dict[Expr, Interval] = {}
-        self._replacements: dict[str, Dim] = {}
-        self._patterns: dict[Symbol, Truth] = {}  # what is known of one symbol beyond its range
-        self._residues: dict[Symbol, tuple[int, int]] = {}  # (p, r) where `symbol % p == r`
-        self._alternatives: tuple[Junction, ...] = ()  # known statements of the form `a or b`
+        self._known: Mapping[Predicate, None] = {}
+        self._prover = DECLARED  # it has the known ranges
+        self._replacements = Replacements()
+        self._patterns: Mapping[Symbol, Truth] = {}  # what is known of one symbol beyond its range
+        self._residues: Mapping[str, Dim] = {}  # `p*(H//p) + r` for `H`, where `H % p == r`
+        # Known statements of the form `a or b`, numbered in order. Each is filed under one of its symbols.
+        self._alternatives: Mapping[Symbol, tuple[tuple[int, Junction], ...]] = {}
+        self._alternative_count = 0
         self._prepare()
 
     def _prepare(self) -> None:
-        self._prover = Prover(self._ranges) if self._ranges else DECLARED
         self._rewriter = Rewriter(self._replacements, self._prover)
         self._dims: dict[Expr, Dim] = {}
         self._truths: dict[Predicate, Truth] = {}
@@ -126,7 +133,7 @@ class Facts:
 
     def _known_of(self, symbol: Symbol) -> Truth:
         size = from_atom(symbol)
-        low, high = self._ranges.get(size, EVERYTHING)
+        low, high = self._prover.ranges.get(size, EVERYTHING)
         known: list[Truth] = []
         if isinstance(low, int):
             known.append(size >= low)
@@ -138,7 +145,8 @@ class Facts:
         """Whether each case of some known `a or b` makes the predicate true."""
         if predicate.size > _MAX_CASE_SPLIT_SIZE or _is_plain_bound(predicate):
             return False
-        related = [either for either in self._alternatives if either.symbols <= predicate.symbols]
+        filed = sorted(entry for symbol in predicate.symbols for entry in self._alternatives.get(symbol, ()))
+        related = [either for _, either in filed if either.symbols <= predicate.symbols]
         return any(
             all(self._holds_given(case, predicate) for case in either.members)
             for either in related[:_MAX_ALTERNATIVES_TRIED]
@@ -150,7 +158,7 @@ class Facts:
 
     def _aligner(self) -> Rewriter:
         """Writes each symbol with a known residue as `p*(H//p) + r`, in which its divisions are exact."""
-        return Rewriter({s.name: p * (from_atom(s) // p) + r for s, (p, r) in self._residues.items()}, self._prover)
+        return Rewriter(self._residues, self._prover)
 
     def _aligned(self, dim: Dim) -> Dim:
         return self._aligner().dim(dim)
@@ -159,23 +167,21 @@ class Facts:
         """`H` for `16*(H//16)`, given `H % 16 == 0`. Products stay, so that they can be divided again."""
         if isinstance(dim, int) or not self._residues or len(dim.terms[0][0]) > 1:
             return dim
-        total: Dim = dim.const
+        terms: list[Dim] = [dim.const]
         for (atom,), k in dim.terms:
             term = from_terms([((atom,), k)])
             if isinstance(atom, Quotient) and isinstance(c := atom.denominator, int):
                 left_over = self._aligned(atom.numerator) % c
                 if isinstance(left_over, int) and (g := gcd(k, c)) > 1:
                     term = k // g * ((atom.numerator - left_over) // (c // g))
-            total = total + term
-        return total
+            terms.append(term)
+        return sum_of(terms)
 
     def assume(self, truth: Truth) -> Facts:
         """These facts, and that a statement holds."""
         if isinstance(truth, bool):
             return self
         facts: Facts = copy(self)
-        facts._ranges, facts._replacements = dict(self._ranges), dict(self._replacements)
-        facts._patterns, facts._residues = dict(self._patterns), dict(self._residues)
         with suppress(*_GAVE_UP):
             facts._learn(truth)
         facts._prepare()
@@ -186,17 +192,22 @@ class Facts:
             return
         for predicate in members_of(truth, True):
             if _is_plain_bound(predicate):
-                # `_ranges` holds such bounds, so a long chain of ever tighter ones costs nothing.
+                # The prover holds such bounds, so a long chain of ever tighter ones costs nothing.
                 # The first is kept here too, since an empty `_known` means that there are no facts.
-                self._known = self._known or frozenset([predicate])
+                self._known = self._known or {predicate: None}
             else:
-                self._known |= {predicate}
+                self._known = updated(self._known, {predicate: None})
             if isinstance(predicate, Comparison):
                 self._learn_comparison(predicate)
             elif isinstance(predicate, Junction) and len(predicate.symbols) > 1:
-                self._alternatives += (predicate,)
+                self._learn_alternatives(predicate)
             if len(predicate.symbols) == 1 and not _is_plain_bound(predicate):
                 self._learn_pattern(predicate)
+
+    def _learn_alternatives(self, either: Junction) -> None:
+        rarest = min(either.symbols, key=lambda symbol: len(self._alternatives.get(symbol, ())))
+        self._alternative_count += 1
+        self._alternatives = appended(self._alternatives, rarest, (self._alternative_count, either))
 
     def _learn_comparison(self, comparison: Comparison) -> None:
         base = comparison.base
@@ -207,12 +218,12 @@ class Facts:
             self._learn(eq(atom.denominator * (atom.numerator // atom.denominator), atom.numerator))
         if solved := _solved_for_a_symbol(base, low):
             symbol, value = solved
-            value = substitute(value, self._replacements)
-            if symbol.name in self._replacements or (isinstance(value, Expr) and symbol in value.symbols):
+            value = Rewriter(self._replacements).dim(value)
+            is_replaced = self._replacements.get(symbol.name) is not None
+            if is_replaced or (isinstance(value, Expr) and symbol in value.symbols):
                 return
-            own_low, own_high = Prover(self._ranges).bounds(from_atom(symbol))
-            replacement = {symbol.name: value}
-            self._replacements = {n: substitute(d, replacement) for n, d in self._replacements.items()} | replacement
+            own_low, own_high = self._prover.bounds(from_atom(symbol))
+            self._replacements = self._replacements.with_entry(symbol.name, value)
             # The symbol is gone from later expressions, so its bounds pass to what replaces it.
             if isinstance(own_low, int):
                 self._learn(value >= own_low)
@@ -220,15 +231,15 @@ class Facts:
                 self._learn(value <= own_high)
 
     def _narrow(self, base: Expr, interval: Interval) -> Interval:
-        narrowed = self._ranges[base] = intersection(self._ranges.get(base, EVERYTHING), interval)
-        return narrowed
+        self._prover = self._prover.narrowed(base, interval)
+        return self._prover.ranges[base]
 
     def _learn_pattern(self, predicate: Predicate) -> None:
         (symbol,) = predicate.symbols
         pattern = self._patterns.get(symbol, True)
         if isinstance(pattern, Predicate) and pattern.size > _MAX_PATTERN_SIZE:
             return
-        self._patterns[symbol] = pattern & predicate
+        self._patterns = updated(self._patterns, {symbol: pattern & predicate})
         known = self._known_of(symbol)
         sizes = solve(known, _SOLVER_BUDGET) if isinstance(known, Predicate) else None
         if sizes is not None and not sizes.is_empty():
@@ -236,7 +247,8 @@ class Facts:
             self._narrow(from_atom(symbol), (low, inf if high is None else high))
             whole = sizes.as_stretch()
             if whole and whole.period > 1 and len(whole.residues) == 1:
-                self._residues[symbol] = whole.period, min(whole.residues)
+                aligned = whole.period * (from_atom(symbol) // whole.period) + min(whole.residues)
+                self._residues = updated(self._residues, {symbol.name: aligned})
 
 
 NO_FACTS = Facts()

@@ -45,15 +45,17 @@ class Interned:
         raise NotImplementedError
 
     def _measure(self, *children: Interned | int) -> None:
-        size, depth, symbols = 1, 0, frozenset[Any]()
+        size, depth = 1, 0
+        parts = []
         for child in children:
             if isinstance(child, Interned):
                 size += child.size
                 depth = max(depth, child.depth)
-                symbols = symbols | child.symbols if symbols else child.symbols
+                parts.append(child.symbols)
         if size > MAX_SIZE or depth >= MAX_DEPTH:
             raise TooComplexError("the expression is too large")
-        self.size, self.depth, self.symbols = size, depth + 1, symbols
+        self.size, self.depth = size, depth + 1
+        self.symbols = parts[0] if len(parts) == 1 else frozenset().union(*parts)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).of, self._parts

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from math import inf
 
@@ -10,29 +10,67 @@ from shapeinfer import time_budget
 from shapeinfer.dims import intervals
 from shapeinfer.dims.atoms import Atom, Choice, Division, Extremum, Quotient, Remainder, Symbol
 from shapeinfer.dims.errors import TooComplexError
-from shapeinfer.dims.expr import CACHE_SIZE, Dim, Expr, Monomial
+from shapeinfer.dims.expr import CACHE_SIZE, Dim, Expr, Monomial, from_terms
 from shapeinfer.dims.intervals import End, Interval
 from shapeinfer.dims.polynomial import atoms_of, split
+from shapeinfer.dims.tables import appended, updated
 
 _STEPS = 5  # eliminations in a row
 _MAX_ELIMINATED_SIZE = 80
 _MAX_RELATIONS_TRIED = 3
+_MAX_RIVALS = 8
 
 
 class Prover:
     """Bounds that follow from the symbols' own, and from known ranges of other expressions."""
 
     def __init__(self, ranges: Mapping[Expr, Interval]) -> None:
-        self.ranges = ranges
-        self._atom_ranges: dict[Atom, Interval] = {}
-        self._relations: dict[Monomial, list[Expr]] = {}
-        for base, interval in ranges.items():
-            if atom := base.atom:
-                self._atom_ranges[atom] = interval
-            else:
-                self._relations.setdefault(base.terms[0][0], []).append(base)
+        self.ranges: Mapping[Expr, Interval] = {}
+        self._atom_ranges: Mapping[Atom, Interval] = {}
+        # A relation is an expression with a known range that is no lone atom. They are filed by their first term.
+        self._relations: Mapping[Monomial, tuple[Expr, ...]] = {}
+        # Where many begin alike, later ones are filed by that and each other term: only then can they be the best.
+        self._later_relations: Mapping[tuple[Monomial, Monomial], tuple[Expr, ...]] = {}
+        self._related: Mapping[Symbol, None] = {}  # the symbols of all relations
         self._atoms: dict[Atom, Interval] = {}
         self._lowers: dict[tuple[Expr, int], End] = {}
+        for base, interval in ranges.items():
+            self._enter(base, interval)
+
+    def narrowed(self, base: Expr, interval: Interval) -> Prover:
+        """A prover that also knows that `base` lies within this range."""
+        prover = Prover({})
+        prover.ranges, prover._atom_ranges = self.ranges, self._atom_ranges
+        prover._relations, prover._later_relations = self._relations, self._later_relations
+        prover._related = self._related
+        prover._enter(base, intervals.intersection(self.ranges.get(base, intervals.EVERYTHING), interval))
+        return prover
+
+    def _enter(self, base: Expr, interval: Interval) -> None:
+        if atom := base.atom:
+            self._atom_ranges = updated(self._atom_ranges, {atom: interval})
+        elif base not in self.ranges:
+            self._file(base)
+        self.ranges = updated(self.ranges, {base: interval})
+
+    def _file(self, relation: Expr) -> None:
+        self._related = updated(self._related, dict.fromkeys(relation.symbols))
+        (first, coefficient), *others = relation.terms
+        rivals = self._relations.get(first, ())
+        as_good = [r for r in rivals if len(r.terms) <= len(relation.terms) and not coefficient % r.terms[0][1]]
+        if len(as_good) < _MAX_RIVALS or not others:
+            self._relations = appended(self._relations, first, relation)
+            return
+        for other, _ in others:
+            self._later_relations = appended(self._later_relations, (first, other), relation)
+
+    def _relations_for(self, expr: Expr, monomial: Monomial) -> Iterable[Expr]:
+        """The relations that begin with one term of an expression."""
+        found = self._relations.get(monomial, ())
+        if len(found) < _MAX_RIVALS:
+            return found
+        later = (base for other, _ in expr.terms for base in self._later_relations.get((monomial, other), ()))
+        return dict.fromkeys((*found, *later))
 
     def bounds(self, dim: Dim) -> Interval:
         if isinstance(dim, int):
@@ -58,7 +96,9 @@ class Prover:
         if best is None:
             time_budget.check()
             best = self._interval(dim)[0]
-            if steps and dim.size <= _MAX_ELIMINATED_SIZE and self._may_cancel(dim):
+            if self._later_relations and (parts := self._independent_parts(dim)):
+                best = sum(self._lower(part, steps) for part in parts)
+            elif steps and dim.size <= _MAX_ELIMINATED_SIZE and self._may_cancel(dim):
                 if self._relations:
                     # A relation may lead from a divisor back to the division, and so to this very question.
                     self._lowers[dim, steps] = best
@@ -69,8 +109,17 @@ class Prover:
             self._lowers[dim, steps] = best
         return best
 
+    def _independent_parts(self, expr: Expr) -> tuple[Dim, Dim] | None:
+        """A plain sum as the terms that no relation speaks of, and the rest, where it has both."""
+        if expr.depth > 1 or len(expr.terms[0][0]) > 1:
+            return None
+        free = [term for term in expr.terms if term[0][0] not in self._related]
+        if not 0 < len(free) < len(expr.terms):
+            return None
+        return from_terms(free), from_terms([term for term in expr.terms if term not in free], expr.const)
+
     def _by_relations(self, expr: Expr, steps: int) -> Iterator[End]:
-        usable = [(base, k) for m, k in expr.terms for base in self._relations.get(m, ()) if not k % base.terms[0][1]]
+        usable = [(base, k) for m, k in expr.terms for base in self._relations_for(expr, m) if not k % base.terms[0][1]]
         # Those with the fewest terms that `expr` lacks come first: they leave the least to bound.
         present = {monomial for monomial, _ in expr.terms}
         usable.sort(key=lambda pair: sum(1 if m not in present else -1 for m, _ in pair[0].terms))

@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import Protocol
 
 from shapeinfer.dims.atoms import Atom, Choice, Division, Extremum, Quotient, Symbol
 from shapeinfer.dims.comparison import is_nonnegative, is_zero
 from shapeinfer.dims.division import divide, remainder
-from shapeinfer.dims.expr import Dim, Expr, from_atom
+from shapeinfer.dims.expr import Dim, Expr, from_atom, sum_of
 from shapeinfer.dims.logic import Comparison, Junction, Predicate, Truth, all_of, any_of, negate
 from shapeinfer.dims.prover import DECLARED, Prover
 from shapeinfer.dims.selection import extremum, if_else
 
 
+class _DimsByName(Protocol):
+    def get(self, name: str, /) -> Dim | None: ...
+
+
 class Rewriter:
-    def __init__(self, replacements: Mapping[str, Dim], prover: Prover = DECLARED) -> None:
+    def __init__(self, replacements: _DimsByName, prover: Prover = DECLARED) -> None:
         self.replacements = replacements
         self.prover = prover
         self._atoms: dict[Atom, Dim] = {}
@@ -25,13 +30,13 @@ class Rewriter:
         atoms = {atom: self._atom(atom) for monomial, _ in dim.terms for atom in monomial}
         if all(isinstance(new, Expr) and new.atom is old for old, new in atoms.items()):
             return dim
-        total: Dim = dim.const
+        terms: list[Dim] = [dim.const]
         for monomial, coefficient in dim.terms:
             term: Dim = coefficient
             for atom in monomial:
                 term = term * atoms[atom]
-            total = total + term
-        return total
+            terms.append(term)
+        return sum_of(terms)
 
     def truth(self, truth: Truth) -> Truth:
         if isinstance(truth, bool):
