@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from shapeinfer.analysis.lineage import Lineage, Link, Place
+from shapeinfer.analysis.lineage import Lineage
 from shapeinfer.analysis.nearest import Suggestion
+from shapeinfer.analysis.pasts import Link, Place
 from shapeinfer.analysis.pins import Pin, find_pins
 from shapeinfer.analysis.result import ModelResult, unknown_tensor, walk_of
 from shapeinfer.analysis.wording import paragraph

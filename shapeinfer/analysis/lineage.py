@@ -7,41 +7,22 @@ name for every input size, which tells which sizes are always equal.
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from contextlib import suppress
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from shapeinfer.analysis.named_sizes import with_every_size_named
+from shapeinfer.analysis.pasts import Link, Pasts, Place
 from shapeinfer.analysis.probes import Probe, Probes
 from shapeinfer.dims import Dim, Expr, evaluate, names_in, substitute, symbol
 from shapeinfer.dims.atoms import Choice, Extremum, Symbol
 from shapeinfer.dims.errors import TooComplexError
 from shapeinfer.dims.rewriting import Rewriter
 from shapeinfer.engine.tensor import Element, Tensor, as_dim
-from shapeinfer.graph.order import producers
 from shapeinfer.graph.structure import Node
 from shapeinfer.graph.walk import Walk
 from shapeinfer.ops import listed
-
-
-class Place(NamedTuple):
-    """One size of a tensor, or one element of its value."""
-
-    slot: int
-    position: int
-    in_value: bool = False
-
-
-class Link(NamedTuple):
-    """What a layer made a size from. `formula` is in the names of `sources`, and None where none is known."""
-
-    sources: dict[str, Place]
-    formula: Dim | None
-
-    @property
-    def is_copy(self) -> bool:
-        """Whether the layer only passes a size on."""
-        return _bare_name(self.formula) is not None
 
 
 class _Asked(NamedTuple):
@@ -60,12 +41,10 @@ class Lineage:
     def __init__(self, walk: Walk, slot: int) -> None:
         self.walk = walk
         self.symbolic = with_every_size_named(walk)
-        self.made_by = producers(walk.graph.nodes, len(walk.slots))
         self._probes = Probes()
-        self._links: dict[Place, Link] = {}
-        self._originals: dict[Place, Place] = {}  # where a size that was passed on was made
-        self._depths: dict[Place, int] = {}  # how many layers in a row changed a size
-        self._variable: set[Place] = set()  # the sizes that may change with the inputs
+        self._pasts = Pasts(walk)
+        self.node = self._pasts.node
+        self._given_slots: set[int] = set()
         self._input_places: dict[str, Place] = {}  # by their names in the symbolic walk
         # Each is asked many times for one place or slot.
         self.size = cache(self._size)
@@ -74,9 +53,6 @@ class Lineage:
         self._enter_inputs()
         for node in self._layers_before(slot):
             self._enter_layer(node)
-
-    def node(self, slot: int) -> Node | None:
-        return self.walk.graph.nodes[self.made_by[slot]] if self.made_by[slot] >= 0 else None
 
     def _size(self, place: Place) -> Dim | None:
         return _at(self.walk.slots[place.slot], place)
@@ -100,10 +76,10 @@ class Lineage:
         while pending:
             place = pending.pop()
             if place not in found:
-                link = found[place] = self._links.get(place, _UNTOLD) if self.node(place.slot) else None
+                link = found[place] = (self._pasts.link(place) or _UNTOLD) if self.node(place.slot) else None
                 if link:
                     pending += link.sources.values()
-        return dict(sorted(found.items(), key=lambda item: (self.made_by[item[0].slot], item[0])))
+        return dict(sorted(found.items(), key=lambda item: (self._pasts.made_by[item[0].slot], item[0])))
 
     def clash(self, node: Node) -> list[Place]:
         """The sizes that break what a failed layer needs."""
@@ -130,21 +106,37 @@ class Lineage:
         graph = self.walk.graph
         slots = graph.overridable | {origin.name: origin.slot for origin in graph.inputs}
         for name, tensor in self.walk.given.items():
+            self._given_slots.add(slots[name])
             value = listed(tensor)
-            count = len(tensor.shape or ()) if value is None else len(value)
-            for position in range(count):
-                place = Place(slots[name], position, in_value=value is not None)
-                self._variable.add(place)
+            places = [Place(slots[name], axis) for axis in range(tensor.rank or 0)]
+            if value is not None:
+                for place in places:
+                    self._pasts.enter_given(place, is_variable=False)
+                places = [Place(slots[name], position, in_value=True) for position in range(len(value))]
+            for place in places:
+                self._pasts.enter_given(place, is_variable=True)
                 if own := _bare_name(_at(self.symbolic.slots[place.slot], place)):
                     self._input_places.setdefault(own, place)
 
     def _enter_layer(self, node: Node) -> None:
+        situation = self._situation(node)
+        if self._pasts.repeat(node, situation):
+            return
         asked = self._ask(node)
         for slot in node.output_slots:
             for axis in range(self.walk.slots[slot].rank or 0):
                 self._enter(node, asked, Place(slot, axis))
             for position in range(len(self._list_of_sizes(slot) or ())):
                 self._enter(node, asked, Place(slot, position, in_value=True))
+        self._pasts.remember(node, situation)
+
+    def _situation(self, node: Node) -> Hashable:
+        """All that a layer's links depend on. Of the slots' numbers, only an input's matters."""
+        slots = (*node.inputs, *node.output_slots)
+        actual, named, initial = self.walk.slots, self.symbolic.slots, self.walk.graph.initial
+        labels = {slot: -slot if slot in self._given_slots else index for index, slot in enumerate(slots)}
+        tensors = [(actual[slot], named[slot], actual[slot] is initial[slot], labels[slot]) for slot in slots]
+        return node.layer, node.captures, len(node.inputs), self._pasts.pattern(node), *tensors
 
     def _enter(self, node: Node, asked: _Asked, place: Place) -> None:
         # At these sizes a squeeze may have dropped an axis that the layer reads at others, and its rule can't tell.
@@ -155,14 +147,7 @@ class Lineage:
             link = self._link_by_formula(asked, place)
         if link is None and not place.in_value:
             link = self._link_by_rule(node, self._ask(node, keep_ones=True), place)
-        link = self._links[place] = link or _UNTOLD
-        if link.formula is None or not self._variable.isdisjoint(link.sources.values()):
-            self._variable.add(place)
-        depth = max((self._depths.get(source, 0) for source in link.sources.values()), default=0)
-        self._depths[place] = depth if link.is_copy else depth + 1
-        if link.is_copy:
-            (source,) = link.sources.values()
-            self._originals[place] = self._originals.get(source, source)
+        self._pasts.enter(place, link or _UNTOLD)
 
     def _reads_varying_rank(self, node: Node) -> bool:
         return any(self.symbolic.slots[slot].rank != self.walk.slots[slot].rank for slot in node.inputs if slot)
@@ -176,7 +161,7 @@ class Lineage:
         formula = _at(outputs[index], place)
         name = _bare_name(formula)
         if name in asked.places and self.size(asked.places[name]) == self.size(place):
-            return Link({name: asked.places[name]}, formula)  # by far the commonest case
+            return Link({name: asked.places[name]}, formula, is_copy=True)  # by far the commonest case
         if formula is None or not names_in(formula) <= asked.places.keys():
             return None
         if isinstance(formula, int) and any(self.walk.slots[slot].detail for slot in node.inputs if slot):
@@ -215,7 +200,7 @@ class Lineage:
     def _chosen(self, link: Link, place: Place) -> Link | None:
         """The size that a choice takes, where it takes the same one at all input sizes."""
         assert link.formula is not None
-        fixed = {name for name, source in link.sources.items() if source not in self._variable}
+        fixed = {name for name, source in link.sources.items() if not self._pasts.of(source).is_variable}
         ones = {name: 1 for name in fixed if self.size(link.sources[name]) == 1}
         if name := _bare_name(_substituted(link.formula, *ones.items())):
             return _copy(name, link.sources[name])
@@ -239,11 +224,11 @@ class Lineage:
 
     def _shortest_past_first(self, places: dict[str, Place]) -> list[tuple[str, Place]]:
         """Of sizes that are always equal, the one with the fewest steps is the easiest to follow."""
-        return sorted(places.items(), key=lambda item: self._depths.get(item[1], 0))
+        return sorted(places.items(), key=lambda item: self._pasts.of(item[1]).depth)
 
     def _is_same(self, first: Place, second: Place) -> bool:
         """Whether two sizes are equal at all input sizes."""
-        if self._originals.get(first, first) == self._originals.get(second, second):
+        if self._pasts.of(first).original == self._pasts.of(second).original:
             return True
         formula = self.formula(first)
         if not isinstance(formula, Expr) or formula is not self.formula(second):
@@ -267,7 +252,7 @@ class Lineage:
     def _read_list_of_sizes(self, slot: int) -> tuple[Element, ...] | None:
         """A tensor's value, unless it is as long as the inputs make it, and so is known only at small sizes."""
         tensor = self.walk.slots[slot]
-        if any(Place(slot, axis) in self._variable for axis in range(tensor.rank or 0)):
+        if any(self._pasts.of(Place(slot, axis)).is_variable for axis in range(tensor.rank or 0)):
             return None
         return listed(tensor)
 
@@ -306,7 +291,7 @@ class Lineage:
     def _is_instruction(self, place: Place) -> bool:
         """Whether an element is no size but tells the layer what to do, as an axis, a -1 or a flag does."""
         size = self.size(place)
-        link = self._links.get(place)
+        link = self._pasts.link(place)
         if link is None:  # a value that the request gives
             return size is None or (isinstance(size, int) and size <= 0)
         if self.walk.slots[place.slot].dtype == "bool":
@@ -316,7 +301,7 @@ class Lineage:
     def _is_size(self, place: Place) -> bool:
         """Whether a name can take an element's place: it is a whole number at all input sizes, and not negative."""
         size = self.size(place)
-        if size is None or self._links.get(place) is _UNTOLD:
+        if size is None or self._pasts.link(place) is _UNTOLD:
             return False
         low, _ = self.walk.state.facts.bounds(size)
         return low is not None and low >= 0
@@ -339,11 +324,13 @@ def _substituted(formula: Dim, *replacements: tuple[str, Dim]) -> Dim:
 
 def _link(formula: Dim, places: dict[str, Place]) -> Link:
     used = names_in(formula)
-    return Link({name: place for name, place in places.items() if name in used}, formula)
+    return Link(
+        {name: place for name, place in places.items() if name in used}, formula, _bare_name(formula) is not None
+    )
 
 
 def _copy(name: str, source: Place) -> Link:
-    return Link({name: source}, symbol(name))
+    return Link({name: source}, symbol(name), is_copy=True)
 
 
 def _bare_name(formula: Dim | None) -> str | None:

@@ -6,6 +6,7 @@ import pytest
 
 import shapeinfer
 from harness import shared_cases
+from shapeinfer.analysis.pasts import Pasts
 from shapeinfer.dims import evaluate
 
 
@@ -95,3 +96,36 @@ def test_equal_sizes_change_no_step_of_a_real_model(path):
         named = sizes | {"total": sizes.get("past", 0) + sizes.get("seq", 0)}
         inputs = {name: [evaluate(dim, named) for dim in tensor.shape] for name, tensor in symbolic.inputs.items()}
         assert [steps(model, tensor, inputs) for tensor in tensors] == expected, sizes
+
+
+@pytest.mark.parametrize("shape", [[2, 2, 2, 2], [1, 3, 1, 3], ["N", 3, "H", "H"]], ids=str)
+@pytest.mark.parametrize("seed", range(6))
+def test_a_layer_that_takes_an_earlier_ones_links_has_those_of_its_own_rule(network, monkeypatch, seed, shape):
+    rng = random.Random(seed)
+    rows = [("layer0", "ReLU", {}, "x")]
+    for index in range(1, 60):
+        name, a, b = f"layer{index}", *(f"layer{rng.randrange(max(index - 3, 0), index)}" for _ in range(2))
+        rows += rng.choice(
+            [
+                [(name, "ReLU", {}, a)],
+                [(name, "Eltwise", {}, a, rng.choice([b, "x"]))],
+                [(name, "Permute", {"order": [0, 1, 3, 2] if shape[2] == shape[3] else [2, 3, 0, 1]}, a)],
+                [(name, "Convolution", {"kernel": 1, "output": shape[1]}, a)],
+                [(f"shape{index}", "Shape", {}, a), (name, "Reshape", {}, b, f"shape{index}")],
+            ]
+        )
+    model = network({"x": shape}, *rows)
+    names = [f"layer{index}" for index in range(14, 60, 5)]
+    shared = [model.explain(name).to_json() for name in names]
+    monkeypatch.setattr(Pasts, "repeat", lambda *arguments: False)
+    assert shared == [model.explain(name).to_json() for name in names]
+
+
+def test_each_block_of_a_chain_is_a_step_of_its_own(network):
+    rows = [("sum0", "ReLU", {}, "x")]
+    for index in range(1, 6):
+        rows.append((f"act{index}", "ReLU", {}, f"sum{index - 1}"))
+        rows.append((f"conv{index}", "Convolution", {"kernel": 1, "output": 3}, f"act{index}"))
+        rows.append((f"sum{index}", "Eltwise", {}, f"conv{index}", f"conv{index}"))
+    model = network({"x": ["N", 3, "H", 9]}, *rows)
+    assert origins(model, "sum5") == [("x", 0), ("conv5", 1), ("x", 2), ("x", 3)]
