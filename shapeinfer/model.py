@@ -1,4 +1,7 @@
-"""A model that has been read: a graph, and the file that it came from."""
+"""A model that has been read: a graph, and the file that it came from.
+
+Each analysis is imported by the method that uses it, which keeps it out of start-up.
+"""
 
 from __future__ import annotations
 
@@ -6,19 +9,20 @@ import os
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from shapeinfer.analysis.cost.answer import Cost, cost_of
-from shapeinfer.analysis.details import details_of
-from shapeinfer.analysis.explanation import Explanation, explain
-from shapeinfer.analysis.program import Program
 from shapeinfer.analysis.result import ModelResult
 from shapeinfer.formats.format import Format, Source
 from shapeinfer.formats.model_file import ModelFile
 from shapeinfer.graph.graph import Graph
 from shapeinfer.graph.inputs import walk_request
 from shapeinfer.registry.registry import Registry
-from shapeinfer.reshaping import Reshaped, reshape, reshape_hints
+
+if TYPE_CHECKING:
+    from shapeinfer.analysis.cost.answer import Cost
+    from shapeinfer.analysis.explanation import Explanation
+    from shapeinfer.analysis.program import Program
+    from shapeinfer.reshaping import Reshaped
 
 
 class Model:
@@ -43,14 +47,18 @@ class Model:
         A layer that fails raises nothing: it is among the result's `problems`.
         """
         walk = walk_request(self._graph, inputs, sizes)
-        return ModelResult(self.format, walk, _more_hints=partial(reshape_hints, self._file))
+        return ModelResult(self.format, walk, _more_hints=partial(_reshape_hints, self._file))
 
     def compile(self, inputs: Any = None, *, sizes: Mapping[str, int] | None = None) -> Program:
         """Infer once with symbols, for a program that gives the shapes at any size. Arguments are as for `infer`."""
+        from shapeinfer.analysis.program import Program
+
         return Program(self.infer(inputs, sizes=sizes))
 
     def explain(self, tensor: str, inputs: Any = None, *, sizes: Mapping[str, int] | None = None) -> Explanation:
         """Where each dim of a tensor, or of a layer's first output, comes from; or why it has none."""
+        from shapeinfer.analysis.explanation import explain
+
         return explain(self.infer(inputs, sizes=sizes), tensor)
 
     def cost(
@@ -67,6 +75,8 @@ class Model:
 
         `largest` names a size, and asks for its greatest valid value within a budget such as `max_bytes="8GiB"`.
         """
+        from shapeinfer.analysis.cost.answer import cost_of
+
         result = self.infer(inputs, sizes=sizes)
         return cost_of(result, depth=depth, largest=largest, max_bytes=max_bytes, max_macs=max_macs)
 
@@ -76,6 +86,8 @@ class Model:
         file.require_own(result)
         actions = {"annotate": file.format.annotate is not None, "reshape": file.can_be_edited}
         supports = [name for name, is_possible in actions.items() if is_possible]
+        from shapeinfer.analysis.details import details_of
+
         return {"metadata": file.metadata(), "supports": supports, **details_of(result)}
 
     def annotate(self, result: ModelResult) -> bytes:
@@ -91,10 +103,20 @@ class Model:
 
         `fold` also replaces what the sizes decide by constants. It raises `CannotReshapeError` where it can't be sure.
         """
+        from shapeinfer.reshaping import reshape
+
         return reshape(self._file, inputs, sizes, fold=fold)
 
     def __repr__(self) -> str:
         return f"<Model {self.format}, {len(self._graph.nodes)} layers, inputs {list(self.input_names)}>"
+
+
+def _reshape_hints(file: ModelFile, result: ModelResult) -> list[str]:
+    if not file.can_be_edited or (result.ok and not result.conditions):
+        return []
+    from shapeinfer.reshaping import reshape_hints
+
+    return reshape_hints(file, result)
 
 
 def origin_of(model: Model) -> tuple[Format, Source]:

@@ -105,7 +105,7 @@ def reshape(file: ModelFile, inputs: Any, sizes: Mapping[str, int] | None, *, fo
 
 def reshape_hints(file: ModelFile, result: ModelResult) -> list[str]:
     """A pointer to `reshape`, where the model doesn't take a request's inputs and a rewritten one was shown to."""
-    if not file.can_be_edited or (result.ok and not result.conditions) or not _needs_a_plan(result):
+    if not _needs_a_plan(result):
         return []
     original = _Draft(file, result)
     try:

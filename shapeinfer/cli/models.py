@@ -14,7 +14,6 @@ import typer
 
 import shapeinfer
 from shapeinfer import Model, ModelResult, Tensor
-from shapeinfer.analysis.sizes import pinned_sizes
 from shapeinfer.cli.arguments import parse_inputs, parse_sizes
 from shapeinfer.cli.exit_status import finish, reported
 from shapeinfer.cli.findings import finding_sections, problem_section, shape_text
@@ -79,6 +78,8 @@ def model(
             result = loaded.infer(given, sizes=numbers)
             problems = result.problems
             if output is not None and result.ok:
+                from shapeinfer.analysis.sizes import pinned_sizes  # few calls need it
+
                 problems = problems + pinned_sizes(result)
             listed = {"problems": [problem.to_json() for problem in problems]}
             if as_json:
