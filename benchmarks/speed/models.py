@@ -50,10 +50,12 @@ def _onnx_shapes(path: Path) -> Run:
 
     def run() -> object:
         graph = onnx.shape_inference.infer_shapes(data, data_prop=True).graph
-        tensors = {tensor.name: (tensor.dims[:], tensor.data_type) for tensor in graph.initializer}
+        tensors: dict[str, object] = {tensor.name: (tensor.dims[:], tensor.data_type) for tensor in graph.initializer}
         for value in itertools.chain(graph.input, graph.value_info, graph.output):
             type = value.type.tensor_type
-            tensors[value.name] = [dim.dim_param or dim.dim_value for dim in type.shape.dim], type.elem_type
+            # Without this test, a tensor of unknown rank would read as a scalar.
+            shape = [dim.dim_param or dim.dim_value for dim in type.shape.dim] if type.HasField("shape") else None
+            tensors[value.name] = shape, type.elem_type
         return tensors
 
     return run
