@@ -69,8 +69,12 @@ class SizeSet(NamedTuple):
         if self.is_empty():
             return None
         low, high = self.hull()
-        first = list(islice(self.members(low), _MAX_LISTED if high is not None else 1))
-        step = gcd(*[size - low for size in first]) or 1
+        step = 0
+        for size in islice(self.members(low), _MAX_LISTED if high is not None else 1):
+            step = gcd(step, size - low)
+            if step == 1:
+                break
+        step = step or 1
         patterns = {(step, frozenset([low % step]))} | {(s.period, s.residues) for s in self.stretches if s.residues}
         for period, residues in sorted(patterns, key=lambda pattern: (pattern[0], sorted(pattern[1]))):
             whole = Stretch(low, high, period, residues)

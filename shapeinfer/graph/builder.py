@@ -24,8 +24,6 @@ from shapeinfer.graph.order import in_order
 from shapeinfer.graph.structure import OMITTED, Declared, Node, Origin, Structure
 from shapeinfer.limits import get_limits
 
-_NO_SLOTS = slice(0, 0)
-
 
 class _Unresolved(NamedTuple):
     """A layer with an input that is omitted, or had no slot when the layer was added."""
@@ -52,6 +50,7 @@ class GraphBuilder:
         self._outputs: list[tuple[str, str]] = []
         self._aliases: dict[str, str] = {}
         self._declared: dict[str, Declared] = {}
+        self._warnings: dict[Layer | None, Sequence[str]] = {}  # of the few layers that have any
         self._bodies: set[Structure] = set()
         self._layers = LayerCache(registry)
 
@@ -118,18 +117,20 @@ class GraphBuilder:
         rule states, so a layer that shares the weights of an earlier one gives `()`.
         It returns the layer's number, for `repeat_layer`.
         """
-        self._require_room(inputs, outputs or ())
+        self._require_room(max(len(inputs), len(outputs or ())))
         count = None if outputs is None else len(outputs)
         layer = self._layers.layer(type, params, domain, version, count, from_file)
         label = type if isinstance(type, str) else type.name
         if isinstance(layer, Layer):
             if not from_file and "(" in label:
                 label = layer.rule.name  # without its arguments
-            node = Node(name, label, layer, None, (), _NO_SLOTS)
+            node = Node(name, label, layer, None)
+            if warnings := warnings_of(layer):
+                self._warnings[layer] = warnings
             if bodies := _bodies_of(layer):
                 self._add_bodies(node, bodies)
         else:
-            node = Node(name, label, None, layer, (), _NO_SLOTS)
+            node = Node(name, label, None, layer)
         node.module = module
         node.source_line = source_line
         node.attributes = params or None
@@ -152,16 +153,15 @@ class GraphBuilder:
 
         A reader that can tell equal layers cheaply, as by their bytes, saves taking their parameters apart this way.
         """
-        self._require_room(inputs, ())
-        like = self._graph.nodes[number]
-        count = None if like.open_ended else like.outputs.stop - like.outputs.start
-        if count != (None if outputs is None else len(outputs)):
+        nodes, limits = self._graph.nodes, self._limits
+        if len(nodes) >= limits.max_layers or len(inputs) > limits.max_tensors_per_layer:
+            self._require_room(len(inputs))
+        like = nodes[number]
+        if like.open_ended != (outputs is None) or len(like.output_slots) != len(outputs or ()):
             raise ValueError(f"layer {quote(name)} must have as many outputs as {quote(like.name)}, which it repeats")
-        node = Node(name, like.type, like.layer, like.fault, (), _NO_SLOTS, like.captures, like.bodies)
+        node = Node(name, like.type, like.layer, like.fault, like.captures, like.bodies, like.weights, like.attributes)
         node.module = module
         node.source_line = source_line
-        node.weights = like.weights
-        node.attributes = like.attributes
         self._connect(node, inputs, outputs)
 
     def add_output(self, tensor: str, name: str | None = None) -> None:
@@ -203,17 +203,15 @@ class GraphBuilder:
             graph.nodes = in_order(graph.nodes, len(graph.initial))
         return Graph(graph)
 
-    def _require_room(self, inputs: Sequence[str | None], outputs: Sequence[str | None]) -> None:
-        limits = self._limits
-        if len(self._graph.nodes) >= limits.max_layers or len(inputs) + len(outputs) > limits.max_tensors_per_layer:
-            limits.check("max_layers", len(self._graph.nodes) + 1, "the number of layers")
-            limits.check("max_tensors_per_layer", max(len(inputs), len(outputs)), "the number of a layer's tensors")
+    def _require_room(self, tensor_count: int) -> None:
+        self._limits.check("max_layers", len(self._graph.nodes) + 1, "the number of layers")
+        self._limits.check("max_tensors_per_layer", tensor_count, "the number of a layer's tensors")
 
     def _connect(self, node: Node, inputs: Sequence[str | None], outputs: Sequence[str | None] | None) -> None:
         """Put a layer into the graph. Most read only what came before them, and so are finished here."""
         graph = self._graph
-        if node.layer is not None:
-            for warning in warnings_of(node.layer):
+        if node.layer in self._warnings:
+            for warning in self._warnings[node.layer]:
                 self.warn("unknown_param", warning, node.name)
         reads = (*inputs, *node.captures) if node.captures else inputs
         slots: tuple[Any, ...] = tuple(map(self._slot_by_name, reads))
@@ -224,7 +222,7 @@ class GraphBuilder:
         if outputs is None:
             node.open_ended = True
         else:
-            node.outputs = self._define_outputs(outputs)
+            node.output_slots = self._define_outputs(outputs)
         graph.nodes.append(node)
 
     def _add_bodies(self, node: Node, bodies: tuple[Structure, ...]) -> None:
@@ -250,7 +248,7 @@ class GraphBuilder:
         graph.initial.append(value)
         return slot
 
-    def _define_outputs(self, names: Sequence[str | None]) -> slice:
+    def _define_outputs(self, names: Sequence[str | None]) -> range:
         graph = self._graph
         first = slot = len(graph.initial)
         for name in names:
@@ -258,7 +256,7 @@ class GraphBuilder:
                 raise _named_twice(name)
             graph.initial.append(None)
             slot += 1
-        return slice(first, slot)
+        return range(first, slot)
 
     def _define_open_ended(self) -> None:
         """Give each layer without a list of outputs as many slots as others read."""
@@ -277,7 +275,7 @@ class GraphBuilder:
                 counts[layer] = max(counts[layer], int(index) + 1)
         self._limits.check("max_layers", sum(counts.values()) // 4, "a quarter of the number of tensors")
         for node in open_ended:
-            node.outputs = self._define_outputs([f"{node.name}:{index}" for index in range(counts[node.name])])
+            node.output_slots = self._define_outputs([f"{node.name}:{index}" for index in range(counts[node.name])])
 
     def _slot(self, name: str, reader: str | None) -> int:
         graph = self._graph
@@ -302,7 +300,8 @@ def _bodies_of(layer: Layer) -> tuple[Structure, ...]:
     """The graphs among a layer's parameters, alone or in tuples."""
     bodies = []
     for value in vars(layer.params).values():
-        for item in value if type(value) is tuple else (value,):
-            if type(item) is Graph:
-                bodies.append(structure_of(item))
+        if type(value) is Graph:
+            bodies.append(structure_of(value))
+        elif type(value) is tuple and Graph in map(type, value):
+            bodies += [structure_of(item) for item in value if type(item) is Graph]
     return tuple(bodies)

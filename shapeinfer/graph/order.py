@@ -15,7 +15,8 @@ def producers(nodes: list[Node], slot_count: int) -> list[int]:
     """For each slot, the index of the layer that fills it, or -1."""
     found = [_NO_LAYER] * slot_count
     for index, node in enumerate(nodes):
-        found[node.outputs] = [index] * node.output_count
+        for slot in node.output_slots:
+            found[slot] = index
     return found
 
 

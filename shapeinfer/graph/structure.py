@@ -24,23 +24,19 @@ class Node:
     type: str
     layer: Layer | None
     fault: ShapeInferError | None
-    inputs: tuple[int, ...]  # the slots that it reads; the last are those of its `captures`
-    outputs: slice
     captures: tuple[str, ...] = ()  # the tensors around it that its bodies read
     bodies: tuple[Structure, ...] = ()
+    weights: tuple[Tensor, ...] | None = None  # those that it holds itself, where the file tells and not its rule
+    attributes: Mapping[str, Any] | None = None  # its parameters as the file has them, to show
+    inputs: tuple[int, ...] = ()  # the slots that it reads; the last are those of its `captures`
+    output_slots: range = range(0)
     open_ended: bool = False  # it has as many outputs as its rule gives
     module: str | None = None  # the dotted path of the module that it is part of; "" is the model itself
     source_line: str | None = None  # the code that it was made from
-    weights: tuple[Tensor, ...] | None = None  # those that it holds itself, where the file tells and not its rule
-    attributes: Mapping[str, Any] | None = None  # its parameters as the file has them, to show
 
     @property
-    def output_slots(self) -> range:
-        return range(self.outputs.start, self.outputs.stop)
-
-    @property
-    def output_count(self) -> int:
-        return self.outputs.stop - self.outputs.start  # type: ignore[no-any-return]
+    def outputs(self) -> slice:
+        return slice(self.output_slots.start, self.output_slots.stop)
 
 
 @dataclass(slots=True, eq=False)

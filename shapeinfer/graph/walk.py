@@ -72,9 +72,10 @@ class Walk:
         for node in self.graph.nodes:
             key = (node.layer, *map(fetch, node.inputs))
             answer = known.get(key)
-            if answer is None or node.open_ended or (declared and node.outputs.start in declared):
+            first = node.output_slots.start
+            if answer is None or node.open_ended or first in declared:
                 answer = self._visit(node, key, answer)
-            slots[node.outputs], records = answer
+            slots[first : node.output_slots.stop], records = answer
             if records:
                 self.records[node] = records
         if self.state.has_cases:
@@ -122,7 +123,7 @@ class Walk:
         outputs, records = answer
         if node.open_ended:
             self.open_ended[node] = outputs
-            outputs = outputs[: node.output_count] or (UNKNOWN,)
+            outputs = outputs[: len(node.output_slots)] or (UNKNOWN,)
         elif self._declarations.tell_of(node) and FAILED not in outputs:
             outputs = self._declarations.reconcile(self.prefix + node.name, node, key[1:], outputs, mark)
         return outputs, records
@@ -130,7 +131,7 @@ class Walk:
     def _infer(self, node: Node, key: tuple[Any, ...], mark: Mark) -> _Answer:
         inputs = key[1:]
         if node.layer is not None and FAILED in inputs:
-            return (FAILED,) * node.output_count, ()
+            return (FAILED,) * len(node.output_slots), ()
         try:
             outputs = self._call_by_cases(node, inputs) if self.state.has_cases else self._call(node, inputs)
         except TooLargeError:
@@ -139,7 +140,7 @@ class Walk:
             mark.go_back()  # a failed layer leaves no facts behind
             output = self._report(node, inputs, error)
             records = UNKNOWN_COST if output is UNKNOWN else ()
-            return (FAILED if FAILED in inputs else output,) * node.output_count, records
+            return (FAILED if FAILED in inputs else output,) * len(node.output_slots), records
         answer = outputs, mark.take_records()
         # A layer with a warning is inferred each time, so that each gets its own.
         if node.layer is not None and not mark.new_problems():
@@ -178,7 +179,7 @@ class Walk:
             # This must not rule the case out, as a failure does.
             mark.go_back()
             self.state.records += UNKNOWN_COST
-            return (self._report(node, inputs, error),) * node.output_count
+            return (self._report(node, inputs, error),) * len(node.output_slots)
         finally:
             for slot, tensor in before.items():
                 self.slots[slot] = tensor
@@ -197,7 +198,7 @@ class Walk:
         site = Site(self.prefix + node.name, self._provenance, captured)
         outputs = call_layer(node.layer, self.state, site, inputs)
 
-        count = node.output_count
+        count = len(node.output_slots)
         if len(outputs) == count:
             return outputs
         if _has_enough(node, outputs):
@@ -234,7 +235,7 @@ class Walk:
 
 def _has_enough(node: Node, outputs: Sequence[Tensor]) -> bool:
     """An open-ended layer has one slot even where nothing reads it, so its rule may give no output at all."""
-    count = node.output_count
+    count = len(node.output_slots)
     return len(outputs) >= count or (node.open_ended and count == 1)
 
 

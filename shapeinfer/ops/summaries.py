@@ -39,7 +39,7 @@ def _whole_numbers(x: Tensor) -> list[Dim | None] | None:
     """The elements of a small tensor, or of a constant table of indices."""
     if not is_followed(x) or not x.value:
         return None
-    return [as_dim(element) for element in x.value]
+    return [element if type(element) is int else as_dim(element) for element in x.value]
 
 
 def bounds_of(x: Tensor) -> Summary | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from itertools import product
 from math import prod
-from typing import cast
+from typing import Any, cast
 
 from shapeinfer.dims import Dim, Expr
 from shapeinfer.engine.context import Context
@@ -17,9 +17,8 @@ def small(shape: Sequence[Dim] | None) -> tuple[int, ...] | None:
     """The shape, if a tensor of it is small enough to have a value. Ask before building one."""
     if shape is None or Expr in map(type, shape):
         return None
-    sizes = cast(tuple[int, ...], tuple(shape))
-    limit = get_limits().max_value_size
-    return sizes if prod(size or 1 for size in sizes) <= limit else None
+    sizes: tuple[Any, ...] = tuple(shape)
+    return sizes if prod(filter(None, sizes)) <= get_limits().max_value_size else None
 
 
 def listed(tensor: Tensor) -> Value | None:
