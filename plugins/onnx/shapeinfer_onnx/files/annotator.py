@@ -15,7 +15,7 @@ from shapeinfer_onnx.files.detection import Encoding
 from shapeinfer_onnx.files.disputed_sizes import disputed_sizes, write_as_text
 from shapeinfer_onnx.files.serialization import Editable, name_of, parse, serialize
 from shapeinfer_onnx.files.traversal import sparse_tensors_in
-from shapeinfer_onnx.installed import why_too_old
+from shapeinfer_onnx.installed import RELEASE, why_too_old
 
 _ENCODINGS: dict[str, Encoding] = {
     **dict.fromkeys((".onnxtxt", ".onnxtext"), "onnxtxt"),
@@ -50,6 +50,8 @@ def _require_printable(model: onnx.ModelProto) -> None:
         raise InvalidRequestError(f"the model can't be written as .onnxtxt: {reason}, or save it as .onnx")
     if sparse_tensors_in(model):
         raise InvalidRequestError("an .onnxtxt file can't hold this model's sparse tensors: save it as .onnx")
+    if RELEASE < (1, 22):  # it doesn't quote a formula, and so can't read its own text
+        raise InvalidRequestError("writing .onnxtxt needs onnx 1.22: upgrade onnx, or save the model as .onnx")
 
 
 def _refuse_overrides(editable: Editable, result: ModelResult, source: Source) -> None:

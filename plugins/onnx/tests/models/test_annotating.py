@@ -9,6 +9,7 @@ from onnx import numpy_helper
 
 import shapeinfer
 from harness import shared_cases
+from shapeinfer_onnx.installed import RELEASE
 
 from .engine import load, proto, run
 from .test_recorded import EDGES
@@ -171,6 +172,10 @@ def test_a_replaced_default_is_refused():
 @pytest.mark.parametrize("suffix", [".onnx", ".onnxtxt", ".textproto", ".json"])
 def test_the_suffix_chooses_the_encoding(tmp_path, suffix):
     model = load(STALE)
+    if suffix == ".onnxtxt" and RELEASE < (1, 22):
+        with pytest.raises(shapeinfer.InvalidRequestError, match="upgrade onnx"):
+            model.save(tmp_path / "m.onnxtxt", model.infer())
+        return
     model.save(tmp_path / f"m{suffix}", model.infer({"x": ("N", "W")}))
     assert declared(onnx.load(tmp_path / f"m{suffix}").graph)["y"] == ["N", "2*W"]
 
