@@ -9,6 +9,7 @@ import zipfile
 import pytest
 
 from harness import PLUGINS, ROOT, FreshEnvironment, copy_of_project, program, run, serving
+from plugin_samples import assert_answers
 
 pytestmark = pytest.mark.install
 
@@ -38,20 +39,29 @@ def assert_serves(server):
     assert (status, answer["tensors"]["pool:0"]["shape"]) == (200, [1, 3, 4, 3])
 
 
-def test_a_wheel_has_all_that_it_needs_and_nothing_else(project, fresh):
-    run(sys.executable, "-m", "build", "--installer", "uv", project)  # by way of the source distribution
-    (wheel,) = project.glob("dist/*.whl")
-    with zipfile.ZipFile(wheel) as archive:
-        packed = {name for name in archive.namelist() if ".dist-info/" not in name}
-    packages = {project: "shapeinfer", project / "api": "shapeinfer_api"}
-    assert packed == {
-        path.relative_to(parent).as_posix()
-        for parent, name in packages.items()
-        for path in (parent / name).rglob("*")
-        if path.is_file()
-    }
-    fresh.uv_install(wheel)
+@pytest.fixture(scope="module")
+def wheels(tmp_path_factory):
+    """The wheel of each package, by its module's name. Each is built from its source distribution."""
+    folder = tmp_path_factory.mktemp("wheels")
+    project = copy_of_project(folder / "project")
+    run(sys.executable, "-m", "uv", "build", "--all-packages", "--out-dir", folder, cwd=project)
     shutil.rmtree(project)
+    return {wheel.name.partition("-")[0]: wheel for wheel in folder.glob("*.whl")}
+
+
+def packed(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        return {name for name in archive.namelist() if ".dist-info/" not in name}
+
+
+def files_of(package):
+    paths = [path for path in package.rglob("*") if path.is_file() and "__pycache__" not in path.parts]
+    return {path.relative_to(package.parent).as_posix() for path in paths}
+
+
+def test_a_wheel_has_all_that_it_needs_and_nothing_else(wheels, fresh):
+    assert packed(wheels["shapeinfer"]) == files_of(ROOT / "shapeinfer") | files_of(ROOT / "api" / "shapeinfer_api")
+    fresh.uv_install(wheels["shapeinfer"])
 
     assert fresh.run(fresh.python, "-m", "shapeinfer", "layer", "ReLU", "N,3").stdout == "[N, 3]\n"
     for name in ("api", "plugins", "numpy"):
@@ -61,6 +71,14 @@ def test_a_wheel_has_all_that_it_needs_and_nothing_else(project, fresh):
     with serving(fresh.command, "serve", cwd=fresh.folder) as server:
         assert_serves(server)
         assert server.ask("/openapi.json")[0] == 200
+
+
+@pytest.mark.parametrize("plugin", PLUGINS, ids=lambda plugin: plugin.name)
+def test_a_plugins_wheel_answers_with_only_the_dependencies_that_it_declares(plugin, wheels, fresh):
+    module = f"shapeinfer_{plugin.name}"
+    assert packed(wheels[module]) == files_of(plugin / module)
+    fresh.uv_install(wheels["shapeinfer"], wheels[module])
+    assert_answers(fresh, plugin.name)
 
 
 def test_pip_installs_the_project_and_its_plugins_from_a_git_url(project, fresh):
@@ -73,7 +91,16 @@ def test_pip_installs_the_project_and_its_plugins_from_a_git_url(project, fresh)
     shutil.rmtree(project)
 
     assert statuses(json.loads(fresh.run(fresh.command, "plugins", "--json").stdout)) == EVERY_PLUGIN
-    assert fresh.run(fresh.command, "layer", "Flatten", "N,3,4", "--domain", "onnx").stdout == "[N, 12]\n"
+    for plugin in PLUGINS:
+        assert_answers(fresh, plugin.name)
+
+
+def test_all_packages_can_be_installed_beside_tensorflow_2_19(project):
+    """The versions are only resolved. That release holds protobuf, NumPy and TensorBoard back."""
+    (project / "beside.txt").write_text("tensorflow==2.19.*")
+    declarations = ["pyproject.toml", *project.glob("plugins/*/pyproject.toml"), "beside.txt"]
+    pins = run(sys.executable, "-m", "uv", "pip", "compile", "--python-version", "3.11", *declarations, cwd=project)
+    assert re.search(r"^onnx==.*^tensorflow==2\.19\.", pins.stdout, re.MULTILINE | re.DOTALL)
 
 
 def instructions(keyword):

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, SHARED, needs_shared, program, run, serving
+from harness import ROOT, SHARED, FreshEnvironment, needs_shared, program, run, serving
+from plugin_samples import assert_answers
 
 RELEASE = "cb58e858ac35dbe635f0180f7aba9dd9a7ee1685"
 PLUGINS = ("plugins/onnx", "plugins/openvino", "plugins/xla")
@@ -37,6 +38,16 @@ def python_path(folder):
 def server(folder, python_path):
     with serving(sys.executable, SCRIPT, folder, "serve", PYTHONPATH=python_path) as server:
         yield server
+
+
+@pytest.mark.install
+def test_they_install_beside_todays_core(folder, tmp_path):
+    fresh = FreshEnvironment(tmp_path)
+    fresh.uv_install(ROOT, *(folder / plugin for plugin in PLUGINS))
+    for plugin in json.loads(fresh.run(fresh.command, "plugins", "--json").stdout)["plugins"][1:]:
+        assert (plugin["version"], plugin["status"]) == ("0.1.0", "loaded")
+    for plugin in PLUGINS:
+        assert_answers(fresh, Path(plugin).name)
 
 
 def test_each_example_agrees_with_its_formulas(folder, python_path):

@@ -12,7 +12,8 @@ def test_factors_have_numpys_shapes(shape, full):
     factors = np.linalg.qr(np.ones(shape), "complete" if full else "reduced")
     assert [x.shape for x in ops.qr(Context(), Tensor(shape), full=full)] == [x.shape for x in factors]
     left, values, right = np.linalg.svd(np.ones(shape), full_matrices=full)
-    assert [x.shape for x in ops.svd(Context(), Tensor(shape), full=full)] == [left.shape, values.shape, right.mT.shape]
+    expected = [left.shape, values.shape, right.swapaxes(-1, -2).shape]
+    assert [x.shape for x in ops.svd(Context(), Tensor(shape), full=full)] == expected
 
 
 def test_a_system_is_solved_from_either_side():

@@ -25,6 +25,7 @@ COMMAND = Path(sys.executable).with_name("shapeinfer")
 PLUGINS = sorted(path.parent for path in ROOT.glob("plugins/*/pyproject.toml"))
 # Published models, and other cases that are too large for the repository or aren't ours to copy.
 SHARED = ROOT.parent / "shared"
+HAS_ONNXRUNTIME = sys.version_info < (3, 15)  # as in pyproject.toml
 
 
 def needs_shared(what):

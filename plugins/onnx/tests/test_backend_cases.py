@@ -85,7 +85,7 @@ def verdicts():
         warnings.simplefilter("ignore")  # some cases overflow on purpose
         from onnx.backend.test.case.node import collect_testcases
 
-        cases = collect_testcases()
+        cases = collect_testcases(None)
     by_verdict = {"exact": {}, "vague": {}, "wrong": {}, "refused": {}}
     for case in cases:
         verdict, answer = judge(case.model, *case.data_sets[0])

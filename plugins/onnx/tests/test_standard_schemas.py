@@ -95,7 +95,10 @@ def test_every_output_of_the_schemas_can_be_asked_for():
 
 
 def test_every_element_type_has_a_name():
-    assert set(DTYPES) == set(TensorProto.DataType.values()) - {TensorProto.UNDEFINED}
+    known = set(TensorProto.DataType.values()) - {TensorProto.UNDEFINED}
+    assert known <= set(DTYPES)
+    if onnx.defs.onnx_opset_version() >= NEWEST_OPSET:  # an older onnx lacks the latest dtypes
+        assert known == set(DTYPES)
 
 
 def test_the_rules_import_neither_onnx_nor_numpy():

@@ -2,12 +2,16 @@
 
 import numpy as np
 import onnx
-import onnxruntime
+import pytest
 
 import shapeinfer
+from harness import HAS_ONNXRUNTIME
 from shapeinfer.dims import evaluate, holds, names_in
 
-onnxruntime.set_default_logger_severity(4)
+if HAS_ONNXRUNTIME:
+    import onnxruntime
+
+    onnxruntime.set_default_logger_severity(4)
 
 
 def proto(text, opset=18, ir=10):
@@ -21,6 +25,8 @@ def load(model, **options):
 
 def run(model, feeds):
     """The outputs by name. A tuple in `feeds` stands for floats of that shape."""
+    if not HAS_ONNXRUNTIME:
+        pytest.skip("onnxruntime has no build for this Python")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     source = model.SerializeToString() if isinstance(model, onnx.ModelProto) else str(model)
@@ -31,6 +37,11 @@ def run(model, feeds):
 
 def floats(*shape):
     return np.random.default_rng(0).standard_normal(shape).astype("float32")
+
+
+def assert_close(found, expected, **tolerances):
+    assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
+    np.testing.assert_allclose(found, expected, **tolerances)
 
 
 def written(tensor):

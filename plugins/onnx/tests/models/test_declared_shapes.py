@@ -35,8 +35,9 @@ def test_a_declared_size_is_used_after_an_unknown_operator():
 
 
 def test_a_mask_that_is_declared_for_one_token():
-    model = proto("""g (float[seq,4] x, float[past,4] cache, float["past + 1"] mask) => (float[] y) {
+    model = proto("""g (float[seq,4] x, float[past,4] cache, float[?] mask) => (float[] y) {
         keys = Concat<axis=0>(cache, x) turned = Transpose(keys) scores = MatMul(x, turned) y = Add(scores, mask) }""")
+    model.graph.input[2].type.tensor_type.shape.dim[0].dim_param = "past + 1"  # an older onnx can't parse this
     (warning,) = load(model).compile().sizes().problems
     assert warning.message.endswith("--input mask=mask_0 (the shapes then also fit at seq=2, past=1, mask_0=3)")
     assert run(model, {"x": (2, 4), "cache": (1, 4), "mask": (3,)})["y"].shape == (2, 3)

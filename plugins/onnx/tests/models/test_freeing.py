@@ -6,7 +6,7 @@ import pytest
 
 from shapeinfer import CannotReshapeError
 
-from .engine import floats, load, proto, run
+from .engine import assert_close, floats, load, proto, run
 
 
 def static(shape, body, opset=18, **constants):
@@ -32,7 +32,7 @@ def assert_vmaps(model, samples=6):
     expected = np.concatenate([run(model, {"x": group})["y"] for group in np.split(x, samples // batch)])
     for asked in ("N", samples):
         new, reshaped = freed(model, [asked, *sizes])
-        np.testing.assert_allclose(run(new, {"x": x})["y"], expected, atol=1e-5, strict=True)
+        assert_close(run(new, {"x": x})["y"], expected, atol=1e-5)
     return reshaped
 
 
@@ -291,7 +291,7 @@ def test_an_affine_grid_takes_the_height_and_the_width():
 
     new, _ = freed(warp(1, 3, 8, 8), [1, 3, "H", "W"])
     feeds = {"x": (1, 3, 5, 7)}
-    np.testing.assert_allclose(run(new, feeds)["y"], run(warp(1, 3, 5, 7), feeds)["y"], atol=1e-5, strict=True)
+    assert_close(run(new, feeds)["y"], run(warp(1, 3, 5, 7), feeds)["y"], atol=1e-5)
 
 
 def test_a_number_for_the_batch_reaches_a_state_that_is_an_input():
@@ -300,7 +300,7 @@ def test_a_number_for_the_batch_reaches_a_state_that_is_an_input():
     x, state = floats(4, 5, 3), floats(1, 4, 2)
     expected = np.concatenate([run(model, {"x": x[[n]], "state": state[:, [n]]})["y"] for n in range(4)])
     new, _ = freed(model, {"x": x.shape, "state": state.shape})
-    np.testing.assert_allclose(run(new, {"x": x, "state": state})["y"], expected, atol=1e-5, strict=True)
+    assert_close(run(new, {"x": x, "state": state})["y"], expected, atol=1e-5)
 
 
 def test_a_target_whose_external_data_is_missing_is_named_as_the_cause():

@@ -2,13 +2,12 @@
 
 import random
 
-import numpy as np
 import onnx
 import pytest
 
 from shapeinfer import CannotReshapeError
 
-from .engine import load, run
+from .engine import assert_close, load, run
 from .random_networks import Network
 
 SEEDS = range(25)
@@ -31,7 +30,7 @@ def outcome(seed, frees_sizes):
     for shape in [(3, 4, 9, 10), (1, 4, 11, 7)] if frees_sizes else [(3, 4, *sizes), (1, 4, *sizes)]:
         expected = run(network.dynamic(), {"x": shape})["y"]
         got = run(freed, {"x": shape})["y"]
-        np.testing.assert_allclose(got, expected, atol=1e-3, rtol=1e-3, strict=True, err_msg=f"seed {seed}")
+        assert_close(got, expected, atol=1e-3, rtol=1e-3, err_msg=f"seed {seed}")
     return None
 
 
