@@ -3,7 +3,7 @@
 For a convolution of one input, the generated function reads like this:
 
     match inputs:
-        case [[s0_0, s0_1, s0_2]] if <each is an int from 1 to 2**30 - 1>:
+        case [[s0_0, s0_1, s0_2]] if <each is an int from 1 to 2**30 - 1> and <the limits are as they were>:
             if <the layer's conditions>:
                 return ((s0_0, 64, (s0_2 + 1)//2),)
     return fall_back(inputs)
@@ -22,6 +22,7 @@ from shapeinfer.dims.compiling import Emitter, define
 from shapeinfer.engine.result import Result
 from shapeinfer.engine.state import state_of
 from shapeinfer.errors import ShapeInferError
+from shapeinfer.limits import Limits, get_limits
 
 # What is fixed in one case of the function. An input that is a list of sizes has its rank here, and its sizes vary.
 # Any other input, such as a constant, has its fingerprint here, and must be the same in each call.
@@ -32,6 +33,7 @@ _MAX_SIGNATURES = 8
 _MAX_SIZE = (1 << 30) - 1  # larger sizes take the plain path
 _MAX_FINGERPRINT_BYTES = 1024
 _MAX_DIMS = 64
+_MAX_DIGITS = 19  # of a size that compiled code gives. Under a lower limit, the plain path must check each
 
 
 class ShapesCompiler:
@@ -39,29 +41,34 @@ class ShapesCompiler:
 
     def __init__(self, infer: Callable[..., Result], fall_back: Callable[[tuple[Any, ...]], Any]) -> None:
         self._infer = infer
-        self._calls = Counter[Signature]()
+        self._calls = Counter[tuple[Signature, Limits]]()
         self._cases: list[str] = []
-        self._globals: dict[str, object] = {"fall_back": fall_back, "fingerprint": _fingerprint}
+        self._globals: dict[str, object] = {
+            "fall_back": fall_back,
+            "fingerprint": _fingerprint,
+            "get_limits": get_limits,
+        }
         self._lock = Lock()
 
     def count(self, inputs: Sequence[Any]) -> Callable[..., Any] | None:
         """Count a call. Where that adds a case, give the new function."""
-        signature = _signature_of(inputs)
-        if signature is None:
+        signature, limits = _signature_of(inputs), get_limits()
+        if signature is None or limits.max_digits < _MAX_DIGITS:
             return None
+        key = signature, limits
         with self._lock:
-            if signature not in self._calls and len(self._calls) >= _MAX_SIGNATURES:
+            if key not in self._calls and len(self._calls) >= _MAX_SIGNATURES:
                 return None
-            self._calls[signature] += 1
-            if self._calls[signature] != _CALLS_BEFORE_COMPILING:
+            self._calls[key] += 1
+            if self._calls[key] != _CALLS_BEFORE_COMPILING:
                 return None
-            case = self._case(signature, inputs)
+            case = self._case(signature, inputs, limits)
             if case is None:
                 return None
             self._cases += case
             return define("*inputs", ["match inputs:", *self._cases, "return fall_back(inputs)"], self._globals)
 
-    def _case(self, signature: Signature, inputs: Sequence[Any]) -> list[str] | None:
+    def _case(self, signature: Signature, inputs: Sequence[Any], limits: Limits) -> list[str] | None:
         """The lines of one `case`. None where formulas can't tell all that the rule would."""
         variables: list[str] = []
         patterns: list[str] = []
@@ -88,7 +95,9 @@ class ShapesCompiler:
         body = _body(answer, variables)
         if body is None:
             return None
-        guard = " and ".join([*_size_guards(variables), *guards]) or "True"
+        name = f"limits{len(self._globals)}"
+        self._globals[name] = limits
+        guard = " and ".join([*_size_guards(variables), *guards, f"get_limits() in ({name},)"])  # `is`, or else `==`
         return [f" case [{','.join(patterns)}] if {guard}:", *[f"  {line}" for line in body]]
 
 

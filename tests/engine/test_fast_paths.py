@@ -102,3 +102,19 @@ def test_parameters_tell_equal_values_of_other_types_apart():
     for _ in range(3):
         assert shapes(1) == shapes(np.int64(1)) == ((2,),)
         assert shapes(True)["code"] == shapes(np.int64(1).view(np.float64))["code"] == "invalid_params"
+
+
+@pytest.mark.parametrize("limit", [{"max_rank": 3}, {"max_digits": 2}, {"max_tensors_per_layer": 1}], ids=str)
+def test_a_compiled_layer_keeps_to_limits_that_are_tightened_later(limit):
+    layer = shapeinfer.layer("Concat")
+    inputs = [(1, 2, 3, 4), (1, 500, 3, 4)]
+    for _ in range(40):
+        layer.shapes(*inputs)
+    kept = layer.shapes
+    with shapeinfer.Limits(**limit).in_force():
+        for _ in range(40):
+            outcome(lambda: layer.shapes((1, 2, 3, 4), (1, 5, 3, 4)))
+        for shapes in (kept, layer.shapes):
+            with pytest.raises(shapeinfer.TooLargeError):
+                shapes(*inputs)
+    assert layer.shapes(*inputs) == ((1, 502, 3, 4),)
