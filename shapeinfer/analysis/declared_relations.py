@@ -7,6 +7,7 @@ which the layers fit without it, and don't with it.
 from __future__ import annotations
 
 import shlex
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -81,10 +82,11 @@ def _relations(walk: Walk) -> list[_Relation]:
             if isinstance(size, Expr):
                 axes_by_size.setdefault(size, []).append(_Axis(name, index))
     taken = set(walk.state.symbols)
+    uses = Counter(name for size in axes_by_size for name in names_in(size))
     relations = []
     for size, axes in axes_by_size.items():
         declared = [axis for axis in axes if axis.input in walk.as_declared]
-        shares_a_name = any(other is not size and names_in(other) & names_in(size) for other in axes_by_size)
+        shares_a_name = any(uses[name] > 1 for name in names_in(size))
         if shares_a_name and not isinstance(size.atom, Symbol):
             groups = [declared]
         else:

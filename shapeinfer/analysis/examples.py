@@ -51,11 +51,19 @@ def sizes_near(statements: Iterable[Truth], wanted: Mapping[str, int]) -> dict[s
 def _independent(statements: Iterable[Truth]) -> list[list[Truth]]:
     """Groups that share no name. Each keeps its order, since one statement may guard a division in the next."""
     ordered = list(statements)
-    families: list[frozenset[str]] = []
+    families: dict[str, list[str]] = {}  # for each name, all that are tied to it
     for names in map(names_in, ordered):
-        related = [family for family in families if family & names]
-        families = [family for family in families if not family & names] + [names.union(*related)]
-    return [[each for each in ordered if names_in(each) <= family] for family in dict.fromkeys(families)]
+        related = {family[0]: family for family in (families.setdefault(name, [name]) for name in names)}
+        largest = max(related.values(), key=len, default=[])
+        for family in related.values():
+            if family is not largest:
+                largest += family
+                families |= dict.fromkeys(family, largest)
+    groups: dict[str | None, list[Truth]] = {}
+    for statement in ordered:
+        name = min(names_in(statement), default=None)
+        groups.setdefault(name and families[name][0], []).append(statement)
+    return list(groups.values())
 
 
 class _Search:
