@@ -82,6 +82,11 @@ class Prover:
     def lower(self, dim: Dim) -> End:
         return self._lower(dim, _STEPS)
 
+    def free_range(self, dim: Dim) -> Interval | None:
+        """The range of a lone symbol that no relation speaks of, which is all that is known of it."""
+        atom = dim.atom if isinstance(dim, Expr) else None
+        return self._atom(atom) if isinstance(atom, Symbol) and atom not in self._related else None
+
     def _may_cancel(self, expr: Expr) -> bool:
         """Whether terms depend on each other, so that more than their intervals may be known."""
         if self._relations and any(monomial in self._relations for monomial, _ in expr.terms):

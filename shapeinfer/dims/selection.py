@@ -36,11 +36,24 @@ def extremum(sign: int, dims: Iterable[Dim], prover: Prover | None) -> Dim:
     if numbers := [sign * dim for dim in flat if isinstance(dim, int)]:
         kept.append(sign * max(numbers))
     if prover is not None:
-        for operand in list(kept):
-            others = (other for other in kept[-_MAX_COMPARED:] if other != operand)
-            if any(prover.lower(sign * (other - operand)) >= 0 for other in others):
-                kept.remove(operand)
+        _drop_needless(sign, kept, prover)
     return kept[0] if len(kept) == 1 else from_atom(Extremum.of(sign, tuple(kept)))
+
+
+def _drop_needless(sign: int, operands: list[Dim], prover: Prover) -> None:
+    """Remove each operand that another always reaches."""
+    ranges = {operand: prover.free_range(operand) for operand in operands}
+    for operand, own in ranges.items():
+        for other in operands[-_MAX_COMPARED:]:
+            if other == operand:
+                continue
+            if own and (theirs := ranges[other]):  # much quicker than building their difference
+                reaches = theirs[0] >= own[1] if sign > 0 else theirs[1] <= own[0]
+            else:
+                reaches = prover.lower(sign * (other - operand)) >= 0
+            if reaches:
+                operands.remove(operand)
+                break
 
 
 def _flatten(sign: int, dim: Dim) -> list[Dim]:

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from shapeinfer.dims import Condition, Dim, Expr, Predicate, Truth, eq, is_vague, maximum, minimum, ne, symbol
 from shapeinfer.dims.errors import TooComplexError
-from shapeinfer.dims.expr import size_of
+from shapeinfer.dims.expr import size_of, sum_of
 from shapeinfer.dims.logic import members_of
 from shapeinfer.errors import ShapeMismatchError
 from shapeinfer.shapes.constraints import Cause, Constraints, SymbolInfo
@@ -103,6 +103,13 @@ class Checker:
         """The product of sizes, such as a shape's element count."""
         try:
             return prod(dims)
+        except TooComplexError:
+            return self.fresh("too_complex")
+
+    def sum(self, dims: Iterable[Dim]) -> Dim:
+        """The sum of sizes. For many formulas it is much quicker than Python's `sum`."""
+        try:
+            return sum_of(dims)
         except TooComplexError:
             return self.fresh("too_complex")
 

@@ -18,9 +18,7 @@ def concatenate(ctx: Checker, shapes: Sequence[Sequence[Dim]], axis: int) -> Sha
             message = f"input {index} has rank {len(shape)}, but input 0 has {rank}"
             raise suspecting(ShapeMismatchError(message, expected=rank, found=len(shape)), shape)
         for other, size in enumerate(shape):
-            if other == axis:
-                result[axis] += size
-            elif size != result[other]:
+            if other != axis and size != result[other]:
                 what = ctx.describe_axis(other, rank)
                 if not ctx.try_require(eq(result[other], size), f"inputs 0 and {index} must agree on the {what}"):
                     name = ctx.axis_name(other, rank)
@@ -28,4 +26,5 @@ def concatenate(ctx: Checker, shapes: Sequence[Sequence[Dim]], axis: int) -> Sha
                     message = f"input {index} has {found}, but input 0 has {result[other]}"
                     raise suspecting(ShapeMismatchError(message, expected=result[other], found=size), shape)
                 result[other] = plainer(result[other], size)
+    result[axis] = ctx.sum([shape[axis] for shape in shapes])
     return tuple(result)

@@ -9,9 +9,10 @@ from shapeinfer import (
     NeedsConcreteError,
     ShapeMismatchError,
     Tensor,
+    infer,
     ops,
 )
-from shapeinfer.dims import symbol
+from shapeinfer.dims import evaluate, symbol
 
 N = symbol("N")
 
@@ -94,3 +95,21 @@ def test_splitting_by_a_size_and_into_balanced_parts(length):
     balanced = ops.split_balanced(Context(), tensor(array), 0, 3)
     expected = [*np.split(array, range(3, length, 3)), *np.array_split(array, 3)]
     assert [list(part.value or ()) for part in by_size + balanced] == [part.tolist() for part in expected]
+
+
+def test_a_hundred_named_lengths_add_up_exactly():
+    lengths = [symbol(f"n{index}") for index in range(100)]
+    (length, _) = ops.concat(Context(), [Tensor((size + 1, 1)) for size in lengths], 0).shape
+    assert evaluate(length, {f"n{index}": index + 1 for index in range(100)}) == 5050 + 100
+
+
+def test_more_lengths_than_a_formula_holds_get_a_name_and_the_other_axes_stay():
+    result = infer("Concat", [[f"n{index}", 3] for index in range(2000)], {"axis": 0})
+    ((length, width),) = result.shapes
+    assert (result.symbols[str(length)].cause, width) == ("too_complex", 3)
+
+
+def test_each_of_many_inputs_brings_its_own_condition():
+    result = infer("Concat", [[f"n{index:03}", 1] for index in range(300)], {"axis": 1})
+    assert result.shapes == ((symbol("n000"), 300),)
+    assert [condition.expr for condition in result.conditions] == [f"n000 == n{index:03}" for index in range(1, 300)]

@@ -38,7 +38,7 @@ def _with_unknown_parts(ctx: Context, shapes: Sequence[Shape], axis: int, dtype:
     """The result where some ranks aren't known. Only parts that surely hold elements tell the other sizes."""
     filled = [Tensor(shape) for shape in shapes if ctx.decide(is_empty(shape)) is False]
     sizes = list(ctx.dims(ops.concat(ctx, filled or [Tensor(None)], axis), len(shapes[0])))
-    sizes[axis] = sum(shape[axis] for shape in shapes) + ctx.fresh("unknown_rank")
+    sizes[axis] = ctx.sum([*(shape[axis] for shape in shapes), ctx.fresh("unknown_rank")])
     return Tensor(tuple(sizes), dtype)
 
 

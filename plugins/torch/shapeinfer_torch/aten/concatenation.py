@@ -92,7 +92,7 @@ def block_diag(ctx: Context, params: Params, *tensors: Tensor) -> Tensor:
     """Matrices along the diagonal of a larger one. A vector is one row."""
     blocks = [at_least(ctx, x, 2) for x in _promoted(ctx, tensors)]
     rows, columns = zip(*[ctx.dims(block, 2) for block in blocks], strict=True)
-    return blocks[0].with_shape((sum(rows), sum(columns)))
+    return blocks[0].with_shape((ctx.sum(rows), ctx.sum(columns)))
 
 
 class SplitParams(DimParams):

@@ -276,7 +276,7 @@ def _check_target_lengths(ctx: Context, targets: Tensor, lengths: Sequence[Dim])
     if targets.shape is None or not lengths:
         return
     if targets.rank == 1:
-        ctx.merge(sum(lengths), targets.shape[0], "target_lengths must add up to the targets")
+        ctx.merge(ctx.sum(lengths), targets.shape[0], "target_lengths must add up to the targets")
         return
     for length in lengths:
         ctx.require(length <= targets.shape[1], "target_lengths must fit the targets", found=length)
