@@ -19,4 +19,5 @@ def instrument_imports() -> None:
     atheris.instrument_imports(include=_UNDER_TEST, enable_loader_override=False).__enter__()
     import shapeinfer
 
-    shapeinfer.default_registry()
+    # Listing the plugins loads all their rules. Instrumenting those takes seconds, which no input is to blame for.
+    list(shapeinfer.default_registry().plugins)
