@@ -32,6 +32,14 @@ def nonnegative(dim: Dim) -> Truth:
 
 
 @lru_cache(CACHE_SIZE)
+def at_least(expr: Expr, bound: int) -> Truth:
+    """`expr >= bound`. Most such checks follow from the names' own ranges, and need no new expression."""
+    if len(expr.terms) == 1 and DECLARED.bounds(expr)[0] >= bound:
+        return True
+    return nonnegative(expr - bound)
+
+
+@lru_cache(CACHE_SIZE)
 def zero(dim: Dim) -> Truth:
     return is_zero(dim, DECLARED)
 

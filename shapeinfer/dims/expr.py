@@ -27,19 +27,31 @@ class Expr(Interned):
     `==` asks whether two expressions are written alike; `dims.eq` asks whether they are equal.
     """
 
-    __slots__ = ("const", "key", "terms")
+    __slots__ = ("_key", "const", "terms")
 
     terms: tuple[Term, ...]
     const: int
-    key: str
+    _key: str | None
 
     def _fill(self, *parts: Any) -> None:
         self.terms, self.const = parts
-        if any(abs(n) > _MAX_COEFFICIENT for n in (self.const, *(k for _, k in self.terms))):
+        self._key = None
+        largest = abs(self.const)
+        atoms: list[Atom] = []
+        for monomial, coefficient in self.terms:
+            atoms += monomial
+            largest = max(largest, abs(coefficient))
+        if largest > _MAX_COEFFICIENT:
             raise TooComplexError("a coefficient is too large")
-        self._measure(*[atom for monomial, _ in self.terms for atom in monomial])
-        keys = [f"{'*'.join([atom.key for atom in monomial])} {k}" for monomial, k in self.terms]
-        self.key = f"{'+'.join(keys)} {self.const}"
+        self._measure(*atoms)
+
+    @property
+    def key(self) -> str:
+        """Orders expressions alike in every process. Most are steps of a calculation, and never need one."""
+        if self._key is None:
+            keys = [f"{'*'.join([atom.key for atom in monomial])} {k}" for monomial, k in self.terms]
+            self._key = f"{'+'.join(keys)} {self.const}"
+        return self._key
 
     @property
     def atom(self) -> Atom | None:
@@ -54,7 +66,7 @@ class Expr(Interned):
     __radd__ = __add__
 
     def __sub__(self, other: Dim) -> Dim:
-        return add(self, -_operand(other))
+        return subtract(self, _operand(other))
 
     def __rsub__(self, other: Dim) -> Dim:
         return add(-self, _operand(other))
@@ -123,7 +135,7 @@ class Expr(Interned):
         return (self + step // 2 - 1 + is_odd) // step * step
 
     def __ge__(self, other: Dim) -> Truth:
-        return comparison.nonnegative(self - other)
+        return comparison.at_least(self, other) if type(other) is int else comparison.nonnegative(self - other)
 
     def __le__(self, other: Dim) -> Truth:
         return comparison.nonnegative(_operand(other) - self)
@@ -215,6 +227,13 @@ def sum_of(dims: Iterable[Dim]) -> Dim:
     if len(formulas) <= 2:
         return sum(formulas, const)  # `add` remembers these
     return from_terms([term for formula in formulas for term in all_terms(formula)], const)
+
+
+@lru_cache(CACHE_SIZE)
+def subtract(left: Expr, right: Dim) -> Dim:
+    if isinstance(right, int):
+        return add(left, -right)
+    return from_terms([*left.terms, *[(m, -k) for m, k in right.terms]], left.const - right.const)
 
 
 @lru_cache(CACHE_SIZE)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from threading import RLock
-from typing import Any, Self, cast
+from typing import Any, Self
 from weakref import WeakValueDictionary
 
 from shapeinfer import time_budget
@@ -39,7 +39,7 @@ class Interned:
             node._fill(*parts)
             with _creating:
                 node = _alive.setdefault(identity, node)
-        return cast(Self, node)
+        return node  # type: ignore[return-value]
 
     def _fill(self, *parts: Any) -> None:
         raise NotImplementedError

@@ -41,29 +41,36 @@ def window_count(
     - "empty_if_close": the result is empty where the excess is less than two strides. More is an error.
     """
     span = kernel if dilation == 1 else dilated(ctx, kernel, dilation)
-    padded = size + pad_begin + pad_end
-    room = padded - span
-    if too_small == "error" and (fits := room >= 0) is not True:
-        _require_fit(ctx, fits, f"the kernel must fit the padded {what}", kernel, span, padded)
-    if rounding == "floor":
-        count = room // stride + 1
-    elif rounding == "truncate":
-        count = if_else(ctx.reduce(room >= 0), room // stride, ceil_div(room, stride)) + 1
+    # Numbers are added up before they meet `size`, since each step with a formula builds another.
+    pads = pad_begin + pad_end
+    just_fits = span - pads
+    if too_small == "error" and (fits := size >= just_fits) is not True:
+        _require_fit(ctx, fits, f"the kernel must fit the padded {what}", kernel, span, size + pads)
+    if rounding == "floor" and type(stride) is int:
+        count = (size + (stride - just_fits)) // stride
     else:
-        count = ceil_div(room, stride) + 1
+        count = _strides_within(ctx, size - just_fits, stride, rounding) + 1
     if drop_outside:
         count = _without_outside(ctx, count, ceil_div(size + pad_begin, stride))
     if too_small == "empty_if_close":
         least = span - 2 * stride + 1
-        if (fits := padded >= least) is not True:
-            _require_fit(ctx, fits, f"the kernel is too large for the padded {what}", kernel, least, padded)
+        if (fits := size + pads >= least) is not True:
+            _require_fit(ctx, fits, f"the kernel is too large for the padded {what}", kernel, least, size + pads)
         return ctx.maximum(count, 0)
     if too_small == "empty":
-        return if_else(ctx.reduce(eq(span, 0) & eq(padded, 0)), 0, ctx.maximum(count, 0))
+        return if_else(ctx.reduce(eq(span, 0) & eq(size + pads, 0)), 0, ctx.maximum(count, 0))
     # A window that fits has a place, unless it is dropped.
     if (too_small != "error" or drop_outside) and (fits := count >= 1) is not True:
-        _require_fit(ctx, fits, f"the kernel must fit the padded {what}", kernel, span, padded)
+        _require_fit(ctx, fits, f"the kernel must fit the padded {what}", kernel, span, size + pads)
     return count
+
+
+def _strides_within(ctx: Checker, room: Dim, stride: Dim, rounding: Rounding) -> Dim:
+    if rounding == "floor":
+        return room // stride
+    if rounding == "truncate":
+        return if_else(ctx.reduce(room >= 0), room // stride, ceil_div(room, stride))
+    return ceil_div(room, stride)
 
 
 def _require_fit(ctx: Checker, fits: Truth, reason: str, kernel: Dim, least: Dim, padded: Dim) -> None:
