@@ -18,6 +18,7 @@ from shapeinfer.graph import Blob
 from shapeinfer_api.failures import Failure, failure_of, too_large
 from shapeinfer_api.schemas import BatchRequest, LayerRequest, LayoutRequest
 from shapeinfer_api.settings import Settings
+from shapeinfer_api.storage import storing
 from shapeinfer_api.wire import check_object, decode, encode
 
 _FILE_NAME = re.compile(rb"[^\x00-\x1f]{1,500}\.(onnx|xml|json)")
@@ -53,6 +54,10 @@ class ModelRequest:
     @property
     def download(self) -> Path:
         return self.model.with_name("download")
+
+    def leave_download(self, content: bytes) -> None:
+        with storing():
+            self.download.write_bytes(content)
 
 
 def installed_registry(settings: Settings) -> Registry:
@@ -135,7 +140,7 @@ def explain_tensor(engine: Engine, request: ModelRequest) -> bytes:
 def annotate_model(engine: Engine, request: ModelRequest) -> bytes:
     """Gives the format's suffix. The file itself may be huge, so it goes beside the upload, not through the server."""
     model, inputs = load_upload(engine, request)
-    request.download.write_bytes(model.annotate(model.infer(inputs, sizes=given_sizes(request))))
+    request.leave_download(model.annotate(model.infer(inputs, sizes=given_sizes(request))))
     return suffix_of(engine, model)
 
 

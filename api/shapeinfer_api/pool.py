@@ -7,54 +7,43 @@ the wrong moment breaks the whole pool, and the requests of other clients with i
 from __future__ import annotations
 
 import asyncio
-import multiprocessing
-import multiprocessing.util
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from contextlib import suppress
 
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive
 
-from shapeinfer import Registry
+from shapeinfer_api import handover
 from shapeinfer_api.failures import Failure, setting
-from shapeinfer_api.jobs import Given, Job
+from shapeinfer_api.jobs import Engine, Given, Job
 from shapeinfer_api.metrics import Metrics
-from shapeinfer_api.settings import Settings
-from shapeinfer_api.worker import Outcome, work
+from shapeinfer_api.worker_process import WorkerProcess
 
-
-class _Worker:
-    def __init__(self, settings: Settings, registry: Registry | None) -> None:
-        # Only a fork can inherit a registry. Without one, the worker builds its own from the settings.
-        context: Any = multiprocessing.get_context("spawn" if registry is None else "fork")
-        self._pipe, theirs = context.Pipe()
-        with theirs:
-            self.process = context.Process(target=work, args=(theirs, settings, registry), daemon=True)
-            self.process.start()
-        # Workers ignore the SIGTERM that multiprocessing sends at exit, so it would wait for them for ever.
-        self.kill = multiprocessing.util.Finalize(self, self.process.kill, exitpriority=1)
-
-    def exchange(self, job: Job[Given], given: Given) -> Outcome | None:
-        """Blocks until the job is done. None where the worker died."""
-        try:
-            self._pipe.send((job, given))
-            outcome: Outcome = self._pipe.recv()
-        except (EOFError, OSError):
-            return None
-        return outcome
+_START_SECONDS = 120  # it takes a few, unless a plugin hangs
 
 
 class Pool:
-    """Workers start when they are first needed. All methods are called on the event loop."""
+    """A worker that ends is replaced at once. All methods are called on the event loop."""
 
-    def __init__(self, settings: Settings, registry: Registry, metrics: Metrics, *, custom_registry: bool) -> None:
-        self._settings, self._metrics = settings, metrics
-        self._registry = registry if custom_registry or sys.platform == "linux" else None
-        self._idle: list[_Worker] = []
+    def __init__(self, engine: Engine, metrics: Metrics) -> None:
+        self._settings, self._metrics = engine.settings, metrics
+        self._packed_engine = handover.pack(engine)
+        self._workers: set[WorkerProcess] = set()
+        self._idle: list[WorkerProcess] = []  # warm, or still starting
+        self._can_start = False  # as far as the last start has shown
         self._admitted = 0
-        self._turns = asyncio.Semaphore(settings.pool_workers)
-        self._threads = ThreadPoolExecutor(2 * settings.pool_workers, "shapeinfer-pool")
+        self._turns = asyncio.Semaphore(self._settings.pool_workers)
+        self._threads = ThreadPoolExecutor(2 * self._settings.pool_workers, "shapeinfer-pool")
+
+    async def get_ready(self) -> None:
+        """Raises where workers can't start. It waits for the first ones, but not for one that replaces another."""
+        try:
+            self._fill()
+            if not self._can_start:
+                for worker in list(self._idle):
+                    await self._until_warm(worker)
+        except Failure as failure:
+            raise Failure("not_ready", failure.detail) from None
 
     def check_room(self) -> None:
         settings = self._settings
@@ -103,15 +92,18 @@ class Pool:
         worker = self._take_worker()
         outcome = None
         try:
+            await self._until_warm(worker)
             async with asyncio.timeout(self._settings.deadline):
-                outcome = await asyncio.get_running_loop().run_in_executor(self._threads, worker.exchange, job, given)
+                outcome = await asyncio.get_running_loop().run_in_executor(self._threads, worker.do, job, given)
         except TimeoutError:
             self._metrics.workers_ended.labels("deadline").inc()
             detail = f"the work took over {self._settings.deadline:g} s {setting('deadline')}"
             raise Failure("deadline", detail) from None
         finally:
             if outcome is None or outcome.retire:
-                worker.kill()
+                self._end(worker)
+                with suppress(Failure):  # the next request tries again
+                    self._fill()
             else:
                 self._idle.append(worker)
         if outcome is None:
@@ -123,21 +115,51 @@ class Pool:
             raise outcome.answer
         return outcome.answer
 
-    def _take_worker(self) -> _Worker:
-        multiprocessing.active_children()  # reaps those that were killed
-        while self._idle:
-            worker = self._idle.pop()
-            if worker.process.is_alive():
-                return worker
-            self._metrics.workers_ended.labels("died").inc()
+    def _take_worker(self) -> WorkerProcess:
+        """The warm one that worked last, whose caches are the fullest; else the one that has been starting longest."""
         try:
-            # Forked from the loop's thread: the other threads only wait for I/O, so they hold no lock of ours.
-            return _Worker(self._settings, self._registry)
-        except OSError as error:
-            raise Failure("busy", f"no worker could be started: {error.strerror}") from None
+            self._fill()
+        except Failure:
+            if not self._idle:
+                raise
+        worker = next((worker for worker in reversed(self._idle) if worker.is_warm), self._idle[0])
+        self._idle.remove(worker)
+        return worker
+
+    async def _until_warm(self, worker: WorkerProcess) -> None:
+        if not worker.start.done():
+            await asyncio.wait([asyncio.wrap_future(worker.start)], timeout=_START_SECONDS)
+        self._can_start = worker.is_warm
+        if not worker.start.done():
+            worker.kill()
+            raise Failure("not_ready", f"a pool worker took over {_START_SECONDS} s to start")
+        if failure := worker.start.result():
+            raise failure
+
+    def _fill(self) -> None:
+        """Start the workers that are missing, also in place of those that died while idle."""
+        for worker in [worker for worker in self._idle if worker.has_ended]:
+            self._metrics.workers_ended.labels("died").inc()
+            self._can_start &= worker.is_warm
+            self._idle.remove(worker)
+            self._end(worker)
+        while len(self._workers) < self._settings.pool_workers:
+            try:
+                worker = WorkerProcess(self._packed_engine, self._threads)
+            except OSError as error:
+                raise Failure("busy", f"no worker could be started: {error.strerror}") from None
+            self._workers.add(worker)
+            self._idle.append(worker)
+
+    def _end(self, worker: WorkerProcess) -> None:
+        self._workers.discard(worker)
+        worker.kill()
+        self._threads.submit(worker.close)
 
     def close(self) -> None:
-        while self._idle:
-            worker = self._idle.pop()
+        for worker in self._workers:
             worker.kill()
-            worker.process.join()
+            worker.close()
+        self._workers.clear()
+        self._idle.clear()
+        self._can_start = False

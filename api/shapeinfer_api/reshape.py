@@ -11,7 +11,7 @@ OPTIONS = ("fold", "changes")
 def reshape_model(engine: Engine, request: ModelRequest) -> bytes:
     """Leaves the new file beside the upload, and gives its suffix."""
     model, inputs = load_upload(engine, request)
-    request.download.write_bytes(model.reshape(inputs, sizes=given_sizes(request), fold=request.fold).to_bytes())
+    request.leave_download(model.reshape(inputs, sizes=given_sizes(request), fold=request.fold).to_bytes())
     return suffix_of(engine, model)
 
 

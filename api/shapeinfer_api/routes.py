@@ -12,8 +12,8 @@ from fastapi import FastAPI, Path, Query, Request, Response
 
 from shapeinfer import UnknownDomainError, UnknownTypeError
 from shapeinfer.registry import plugin_list, type_details, type_list
-from shapeinfer_api import cost, cost_schemas, examples, jobs, metrics, reshape, schemas, storage
-from shapeinfer_api.failures import Failure, failure_of
+from shapeinfer_api import cost, cost_schemas, examples, jobs, metrics, reshape, schemas
+from shapeinfer_api.failures import failure_of
 from shapeinfer_api.openapi import WORK_ERRORS, answers, form_request, json_request, model_request, query
 from shapeinfer_api.service import Download, Service, has_flag
 from shapeinfer_api.wire import encode
@@ -166,10 +166,8 @@ def _add_operation_routes(app: FastAPI, service: Service) -> None:
     @app.head("/readyz", include_in_schema=False)
     @app.get("/readyz", tags=["operation"], response_class=Response, responses=answers(schemas.Health, 503))
     async def readiness() -> Response:
-        """Whether every plugin loaded, and uploads can be stored."""
-        if failed := [plugin.name for plugin in service.registry.plugins if plugin.status == "failed"]:
-            raise Failure("not_ready", f"plugins failed to load: {', '.join(failed)}; /v1/plugins says why")
-        storage.check_writable()
+        """Whether every plugin loaded, uploads can be stored, and pool workers can start."""
+        await service.check_ready()
         return await health()
 
     @app.get("/metrics", tags=["operation"], response_class=Response, responses=answers("text/plain"))

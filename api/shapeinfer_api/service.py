@@ -12,9 +12,9 @@ from urllib.parse import parse_qs
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from shapeinfer import Registry
+from shapeinfer import PluginError, Registry
 from shapeinfer.errors import quote
-from shapeinfer_api import diff, jobs, wire
+from shapeinfer_api import diff, jobs, storage, wire
 from shapeinfer_api.failures import Failure
 from shapeinfer_api.jobs import Engine, Job, ModelRequest
 from shapeinfer_api.logs import RequestLog
@@ -23,6 +23,7 @@ from shapeinfer_api.metrics import Metrics
 from shapeinfer_api.pool import Pool
 from shapeinfer_api.settings import Settings, limits_of
 from shapeinfer_api.uploads import Spool, Upload
+from shapeinfer_api.warming import warm_up
 
 _SMALL_BYTES = 16_384  # larger bodies go straight to the pool
 # A body with a very long word goes to the pool too. The library's caches count entries, not bytes, so long names
@@ -46,17 +47,31 @@ class Service:
         self.log = RequestLog()
         self._engine = Engine(settings, self.registry)
         self._limits = limits_of(settings)
-        self._pool = Pool(settings, self.registry, self.metrics, custom_registry=registry is not None)
+        self._pool = Pool(self._engine, self.metrics)
         self._spool = Spool(settings)
         self._loop_time = LoopTime()
+        warm_up(self.registry)
 
     @asynccontextmanager
     async def lifespan(self, app: Any) -> AsyncIterator[None]:
         try:
+            await self._start_pool()
             yield
         finally:
             self._pool.close()
             self.log.flush()
+
+    async def _start_pool(self) -> None:
+        try:
+            await self._pool.get_ready()
+        except Failure as failure:
+            raise PluginError(f"the service can't start: {failure.detail}") from None
+
+    async def check_ready(self) -> None:
+        if failed := [plugin.name for plugin in self.registry.plugins if plugin.status == "failed"]:
+            raise Failure("not_ready", f"plugins failed to load: {', '.join(failed)}; /v1/plugins says why")
+        storage.check_writable()
+        await self._pool.get_ready()
 
     async def answer_json(self, job: Job[bytes], scope: Scope, receive: Receive) -> bytes:
         body = await wire.json_body(scope, receive, self.settings)

@@ -41,7 +41,7 @@ class Settings(BaseSettings):
     )
     read_timeout: float = Field(30, gt=0, le=86_400, description="Seconds that a client may pause, sending or reading.")
     max_worker_bytes: int = Field(
-        8192 * _MIB, ge=0, description="Address space that a pool worker may add to the server's; 0 for any."
+        8192 * _MIB, ge=0, description="Address space that a pool worker may add once it has started; 0 for any."
     )
     max_header_bytes: int = Field(65_536, ge=1, description="The size of a request's address and headers.")
     max_request_bytes: int = Field(8 * _MIB, ge=1, description="The size of a layer, a batch or a form's text field.")

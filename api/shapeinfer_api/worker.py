@@ -1,22 +1,23 @@
-"""The life of one pool process: shed what it inherited, cap its memory, and do jobs until its pipe closes."""
+"""The life of one pool process: load everything, cap its memory, and do jobs until its pipe closes."""
 
 from __future__ import annotations
 
 import gc
 import math
 import os
+import pickle
 import signal
-import stat
 import sys
 from contextlib import suppress
-from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
-from shapeinfer import Registry
+from shapeinfer import PluginError
+from shapeinfer_api import cost, diff, handover, reshape  # noqa: F401  (the jobs, imported before the first comes)
 from shapeinfer_api.failures import Failure, failure_of, too_large
-from shapeinfer_api.jobs import Engine, Job, installed_registry
-from shapeinfer_api.settings import Settings, limits_of
+from shapeinfer_api.jobs import Engine, Job
+from shapeinfer_api.settings import limits_of
+from shapeinfer_api.warming import warm_up
 
 # Python seldom gives memory back, so a worker that has grown by this much makes way for a fresh one.
 _RETIRE_AT_BYTES = 1 << 30
@@ -28,24 +29,50 @@ class Outcome(NamedTuple):
     retire: bool
 
 
-def work(pipe: Connection, settings: Settings, registry: Registry | None) -> None:
-    gc.freeze()  # so that the collector neither copies nor finalises what the server owns
-    _leave_signals_to_server()
-    _drop_sockets(keep=pipe.fileno())
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads would each reserve address space
-    engine = Engine(settings, registry or installed_registry(settings))
+def work() -> None:
+    """The first message is the packed engine, and its answer tells that the worker is warm."""
+    with suppress(EOFError, OSError):  # the server has gone
+        messages, answers = _take_standard_streams()
+        try:
+            engine = handover.unpack(pickle.load(messages))
+        except PluginError as error:
+            _send(answers, Outcome(Failure("not_ready", str(error)), retire=True))
+            return
+        warm_up(engine.registry)
+        gc.freeze()  # all that is loaded stays, so the collector need not look at it again
+        _do_jobs(engine, messages, answers)
+
+
+def _take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
+    """The pipes from and to the server. What a plugin prints goes to the log instead."""
+    pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    with open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return pipes
+
+
+def _do_jobs(engine: Engine, messages: BinaryIO, answers: BinaryIO) -> None:
+    settings = engine.settings
     at_start = _address_space()
     if at_start and settings.max_worker_bytes:
         _cap_address_space(at_start + settings.max_worker_bytes)
-    with limits_of(settings).in_force(), suppress(EOFError, OSError):
+    _send(answers, Outcome(b"", retire=False))
+    with limits_of(settings).in_force():
         while True:
-            job, given = pipe.recv()
+            job, given = pickle.load(messages)
             # The server ends a job at its deadline. This ends it where the server itself was killed.
             _alarm(math.ceil(settings.deadline) + _ORPHAN_GRACE_SECONDS)
             answer = _attempt(engine, job, given)
             _alarm(0)
-            pipe.send(Outcome(answer, _address_space() - at_start > _RETIRE_AT_BYTES))
+            _send(answers, Outcome(answer, _address_space() - at_start > _RETIRE_AT_BYTES))
             del given, answer
+
+
+def _send(answers: BinaryIO, outcome: Outcome) -> None:
+    pickle.dump(outcome, answers)
+    answers.flush()
 
 
 def _attempt(engine: Engine, job: Job[Any], given: Any) -> bytes | Failure:
@@ -60,27 +87,6 @@ def _attempt(engine: Engine, job: Job[Any], given: Any) -> bytes | Failure:
             return too_large("the answer's size in bytes", "max_answer_bytes", settings.max_answer_bytes, len(answer))
         return answer
     return too_large("the memory that the request needs, in bytes,", "max_worker_bytes", settings.max_worker_bytes)
-
-
-def _leave_signals_to_server() -> None:
-    """Ctrl+C and a service manager signal the whole group, but requests in flight are to be finished."""
-    signal.set_wakeup_fd(-1)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-
-
-def _drop_sockets(keep: int) -> None:
-    """Let go of the server's port and connections, which a fork would hold open.
-
-    Each descriptor is pointed at the null device, not closed, since a socket object still owns its number.
-    """
-    if not os.path.isdir("/dev/fd"):
-        return
-    with open(os.devnull) as nothing:
-        for descriptor in map(int, os.listdir("/dev/fd")):
-            with suppress(OSError):
-                if descriptor > 2 and descriptor != keep and stat.S_ISSOCK(os.fstat(descriptor).st_mode):
-                    os.dup2(nothing.fileno(), descriptor)
 
 
 def _address_space() -> int:

@@ -62,7 +62,7 @@ def pt2(layer: Convolution) -> bytes:
         "nodes": [{"target": "torch.ops.aten.conv2d.default", "inputs": arguments, "outputs": [tensor("y")]}],
         "tensor_values": {"w": weights, "x": image},
     }
-    signature = {"input_specs": [{"parameter": {}}, {"user_input": {}}], "output_specs": [{"user_output": {}}]}
+    signature: Any = {"input_specs": [{"parameter": {}}, {"user_input": {}}], "output_specs": [{"user_output": {}}]}
     program = {
         "graph_module": {"graph": graph, "signature": signature},
         "range_constraints": {},

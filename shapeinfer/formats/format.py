@@ -156,6 +156,8 @@ class Format:
     `outputs_by_position` says that callers get the outputs as a tuple, so that their names mean nothing to them.
     `has_signatures` says that a file may have several entry points, of which `read` takes `Source.signature`.
     `in_folder` has the names that its file goes by where a model is a folder, so that `load` takes the folder too.
+    `lazy_imports` names the modules, or whole packages, that its files need and that are imported only at first use.
+    The service imports them before it takes work.
     """
 
     name: str
@@ -168,5 +170,6 @@ class Format:
     outputs_by_position: bool = False
     has_signatures: bool = False
     in_folder: tuple[str, ...] = ()
+    lazy_imports: tuple[str, ...] = ()
     suffix: str = ""
     plugin: str = "unregistered"

@@ -122,11 +122,11 @@ def test_sigterm_finishes_the_requests_in_flight(start, gate, later, workers):
 
 
 def test_workers_end_with_a_server_that_is_killed(start):
-    server = start()
+    server = start(pool_workers=2)
     assert server.http.post(MODELS, json=RELU).status_code == 200
-    (worker,) = server.children()
+    first, second = server.children()
     server.process.kill()
-    until(lambda: has_ended(worker))
+    until(lambda: has_ended(first) and has_ended(second))
 
 
 def test_uploads_that_stall_break_off_or_never_end(start):

@@ -98,6 +98,19 @@ def test_an_upload_that_vanishes_in_the_queue_is_not_the_clients_fault(start, ga
         assert "TMPDIR" in refusal(queued.result(), 503, "not_ready")["detail"]
 
 
+@needs_linux
+@pytest.mark.parametrize(
+    ("route", "file"), [("annotate", "tiny-legacy.xml"), ('reshape?sizes={"H":32,"W":32}', "unet.onnx")]
+)
+def test_no_room_for_a_download(start, route, file):
+    server = start(pool_workers=1, plugins="onnx")
+    files = {"model": (ROOT / "examples" / file).read_bytes()}
+    assert server.http.post(f"/v1/models/{route}", files=files).status_code == 200
+    with without_room(server.children()):
+        assert "TMPDIR" in refusal(server.http.post(f"/v1/models/{route}", files=files), 503, "busy")["detail"]
+    assert server.http.post(f"/v1/models/{route}", files=files).status_code == 200
+
+
 def test_several_server_processes_outlive_the_folder_of_their_metrics(start):
     server = start(workers=2, pool_workers=1)
     with missing(server):

@@ -36,5 +36,13 @@ def shapeinfer_rules() -> list[Dialect]:
 @hookimpl
 def shapeinfer_formats() -> list[Format]:
     return [
-        Format(name="openvino", detect=_detect, read=_read, annotate=_annotate, metadata=metadata_of, suffix=".xml")
+        Format(
+            name="openvino",
+            detect=_detect,
+            read=_read,
+            annotate=_annotate,
+            metadata=metadata_of,
+            lazy_imports=(__name__,),
+            suffix=".xml",
+        )
     ]

@@ -57,5 +57,6 @@ FORMAT = Format(
     rewrite=_rewrite,
     serialize=_serialize,
     metadata=_metadata,
+    lazy_imports=("shapeinfer_onnx", "onnx.reference"),
     suffix=".onnx",
 )

@@ -27,5 +27,6 @@ FORMAT = Format(
     serialize=serialize,
     metadata=_metadata,
     outputs_by_position=True,
+    lazy_imports=(__name__,),
     suffix=".pt2",
 )

@@ -13,4 +13,12 @@ def _read(source: Source, registry: Registry) -> Graph:
     return read_model(model_config(source), registry)
 
 
-FORMAT = Format(name="keras", detect=is_keras, read=_read, serialize=serialize, metadata=metadata_of, suffix=".keras")
+FORMAT = Format(
+    name="keras",
+    detect=is_keras,
+    read=_read,
+    serialize=serialize,
+    metadata=metadata_of,
+    lazy_imports=(__name__,),
+    suffix=".keras",
+)

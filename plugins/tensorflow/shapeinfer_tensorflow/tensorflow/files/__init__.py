@@ -32,7 +32,12 @@ def _saved_model_metadata(source: Source) -> dict[str, str | list[str]]:
 
 
 GRAPH_DEF = Format(
-    name="graphdef", detect=is_graph_def, read=_read_graph_def, metadata=_graph_def_metadata, suffix=".pb"
+    name="graphdef",
+    detect=is_graph_def,
+    read=_read_graph_def,
+    metadata=_graph_def_metadata,
+    lazy_imports=(__name__,),
+    suffix=".pb",
 )
 SAVED_MODEL = Format(
     name="savedmodel",
@@ -41,5 +46,6 @@ SAVED_MODEL = Format(
     metadata=_saved_model_metadata,
     has_signatures=True,
     in_folder=("saved_model.pb", "saved_model.pbtxt"),
+    lazy_imports=(__name__,),
     suffix=".pb",
 )

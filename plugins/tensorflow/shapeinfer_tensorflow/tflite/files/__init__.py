@@ -22,4 +22,12 @@ def _metadata(source: Source) -> dict[str, str | list[str]]:
     return metadata_of(source)
 
 
-FORMAT = Format(name="tflite", detect=_is_tflite, read=_read, metadata=_metadata, has_signatures=True, suffix=".tflite")
+FORMAT = Format(
+    name="tflite",
+    detect=_is_tflite,
+    read=_read,
+    metadata=_metadata,
+    has_signatures=True,
+    lazy_imports=(__name__,),
+    suffix=".tflite",
+)

@@ -1,0 +1,52 @@
+"""How the server's settings and registry reach a pool worker, which shares no memory with it."""
+
+from __future__ import annotations
+
+import io
+import pickle
+import sys
+from types import SimpleNamespace
+from typing import Any
+
+import cloudpickle
+
+from shapeinfer import PluginError
+from shapeinfer_api.jobs import Engine
+
+_UNREACHABLE = "the registry can't reach the pool's workers: {}. Put each plugin in a module that can be imported."
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Sends the name of what a worker can import, and the code of the rest, such as a class of the main script."""
+
+    def reducer_override(self, value: object) -> Any:
+        if value is sys.modules["__main__"]:  # as a plugin. A worker has a main module of its own.
+            hooks = {name: hook for name, hook in vars(value).items() if name.startswith("shapeinfer_")}
+            return SimpleNamespace, (), hooks
+        return super().reducer_override(value)
+
+
+def pack(engine: Engine) -> bytes:
+    loaded = [plugin for plugin in engine.registry.plugins if plugin.status == "loaded"]
+    file = io.BytesIO()
+    try:
+        _Pickler(file).dump((engine, loaded))
+    except Exception as error:
+        raise PluginError(_UNREACHABLE.format(error)) from error
+    return file.getvalue()
+
+
+def unpack(packed: bytes) -> Engine:
+    """Loads the plugins again. A worker that lacked one would answer otherwise than the server does."""
+    try:
+        contents: tuple[Engine, list[Any]] = pickle.loads(packed)
+    except Exception as error:
+        raise PluginError(_UNREACHABLE.format(error)) from error
+    engine, loaded = contents
+    own = engine.registry.plugins
+    for plugin in loaded:
+        if plugin not in own:
+            error_there = next((each.error for each in own if each.name == plugin.name), None)
+            reason = error_there or f"plugin {plugin.name!r} has other types or formats than in the server"
+            raise PluginError(f"in a pool worker, {reason}")
+    return engine

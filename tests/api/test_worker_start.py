@@ -1,0 +1,190 @@
+"""How pool workers come to be: warm, without a fork, and with the server's registry."""
+
+import json
+import lzma
+import os
+import re
+import sys
+import threading
+import time
+import types
+
+import psutil
+import pytest
+from fastapi.testclient import TestClient
+
+import shapeinfer
+import torch_programs
+from api_harness import graph_of, has_ended, refusal, until
+from harness import ROOT, run
+from shapeinfer import PluginError, hookimpl, rule
+from shapeinfer_api import Settings, create_app
+
+MODELS = "/v1/models/infer"
+RELU = graph_of("ReLU")
+UNET = (ROOT / "examples" / "unet.onnx").read_bytes()
+IR = (ROOT / "examples" / "tiny-legacy.xml").read_bytes()
+# Only ONNX's own evaluator can tell the size.
+EVALUATED = b"""<ir_version: 9, opset_import: ["": 19]> g () => (float[] y) <float[1] c = {0}> {
+    one = Cosh(c) size = Cast<to=7>(one) y = ConstantOfShape(size) }"""
+
+
+def files_of_every_format():
+    recorded = ROOT / "plugins" / "tensorflow" / "tests"
+    relu = torch_programs.node("y", "relu.default", self="x")
+    return [
+        UNET,
+        EVALUATED,
+        IR,
+        json.dumps(RELU).encode(),
+        b"""<net version="11"><layers><layer id="0" name="x" type="Parameter" version="opset1">
+            <data shape="1,3" element_type="f32"/><output><port id="0"/></output></layer></layers><edges/></net>""",
+        torch_programs.archive(torch_programs.program({"x": torch_programs.stored("s0", 4)}, relu)),
+        json.dumps(json.loads((recorded / "keras/recorded/video.json").read_text())["config"]).encode(),
+        lzma.decompress((recorded / "recorded/tensorflow/calls_v2.pb.xz").read_bytes()),
+        lzma.decompress((recorded / "recorded/tensorflow/tagger.pb.xz").read_bytes()),
+        (recorded / "tflite/recorded/flex_recurrent.tflite").read_bytes(),
+    ]
+
+
+def test_nothing_is_left_to_import_once_the_server_is_ready(start, monkeypatch):
+    files = files_of_every_format()
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")  # each process logs its imports
+    server = start(pool_workers=1, plugins=None)
+    at_start = len(server.log_text())
+    requests = [(route, {"model": file}) for file in files for route in ("infer", "sizes", "cost")]
+    requests += [("annotate", {"model": file}) for file in (UNET, IR)]
+    requests += [("explain?tensor=y", {"model": UNET}), ("diff", {"old": UNET, "new": UNET})]
+    requests += [('reshape?fold=1&sizes={"H":32,"W":32}', {"model": UNET})]
+    for route, form in requests:
+        response = server.http.post(f"/v1/models/{route}", files=form)
+        assert response.status_code == 200, response.text
+    layer = {"type": "onnx/Cosh", "inputs": [{"value": [0.0], "dtype": "float32"}]}
+    assert server.http.post("/v1/infer", json=layer).status_code == 200
+    assert "| shapeinfer_api" in re.sub(" +", " ", server.log_text()[:at_start])
+    imported = re.findall(r"^import time:.*\| +(\S+)$", server.log_text()[at_start:], re.MULTILINE)
+    small = {*sys.stdlib_module_names, "anyio", "defusedxml", "sniffio"}
+    assert [name for name in imported if name.partition(".")[0] not in small] == []
+
+
+def test_half_a_second_is_enough_for_a_small_onnx_model(start, gate):
+    server = start(pool_workers=1, deadline=0.5, plugins="faulty,onnx")
+    for _ in ("the first worker", "the one that replaces it"):
+        answer = server.http.post(MODELS, content=UNET).json()
+        assert answer.get("outputs") == {"y": {"shape": ["N", 2, "H", "W"], "dtype": "float32"}}, answer
+        refusal(server.http.post(MODELS, json=gate.graph), 503, "deadline")
+
+
+def test_the_server_never_forks(start):
+    server = start(pool_workers=1, prelude="import os; os.register_at_fork(before=lambda: os.write(2, b'forking'))")
+    assert server.http.post(MODELS, json=RELU).status_code == 200
+    (worker,) = server.children()
+    worker.kill()
+    until(lambda: has_ended(worker))
+    assert server.http.post(MODELS, json=RELU).status_code == 200
+    assert "forking" not in server.log_text()
+
+
+def with_plugin(hook):
+    """A registry with a plugin that exists only in this process's memory."""
+    plugin = types.SimpleNamespace(shapeinfer_rules=hookimpl(hook))
+    return shapeinfer.builtin_registry().with_plugins({"acme": plugin})
+
+
+def test_a_workers_start_does_not_count_towards_the_deadline(client_with):
+    def slow_rules():
+        time.sleep(1.5)
+        return [rule("Hang", domain="acme")(lambda ctx, params, x: time.sleep(100))]
+
+    client = client_with(with_plugin(slow_rules), pool_workers=1, deadline=1)
+    refusal(client.post(MODELS, json=graph_of("Hang", domain="acme")), 503, "deadline")
+    assert client.post(MODELS, json=RELU).status_code == 200
+
+
+def test_a_worker_that_cannot_start_fails_readiness_until_it_can(client_with, tmp_path):
+    table = tmp_path / "table"
+    table.touch()
+
+    def rules():
+        table.read_text()
+        return [rule("Exit", domain="acme")(lambda ctx, params, x: os._exit(1))]
+
+    client = client_with(with_plugin(rules), pool_workers=1)
+    table.unlink()
+    refusal(client.post(MODELS, json=graph_of("Exit", domain="acme")), 503, "worker_lost")
+    assert "'acme'" in refusal(client.post(MODELS, json=RELU), 503, "not_ready")["detail"]
+    assert "'acme'" in refusal(client.get("/readyz"), 503, "not_ready")["detail"]
+    table.touch()
+    until(lambda: client.get("/readyz").status_code == 200)
+    assert client.post(MODELS, json=RELU).status_code == 200
+
+
+# It has no `if __name__ == "__main__"`, so no worker may run it again. Its rule prints, as a careless one does.
+SCRIPT = """
+import sys
+from fastapi.testclient import TestClient
+import shapeinfer
+from shapeinfer import Params, hookimpl, rule
+from shapeinfer_api import Settings, create_app
+
+class RepeatParams(Params):
+    times: int
+
+@rule("Repeat", domain="acme")
+def repeat(ctx, params: RepeatParams, x):
+    print("repeating")
+    return x.with_shape([x.shape[0] * params.times])
+
+@hookimpl
+def shapeinfer_rules():
+    return [repeat]
+
+class Plugin:
+    @hookimpl
+    def shapeinfer_rules(self):
+        return [repeat]
+
+registry = shapeinfer.default_registry().with_plugins({"acme": PLUGIN})
+with TestClient(create_app(Settings(pool_workers=1), registry)) as client:
+    layer = {"name": "y", "type": "Repeat", "domain": "acme", "params": {"times": 3}, "inputs": ["x"]}
+    answer = client.post("/v1/models/infer", json={"inputs": {"x": ["N"]}, "layers": [layer]}).json()
+print(answer["outputs"]["y:0"]["shape"])
+"""
+
+
+@pytest.mark.parametrize("plugin", ["Plugin()", "sys.modules[__name__]"])
+def test_a_plugin_of_the_main_script_reaches_the_workers(tmp_path, plugin):
+    (tmp_path / "script.py").write_text(SCRIPT.replace("PLUGIN", plugin))
+    done = run(sys.executable, tmp_path / "script.py", SHAPEINFER_PLUGINS="xla")
+    assert done.stdout.splitlines()[-1] == "['3*N']"
+
+
+def test_a_registry_that_cannot_be_pickled_is_refused():
+    lock = threading.Lock()
+
+    def rules():
+        with lock:
+            return []
+
+    with pytest.raises(PluginError, match=r"can't reach the pool's workers: .*lock.*module that can be imported"):
+        create_app(Settings(), with_plugin(rules))
+
+
+def test_a_registry_that_the_workers_cannot_build_is_refused_at_the_start(monkeypatch):
+    module = types.ModuleType("made_up")
+    module.shapeinfer_rules = hookimpl(lambda: rule("Same", domain="acme")(lambda ctx, params, x: x))
+    monkeypatch.setitem(sys.modules, "made_up", module)
+    app = create_app(Settings(pool_workers=2), shapeinfer.builtin_registry().with_plugins({"acme": module}))
+    before = set(psutil.Process().children())
+    with pytest.raises(PluginError, match=r"can't reach the pool's workers: .*'made_up'"), TestClient(app):
+        pass
+    assert set(psutil.Process().children()) <= before
+
+
+def test_without_a_lifespan_the_first_request_starts_the_workers():
+    before = set(psutil.Process().children())
+    client = TestClient(create_app(Settings(pool_workers=1), shapeinfer.builtin_registry()))
+    assert client.get("/readyz").status_code == 200
+    (worker,) = set(psutil.Process().children()) - before
+    assert client.post(MODELS, json=RELU).status_code == 200
+    worker.kill()
