@@ -12,7 +12,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.scale import formats, reshaping, weights
+from benchmarks.scale import budgets, formats, reshaping, weights
 
 
 def main() -> int:
@@ -21,6 +21,7 @@ def main() -> int:
         "formats": lambda folder: formats.check(folder, args.layers, args.repeats),
         "reshape": lambda folder: reshaping.check(folder, args.nodes, args.repeats),
         "weights": lambda folder: weights.check(folder, args.repeats),
+        "budgets": lambda folder: budgets.check(folder, args.repeats),
     }
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("parts", nargs="*", help=f"some of {', '.join(parts)}; by default all")

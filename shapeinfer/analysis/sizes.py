@@ -15,12 +15,16 @@ from shapeinfer.analysis.wording import listing, needed_by, paragraph, size_flag
 from shapeinfer.dims import Condition, Predicate, all_of, names_in, symbol
 from shapeinfer.dims.facts import Facts
 from shapeinfer.dims.logic import Comparison
-from shapeinfer.dims.sizeset import Stretch
+from shapeinfer.dims.sizeset import SizeSet, Stretch
 from shapeinfer.dims.solving import THOROUGH, solve
 from shapeinfer.engine.problem import Problem
 from shapeinfer.engine.state import state_of
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.shapes.constraints import SymbolInfo
+
+# Once the solver has used up its whole budget this often for one name, the other conditions get a small one.
+_MOST_THOROUGH_FAILURES = 2
+_BRIEF = 1024
 
 
 @dataclass(frozen=True)
@@ -78,10 +82,11 @@ def accepted_sizes(result: ModelResult) -> Sizes:
     symbols = {name: info for name, info in result.symbols.items() if info.cause is None}
     known = [condition for condition in result.conditions if names_in(condition.predicate) <= symbols.keys()]
     joint = [condition for condition in known if len(condition.predicate.symbols) > 1]
-    solved, facts = {}, Facts()
+    solved, unsolved, facts = {}, {}, Facts()
     for name, info in symbols.items():
         own = [condition for condition in known if names_in(condition.predicate) == {name}]
-        stretch, stated = _stretch(own, info)
+        stretch, stated, too_hard = _stretch(own, info)
+        unsolved[name] = too_hard
         joint += [condition for condition in own if condition not in stated]
         for condition in stated:
             facts = facts.assume(condition.predicate)
@@ -98,6 +103,8 @@ def accepted_sizes(result: ModelResult) -> Sizes:
     walk = walk_of(result)
     example = working_example(walk, [condition.predicate for condition in known])
     problems = result.problems + narrowing_relations(walk)
+    for name, too_hard in unsolved.items():
+        problems += [_unsolved(name, condition) for condition in too_hard if condition in joint][:1]
     return Sizes(rules, joint, complete, problems, result.inputs, symbols, example, result.hints)
 
 
@@ -154,7 +161,7 @@ def only_sizes(result: ModelResult) -> dict[str, OnlySize]:
             continue
         conditions = [condition for condition in result.conditions if name in names_in(condition.predicate)]
         own = [condition for condition in conditions if len(condition.predicate.symbols) == 1]
-        stretch, _ = _stretch(own, info)
+        stretch = _stretch(own, info).stretch
         # Conditions on several names can leave one size too, as `N == 4` and `M == 2*N` do.
         only = state_of(result).facts.simplify(symbol(name, info.min, info.max))
         if stretch.min == stretch.max:
@@ -165,21 +172,40 @@ def only_sizes(result: ModelResult) -> dict[str, OnlySize]:
     return found
 
 
-def _stretch(conditions: Sequence[Condition], info: SymbolInfo) -> tuple[Stretch, list[Condition]]:
-    """One range and pattern that says what as many of the conditions as can be say, and those conditions."""
+class _Solved(NamedTuple):
+    """One range and pattern, and the conditions that it states. `too_hard` are those at which the solver gave up."""
 
-    def solved(some: Sequence[Condition]) -> Stretch | None:
+    stretch: Stretch
+    stated: list[Condition]
+    too_hard: list[Condition]
+
+
+def _stretch(conditions: Sequence[Condition], info: SymbolInfo) -> _Solved:
+    """The range and pattern that says as many of the conditions on one name as can be said so."""
+
+    def solved(some: Sequence[Condition], budget: int) -> SizeSet | None:
         together = all_of(condition.predicate for condition in some)
-        sizes = solve(together, THOROUGH) if isinstance(together, Predicate) else None
-        return sizes.as_stretch() if sizes else None
+        if isinstance(together, Predicate):
+            return solve(together, budget)
+        return SizeSet(())
 
-    if whole := solved(conditions):
-        return whole, list(conditions)
-    best, stated = Stretch(info.min, info.max, 1, frozenset([0])), list[Condition]()
+    if (sizes := solved(conditions, THOROUGH)) and (whole := sizes.as_stretch()):
+        return _Solved(whole, list(conditions), [])
+    best = Stretch(info.min, info.max, 1, frozenset([0]))
+    stated: list[Condition] = []
+    too_hard: list[Condition] = []
     for condition in conditions:
-        if narrower := solved([*stated, condition]):
+        sizes = solved([*stated, condition], THOROUGH if len(too_hard) < _MOST_THOROUGH_FAILURES else _BRIEF)
+        if sizes is None:
+            too_hard.append(condition)
+        elif narrower := sizes.as_stretch():
             best, stated = narrower, [*stated, condition]
-    return best, stated
+    return _Solved(best, stated, too_hard)
+
+
+def _unsolved(name: str, condition: Condition) -> Problem:
+    message = f"the solver ran out of steps for {name}, so its rule leaves out a condition that is listed unsolved"
+    return Problem("warning", "too_complex", condition.layer, message)
 
 
 def _imposing(stated: Sequence[Condition], recorded: Sequence[Condition]) -> tuple[str, ...]:

@@ -26,6 +26,8 @@ _ALL, _NONE = frozenset([0]), frozenset[int]()
 THOROUGH = 100_000  # the budget where a user asked for the sizes
 _SHORT = 16  # a range this short is quicker to evaluate than to analyse
 _HALVING_COST = 32  # in evaluations
+_MOST_HALVINGS = 512  # enough to find four crossings among 64-bit sizes; more are seldom of use, and each is slow
+_FAR = 1 << 64  # where bounds decide nothing from here on, they never will
 
 
 class _Band(NamedTuple):
@@ -138,6 +140,7 @@ class _Solver:
         (self.symbol,) = predicate.symbols
         self.predicate = predicate
         self.budget = budget
+        self.halvings = 0
 
     def spend(self, evaluations: int) -> None:
         self.budget -= evaluations
@@ -185,8 +188,12 @@ class _Solver:
         found = Rewriter({}, prover).truth(self.predicate)
         if isinstance(found, bool):
             return [Stretch(low, high, 1, _ALL if found else _NONE)]
-        if high is None and low.bit_length() > 64:
+        self.halvings += 1
+        if self.halvings > _MOST_HALVINGS or (high is None and low >= _FAR):
             raise TooComplexError
+        if high is None and self.halvings == 1:
+            # A statement that is never settled, such as `H*H % (H + 6) == 0`, would use up the whole budget.
+            _Solver(self.predicate, self.budget).solve(_FAR, None)
         middle = 4 * abs(low) + _SHORT if high is None else (low + high) // 2
         return self.solve(low, middle) + self.solve(middle + 1, high)
 

@@ -16,6 +16,7 @@ from shapeinfer.dtypes import is_dtype
 from shapeinfer.engine import uncounted
 from shapeinfer.engine.cases import has_cases, has_lost_a_rank, take_back, without_cases
 from shapeinfer.engine.context import Context, UnknownRankError, site_of
+from shapeinfer.engine.passes import Passes
 from shapeinfer.engine.records import Macs
 from shapeinfer.engine.rule import Rule
 from shapeinfer.engine.site import SINGLE_LAYER, Site
@@ -57,6 +58,8 @@ def call_rule(layer: Prepared, ctx: Context, inputs: Sequence[Tensor | None]) ->
     outputs = _outputs(layer, ctx, inputs)
     if kind in uncounted.MAY_MULTIPLY and (len(records) == start or type(records[start]) is not Macs):
         records += uncounted.after_return(kind, inputs, records[start:])
+    if state.passes:
+        _note_if_cut_short(layer.rule, ctx, state.passes)
     if state.has_cases:
         outputs = _checked_cases(ctx, outputs)
     # A rule can't have checked the sizes of a tensor whose rank it doesn't know, and no later rule can either.
@@ -64,6 +67,18 @@ def call_rule(layer: Prepared, ctx: Context, inputs: Sequence[Tensor | None]) ->
         if tensor is not None and tensor.shape is None and tensor.dtype not in _NO_TENSORS and not has_cases(tensor):
             ctx.incomplete()
     return outputs
+
+
+def _note_if_cut_short(rule: Rule, ctx: Context, passes: Passes) -> None:
+    """Where the budget of passes ran out, the outermost layer says so, once for all those inside it."""
+    layer = site_of(ctx).layer
+    if layer not in passes.cut_short:
+        return
+    ctx.incomplete()
+    if not passes.is_inside_a_body:
+        ctx.warn("too_complex", f"{rule.name}: some sizes aren't known, since {passes.cut_short[layer]}")
+        for body in passes.bodies_of(layer):
+            state_of(ctx).body_walks.pop(body, None)  # it may hold only for one iteration
 
 
 def _checked_cases(ctx: Context, outputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:

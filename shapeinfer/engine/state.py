@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from shapeinfer.dims import Condition, Predicate, Truth
 from shapeinfer.engine.axis_maps import Described
+from shapeinfer.engine.passes import Passes
 from shapeinfer.engine.problem import Problem
 from shapeinfer.engine.records import Record, Retarget
 from shapeinfer.shapes.constraints import Constraints
@@ -15,6 +16,8 @@ _RECENT_PROBLEMS = 8
 
 class State(Constraints):
     """Shared by every layer of a model, those inside bodies too."""
+
+    passes: Passes | None = None  # until the first loop or body; most inferences have none
 
     def __init__(self) -> None:
         super().__init__()
@@ -29,6 +32,10 @@ class State(Constraints):
         self.has_deferred = False  # whether any tensor has a value that is yet to be computed
         self.expanded_layers = 0  # how many were inferred inside bodies
         self.inputs_as_declared = False  # then the shapes that the file declares for other tensors apply too
+
+    def count_passes(self) -> Passes:
+        self.passes = self.passes or Passes()
+        return self.passes
 
     def warn(self, code: str, layer: str | None, message: str) -> None:
         problem = Problem("warning", code, layer, message)

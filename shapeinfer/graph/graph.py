@@ -7,7 +7,7 @@ from typing import overload
 
 from shapeinfer.dims import Truth
 from shapeinfer.engine.cases import give
-from shapeinfer.engine.context import Context, site_of
+from shapeinfer.engine.context import Context, UnknownRankError, site_of
 from shapeinfer.engine.records import BodyRun
 from shapeinfer.engine.scopes import conditionally
 from shapeinfer.engine.state import Mark, State, state_of
@@ -66,6 +66,9 @@ def _run_body(body: Structure, ctx: Context, inputs: Sequence[Tensor | None]) ->
         message = f"the body has the wrong number of inputs: expected {len(inputs)}, found {len(body.inputs)}"
         raise InvalidInputsError(message, expected=len(inputs), found=len(body.inputs))
     state, site = state_of(ctx), site_of(ctx)
+    passes = state.count_passes()
+    if not passes.allow_pass(site.layer, body):
+        raise UnknownRankError  # `call_rule` says why
     state.expanded_layers += len(body.nodes) + 1
     get_limits().check("max_expanded_layers", state.expanded_layers, "the number of layers inferred inside bodies")
 
@@ -78,7 +81,8 @@ def _run_body(body: Structure, ctx: Context, inputs: Sequence[Tensor | None]) ->
     mark = Mark(state)
     walk = Walk(body, state, slots, prefix=f"{site.layer or 'body'}/", outer=site.sources)
     state.body_walks[body] = walk
-    walk.run()
+    with passes.through(site.layer, body):
+        walk.run()
     _keep_new_warnings(state, mark)
     if walk.errors:
         raise _as_one_error(walk)

@@ -144,10 +144,14 @@ def both_ways(
     if isinstance(test, bool):
         return list(then() if test else otherwise())
     on_sizes = test is not None
-    first = conditionally(ctx, test, lambda: _side(ctx, then, on_sizes))
-    second = conditionally(ctx, None if test is None else negate(test), lambda: _side(ctx, otherwise, on_sizes))
+    failures: list[ShapeInferError] = []
+    first = conditionally(ctx, test, lambda: _side(ctx, then, on_sizes, failures))
+    opposite = None if test is None else negate(test)
+    second = conditionally(ctx, opposite, lambda: _side(ctx, otherwise, on_sizes, failures))
     if first is None or second is None:
         only = first or second
+        if only is None and not on_sizes:
+            raise failures[0]  # to infer a branch again would take twice as long at each level of nesting
         if only is None:
             return list(then())  # neither can run, and running one raises its error
         for condition in only.conditions:
@@ -169,13 +173,16 @@ def both_ways(
     return outputs
 
 
-def _side(ctx: Context, infer: Callable[[], Sequence[Tensor]], on_sizes: bool) -> _Side:
+def _side(
+    ctx: Context, infer: Callable[[], Sequence[Tensor]], on_sizes: bool, failures: list[ShapeInferError]
+) -> _Side:
     """Infer a branch. Its records are left to the caller, and its conditions too where the sizes decide if it runs."""
     state = state_of(ctx)
     mark = Mark(state)
     try:
         outputs = [resolved(take_back(ctx, output), state.facts) for output in infer()]
-    except ShapeInferError:
+    except ShapeInferError as error:
+        failures.append(error)
         if on_sizes:
             mark.go_back()  # its sizes will be ruled out, so no check is missing for them
         raise

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial, reduce
 
 from shapeinfer.dims import Dim, Expr, Truth
-from shapeinfer.engine.context import Context
+from shapeinfer.engine.context import Context, UnknownRankError, site_of
 from shapeinfer.engine.records import LazyWeights, Weight
 from shapeinfer.engine.scopes import trial
 from shapeinfer.engine.state import Mark, state_of
@@ -35,6 +35,7 @@ def iterate(
     Carried sizes and values get formulas where they stay, settle, or change by even or clamped steps, and so does a
     sequence that `sequence` made. Otherwise a short loop is unrolled. Any other `detail` is lost where it changes.
     With `collect`, each of the outputs is the sequence of what all iterations put out.
+    Loops that nest too deeply end the rule, whose outputs are then unknown.
     """
     if limit is not None:
         limit = ctx.maximum(limit, 0)
@@ -46,7 +47,11 @@ def iterate(
         when = None
     else:
         when = ctx.reduce(may_run & starts)
-    loop = _infer_loop(ctx, body, carried, limit, when)
+    passes = state_of(ctx).count_passes()
+    if when is not False and not passes.allow_loop(site_of(ctx).layer):
+        raise UnknownRankError  # `call_rule` says why
+    with passes.in_a_loop():
+        loop = _infer_loop(ctx, body, carried, limit, when)
     if loop.outputs is None:
         outputs = None
     elif collect:
@@ -86,12 +91,14 @@ def _lacks_sizes(loop: Iterations) -> bool:
 
 
 def _unrolled(ctx: Context, body: Body, carried: Sequence[Tensor], limit: Dim | None) -> Iterations | None:
-    """None where the number of iterations is too large, or no plain number."""
+    """None where the number of iterations is too large or no plain number, or nested loops have used up the passes."""
     if isinstance(limit, Expr):
         return None
     state = state_of(ctx)
     outputs: list[list[Run]] = []  # by iteration
     for number in range(get_limits().max_loop_iterations):
+        if not state.count_passes().allow_unrolling(site_of(ctx).layer):
+            return None
         mark = Mark(state)
         turn = body(number, carried)
         if number:  # the first iteration has stated the weights

@@ -1,6 +1,10 @@
+from types import SimpleNamespace
+
 import pytest
 
-from shapeinfer.dims import holds
+import shapeinfer
+from shapeinfer import time_budget
+from shapeinfer.dims import eq, holds
 
 
 def test_a_unet_needs_multiples(unet):
@@ -87,3 +91,26 @@ def test_summary(network):
     assert summary.activation_bytes == [("wide", 880), ("act", 1680), ("narrow", 960), ("sum", 240)]
     assert (summary.peak_layer, summary.largest_tensor, summary.complete) == ("act", ("wide:0", 800), True)
     assert not model.infer().summary().complete
+
+
+@pytest.mark.parametrize(("most", "divisors"), [(None, [6]), (2**31, [6]), (2**31, range(6, 60, 6))])
+def test_conditions_that_are_too_hard_stay_as_they_are(most, divisors, monkeypatch):
+    @shapeinfer.rule("Hard")
+    def hard(ctx, params, x):
+        (size,) = x.shape
+        ctx.require(eq(size % 2, 0), "it must be even")
+        for offset in divisors:
+            ctx.require(eq(size * size % (size + offset), 0), "it must divide")
+        return x
+
+    plugin = SimpleNamespace(shapeinfer_rules=shapeinfer.hookimpl(lambda: [hard]))
+    registry = shapeinfer.builtin_registry().with_plugins({"hard": plugin})
+    graph = {"inputs": {"x": [f"Hard:1..{most or ''}"]}, "layers": [{"name": "y", "type": "Hard", "inputs": ["x"]}]}
+    steps = []
+    monkeypatch.setattr(time_budget, "check", lambda: steps.append(None))  # the algebra calls it at each step
+    sizes = shapeinfer.load(graph, registry=registry).compile().sizes()
+    assert len(steps) < 50_000 * len(divisors)  # half the steps that one thorough search may take
+    assert [(problem.code, problem.layer) for problem in sizes.problems] == [("too_complex", "y")]
+    for size in range(1, 200):
+        accepted = sizes.sizes["Hard"].accepts(size) and all(holds(c.predicate, {"Hard": size}) for c in sizes.joint)
+        assert accepted == (size % 2 == 0 and all(size * size % (size + offset) == 0 for offset in divisors))
