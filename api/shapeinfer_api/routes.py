@@ -18,6 +18,8 @@ from shapeinfer_api.openapi import WORK_ERRORS, answers, form_request, json_requ
 from shapeinfer_api.service import Download, Service, has_flag
 from shapeinfer_api.wire import encode
 
+_MAX_SEARCH = 4000  # characters; a search runs on the event loop
+
 
 def add_routes(app: FastAPI, service: Service) -> None:
     _add_layer_routes(app, service)
@@ -129,9 +131,12 @@ def _add_catalog_routes(app: FastAPI, service: Service) -> None:
     registry = service.registry
 
     @app.get("/v1/types", tags=["types"], response_class=Response, responses=answers(schemas.TypeList, 422))
-    async def list_types(domain: Annotated[str | None, Query(description="Only this domain's.")] = None) -> Response:
-        """Every layer type, by domain and name."""
-        return _json(encode(type_list(registry, domain)))
+    async def list_types(
+        domain: Annotated[str | None, Query(description="Only this domain's.")] = None,
+        search: Annotated[str | None, Query(max_length=_MAX_SEARCH, description="Words, or a layer's call.")] = None,
+    ) -> Response:
+        """Every layer type, by domain and name; or those that a search finds, best first."""
+        return _json(encode(type_list(registry, domain, search=search)))
 
     described = answers(schemas.TypeDetails, 404, 422)
 
