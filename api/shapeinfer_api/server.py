@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import gc
 import math
 import os
-import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
 import uvicorn
+from starlette.types import ASGIApp
 
-from shapeinfer_api import logs, metrics
+from shapeinfer import InvalidRequestError
+from shapeinfer_api import logs, metrics, storage
 from shapeinfer_api.connection import Connection
+from shapeinfer_api.failures import Failure
 from shapeinfer_api.settings import PREFIX, Settings
 
 # Longer than the minute for which load balancers usually keep a connection, so that they are the ones to close it.
@@ -41,17 +44,26 @@ def run(settings: Settings) -> None:
         "timeout_graceful_shutdown": math.ceil(settings.read_timeout + 2 * settings.deadline),
     }
     if settings.workers == 1:
-        from shapeinfer_api.app import build_app
-
-        uvicorn.run(build_app(settings, None), **options)
+        uvicorn.run(own_app(settings), **options)
         return
     # Each server process starts afresh, and finds the settings and the shared metrics in its environment.
     variables = {PREFIX + name.upper(): value for name, value in settings.model_dump().items()}
-    with (
-        tempfile.TemporaryDirectory(prefix="shapeinfer-metrics-") as folder,
-        _environment(variables | {metrics.SHARED_FOLDER: folder}),
-    ):
-        uvicorn.run("shapeinfer_api:create_app", factory=True, **options)
+    with ExitStack() as stack:
+        try:
+            folder = stack.enter_context(storage.own_folder())
+        except Failure as failure:
+            raise InvalidRequestError(failure.detail) from None
+        with _environment(variables | {metrics.SHARED_FOLDER: folder}):
+            uvicorn.run(f"{__name__}:own_app", factory=True, **options)
+
+
+def own_app(settings: Settings | None = None) -> ASGIApp:
+    """The application, for a process that does nothing else."""
+    from shapeinfer_api.app import build_app
+
+    app = build_app(settings or Settings(), None)
+    gc.freeze()  # all that is loaded stays, and going through it would stall the event loop at each full collection
+    return app
 
 
 @contextmanager

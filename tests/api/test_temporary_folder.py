@@ -3,6 +3,7 @@
 import os
 import resource
 import shutil
+import subprocess
 import sys
 from contextlib import contextmanager
 
@@ -10,7 +11,7 @@ import psutil
 import pytest
 
 from api_harness import graph_of, refusal, until
-from harness import ROOT, program
+from harness import COMMAND, ROOT, environment, program
 
 MODELS = "/v1/models/infer"
 RELU = graph_of("ReLU")
@@ -118,3 +119,13 @@ def test_several_server_processes_outlive_the_folder_of_their_metrics(start):
     assert server.http.post(MODELS, json=RELU).status_code == 200
     assert "restart" in refusal(server.http.get("/metrics"), 503, "not_ready")["detail"]
     assert "Exception in ASGI application" not in server.log_text()
+
+
+def test_several_server_processes_need_the_folder_to_start(tmp_path):
+    arguments = ("serve", "--port", 0, "--workers", 2, "--plugins", "")
+    with subprocess.Popen(
+        [COMMAND, *map(str, arguments)], env=environment(TMPDIR=tmp_path / "none"), stderr=subprocess.PIPE, text=True
+    ) as process:
+        first_line = process.stderr.readline()
+        process.terminate()
+    assert first_line == "error: the temporary folder (TMPDIR) can't be written: No such file or directory\n"
