@@ -234,6 +234,49 @@ class Summary(TypedDict):
     complete: bool
 
 
+class Pin(TypedDict):
+    """A constant Reshape target that fixes a size."""
+
+    layer: str
+    condition: str
+    target: list[int]
+    freeing_target: list[int] | None
+    text: str
+
+
+class Body(TypedDict, total=False):
+    """A graph inside a layer. Past 100,000 inner tensors in all, it has only its name."""
+
+    name: str
+    runs: Annotated[int, Field(description="With how many sets of shapes it runs. `tensors` has the first.")]
+    failed: list[str]
+    layers: "list[LayerDetails]"
+    tensors: dict[str, Tensor]
+    outputs: list[str]
+
+
+class LayerDetails(LayerInfo, total=False):
+    module: str
+    source_line: str
+    attributes: Annotated[dict[str, str], Field(description="As short texts, for people.")]
+    macs: Dim
+    parameters: Dim
+    example_macs: Annotated[int, Field(description="A formula's value at the `example`.")]
+    example_parameters: int
+    incomplete: list[Literal["macs", "parameters"]]
+    bodies: list[Body]
+
+
+class Details(TypedDict):
+    metadata: dict[str, str | list[str]]
+    supports: list[Literal["annotate", "reshape"]]
+    example: dict[str, int] | None
+    pins: list[Pin]
+    layers: list[LayerDetails]
+    tensors: dict[str, Tensor]
+    outputs: list[str]
+
+
 class ModelAnswer(_Findings):
     format: str
     inputs: dict[str, Tensor]
@@ -244,6 +287,7 @@ class ModelAnswer(_Findings):
     hints: NotRequired[_Hints]
     layers: NotRequired[list[LayerInfo]]
     summary: NotRequired[Summary]
+    details: NotRequired[Details]
 
 
 class SizeRule(TypedDict):
@@ -291,16 +335,6 @@ class Mismatch(TypedDict):
     message: str
     parted_at: Step | None
     sides: list[Trace]
-
-
-class Pin(TypedDict):
-    """A constant Reshape target that fixes a size."""
-
-    layer: str
-    condition: str
-    target: list[int]
-    freeing_target: list[int] | None
-    text: str
 
 
 class ExplainAnswer(TypedDict):

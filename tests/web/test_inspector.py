@@ -10,6 +10,7 @@ import onnx
 from playwright.sync_api import expect
 
 from harness import ROOT, serving
+from inspecting import drop, field, graph, labels, outputs, pick, row, selected
 
 HOSTILE = [
     '<img src=x onerror="window.hacked=1">',
@@ -20,34 +21,11 @@ HOSTILE = [
 ]
 
 
-def pick(page, **files):
-    """Keywords are file names, with _ for the dot."""
-    with page.expect_file_chooser() as chooser:
-        page.locator("#pick:visible, #pick-another:visible").first.click()
-    chosen = [
-        {"name": name.replace("_", "."), "mimeType": "application/octet-stream", "buffer": content}
-        for name, content in files.items()
-    ]
-    chooser.value.set_files(chosen)
-
-
-def graph(inputs, layers):
-    return json.dumps({"inputs": inputs, "layers": layers}).encode()
-
-
-def outputs(page):
-    return page.locator("#model-findings .shape")
-
-
-def selected(page):
-    return page.locator("#tensor-rows [aria-selected=true] > :first-child")
-
-
 def test_a_unet_fails_and_then_works_at_the_suggested_size(visit):
     page = visit("#model")
     pick(page, unet_onnx=(ROOT / "examples" / "unet.onnx").read_bytes())
     expect(outputs(page)).to_have_text("[N, 2, H, W]")
-    expect(page.locator(".rule span")).to_have_text(["any size", "a multiple of 16", "a multiple of 16"])
+    expect(page.locator(".size .rule span")).to_have_text(["any size", "a multiple of 16", "a multiple of 16"])
 
     shape = page.get_by_label("x", exact=True)
     shape.clear()
@@ -57,10 +35,10 @@ def test_a_unet_fails_and_then_works_at_the_suggested_size(visit):
     expect(selected(page)).to_have_text("skip3")
     expect(page.locator(".edge-label text")).to_have_text(["[1, 64, 31, 40]", "[1, 64, 30, 40]", "unknown"])
     expect(page.locator("#explanation .step .link")).to_have_text(["pool4", "grow3"])
-    expect(page.locator(".nearest button")).to_have_text(["240", "256"])
+    expect(page.locator(".nearest button")).to_have_text(["Set H=240", "Set H=256"])
     expect(page.locator("#download")).to_be_disabled()
 
-    page.get_by_role("button", name="Use [1, 3, 256, 320]").click()
+    page.get_by_role("button", name="Set x to [1, 3, 256, 320]").click()
     expect(page.locator("#problems")).to_contain_text("No problems")
     expect(shape).to_have_value("1, 3, 256, 320")
     expect(outputs(page)).to_have_text("[1, 2, 256, 320]")
@@ -74,7 +52,7 @@ def test_a_unet_fails_and_then_works_at_the_suggested_size(visit):
     assert [dim.dim_value for dim in saved["pool4"].type.tensor_type.shape.dim] == [1, 64, 16, 20]
 
     shape.fill("1, 3, 256, 330")
-    page.get_by_role("button", name="Set W to 320").click()
+    page.get_by_role("button", name="Set W=320").click()
     expect(shape).to_have_value("1, 3, 256, 320")
     shape.fill("1, 3, 256, 3+")
     expect(page.locator("#model-inputs .field-error")).to_contain_text("'3+' is no size")
@@ -86,9 +64,9 @@ def test_browsing_an_example_by_keyboard(visit):
     page = visit("#model")
     page.get_by_role("button", name="JSON graph").press("Enter")
     page.get_by_role("button", name="Try usual sizes").press("Enter")
-    expect(outputs(page)).to_have_text("[1, 2, 224, 224]")
-    expect(page.get_by_label("x", exact=True)).to_be_focused()
-    page.keyboard.press("Tab")
+    expect(outputs(page)).to_have_text("[2, 2, 224, 224]")
+    expect(field(page, "N")).to_be_focused()
+    page.locator("#theme").focus()
     page.keyboard.press("/")
     page.keyboard.type("pooling")
     expect(page.locator("#tensor-count")).to_have_text("4 of 24")
@@ -102,7 +80,7 @@ def test_browsing_an_example_by_keyboard(visit):
     expect(page.locator(".node .name")).to_have_text(["pool1", "down2", "pool2", "skip2"])
     expect(page.locator(".node.current")).to_be_focused()
 
-    page.locator(".plot").click(position={"x": 64, "y": 90})
+    page.locator(".plot").click(position={"x": 64, "y": 60})
     expect(page.locator("#selected-name")).to_have_text("down1:0")
 
 
@@ -111,11 +89,11 @@ def test_a_file_with_fixed_sizes_tells_which_others_work(visit):
     expect(outputs(page)).to_have_text("[1, 8, 16, 16]")
     # The convolution halves, rounding up, and the pooling then needs 2.
     page.get_by_label("image", exact=True).fill("1, 3, 2, 64")
-    page.get_by_role("button", name="Set H to 3").click()
+    page.get_by_role("button", name="Set H=3").click()
     expect(outputs(page)).to_have_text("[1, 8, 1, 16]")
     page.get_by_role("button", name="As in the file").click()
-    page.get_by_role("button", name="Which sizes would work?").click()
-    expect(page.locator(".rule").last).to_have_text("Wat least 3")
+    page.get_by_role("button", name="Set [N, C, H, W]").click()
+    expect(page.locator(".size").last).to_have_text("Wat least 3")
 
 
 def test_a_dropped_ir_is_read_with_its_weights(visit):
@@ -128,22 +106,14 @@ def test_a_dropped_ir_is_read_with_its_weights(visit):
       <edges><edge from-layer="0" from-port="0" to-layer="2" to-port="0"/>
         <edge from-layer="1" from-port="0" to-layer="2" to-port="1"/></edges></net>"""
     page = visit()
-    transfer = page.evaluate_handle(
-        """(files) => {
-            const transfer = new DataTransfer();
-            for (const [name, bytes] of files) transfer.items.add(new File([new Uint8Array(bytes)], name));
-            return transfer;
-        }""",
-        [["net.bin", list(struct.pack("<2i", 4, -1))], ["net.xml", list(xml.encode())]],
-    )
-    page.dispatch_event("body", "drop", {"dataTransfer": transfer})
+    drop(page, {"net.bin": struct.pack("<2i", 4, -1), "net.xml": xml.encode()})
     expect(outputs(page)).to_have_text("[4, 6]")
     expect(page.locator("#model-name")).to_have_text("net.xml + net.bin")
 
 
 def test_external_data_may_come_along(visit):
     page = visit("#model")
-    pick(page, unet_onnx=(ROOT / "examples" / "unet.onnx").read_bytes(), unet_onnx_data=b"weights")
+    pick(page, unet_onnx=(ROOT / "examples" / "unet.onnx").read_bytes(), **{"unet.onnx_data": b"weights"})
     expect(outputs(page)).to_have_text("[N, 2, H, W]")
 
 
@@ -156,7 +126,7 @@ def test_a_large_file_is_sent_again_only_on_request(visit, tmp_path):
     expect(page.locator("#working")).to_be_empty()
     page.get_by_label("image", exact=True).fill("2, 3, 128, 64")
     expect(page.get_by_text("press Enter")).to_be_visible()
-    expect(page.locator("#problems")).to_be_empty()
+    expect(page.locator("#verdict")).to_have_css("opacity", "0.45")
     assert page.locator("#working").text_content() == ""
     page.keyboard.press("Enter")
     expect(outputs(page)).to_have_text("[2, 8, 32, 16]")
@@ -169,15 +139,15 @@ def test_a_file_past_the_limit_is_refused_in_words(visit):
     with serving(SHAPEINFER_MAX_UPLOAD_BYTES=1000) as server:
         page = visit("#model", origin=f"http://127.0.0.1:{server.port}")
         pick(page, net_onnx=bytes(8 << 20))
-        expect(page.locator("#problems")).to_contain_text("SHAPEINFER_MAX_UPLOAD_BYTES")
+        expect(page.locator("#notice")).to_contain_text("SHAPEINFER_MAX_UPLOAD_BYTES")
 
 
 def test_files_that_cannot_be_used(visit, tmp_path):
     page = visit("#model")
     pick(page, a_json=b"{}", b_json=b"{}")
-    expect(page.locator("#problems")).to_contain_text("Expected one model")
+    expect(page.locator("#notice")).to_contain_text("Expected one model")
     pick(page, notes_txt=b"no model at all")
-    expect(page.locator("#problems .error")).to_contain_text("format")
+    expect(page.locator("#notice .error")).to_contain_text("format")
     expect(page.get_by_text("Drop a model here")).to_be_visible()
 
     path = tmp_path / "net.json"
@@ -219,12 +189,12 @@ def test_ten_thousand_rows_need_only_a_screenful_of_elements(visit):
     layers = [{"name": f"t{n + 1}", "type": "ReLU", "inputs": [f"t{n}"]} for n in range(10_000)]
     page = visit("#model")
     pick(page, chain_json=graph({"t0": {"shape": [1, 256], "dtype": "float32"}}, layers))
-    expect(selected(page)).to_have_text("t10000:0")
     expect(page.locator("#tensor-count")).to_have_text("10,001")
     page.locator("#tensor-table").evaluate("(table) => (table.scrollTop = table.scrollHeight / 2)")
-    expect(page.get_by_role("gridcell", name="t5005:0")).to_be_in_viewport()
-    assert page.locator("#tensor-rows .row").count() < 60
-    page.locator("#tensor-table").press("Home")
+    expect(row(page, "t5005:0")).to_be_in_viewport()
+    assert labels(page).count() < 60
+    page.locator("#tensor-table").press("End")
+    expect(selected(page)).to_have_text("t10000:0")
     expect(selected(page)).to_be_in_viewport()
     page.get_by_label("Search tensors").fill("T777")
     expect(page.locator("#tensor-count")).to_have_text("11 of 10,001")

@@ -1,7 +1,7 @@
 // Shows the view that the address names.
 import { showCalculator } from "./calculator/calculator.js";
 import { byId } from "./dom.js";
-import { openFiles, showInspector } from "./inspector/inspector.js";
+import { openDropped, showInspector } from "./inspector/inspector.js";
 
 function route() {
   const [path, query] = location.hash.slice(1).split(/\?(.*)/s);
@@ -37,7 +37,7 @@ addEventListener("drop", (event) => {
   event.preventDefault();
   document.body.classList.remove("dropping");
   location.hash = "model";
-  openFiles([...event.dataTransfer.files]);
+  openDropped(event.dataTransfer);
 });
 
 addEventListener("submit", (event) => event.target.method === "dialog" || event.preventDefault());

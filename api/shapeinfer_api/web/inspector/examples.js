@@ -9,7 +9,7 @@ const EXAMPLES = [
     file: "unet.onnx",
     title: "U-Net at a size that fails",
     note: "Why 250 × 320 doesn’t fit, and what does",
-    shapes: { x: [1, 3, 250, 320] },
+    typed: { inputs: [], sizes: { N: 1, H: 250, W: 320 } },
   },
   {
     id: "unet-json",

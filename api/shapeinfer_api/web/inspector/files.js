@@ -1,60 +1,53 @@
-// The files that the user chose, and the one that comes back.
+// The files that are sent with each question, and the one that comes back.
 import { h } from "../dom.js";
 import { Refusal, requestJson } from "../service.js";
 
 const LARGE = 64 * 2 ** 20;
-const isWeights = (file) => /\.bin$/i.test(file.name);
-// An ONNX model's external data, as exporters name it. The service never reads it, so it isn't sent.
-const isExternalData = (file) => /[._]data$/i.test(file.name);
+
+/** A file's name without its suffix, and without what a download adds. */
+export const stemOf = ({ name }) => name.replace(/(\.annotated)?( ?\(\d+\))?(\.xml)?\.\w+$/i, "");
 
 export class Upload {
-  /** An upload, or the text of what is wrong with the choice. A .bin alone joins the model that is open. */
-  static of(chosen, open) {
-    const files = chosen.every(isExternalData) ? chosen : chosen.filter((file) => !isExternalData(file));
-    const [weights, models] = [files.filter(isWeights), files.filter((file) => !isWeights(file))];
-    if (models.length > 1 || weights.length > 1) {
-      return `Expected one model, and for an IR its .bin; found ${files.map((file) => file.name).join(", ")}.`;
-    }
-    const model = models[0] ?? open?.model;
-    return model ? new Upload(model, weights[0]) : new Upload(weights[0]);
-  }
-
-  constructor(model, weights) {
-    this.model = model;
-    this.weights = weights;
+  constructor({ model, weights = null, signature = null, isIr = false }) {
+    Object.assign(this, { model, weights, signature, isIr });
     this.title = weights ? `${model.name} + ${weights.name}` : model.name;
     this.isLarge = model.size + (weights?.size ?? 0) > LARGE;
   }
 
-  /** Asks one of the model routes. */
-  async ask(route, inputs, signal, send = requestJson) {
+  /** Asks one of the model routes. `fields` may have `inputs`, `sizes` and the route's own. */
+  async ask(route, fields, signal, send = requestJson) {
     const body = new FormData();
-    if (inputs) body.set("inputs", JSON.stringify(inputs));
+    for (const [name, value] of Object.entries({ ...fields, signature: this.signature })) {
+      if (value) body.set(name, typeof value === "string" ? value : JSON.stringify(value));
+    }
     body.set("model", this.model);
     if (this.weights) body.set("weights", this.weights);
     try {
       return await send(`v1/models/${route}`, { method: "POST", body, signal });
     } catch (error) {
       // A browser won't send a file that has changed on disk, and reports that as a failure of the network.
-      await Promise.all([this.model, this.weights].filter(Boolean).map(checkReadable));
+      await Promise.all([this.model, this.weights].filter(Boolean).map((file) => headOf(file, 1)));
       throw error;
     }
   }
 }
 
-async function checkReadable(file) {
+/** A file's first bytes, one to a character. */
+export async function headOf(file, count) {
   try {
-    await file.slice(0, 1).arrayBuffer();
+    return String.fromCharCode(...new Uint8Array(await file.slice(0, count).arrayBuffer()));
   } catch {
     throw new Refusal({ detail: `${file.name} has changed or can’t be read. Open it again.` });
   }
 }
 
-export function save({ headers, content }) {
-  const disposition = headers.get("content-disposition") ?? "";
-  const encoded = /filename\*=utf-8''([^;]+)/i.exec(disposition)?.[1];
-  const download = encoded ? decodeURIComponent(encoded) : (/filename="([^"]+)"/.exec(disposition)?.[1] ?? "annotated");
-  const href = URL.createObjectURL(content);
+/** What the service sent, under the name that it gave. */
+export function fileOf({ headers, content }) {
+  return new File([content], /filename="([^"]+)"/.exec(headers.get("content-disposition") ?? "")?.[1] ?? "model");
+}
+
+export function save(file, download = file.name) {
+  const href = URL.createObjectURL(file);
   h("a", { href, download }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -1,180 +1,141 @@
-// A model's inputs: a field for each, with the sizes that it accepts and the nearest of them.
-import { byId, fill, h, markField, unmarkFields } from "../dom.js";
-import { conditionList } from "../findings.js";
+// A field for each of a model's inputs, and the names that stand in for its numbers when other sizes are asked about.
+import { byId, fill, h } from "../dom.js";
 import { isKnown, parseTensor, tensorTexts } from "../notation.js";
-import { usualSize, validAround } from "./sizes.js";
+import { foldedFields } from "./size-fields.js";
+import { ruleView } from "./sizes.js";
 
-const form = byId("model-inputs");
 const IMAGE_AXES = ["N", "C", "H", "W"];
+const IN_SIGHT = 3;
+
+export const isName = (dim) => /^[\p{L}_][\p{L}\d_]*$/u.test(dim);
+const differs = (control) => control && ![control.defaultValue, ""].includes(control.value.trim());
+const orNull = (entries) => (entries.length ? Object.fromEntries(entries) : null);
 
 export class Inputs {
-  #fields;
-  #onEdit;
-  #sizes = null; // `{key, rules, inputs}`: the last answer about accepted sizes, and what was asked
+  /** Each has its shape as the file `declared` it, as it is now (`current`), and before sizes are set (`written`). */
+  fields;
 
-  /** `onEdit(isTyping)` is called at each change. */
-  constructor(declared, onEdit) {
-    this.#onEdit = onEdit;
-    this.#fields = Object.entries(declared).map(([name, tensor], index) => makeField(name, tensor, index));
-    fill(form, this.#fields.length ? this.#fields.map(({ view }) => view) : h("p.muted", "This model has none."));
-    fill(byId("size-notes"));
-    byId("reset-inputs").hidden = true;
-    form.oninput = () => this.#edited(true);
-    form.onkeydown = ({ key, target }) => {
-      if (key === "Enter" && target.matches("input")) this.#edited(false);
-    };
-    byId("reset-inputs").onclick = () => {
-      form.reset();
-      this.#fields[0].shape.focus();
-      this.#edited(false);
-    };
+  constructor(declared) {
+    this.fields = Object.entries(declared).map(([name, tensor], index) => makeField(name, tensor, index));
+    const views = this.fields.map(({ view }) => view);
+    fill(
+      byId("input-fields"),
+      views.length ? foldedFields(views, IN_SIGHT, "input") : h("p.muted", "This model has none."),
+    );
   }
 
-  #edited(isTyping) {
-    byId("reset-inputs").hidden = !this.changed();
-    this.#onEdit(isTyping);
-  }
+  find = (name) => this.fields.find((field) => field.name === name);
+  #edited = () => this.fields.filter(({ shape, value }) => differs(shape) || differs(value));
 
   /** The inputs that differ from the file's, or null. An empty field means the file's own. */
   changed() {
-    const differs = (control) => control && ![control.defaultValue, ""].includes(control.value.trim());
-    const entries = this.#fields
-      .filter(({ shape, value }) => differs(shape) || differs(value))
-      .map(({ name, shape, value }) => [
-        name,
-        parseTensor({ shape: shape.value.trim() || shape.defaultValue, value: value?.value }),
-      ]);
-    return entries.length ? Object.fromEntries(entries) : null;
+    const tensorOf = ({ shape, value }) =>
+      parseTensor({ shape: shape.value.trim() || shape.defaultValue, value: value?.value });
+    return orNull(this.#edited().map((field) => [field.name, tensorOf(field)]));
   }
 
-  set(shapes) {
-    const changed = this.#fields.filter(({ name }) => Object.hasOwn(shapes, name) && shapes[name]);
-    for (const { name, shape } of changed) shape.value = tensorTexts(shapes[name]).shape;
-    // The button that was pressed is about to go, and would take the focus with it.
-    if (document.activeElement.matches("button")) changed[0]?.shape.focus();
-    this.#edited(false);
+  /** `[name, shape, value]` for each field that was edited. */
+  texts() {
+    return this.#edited().map(({ name, shape, value }) => [name, shape.value, value?.value]);
   }
 
-  showError({ field, message }) {
-    unmarkFields(form);
-    const culprit = this.#fields.find(({ name }) => field === `inputs.${name}`);
-    if (culprit) markField(culprit.shape, message);
+  setText(name, shape, value) {
+    const field = this.find(name);
+    if (field) field.shape.value = shape;
+    if (field?.value && value) field.value.value = value;
   }
 
-  showAnswer(inputs) {
-    unmarkFields(form);
-    for (const field of this.#fields) field.current = inputs[field.name]?.shape;
-    if (!this.hasSizesFor(this.freed())) {
-      this.#sizes = null;
-      fill(byId("size-notes"));
+  /** `sized` tells whether a name has been given a number. */
+  showAnswer(inputs, sized) {
+    for (const field of this.fields) {
+      field.current = inputs[field.name]?.shape;
+      const typed = differs(field.shape) ? field.shape.value.match(/[^\s,[\]][^,[\]]*/g) : field.declared;
+      const dims = (typed?.length === field.current?.length ? typed : []) ?? [];
+      const hasSize = (dim) =>
+        String(dim)
+          .split(/[^\p{L}\d_]+/u)
+          .some(sized);
+      field.written = field.current?.map((dim, axis) => (hasSize(dims[axis]) ? dims[axis].trim() : dim));
     }
-    this.#drawRules();
   }
 
   /** The inputs at which to ask for accepted sizes: a name for each dim that the file leaves open or the user changed. */
   freed() {
-    const typed = new Set(this.#fields.flatMap(({ current }) => current ?? []));
-    const entries = this.#fields.flatMap(({ name, declared, current, value }, index) => {
-      if (!current) return [];
-      const own = declared?.length === current.length ? declared : [];
-      if (value?.value.trim()) return [[name, parseTensor({ shape: tensorTexts(current).shape, value: value.value })]];
-      const shape = current.map((dim, axis) => {
-        if (!isKnown(dim) || dim === own[axis]) return dim;
-        const isOpen = axis < own.length && !isKnown(own[axis]) && !typed.has(own[axis]);
-        return isOpen ? own[axis] : this.#nameFor(index, axis, typed);
-      });
+    const entries = this.fields.flatMap((field) => {
+      const { name, declared, written, value } = field;
+      if (!written) return [];
+      if (value?.value.trim()) return [[name, parseTensor({ shape: tensorTexts(written).shape, value: value.value })]];
+      const shape = this.#freedShape(field);
       return String(shape) === String(declared) ? [] : [[name, shape]];
     });
-    return entries.length ? Object.fromEntries(entries) : null;
+    return orNull(entries);
   }
 
-  #nameFor(index, axis, typed = new Set()) {
-    const taken = new Set([...typed, ...this.#fields.flatMap(({ declared }) => declared ?? [])]);
-    const { current, name: input } = this.#fields[index];
+  #freedShape(field) {
+    const { declared, written } = field;
+    const own = declared?.length === written.length ? declared : [];
+    return written.map((dim, axis) => {
+      if (!isKnown(dim) || dim === own[axis]) return dim;
+      return axis < own.length && !isKnown(own[axis]) ? own[axis] : this.#nameFor(field, axis);
+    });
+  }
+
+  /** By input, what to make dynamic: the sizes that the user changed, or else the batch. */
+  dynamic() {
+    const fields = this.fields.filter(({ written }) => written);
+    const shapes = fields.map((field) => this.#freedShape(field));
+    const isFreed = (index) => isKnown(fields[index].declared?.[0]) && !isKnown(shapes[index][0]);
+    const first = fields.findIndex((_, index) => isFreed(index));
+    const lead = first >= 0 ? fields[first] : !this.freed() && fields.find(({ written }) => written.length > 1);
+    const batch = lead && (first >= 0 ? shapes[first][0] : this.#nameFor(lead, 0));
+    // Every input that has the batch must get the same name for it.
+    const hasBatch = ({ declared }) => lead && isKnown(lead.declared?.[0]) && declared?.[0] === lead.declared[0];
+    return fields.map((field, index) => [field.name, hasBatch(field) ? shapes[index].with(0, batch) : shapes[index]]);
+  }
+
+  #nameFor({ name: input, written }, axis) {
+    const taken = new Set(this.fields.flatMap((field) => [field.declared ?? [], field.written ?? []].flat()));
     const stem = input.replace(/\W+/g, "_").replace(/^[\d_]+|_+$/g, "") || "input";
-    const isImage = this.#fields.length === 1 && current.length === 4 && [1, 3, "C"].includes(current[1]);
-    let name = isImage ? IMAGE_AXES[axis] : `${stem}_axis${axis}`;
+    const isImage = this.fields.length === 1 && written.length === 4 && [1, 3, "C"].includes(written[1]);
+    const isBatch = axis === 0 && written.length > 1 && written[0] === this.fields[0].written?.[0];
+    let name = isImage || isBatch ? IMAGE_AXES[axis] : `${stem}_${axis}`;
     while (taken.has(name)) name += "_";
     return name;
   }
 
-  hasSizesFor(freed) {
-    return this.#sizes?.key === JSON.stringify(freed);
-  }
-
-  showSizes(freed, { sizes, inputs, joint, complete, problems }, selectLayer) {
-    this.#sizes = { key: JSON.stringify(freed), rules: new Map(Object.entries(sizes)), inputs };
-    fill(
-      byId("size-notes"),
-      joint.length > 0 && [h("p.muted", "The sizes must also satisfy:"), conditionList(joint, selectLayer)],
-      problems.filter(({ code }) => code === "declared_relation").map(({ message }) => h("p.muted", message)),
-      !complete && h("p.muted", "Not every layer or size is known, so there may be further rules."),
-    );
-    this.#drawRules();
-  }
-
-  /** For each axis of an input that has a rule: `{axis, name, rule}`. */
-  #rulesOf({ name }) {
-    const shape = this.#sizes?.inputs[name]?.shape ?? [];
-    return shape.map((dim, axis) => ({ axis, name: dim, rule: this.#sizes.rules.get(dim) })).filter(({ rule }) => rule);
-  }
-
-  #drawRules() {
-    this.#fields.forEach((field, index) => {
-      const isFixed =
-        field.current?.length > 0 && field.current.every(isKnown) && String(field.current) === String(field.declared);
-      const free = () => this.set({ [field.name]: field.current.map((_, axis) => this.#nameFor(index, axis)) });
+  /** The rules for the numbers in each field. `accepted` is an answer about sizes, and `set` takes shapes by input. */
+  showRules(accepted, set) {
+    const nameAt = ({ name }, axis) => accepted?.inputs[name]?.shape?.[axis];
+    const setSize = (name, size) => {
+      const shapeOf = (field) =>
+        field.written?.map((dim, axis) => (isKnown(dim) && nameAt(field, axis) === name ? size : dim));
+      const shapes = this.fields.map((field) => [field, shapeOf(field)]);
+      set(
+        orNull(
+          shapes
+            .filter(([field, shape]) => String(shape) !== String(field.written))
+            .map(([{ name }, shape]) => [name, shape]),
+        ),
+      );
+    };
+    for (const field of this.fields) {
+      const { name, declared, written } = field;
+      const ruleAt = (size, axis) => {
+        const [label, rule] = [nameAt(field, axis), accepted?.rules.get(nameAt(field, axis))];
+        return (
+          isKnown(size) && rule && ruleView(label, size, rule, (valid) => setSize(label, valid), { isNamed: true })
+        );
+      };
+      const isFixed = written?.length > 0 && written.every(isKnown) && String(written) === String(declared);
+      const names = isFixed && written.map((_, axis) => this.#nameFor(field, axis));
+      const free = () =>
+        h("button.link", { type: "button", onclick: () => set({ [name]: names }) }, `Set [${names.join(", ")}]`);
       fill(
         field.rules,
-        this.#rulesOf(field).map((entry) => this.#ruleView(field, entry)),
-        isFixed &&
-          h(
-            "p.muted",
-            "Fixed in the file. ",
-            h("button.link", { type: "button", onclick: free }, "Which sizes would work?"),
-          ),
+        written?.map(ruleAt),
+        isFixed && h("p.muted", "Fixed in the file. Which sizes would work? ", free()),
       );
-    });
-  }
-
-  #ruleView(field, { axis, name, rule }) {
-    const size = field.current[axis];
-    // The rules speak of sizes from 1 on; whether 0 works is for the answer to say.
-    const around = typeof size === "number" && size > 0 ? validAround(size, rule) : [size];
-    const isValid = around.includes(size);
-    const button = (valid) =>
-      h(
-        "button",
-        { type: "button", "aria-label": `Set ${name} to ${valid}`, onclick: () => this.#setSize(name, valid) },
-        valid,
-      );
-    return h(
-      isValid ? "div.rule" : "div.rule.broken",
-      { title: rule.layers.length ? `Needed by ${rule.layers.slice(0, 8).join(", ")}` : null },
-      h("code.formula", name),
-      h("span", rule.text),
-      !isValid && h("span.nearest", around.map(button)),
-    );
-  }
-
-  /** Sets every axis that goes by this name, in all inputs. */
-  #setSize(name, size) {
-    this.#setDims((dim, axis, field) => (this.#sizes.inputs[field.name]?.shape[axis] === name ? size : dim));
-  }
-
-  /** Gives every name a size, and one that its rule allows where that is known by now. */
-  makeConcrete() {
-    const chosen = new Map();
-    this.#setDims((dim, axis, { current }) => {
-      if (isKnown(dim)) return dim;
-      if (!chosen.has(dim)) chosen.set(dim, usualSize(axis, current.length, this.#sizes?.rules.get(dim)));
-      return /^\w+$/.test(dim) ? chosen.get(dim) : dim;
-    });
-  }
-
-  #setDims(change) {
-    const shapeOf = (field) => field.current?.map((dim, axis) => change(dim, axis, field));
-    this.set(Object.fromEntries(this.#fields.map((field) => [field.name, shapeOf(field)])));
+    }
   }
 }
 
@@ -193,5 +154,5 @@ function makeField(name, tensor, index) {
     h("div.field", h("label.mono", { for: id }, name), h("span.muted", tensor.dtype), shape, value),
     rules,
   );
-  return { name, declared: tensor.shape, current: tensor.shape, shape, value, rules, view };
+  return { name, declared: tensor.shape, current: tensor.shape, written: tensor.shape, shape, value, rules, view };
 }

@@ -1,214 +1,149 @@
-// The model inspector: asks the service about the open files, and hands the answers to the panels.
-import { byId, fill, firstOf, h, section } from "../dom.js";
-import { findingsView, shapeView } from "../findings.js";
-import { byteText, counted } from "../notation.js";
-import { Channel, requestFile } from "../service.js";
+// The model inspector: which model is open. Another takes its place only once the service has read it.
+import { byId, fill } from "../dom.js";
+import { Channel, requestJson } from "../service.js";
+import { Chooser, droppedFiles } from "./choosing.js";
 import { drawExamples, fetchExample, findExample } from "./examples.js";
-import { explanationView } from "./explanation.js";
-import { save, Upload } from "./files.js";
-import { Inputs } from "./inputs.js";
-import { drawNeighbourhood } from "./neighbourhood.js";
-import { Network } from "./network.js";
-import { Plot } from "./plot.js";
-import { drawProblems, drawRefusal } from "./problems.js";
-import { TensorTable } from "./table.js";
+import { Upload } from "./files.js";
+import { formatName } from "./header.js";
+import { clearNotice, drawNotice } from "./problems.js";
+import { hasStash, stash, takeStash } from "./stash.js";
+import { askForShapes, Workspace } from "./workspace.js";
 
-const TYPING_PAUSE = 300;
-const BROWSING_PAUSE = 120;
+const MOST_SIGNATURES = 12;
 
-const opening = new Channel();
-const inferring = new Channel(byId("workspace"));
-const sizing = new Channel(byId("size-notes"));
-const explaining = new Channel(byId("explanation"));
-const downloading = new Channel(byId("download"));
+const opening = new Channel(byId("inspector"));
+const listing = new Channel();
+const chooser = new Chooser();
+const workspace = new Workspace((file) => openFiles([file]));
 
-let upload = null;
-let example = null; // where the upload is one
-let inputs = null;
-let network = null; // the newest answer
-let given = null; // the inputs that it is for
-let selected = null;
-
-const selectLayer = (name) => select(network.tensorOf(name));
-const table = new TensorTable(select);
-const plot = new Plot(byId("memory"), selectLayer, () => inputs.makeConcrete());
+let example = null; // where the open model is one
+let reading = null; // the upload that is on its way, which a .bin may join
+let isRestoring = hasStash();
 
 export function showInspector(state) {
   const wanted = findExample(state.get("example"));
-  if (wanted && wanted !== example) openExample(wanted);
-  else if (network) showAgain();
+  if (wanted && wanted !== example && !isRestoring) openExample(wanted);
   else remember();
+  if (!workspace.upload && !byId("formats").textContent) listFormats();
 }
 
-/** What was drawn or scrolled while the view was hidden had no size to go by. */
-function showAgain() {
+export const openDropped = (transfer) => openFiles(droppedFiles(transfer));
+
+/** `files` may be a promise. */
+function openFiles(files) {
+  open(async () => chooser.choose(await files, reading ?? workspace.upload));
+}
+
+function openExample(chosen) {
+  open(async (signal) => ({ ...(await chooser.choose([await fetchExample(chosen, signal)])), example: chosen }));
+}
+
+/** `choose(signal)` gives `{upload, note, example, typed}`, or some of those. */
+function open(choose) {
+  let chosen = null; // kept for another try, since choosing may use up a .bin that was waiting
+  clearNotice();
+  opening.run({
+    async ask(signal) {
+      chosen ??= await choose(signal);
+      if (!chosen.upload || signal.aborted) return null;
+      reading = chosen.upload;
+      drawNotice("note", `Reading ${chosen.upload.title}…`, ["Cancel", keepOpenModel]);
+      return askForShapes(chosen.upload, {}, signal);
+    },
+    show(answer) {
+      reading = null;
+      clearNotice();
+      if (answer) showModel(chosen, answer);
+      if (chosen.note) drawNotice("note", chosen.note, ["Dismiss", keepOpenModel]);
+    },
+    refused({ message, field, expected }) {
+      reading = null;
+      const upload = chosen?.upload;
+      const signatures = field === "signature" && Array.isArray(expected) ? expected.slice(0, MOST_SIGNATURES) : [];
+      drawNotice(
+        "error",
+        upload ? `${upload.title}: ${message}` : message,
+        ...signatures.map((name) => [`Open ${name}`, () => openSignature(upload, name)]),
+        workspace.upload && [`Back to ${workspace.upload.model.name}`, keepOpenModel],
+      );
+    },
+  });
+}
+
+function openSignature(upload, signature) {
+  open(() => ({ upload: new Upload({ ...upload, signature }) }));
+}
+
+function keepOpenModel() {
+  opening.cancel();
+  reading = null;
+  chooser.forget();
+  clearNotice();
+  byId("signature").value = workspace.upload?.signature ?? "";
+}
+
+function showModel({ upload, example: chosen = null, typed }, answer) {
+  // The same model again, as with its .bin, keeps what was typed.
+  const before = workspace.upload;
+  const isAgain = !chosen && before?.model.name === upload.model.name && before.signature === upload.signature;
+  typed ??= isAgain ? workspace.form.typed() : chosen?.typed;
+  example = chosen;
+  byId("welcome").hidden = true;
+  workspace.open(upload, answer);
+  if (typed) workspace.form.restore(typed);
   remember();
-  table.select(selected);
-  drawNeighbourhood(byId("neighbourhood"), network, selected, select);
 }
 
 function remember() {
   const address = (byId("to-inspector").href = example ? `#model?example=${example.id}` : "#model");
   if (byId("inspector").hidden) return;
   history.replaceState(null, "", address);
-  document.title = `${upload?.model.name ?? "Model"} · shapeinfer`;
+  document.title = `${workspace.upload?.model.name ?? "Model"} · shapeinfer`;
 }
 
-function close() {
-  for (const channel of [opening, inferring, sizing, explaining, downloading]) channel.cancel();
-  upload = example = inputs = network = given = selected = null;
-  table.reset();
-  fill(byId("problems"));
-  showStage("welcome");
-}
-
-function showStage(stage) {
-  for (const id of ["welcome", "reading", "workspace"]) byId(id).hidden = id !== stage;
-  byId("model-bar").hidden = !upload;
-  byId("download").hidden = stage !== "workspace";
-  remember();
-}
-
-function openExample(chosen) {
-  opening.run({
-    ask: (signal) => fetchExample(chosen, signal),
-    show: (file) => openFiles([file], chosen),
-    refused: drawRefusal,
-  });
-}
-
-export function openFiles(files, chosen = null) {
-  if (!files.length) return;
-  const next = Upload.of(files, upload);
-  if (typeof next === "string") return drawRefusal({ message: next });
-  close();
-  [upload, example] = [next, chosen];
-  fill(byId("model-name"), upload.title);
-  fill(byId("model-facts"));
-  showStage("reading");
-  infer(null, 0);
-}
-
-function infer(changed, delay) {
-  byId("unsent").hidden = true;
-  inferring.run({
-    delay,
-    ask: (signal) => upload.ask("infer?layers=true&summary=true", changed, signal),
-    show(answer) {
-      const isFirst = !inputs;
-      [network, given] = [new Network(answer), changed];
-      inputs ??= new Inputs(answer.inputs, onEdit);
-      showAnswer(answer);
-      if (isFirst && example?.shapes) inputs.set(example.shapes);
+function listFormats() {
+  listing.run({
+    ask: (signal) => requestJson("v1/plugins", { signal }),
+    show({ plugins }) {
+      const names = new Set(plugins.flatMap(({ formats }) => formats).map(formatName));
+      fill(byId("formats"), [...names].join(" · "));
     },
-    refused(error) {
-      drawRefusal(error);
-      if (!inputs) return showStage("welcome");
-      byId("workspace").classList.add("outdated");
-      byId("download").disabled = true;
-      inputs.showError(error);
-    },
+    refused() {},
   });
 }
 
-/** Each question uploads the files again, so large ones wait for Enter. */
-function onEdit(isTyping) {
-  if (!isTyping || !upload.isLarge) return infer(inputs.changed(), isTyping ? TYPING_PAUSE : 0);
-  inferring.cancel();
-  fill(byId("problems")); // they speak of other inputs now
-  byId("workspace").classList.add("outdated");
-  byId("unsent").hidden = false;
-}
-
-function showAnswer(answer) {
-  showStage("workspace");
-  byId("workspace").classList.remove("outdated");
-  const weights = answer.summary.parameter_bytes;
-  const facts = [
-    answer.format,
-    counted(answer.summary.activation_bytes.length, "layer"),
-    weights > 0 && `${byteText(weights)} of parameters`,
-  ];
-  fill(byId("model-facts"), facts.filter(Boolean).join(" · "));
-  const obstacle =
-    answer.format === "json"
-      ? "A JSON graph has no place for shapes"
-      : network.failed.size
-        ? "Fix the errors first"
-        : "";
-  Object.assign(byId("download"), { disabled: Boolean(obstacle), title: obstacle });
-
-  drawProblems(answer, selectLayer, (shapes) => inputs.set(shapes));
-  const outputView = ([name, tensor]) =>
-    h("div.entry", h("button.link.mono", { onclick: () => select(network.named(name)) }, name), shapeView(tensor));
-  fill(
-    byId("model-findings"),
-    section("Outputs", firstOf(Object.entries(answer.outputs), 8, outputView)),
-    findingsView(answer, selectLayer),
-  );
-  inputs.showAnswer(answer.inputs);
-  table.show(network);
-  plot.show(answer);
-  askForSizes();
-  const [firstFailure] = network.failed;
-  const [firstOutput] = Object.keys(answer.outputs);
-  const candidates = [network.tensorOf(firstFailure), network.rows.get(selected?.name), network.named(firstOutput)];
-  select(candidates.find(Boolean) ?? network.ordered[0] ?? null);
-}
-
-function askForSizes() {
-  const freed = inputs.freed();
-  if (inputs.hasSizesFor(freed)) return sizing.cancel();
-  sizing.run({
-    ask: (signal) => upload.ask("sizes", freed, signal),
-    show: (answer) => inputs.showSizes(freed, answer, selectLayer),
-    refused: (error) => fill(byId("size-notes"), h("p.muted", `The accepted sizes aren’t known: ${error.message}`)),
-  });
-}
-
-function select(row) {
-  if (row === undefined) return; // a layer inside a body, which has no row
-  selected = row;
-  table.select(row);
-  plot.mark(row?.layer.name);
-  fill(byId("selected-name"), row?.name);
-  drawNeighbourhood(byId("neighbourhood"), network, row, select);
-  explaining.cancel();
-  fill(byId("explanation"));
-  if (row) explain(row);
-}
-
-function explain(row) {
-  const panel = byId("explanation");
-  const ask = () =>
-    explaining.run({
-      delay: BROWSING_PAUSE,
-      ask: (signal) => upload.ask(`explain?${new URLSearchParams({ tensor: row.name })}`, given, signal),
-      show: (answer) => fill(panel, explanationView(answer, selectLayer)),
-      refused: (error) => fill(panel, section("Dims", h("p.muted", error.message))),
-    });
-  fill(
-    panel,
-    section("Dims", upload.isLarge ? h("button", { onclick: ask }, "Explain them") : h("p.muted", "Tracing…")),
-  );
-  if (!upload.isLarge) ask();
-}
-
-addEventListener("resize", () => network && drawNeighbourhood(byId("neighbourhood"), network, selected, select));
 drawExamples(byId("examples"), openExample);
 for (const id of ["pick", "pick-another"]) byId(id).addEventListener("click", () => byId("file-picker").click());
 byId("file-picker").addEventListener("change", ({ target }) => {
-  openFiles([...target.files]);
+  if (target.files.length) openFiles([...target.files]);
   target.value = ""; // so that the same file can be picked again, once it has changed
 });
+byId("signature").addEventListener("change", ({ target }) => openSignature(workspace.upload, target.value || null));
 byId("close-model").addEventListener("click", () => {
-  close();
+  workspace.close();
+  keepOpenModel();
+  example = null;
+  byId("welcome").hidden = false;
+  remember();
+  listFormats();
   byId("pick").focus();
 });
-byId("download").addEventListener("click", () =>
-  downloading.run({
-    ask: (signal) => upload.ask("annotate", inputs.changed(), signal, requestFile),
-    show: save,
-    refused: (error) => drawRefusal(error, { keepOthers: true }),
-  }),
-);
+
+// The API page takes this one's place. A file that is too large to put aside keeps this tab, and the API gets another.
+document.querySelector("nav a[href=docs]").addEventListener("click", async (event) => {
+  const { upload, form } = workspace;
+  const link = event.currentTarget;
+  link.target = upload?.isLarge ? "_blank" : "";
+  if (!upload || upload.isLarge || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  await stash({ upload, typed: form.typed(), example }).then(
+    () => location.assign(link.href),
+    () => window.open(link.href),
+  );
+});
+addEventListener("pageshow", async () => {
+  const kept = await takeStash();
+  isRestoring = false;
+  if (!kept || workspace.upload) return; // the browser may have kept the whole page
+  open(() => ({ upload: new Upload(kept.upload), typed: kept.typed, example: findExample(kept.example?.id) }));
+});

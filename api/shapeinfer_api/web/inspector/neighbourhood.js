@@ -1,19 +1,21 @@
 // A tensor's layer, between the layers that feed it and those that read the tensor, with a shape on each edge.
 import { fill, h, svg } from "../dom.js";
 import { endOf, shapeText } from "../notation.js";
+import { wrap } from "./columns.js";
 
 const NODE_HEIGHT = 38;
 const LINE = 14;
 const BEND = 26; // the height in which edges fan in or out
 const CHARACTER = 6.7; // the width of one, in the labels' font
-const [SLIM, NARROW, MIDDLE] = [58, 104, 176]; // widths of columns
+const BOLD_CHARACTER = 7.3;
+const [SLIM, NARROW, MIDDLE] = [58, 96, 176]; // widths of columns
 const MOST_COLUMNS = 16;
-const MOST_LINES = 4;
 
-export function drawNeighbourhood(container, network, row, select) {
-  if (!row) return fill(container, h("p.empty", "This model has no tensors."));
-  const sources = row.layer.inputs.map((name) => network.rows.get(name)).filter(Boolean);
+export function drawNeighbourhood(container, row, select) {
+  const { graph } = row;
+  const sources = row.layer.inputs.map((name) => graph.rows.get(name)).filter(Boolean);
   const inSight = container.clientWidth;
+  if (!inSight) return; // the view is hidden
   const above = columnsFor(sources, inSight, (source) => source.isConstant);
   const below = columnsFor(row.readers, inSight, () => false);
   const width = Math.max(inSight, ...[above, below].map((columns) => total(columns.map(({ room }) => room))));
@@ -22,14 +24,14 @@ export function drawNeighbourhood(container, network, row, select) {
 
   const addNode = (layer, target, x, y, room) => {
     const node = nodeView(layer, x, y, room - 8, () => target && select(target));
-    node.classList.toggle("failed", network.failed.has(layer.name));
+    node.classList.toggle("failed", graph.failed.has(layer.name));
     node.classList.toggle("constant", Boolean(target?.isConstant));
     node.classList.toggle("current", layer === row.layer);
     nodes.push(node);
   };
   /** Gives the height that the label needs. */
   const addLabel = ({ name, tensor }, x, y, room) => {
-    const lines = wrap(shapeText(tensor), Math.floor(room / CHARACTER));
+    const lines = wrap(shapeText(tensor), Math.max(1, Math.floor(room / CHARACTER)));
     const spans = lines.map((line, index) => svg("tspan", { x, y: y + 21 + index * LINE }, line));
     const backing = svg("rect", { x: x - 4, y: y + 9, width: 8, height: lines.length * LINE + 3 });
     labels.push(svg("g.edge-label", svg("title", `${name} ${shapeText(tensor)}`), backing, svg("text", spans)));
@@ -59,7 +61,7 @@ export function drawNeighbourhood(container, network, row, select) {
   labels.at(-1).classList.add("current");
   for (const { item: reader, offset, room } of below) {
     addEdge("g.edge.current", [centre, y], bendY, centre + offset);
-    addNode(reader, network.rows.get(reader.outputs[0]), centre + offset, bendY + BEND, room);
+    addNode(reader, graph.rows.get(reader.outputs[0]), centre + offset, bendY + BEND, room);
   }
   if (!row.readers.length) addEdge("g.edge.current", [centre, y], bendY - BEND / 2, centre);
   const height = bendY + (row.readers.length ? BEND + NODE_HEIGHT : BEND / 2) + 2;
@@ -102,19 +104,9 @@ function nodeView({ name, type }, x, y, width, choose) {
     { role: "button", tabindex: 0, "aria-label": `${type} ${name}`, onclick: choose, onkeydown },
     svg("title", `${type} ${name}`),
     svg("rect", { x: x - width / 2, y, width, height: NODE_HEIGHT, rx: 6 }),
-    svg("text.type", { x, y: y + 16 }, cut(type, room)),
+    svg("text.type", { x, y: y + 16 }, cut(type, Math.floor((width - 4) / BOLD_CHARACTER))),
     svg("text.name", { x, y: y + 30 }, endOf(name, room)),
   );
 }
 
 const cut = (text, room) => (text.length > room ? `${text.slice(0, room - 1)}…` : text);
-
-/** Breaks a shape between its dims. */
-function wrap(text, room) {
-  const lines = [];
-  for (const part of text.split(/(?<=,) /)) {
-    const fits = lines.length && (lines.at(-1).length + part.length < room || lines.length === MOST_LINES);
-    lines.push(fits ? `${lines.pop()} ${part}` : part);
-  }
-  return lines.map((line) => cut(line, room));
-}

@@ -3,7 +3,7 @@ import { fill, h, svg } from "../dom.js";
 import { layerLink } from "../findings.js";
 import { byteText, isKnown } from "../notation.js";
 
-const HEIGHT = 96;
+const HEIGHT = 64;
 const TOP = 6;
 const GUTTER = 62; // for the scale
 const BAR_PITCH = 4; // with less room than this for each layer, bars touch
@@ -11,33 +11,26 @@ const BAR_PITCH = 4; // with less room than this for each layer, bars touch
 export class Plot {
   #panel;
   #selectLayer;
-  #makeConcrete;
   #canvas = h("div.plot");
   #caption = h("span.muted");
   #points = [];
   #marked = -1;
 
-  constructor(panel, selectLayer, makeConcrete) {
+  constructor(panel, selectLayer) {
     this.#panel = panel;
     this.#selectLayer = selectLayer;
-    this.#makeConcrete = makeConcrete;
     new ResizeObserver(() => this.#draw()).observe(this.#canvas);
   }
 
-  show({ summary, inputs }) {
+  show({ summary, inputs }, network) {
     const isSymbolic = Object.values(inputs).some(({ shape }) => shape && !shape.every(isKnown));
     const peak = Number(summary.peak_activation_bytes);
-    const title = h("h2", "Activation memory");
-    this.#points = isSymbolic || !peak ? [] : summary.activation_bytes.map(([layer, bytes]) => [layer, Number(bytes)]);
-    if (!this.#points.length) {
-      const note = isSymbolic
-        ? [
-            "Bytes need numbers for the inputs’ names. ",
-            h("button.link", { onclick: this.#makeConcrete }, "Try usual sizes"),
-          ]
-        : "No activation has a known size and dtype.";
-      return fill(this.#panel, h("header", title), h("p.muted", note));
-    }
+    // A layer that reads only weights holds no activation, and exporters put hundreds of those first.
+    const isActive = ([layer]) => !network.main.tensorOf(layer)?.isConstant;
+    const along = isSymbolic || !peak ? [] : summary.activation_bytes.filter(isActive);
+    this.#points = along.map(([layer, bytes]) => [layer, Number(bytes)]);
+    this.#panel.hidden = !along.length;
+    if (!along.length) return fill(this.#panel);
     const figure = h(
       "span.peak",
       summary.complete ? "Peak " : "Peak at least ",
@@ -46,7 +39,12 @@ export class Plot {
       layerLink(summary.peak_layer, this.#selectLayer),
     );
     const note = h("span.muted", summary.complete ? "layers, in order →" : "unknown sizes not counted");
-    fill(this.#panel, h("header", title, figure), this.#canvas, h("footer", this.#caption, note));
+    fill(
+      this.#panel,
+      h("header", h("h2", "Activation memory"), figure),
+      this.#canvas,
+      h("footer", this.#caption, note),
+    );
   }
 
   mark(layer) {

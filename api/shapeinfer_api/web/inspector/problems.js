@@ -1,20 +1,32 @@
-// What is wrong with a model, errors first, and the sizes that would work.
+// What is wrong with a model, errors first, with the advice and the sizes that would work beside them.
 import { byId, fill, firstOf, h } from "../dom.js";
-import { problemView } from "../findings.js";
+import { layerLink, problemView } from "../findings.js";
+import { counted } from "../notation.js";
+import { areNamedAlike } from "./choosing.js";
+import { changeText } from "./form.js";
 
-const panel = byId("problems");
+const ABOUT_WEIGHTS = ["missing_weights", "suspect_weights"];
 
-export function drawProblems({ problems, conditions, suggestions = [] }, selectLayer, useShapes) {
-  const [errors, warnings] = ["error", "warning"].map((kind) => problems.filter(({ severity }) => severity === kind));
+/** `makeDynamic` is missing for a format that can't be rewritten. */
+export function drawProblems(answer, { upload, form, selectLayer, makeDynamic }) {
+  const { problems, conditions, suggestions = [] } = answer;
+  const aboutWeights = problems.find(({ code, layer }) => ABOUT_WEIGHTS.includes(code) && layer === null);
+  const of = (kind) => problems.filter((problem) => problem.severity === kind && problem !== aboutWeights);
   const list = (items) => firstOf(items, 3, (problem) => problemView(problem, selectLayer));
   // Suggestions about different dims often end at the same shapes.
   const byShapes = Map.groupBy(suggestions, ({ inputs }) => JSON.stringify(inputs));
+  const weights = weightsView(aboutWeights, upload);
+  const advice = adviceViews(answer, selectLayer, makeDynamic);
   fill(
-    panel,
-    list(errors),
-    [...byShapes.values()].map((group) => suggestionView(group, useShapes)),
-    list(warnings),
+    byId("verdict"),
+    weights, // first, since it may be the cause of all the rest
+    list(of("error")),
+    advice,
+    [...byShapes.values()].map((group) => suggestionView(group, form)),
+    list(of("warning")),
     !problems.length &&
+      !weights &&
+      !advice.length &&
       h(
         "div.problem.fine",
         h("strong", "No problems"),
@@ -23,22 +35,55 @@ export function drawProblems({ problems, conditions, suggestions = [] }, selectL
   );
 }
 
-function suggestionView(group, useShapes) {
-  const { inputs } = group[0];
-  const shapes = Object.values(inputs);
-  const label = shapes.length === 1 && shapes[0] ? `Use [${shapes[0].join(", ")}]` : "Use the nearest sizes";
-  const button = h("button.primary", { onclick: () => useShapes(inputs) }, label);
+/** One message about the .bin: the service knows its length, and only the page its name. */
+function weightsView(problem, { model, weights }) {
+  const sentences = [
+    weights &&
+      !areNamedAlike(model, weights) &&
+      `${weights.name} isn’t named like ${model.name}, so it may be another model’s.`,
+    problem && `${problem.message[0].toUpperCase()}${problem.message.slice(1)}.`,
+    problem && !weights && "Drop the .bin here to add it.",
+  ].filter(Boolean);
+  return sentences.length > 0 && problemView({ severity: "warning", message: sentences.join(" ") });
+}
+
+/** Hints end with what to type on the command line. The page has its own means. */
+function adviceViews({ hints = [], details }, selectLayer, makeDynamic) {
+  const view = (...content) => h("div.problem.advice", h("strong", "Advice"), h("span", content));
+  const baked = hints.find((hint) => hint.includes("`shapeinfer reshape`"));
+  const [pin, ...morePins] = details.pins;
+  // Where the page can rewrite the model, nobody needs to be told how to do that by hand.
+  const pinText = ({ layer, text }) => (baked ? text.slice(0, text.lastIndexOf("; ")) : text).slice(layer.length);
+  const pinned = (pin || baked) && [
+    pin ? [layerLink(pin.layer, selectLayer), `${pinText(pin)}. `] : `${baked.split(" `")[0]} `,
+    morePins.length > 0 && `A size is also fixed by ${counted(morePins.length, "more layer")}. `,
+    makeDynamic && h(baked ? "button.primary" : "button", { onclick: makeDynamic }, "Make dynamic…"),
+  ];
+  const others = hints.filter((hint) => hint !== baked);
+  return [
+    ...(pinned ? [view(pinned)] : []),
+    ...others.map((hint) => view(hint.replace(/; --size .*/, ". A number under Sizes is set in all of them."))),
+  ];
+}
+
+function suggestionView(group, form) {
+  const change = form.changeTo(group[0].inputs);
   return h(
     "div.problem.suggestion",
     h("strong", "Nearest"),
     h(
       "span",
       group.map(({ text }) => `${text}. `),
-      button,
+      h("button.primary", { onclick: () => form.apply(change) }, changeText(change)),
     ),
   );
 }
 
-export function drawRefusal(error, { keepOthers = false } = {}) {
-  fill(panel, problemView(error), keepOthers && [...panel.children]);
+/** A word about the files that were chosen, with buttons as `[label, action]`. After an error, the answer is dimmed. */
+export function drawNotice(kind, message, ...actions) {
+  const buttons = actions.filter(Boolean).map(([label, onclick]) => h("button", { onclick }, label));
+  const title = { error: "Error", note: "Note" }[kind];
+  fill(byId("notice"), h(`div.problem.${kind}`, h("strong", title), h("span", message, " ", buttons)));
 }
+
+export const clearNotice = () => fill(byId("notice"));

@@ -1,4 +1,5 @@
-// Arithmetic on a size's rule: `min <= size <= max`, and `size % period` among `residues`.
+// A size's rule, `min <= size <= max` with `size % period` among `residues`, and the valid sizes near one that breaks it.
+import { h } from "../dom.js";
 
 /** The greatest valid size up to `size`, and the least from it on. Both are `size` where that is valid. */
 export function validAround(size, { min, max, period, residues }) {
@@ -10,9 +11,17 @@ export function validAround(size, { min, max, period, residues }) {
   return [below, above].filter((found) => Number.isSafeInteger(found) && low <= found && found <= high);
 }
 
-/** A valid size near what people commonly use on such an axis. */
-export function usualSize(axis, rank, rule) {
-  const isChannels = rank >= 4 && axis === 1;
-  const usual = axis === 0 ? 1 : isChannels ? 3 : rank >= 4 ? 224 : 16;
-  return (rule && validAround(usual, rule).at(-1)) ?? usual;
+/** The rule in words. Where `size` breaks it, there are buttons that call `set` with a valid one. */
+export function ruleView(name, size, rule, set, { isNamed = false } = {}) {
+  // The rules speak of sizes from 1 on; whether 0 works is for the answer to say.
+  const around = typeof size === "number" && size > 0 ? validAround(size, rule) : [size];
+  const isValid = around.includes(size);
+  const title = rule.layers.length ? `Needed by ${rule.layers.slice(0, 8).join(", ")}` : null;
+  const button = (valid) => h("button", { type: "button", onclick: () => set(valid) }, `Set ${name}=${valid}`);
+  return h(
+    isValid ? "div.rule" : "div.rule.broken",
+    isNamed && h("code.formula", name),
+    h("span", { title }, rule.text),
+    !isValid && h("div.nearest", around.map(button)),
+  );
 }
