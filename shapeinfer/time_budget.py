@@ -17,7 +17,7 @@ _Answer = TypeVar("_Answer")
 # A rule that can't be stopped begins only with this much time left.
 _SECONDS_FOR_A_WHOLE_RULE = 0.005
 _FEW_TENSORS = 16
-_SECONDS_PER_TENSOR = 5e-6  # to make it, check it and write it as JSON
+_SECONDS_PER_TENSOR = 1e-5  # to make it, check it and write it as JSON
 
 
 class _Stop(BaseException):

@@ -77,7 +77,7 @@ class Service:
         body = await wire.json_body(scope, receive, self.settings)
         if len(body) <= _SMALL_BYTES and _LONG_WORD not in body.translate(_WORDS_AS_A):
             with self._limits.in_force():
-                answer = self._loop_time.attempt(job, self._engine, body)
+                answer = await self._loop_time.attempt(job, self._engine, body)
             if answer is not None:
                 return answer
         return await self._pool.run(job, body, receive)

@@ -31,6 +31,7 @@ def main() -> int:
         "keras": lambda: keras_files.rows(args.repeats),
         "tensorflow": lambda: tensorflow_files.rows(args.cases, args.repeats),
         "service": lambda: service.requests(args.repeats),
+        "strain": lambda: service.health_under_strain(args.repeats),
         "start-up": lambda: processes.start_up(args.repeats),
         "costs": list,
     }

@@ -10,3 +10,8 @@ app = FastAPI()
 @app.post("/v1/infer")
 async def echo(body: dict[str, Any]) -> dict[str, Any]:
     return body
+
+
+@app.get("/healthz")
+async def health() -> dict[str, str]:
+    return {"status": "ok"}

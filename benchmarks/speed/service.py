@@ -1,4 +1,4 @@
-"""POST /v1/infer under wrk, on loopback, with one worker."""
+"""POST /v1/infer under wrk, on loopback, with one worker; and /healthz beside costly requests."""
 
 from __future__ import annotations
 
@@ -10,10 +10,11 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 
-from benchmarks.speed.measuring import Row
+from benchmarks.speed.measuring import Row, duration
 
 _SECONDS = 3
 # No two requests have the same sizes.
@@ -27,6 +28,18 @@ request = function()
   return wrk.format("POST", "/v1/infer", {["Content-Type"] = "application/json"}, body)
 end
 """
+# A Sum of 30 names that never repeat: 300 bytes, and a fifth of a second of algebra.
+_COSTLY_SCRIPT = """
+local n = 0
+request = function()
+  n = n + 1
+  local inputs = {}
+  for i = 1, 30 do inputs[i] = string.format('["n%d_%d"]', n, i) end
+  local body = '{"type": "Sum", "domain": "onnx", "inputs": [' .. table.concat(inputs, ",") .. ']}'
+  return wrk.format("POST", "/v1/infer", {["Content-Type"] = "application/json"}, body)
+end
+"""
+_LONGEST_WAIT = 0.2  # in seconds
 _OURS = ["shapeinfer", "serve"]
 _PEER = ["uvicorn", "benchmarks.speed.echo:app", "--no-access-log"]
 
@@ -69,3 +82,40 @@ def requests(repeats: int) -> list[Row]:
     best = [max(column) for column in zip(*rates, strict=True)]
     work = f"**POST /v1/infer: {best[0]:,.0f} requests a second**"
     return [Row(work, 1 / best[0], f"FastAPI echo, {best[1]:,.0f} a second", 1 / best[1], 1 / 0.7)]
+
+
+def _ask_health(port: int) -> float:
+    """Seconds for an answer on a new connection, as a probe makes."""
+    start = time.perf_counter()
+    with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+        connection.request("GET", "/healthz")
+        if connection.getresponse().status != 200:
+            raise RuntimeError("/healthz failed")
+    return time.perf_counter() - start
+
+
+def _longest_wait(script: str, port: int) -> float:
+    waits = []
+    command = ["wrk", "-t1", "-c32", f"-d{_SECONDS}s", "-s", script, f"http://127.0.0.1:{port}"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as load:
+        while load.poll() is None:
+            waits.append(_ask_health(port))
+            time.sleep(0.01)
+    return max(waits)
+
+
+def health_under_strain(repeats: int) -> list[Row]:
+    """Without a queue nearly all the requests are refused as busy, and so come again at once."""
+    if shutil.which("wrk") is None:
+        print("wrk is not installed, so the service isn't measured under strain.", file=sys.stderr)
+        return []
+    small_pool = [*_OURS, "--pool-workers", "1", "--max-queue", "0"]
+    with tempfile.TemporaryDirectory() as folder, _server(small_pool) as ours, _server(_PEER) as peer:
+        script = Path(folder, "costly.lua")
+        script.write_text(_COSTLY_SCRIPT)
+        for port in (ours, peer):
+            _ask_health(port)  # it waits until the server is ready
+        waits = [(_longest_wait(str(script), ours), _longest_wait(str(script), peer)) for _ in range(min(repeats, 3))]
+    wait, peer_wait = (min(column) for column in zip(*waits, strict=True))
+    work = f"Longest wait for /healthz beside 32 clients of costly layers, at most {duration(_LONGEST_WAIT)}"
+    return [Row(work, wait, "FastAPI echo of the same requests", peer_wait, _LONGEST_WAIT / peer_wait)]

@@ -1,13 +1,13 @@
 """Which layers a real server answers on its event loop, and that no rule is the worse for it."""
 
 import json
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection
 
 import psutil
 import pytest
 
-from api_harness import refusal
+from api_harness import refusal, until
 
 
 def layer(type, domain, *inputs, **params):
@@ -22,8 +22,28 @@ def size_from(server, request):
     return size_in(server.http.post("/v1/infer", json=request).json())
 
 
-def names(count):
-    return [[f"n{index}"] for index in range(count)]
+def names(count, prefix="n"):
+    return [[f"{prefix}{index}"] for index in range(count)]
+
+
+def connections(stack, server, count):
+    """So many connections, each of which the server has accepted and answered once."""
+    clients = [stack.enter_context(closing(HTTPConnection("127.0.0.1", server.port, 120))) for _ in range(count)]
+    for client in clients:
+        client.request("GET", "/healthz")
+        client.getresponse().read()
+    return clients
+
+
+@contextmanager
+def suspended(server):
+    """The server finds all that is sent meanwhile waiting at once."""
+    process = psutil.Process(server.process.pid)
+    process.suspend()
+    try:
+        yield
+    finally:
+        process.resume()
 
 
 @pytest.mark.parametrize("domain", ["plain", "quick"])
@@ -107,13 +127,29 @@ def test_costly_requests_at_once_share_the_event_loops_time(start, domain):
     server = start(pool_workers=1)
     body = json.dumps({"layers": [layer("Spin", domain, [1], amount=0.001)] * 12})
     with ExitStack() as stack:
-        clients = [stack.enter_context(closing(HTTPConnection("127.0.0.1", server.port, 120))) for _ in range(32)]
-        process = psutil.Process(server.process.pid)
-        process.suspend()  # so that it finds them all waiting
-        try:
+        clients = connections(stack, server, 32)
+        with suspended(server):
             for client in clients:
                 client.request("POST", "/v1/infer/batch", body)
-        finally:
-            process.resume()
         answered_by = [size_in(json.load(client.getresponse())["results"][0]) for client in clients]
     assert answered_by.count(server.process.pid) <= 16
+
+
+def test_a_probe_overtakes_costly_requests_that_are_refused(start, gate, later):
+    server = start(pool_workers=1, max_queue=0, plugins="faulty,onnx")
+    later(server.http.post, "/v1/models/infer", json=gate.graph)
+    gate.waiting()
+    with ExitStack() as stack:
+        *clients, probe = connections(stack, server, 33)
+        with suspended(server):
+            for number, client in enumerate(clients):
+                client.request("POST", "/v1/infer", json.dumps(layer("Sum", "onnx", *names(30, f"r{number}_"))))
+            probe.request("GET", "/healthz")
+        assert [client.getresponse().status for client in (probe, *clients)] == [200] + [503] * 32
+    gate.open()
+
+    def routes():
+        found = [line["route"] for line in server.log() if line["event"] == "request"][33:]
+        return len(found) >= 33 and found
+
+    assert until(routes).index("/healthz") <= 4
