@@ -67,6 +67,16 @@ def forgiving(ctx, params: AmountParams, x):
     return x.with_shape([0])
 
 
+def tally(ctx, params: GateParams, x):
+    """Use a millisecond of CPU, and add a byte to a file that has the process id for its name."""
+    end = time.thread_time() + 0.001
+    while time.thread_time() < end:
+        sum(range(1000))
+    with Path(params.folder, f"{os.getpid()}.tally").open("ab") as file:
+        file.write(b".")
+    return x
+
+
 def where(ctx, params, *inputs):
     """Broadcast the inputs, and give the process id as a size."""
     return ops.elementwise(ctx, None, *inputs).with_shape([os.getpid()])
@@ -79,6 +89,7 @@ for dialect in dialects:
     dialect.rule("Spin")(spin.function)
     dialect.rule("Table")(partial(by_table, {}))
     dialect.rule("Forgiving")(forgiving)
+    dialect.rule("Tally")(tally)
     dialect.rule("Where")(where)
 # For the containers of PyTorch, which hold only layers of that domain.
 torch_gate = rule("Gate", domain="torch")(gate.function)

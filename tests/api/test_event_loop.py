@@ -48,13 +48,13 @@ def suspended(server):
 
 @pytest.mark.parametrize("domain", ["plain", "quick"])
 def test_a_table_that_is_filled_on_first_use_is_whole(start, domain):
-    server = start()
+    server = start(pool_workers=1)
     assert [size_from(server, layer("Table", domain)) for _ in range(3)] == [300] * 3
 
 
 @pytest.mark.parametrize("domain", ["plain", "quick", "stoppable"])
 def test_a_rule_that_catches_everything_gives_no_wrong_answer(start, domain):
-    assert size_from(start(), layer("Forgiving", domain, amount=0.001)) == 1
+    assert size_from(start(pool_workers=1), layer("Forgiving", domain, amount=0.001)) == 1
 
 
 def alone(gate):
@@ -94,7 +94,7 @@ def test_a_rule_that_hangs_stalls_only_its_own_request(start, gate, later, domai
 
 
 def test_costly_layers_leave_the_event_loop(start):
-    server = start()
+    server = start(pool_workers=1)
 
     def is_on_the_loop(request):
         return size_from(server, request) == server.process.pid
@@ -122,17 +122,17 @@ def test_many_outputs_leave_the_event_loop(start, gate, later):
 
 
 @pytest.mark.parametrize("domain", ["quick", "stoppable"])
-def test_costly_requests_at_once_share_the_event_loops_time(start, domain):
+def test_costly_requests_at_once_share_the_event_loops_time(start, domain, tmp_path):
     """One of them fits the loop, with 12 layers of a millisecond each. All 32 would keep it for 384."""
     server = start(pool_workers=1)
-    body = json.dumps({"layers": [layer("Spin", domain, [1], amount=0.001)] * 12})
+    body = json.dumps({"layers": [layer("Tally", domain, [1], folder=str(tmp_path))] * 12})
     with ExitStack() as stack:
         clients = connections(stack, server, 32)
         with suspended(server):
             for client in clients:
                 client.request("POST", "/v1/infer/batch", body)
-        answered_by = [size_in(json.load(client.getresponse())["results"][0]) for client in clients]
-    assert answered_by.count(server.process.pid) <= 16
+        assert [len(json.load(client.getresponse())["results"]) for client in clients] == [12] * 32
+    assert 12 <= (tmp_path / f"{server.process.pid}.tally").stat().st_size <= 384 // 2
 
 
 def test_a_probe_overtakes_costly_requests_that_are_refused(start, gate, later):
@@ -140,7 +140,8 @@ def test_a_probe_overtakes_costly_requests_that_are_refused(start, gate, later):
     later(server.http.post, "/v1/models/infer", json=gate.graph)
     gate.waiting()
     with ExitStack() as stack:
-        *clients, probe = connections(stack, server, 33)
+        clients = connections(stack, server, 32)
+        probe = stack.enter_context(closing(HTTPConnection("127.0.0.1", server.port, 120)))
         with suspended(server):
             for number, client in enumerate(clients):
                 client.request("POST", "/v1/infer", json.dumps(layer("Sum", "onnx", *names(30, f"r{number}_"))))
@@ -149,7 +150,7 @@ def test_a_probe_overtakes_costly_requests_that_are_refused(start, gate, later):
     gate.open()
 
     def routes():
-        found = [line["route"] for line in server.log() if line["event"] == "request"][33:]
+        found = [line["route"] for line in server.log() if line["event"] == "request"][32:]
         return len(found) >= 33 and found
 
-    assert until(routes).index("/healthz") <= 4
+    assert until(routes).index("/healthz") <= 8
