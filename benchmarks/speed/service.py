@@ -52,7 +52,7 @@ def _server(module: list[str]) -> Iterator[int]:
     command = [sys.executable, "-m", *module, "--host", "127.0.0.1", "--port", str(port)]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
-            for _ in range(300):
+            while process.poll() is None:  # it listens once its pool is warm
                 with suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
                     break
                 time.sleep(0.1)
@@ -113,8 +113,6 @@ def health_under_strain(repeats: int) -> list[Row]:
     with tempfile.TemporaryDirectory() as folder, _server(small_pool) as ours, _server(_PEER) as peer:
         script = Path(folder, "costly.lua")
         script.write_text(_COSTLY_SCRIPT)
-        for port in (ours, peer):
-            _ask_health(port)  # it waits until the server is ready
         waits = [(_longest_wait(str(script), ours), _longest_wait(str(script), peer)) for _ in range(min(repeats, 3))]
     wait, peer_wait = (min(column) for column in zip(*waits, strict=True))
     work = f"Longest wait for /healthz beside 32 clients of costly layers, at most {duration(_LONGEST_WAIT)}"
