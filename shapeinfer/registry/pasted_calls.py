@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from shapeinfer.engine.rule import DEFAULT_DOMAIN, Rule
 from shapeinfer.engine.rule_table import RuleTable
 from shapeinfer.engine.type_calls import find_type
 from shapeinfer.engine.validation import names_of
-from shapeinfer.errors import ShapeInferError, UnknownTypeError, quote, suggestion
+from shapeinfer.errors import InvalidRequestError, ShapeInferError, UnknownTypeError, quote, suggestion
 
 # Before the call may stand an assignment, or the label that a printed model gives it.
 _CALL = re.compile(r"(?:[\w.]+ ?= ?|\(\w+\): ?)?(?P<name>[\w./]+) ?(?P<arguments>\(.*)", re.DOTALL)
@@ -33,11 +34,11 @@ def read_call(table: RuleTable, text: str, domain: str | None) -> list[Reading] 
         return None
     name, arguments = call["name"], _APPLIED.sub("", call["arguments"])
     if "/" in name or table.split_prefix(name):
-        return [Reading(0, *find_type(table, name + arguments, {}, DEFAULT_DOMAIN, None))]
+        return [Reading(0, *_read(table, name + arguments, DEFAULT_DOMAIN))]
     readings, errors = [], []
     for rule in _namesakes(table, name, domain):
         try:
-            _, given = find_type(table, rule.name + arguments, {}, rule.domain, None)
+            _, given = _read(table, rule.name + arguments, rule.domain)
         except ShapeInferError as error:
             errors.append(error)
             continue
@@ -46,6 +47,15 @@ def read_call(table: RuleTable, text: str, domain: str | None) -> list[Reading] 
     if not readings:
         raise errors[0]
     return sorted(readings, key=lambda reading: reading.rank)
+
+
+def _read(table: RuleTable, call: str, domain: str) -> tuple[Rule, Mapping[str, Any]]:
+    """A call's type, and its arguments as a request in JSON would give them."""
+    rule, given = find_type(table, call, {}, domain, None)
+    try:
+        return rule, json.loads(json.dumps(given, allow_nan=False))
+    except ValueError:
+        raise InvalidRequestError("the type's call holds a number that is too large", field="type") from None
 
 
 def _namesakes(table: RuleTable, name: str, domain: str | None) -> list[Rule]:

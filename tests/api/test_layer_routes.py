@@ -159,3 +159,19 @@ def test_a_parameter_model_that_cannot_be_built_names_its_plugin(client_with):
 
     client = client_with(shapeinfer.builtin_registry().with_plugins({"acme": Plugin()}))
     assert "'acme'" in refusal(client.get("/v1/types/acme/Odd"), 500, "plugin_error")["detail"]
+
+
+def test_an_error_carries_the_field_at_fault(client):
+    def place(code, **request):
+        error = refusal(client.post("/v1/infer", json=request), 422, code)
+        return error["field"], error.get("part")
+
+    assert place("shape_mismatch", type="Concat", inputs=["1x3x27x28", "1x3x28x28"]) == ("inputs.1", None)
+    assert place("shape_mismatch", type="nn.Conv2d(3, 8, 11)", inputs=["1x3x9x9"]) == ("params.kernel_size", None)
+    assert place("invalid_inputs", type="ReLU", inputs=[{"shape": [2], "value": [1]}]) == ("inputs.0", "value")
+
+
+def test_a_search_that_is_too_long_or_cannot_be_read_is_refused(client):
+    assert "never closed" in refusal(client.get("/v1/types?search=Linear(4,"), 422, "invalid_request")["detail"]
+    assert client.get("/v1/types", params={"search": "q" * 4000}).json() == {"types": []}
+    refusal(client.get("/v1/types", params={"search": "q" * 4001}), 422, "invalid_request")

@@ -24,7 +24,6 @@ def server():
     [
         (["layer", "Concat", "N,3", "M,4"], "/v1/infer", {"type": "Concat", "inputs": [["N", 3], ["M", 4]]}),
         (["layer", "Concat", "1,3", "2,4"], "/v1/infer", {"type": "Concat", "inputs": [[1, 3], [2, 4]]}),
-        (["layer", "ReLU", "2@1"], "/v1/infer", {"type": "ReLU", "inputs": [{"shape": [2], "value": [1]}]}),
         (["layer", "Conact", "1,3"], "/v1/infer", {"type": "Conact", "inputs": [[1, 3]]}),
         (["layout", "N,3:f16", "--steps", "2"], "/v1/layout", {"shape": ["N", 3], "dtype": "f16", "steps": [2]}),
         (["model", FILE], "/v1/models/infer", GRAPH),
@@ -41,7 +40,7 @@ def server():
         (["types", "-d", "xla"], "/v1/types?domain=xla", None),
         (["types", "--search", "max pooling"], "/v1/types?search=max+pooling", None),
         (["types", "-s", "Linear(4, 2)", "-d", "torch"], "/v1/types?search=Linear(4,+2)&domain=torch", None),
-        (["types", "-s", "Linear(4,"], "/v1/types?search=Linear(4,", None),
+        (["types", "-s", "Linaer(4)"], "/v1/types?search=Linaer(4)", None),
         (["types", "pooling"], "/v1/types/ie/Pooling", None),
         (["types", "onnx/Squeeze", "--version", "11"], "/v1/types/onnx/Squeeze?version=11", None),
         (["plugins"], "/v1/plugins", None),

@@ -107,7 +107,12 @@ def test_a_call_gives_its_arguments_by_name(registry, line, domain, arguments):
 
 @pytest.mark.parametrize(
     ("line", "reason"),
-    [("Conv2d(3,", "never closed"), ("Conv2d(3, width)", "found 'width'"), ("Convv2d(3)", "did you mean 'Conv2d'")],
+    [
+        ("Linear(1e999)", "too large"),
+        ("Conv2d(3,", "never closed"),
+        ("Conv2d(3, width)", "found 'width'"),
+        ("Convv2d(3)", "did you mean 'Conv2d'"),
+    ],
 )
 def test_a_call_that_cannot_be_read_says_why(registry, line, reason):
     with pytest.raises(ShapeInferError, match=reason):

@@ -52,6 +52,7 @@ def _type_or_other_number(given: Any) -> str | None:
 TYPE_SCHEMA = {
     "anyOf": [{"type": "integer"}, {"type": "string"}],
     "description": "An element type, by its ONNX number (1) or its name ('float32')",
+    "examples": list(DTYPE_NUMBERS),
 }
 
 # An element type by its ONNX number or any name; the field holds our name.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated, TypeAlias, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, WithJsonSchema
 
 from shapeinfer import Params
 from shapeinfer.params import Dtype, Int, lowercase
@@ -19,7 +19,8 @@ def _index_type(dtype: str) -> str:
     return dtype
 
 
-IndexType: TypeAlias = Annotated[Dtype, AfterValidator(_index_type)]
+_INDEX_SCHEMA = WithJsonSchema({"type": "string", "examples": ["int32", "int64"]})
+IndexType: TypeAlias = Annotated[Dtype, AfterValidator(_index_type), _INDEX_SCHEMA]
 
 
 class Indexed(Params):
