@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from chromium import launch
 
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
-LAYER = "type=Convolution&shape.0=N, 3, H, W&p.kernel=7&p.strides=2&p.output=64"
+LAYER = "type=Conv2d&domain=torch&shape.0=N, 3, H, W&p.in_channels=3&p.out_channels=64&p.kernel_size=7&p.stride=2"
 # For each picture: the address, a text that comes last, the theme and the height.
 VIEWS = {
     "calculator": (f"#layer?{LAYER}", "W >= 7", "dark", 660),

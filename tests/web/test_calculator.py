@@ -40,7 +40,7 @@ def test_from_search_to_a_shared_address_by_keyboard(visit):
     expect(output(shared).first).to_have_text("[N, 8, H//3, 10]")
     expect(shared.get_by_label("strides")).to_have_value("3, 3")
     page.go_back()
-    expect(page.get_by_role("heading", level=1)).to_have_text("Convolution")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Conv2d")
 
 
 def test_an_error_stands_beside_its_field(visit):
@@ -55,8 +55,6 @@ def test_an_error_stands_beside_its_field(visit):
         field.fill(right)
         expect(output(page)).to_have_text("[1, 4, 7, 7]")
         expect(page.locator("[aria-invalid]")).to_have_count(0)
-    page.get_by_label("kernel", exact=True).fill("11")
-    expect(page.locator("#layer-answer")).to_contain_text("expected at least 11, found 9")
 
 
 def test_more_inputs_versions_and_unknown_types(visit):

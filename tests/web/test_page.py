@@ -109,11 +109,11 @@ def test_nothing_sticks_out_of_a_narrow_window(visit, path, last):
 def test_an_unreachable_server_is_reported_and_tried_again(visit, failure):
     page = visit("#layer?type=ReLU&shape.0=1,1")
     expect(page.locator(".output")).to_have_text("[1, 1]")
-    page.route("**/v1/infer", failure)
+    page.route("**/v1/infer?*", failure)
     page.locator("[name='shape.0']").fill("2, 2")
     expect(page.locator("#trouble")).to_contain_text("be reached")
     expect(page.locator("#layer-answer")).to_have_attribute("aria-busy", "true")
-    page.unroute("**/v1/infer")
+    page.unroute("**/v1/infer?*")
     page.get_by_role("button", name="Try again").click()
     expect(page.locator(".output")).to_have_text("[2, 2]")
     expect(page.locator("#trouble")).to_be_hidden()

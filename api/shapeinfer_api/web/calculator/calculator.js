@@ -1,45 +1,81 @@
 // The layer calculator. Its whole state is the form's texts, which the address repeats.
-import { byId, fill, firstOf, h, markField, section, unmarkFields } from "../dom.js";
-import { findingsView, problemView, shapeView } from "../findings.js";
-import { byteCount, byteText } from "../notation.js";
-import { Channel, requestJson } from "../service.js";
-import { controlFor, drawForm, readForm } from "./form.js";
+import { byId, fill, markField, unmarkFields } from "../dom.js";
+import { problemView } from "../findings.js";
+import { Channel, Refusal } from "../service.js";
+import { answerView, refusalView } from "./answer.js";
+import { stateForCall } from "./calls.js";
+import { faultIn } from "./faults.js";
+import { drawForm, readForm } from "./form.js";
+import { firstStates, rememberType } from "./memory.js";
+import { describeType, inferLayer } from "./requests.js";
 import { showRequest } from "./snippets.js";
 import { exampleState, isFilled, requestOf } from "./state.js";
 import { loadTypes, markCurrentType } from "./types.js";
+import { carriedOver } from "./versions.js";
 
-const FIRST_TYPE = { type: "Convolution", domain: "ie" };
 const TYPING_PAUSE = 120;
 
 const form = byId("layer-form");
-const answerView = byId("layer-answer");
+const answerRegion = byId("layer-answer");
 const describing = new Channel(form);
-const inferring = new Channel(answerView);
+const inferring = new Channel(answerRegion);
 let details = null; // of the type in the form
 
 export function showCalculator(state) {
-  loadTypes(({ name, domain }) => (location.hash = `layer?${new URLSearchParams({ type: name, domain })}`));
-  openType(state.has("type") ? state : new URLSearchParams(FIRST_TYPE));
-}
-
-function openType(state, focused) {
-  const path = [state.get("domain") ?? "ie", state.get("type")].map(encodeURIComponent).join("/");
-  const query = state.get("version") ? `?version=${encodeURIComponent(state.get("version"))}` : "";
+  loadTypes(chooseType);
   inferring.cancel();
   details = null;
   describing.run({
-    ask: (signal) => requestJson(`v1/types/${path}${query}`, { signal }),
-    show(answer) {
-      details = answer;
-      markCurrentType(details);
-      redraw(isFilled(state) ? state : exampleState(details), focused);
-    },
-    refused(error) {
-      fill(form, problemView(error));
-      fill(answerView);
-      showRequest(null);
-    },
+    ask: (signal) => firstKnown(state.has("type") ? [state] : firstStates(), signal),
+    show: ([found, state]) => showType(found, isFilled(state) ? state : exampleState(found)),
+    refused: showNoType,
   });
+}
+
+/** The first of these states whose type the service has, with that type's details. */
+async function firstKnown([state, ...others], signal) {
+  try {
+    return [await describeType(state.get("domain") ?? "ie", state.get("type"), state.get("version"), signal), state];
+  } catch (error) {
+    if (error instanceof Refusal && others.length) return firstKnown(others, signal);
+    throw error;
+  }
+}
+
+/** Opens a type from the list: with its example, or with the `arguments` of a pasted call. */
+function chooseType({ name, domain, arguments: given }) {
+  const go = (state) => (location.hash = `layer?${state}`);
+  if (!given) return go(new URLSearchParams({ type: name, domain }));
+  const current = details && readForm(form);
+  describing.run({
+    ask: async (signal) => stateForCall(await describeType(domain, name, null, signal), given, current, signal),
+    show: go,
+    refused: showNoType,
+  });
+}
+
+function changeVersion(version) {
+  const old = details;
+  inferring.cancel();
+  describing.run({
+    ask: (signal) => describeType(old.domain, old.name, version, signal),
+    show: (found) => showType(found, carriedOver(readForm(form), old, found), "version"),
+    refused: showNoType,
+  });
+}
+
+function showType(found, state, focused) {
+  details = found;
+  rememberType(details);
+  markCurrentType(details);
+  redraw(state, focused);
+}
+
+function showNoType(error) {
+  details = null;
+  fill(form, problemView(error));
+  fill(answerRegion);
+  showRequest(null);
 }
 
 function redraw(state, focused) {
@@ -50,9 +86,8 @@ function redraw(state, focused) {
 
 form.addEventListener("input", ({ target }) => {
   if (!details) return;
-  if (target.name !== "version") return infer(TYPING_PAUSE);
-  // Versions differ in their inputs and parameters, so each starts from its own example.
-  openType(new URLSearchParams({ type: details.name, domain: details.domain, version: target.value }), "version");
+  if (target.name === "version") changeVersion(target.value);
+  else infer(TYPING_PAUSE);
 });
 
 function infer(delay) {
@@ -62,52 +97,25 @@ function infer(delay) {
   inferring.run({
     delay,
     ask(signal) {
-      remember(state);
-      const headers = { "content-type": "application/json" };
-      return requestJson("v1/infer", { method: "POST", headers, body: JSON.stringify(request), signal });
+      showInAddress(state);
+      return inferLayer(request, signal);
     },
-    show: showAnswer,
-    refused: showRefusal,
+    show(answer) {
+      unmarkFields(form);
+      fill(answerRegion, answerView(answer));
+    },
+    refused(error) {
+      unmarkFields(form);
+      const fault = faultIn(form, error);
+      if (fault.control) markField(fault.control, fault.message);
+      fill(answerRegion, refusalView(fault));
+    },
   });
 }
 
-function remember(state) {
+function showInAddress(state) {
   const address = (byId("to-calculator").href = `#layer?${state}`);
   if (byId("calculator").hidden) return;
   history.replaceState(null, "", address);
   document.title = `${state.get("type")} · shapeinfer`;
-}
-
-function showAnswer(answer) {
-  unmarkFields(form);
-  const outputs = firstOf([...answer.outputs.entries()], 16, ([index, tensor]) => {
-    const bytes = byteCount(tensor);
-    const notes = [
-      tensor.dtype,
-      bytes !== null && byteText(bytes),
-      tensor.value && `value [${tensor.value.join(", ")}]`,
-    ];
-    const label = answer.outputs.length > 1 && `output ${index}`;
-    return h("div.output", shapeView(tensor), h("span.muted", [label, ...notes].filter(Boolean).join(" · ")));
-  });
-  fill(
-    answerView,
-    section(
-      answer.outputs.length === 1 ? "Output" : "Outputs",
-      answer.outputs.length ? outputs : h("p.muted", "This layer has none."),
-    ),
-    answer.problems.length > 0 &&
-      section(
-        "Problems",
-        answer.problems.map((problem) => problemView(problem)),
-      ),
-    findingsView(answer),
-  );
-}
-
-function showRefusal(error) {
-  unmarkFields(form);
-  const control = controlFor(form, error);
-  if (control) markField(control, error.message);
-  fill(answerView, section("Output", problemView(error)));
 }

@@ -1,24 +1,32 @@
-// A type's form, made from its inputs and the JSON Schema of its parameters.
+// A type's form: its heading, its inputs and its parameters.
 import { fill, h, section } from "../dom.js";
-import { exampleState, inputCount, PARAM, paramNames, paramText, TENSOR_PARTS, variantsOf } from "./state.js";
+import { suggestions, withCode } from "./controls.js";
+import { paramFields } from "./params.js";
+import { exampleState, inputCount, TENSOR_PARTS, withoutInput } from "./state.js";
 
-const PARAMS_IN_SIGHT = 10;
-const KINDS = { integer: "integer", number: "number", array: "list", object: "JSON", string: "text" };
+const DTYPES = ["float32", "float16", "bfloat16", "float64", "int64", "int32", "int8", "uint8", "bool"];
 
 /** `redraw(state, focused)` is called where a button changes which fields there are. */
 export function drawForm(form, details, state, redraw) {
-  const count = Math.max(inputCount(state), details.inputs.filter((slot) => !(slot.variadic && slot.optional)).length);
+  const slots = details.inputs;
+  const count = Math.max(inputCount(state), slots.filter((slot) => !(slot.variadic && slot.optional)).length);
   const addInput = () => {
     const grown = readForm(form);
     grown.set("inputs", count + 1);
     redraw(grown, `shape.${count}`);
+  };
+  // An input with a place of its own is only emptied, since those after it go by their places.
+  const removeInput = (index) => {
+    const hasOwnPlace = index < slots.length && !slots[index].variadic;
+    const focused = hasOwnPlace || index < count - 1 ? index : index - 1;
+    redraw(withoutInput(readForm(form), index, hasOwnPlace), focused < 0 ? "add" : `shape.${focused}`);
   };
   const hidden = { type: details.name, domain: details.domain, inputs: count };
   fill(
     form,
     Object.entries(hidden).map(([name, value]) => h("input", { type: "hidden", name, value })),
     heading(details, () => redraw(exampleState(details), "example")),
-    (count > 0 || details.inputs.length > 0) &&
+    (count > 0 || slots.length > 0) &&
       section(
         "Inputs",
         h(
@@ -26,10 +34,11 @@ export function drawForm(form, details, state, redraw) {
           { "aria-hidden": "true" },
           ["", "Shape", "Dtype", "Value"].map((text) => h("span", text)),
         ),
-        Array.from({ length: count }, (_, index) => inputField(details.inputs, index, state)),
-        details.inputs.at(-1)?.variadic &&
-          h("button.link.beneath", { type: "button", onclick: addInput }, "Add an input"),
+        Array.from({ length: count }, (_, index) => inputField(slots, index, state, removeInput)),
+        slots.at(-1)?.variadic &&
+          h("button.link.beneath", { type: "button", name: "add", onclick: addInput }, "Add an input"),
         h("p.beneath.muted", withCode("A dim is a number, a name, a formula or a range: `224`, `N`, `2*S+1`, `1..8`.")),
+        suggestions("dtypes", DTYPES),
       ),
     section("Parameters", paramFields(details, state)),
   );
@@ -37,15 +46,6 @@ export function drawForm(form, details, state, redraw) {
 
 export const readForm = (form) =>
   new URLSearchParams([...new FormData(form)].map(([name, text]) => [name, text.trim()]).filter(([, text]) => text));
-
-/** The control for an error's `field`, such as `params.kernel` or `inputs.0`. */
-export function controlFor(form, { field = "", expected }) {
-  const [group, name] = field.split(".");
-  const part = expected === "a dtype" ? "dtype" : "shape";
-  const key = group === "params" ? PARAM + name : group === "inputs" ? `${part}.${name}` : group;
-  const control = form.elements.namedItem(key);
-  return control?.closest(".field") ? control : null;
-}
 
 function heading({ name, domain, summary, versions, since }, reset) {
   const options = versions.map((version) =>
@@ -64,65 +64,23 @@ function heading({ name, domain, summary, versions, since }, reset) {
   );
 }
 
-const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
-
-function inputField(slots, index, state) {
-  const slot = slots[index] ?? (slots.at(-1)?.variadic ? slots.at(-1) : { name: `input ${index}`, optional: true });
+function inputField(slots, index, state, remove) {
+  const slot = slots[index] ?? (slots.at(-1)?.variadic ? slots.at(-1) : { name: `input ${index}`, isSurplus: true });
   const label = slot.variadic ? `${slot.name}[${index - slots.length + 1}]` : slot.name;
+  const isOptional = slot.optional && !slot.variadic;
+  const unset = state.get(`value.${index}`) ? "follows the value" : isOptional ? "optional" : "shape";
   const controls = TENSOR_PARTS.map((part) => {
     const name = `${part}.${index}`;
-    const unset = state.get(`value.${index}`) ? "follows the value" : slot.optional ? "optional" : null;
-    const placeholder = part === "shape" ? unset : null;
-    return h("input", { name, id: name, value: state.get(name), placeholder, "aria-label": `${label} ${part}` });
+    // A narrow form has no captions, and shows the parts' names as placeholders.
+    const extras = { placeholder: part === "shape" ? unset : part, list: part === "dtype" && "dtypes" };
+    return h("input", { name, id: name, value: state.get(name), "aria-label": `${label} ${part}`, ...extras });
   });
-  return h("div.field.tensor-fields", h("label", { for: `shape.${index}` }, label), controls);
-}
-
-function paramFields(details, state) {
-  const { properties = {}, required = [] } = details.params;
-  const names = [...new Set([...Object.keys(properties), ...paramNames(state)])];
-  // Names such as `kernel-x` are old files' spellings of other parameters.
-  const usual = names.filter((name) => !/-[a-z]$/.test(name)).slice(0, PARAMS_IN_SIGHT);
-  const inSight = (name) => usual.includes(name) || required.includes(name) || state.has(PARAM + name);
-  const field = (name) => paramField(details, name, state.get(PARAM + name) ?? "");
-  const outputs = h("input", { name: "num_outputs", id: "num_outputs", value: state.get("num_outputs") });
-  return [
-    names.length ? names.filter(inSight).map(field) : h("p.muted", "No parameter decides this type’s shapes."),
-    h(
-      "details",
-      { open: Boolean(state.get("num_outputs")) },
-      h("summary", "More"),
-      names.filter((name) => !inSight(name)).map(field),
-      row("num_outputs", outputs, "where the number of outputs is free"),
-      details.ignored.length > 0 && h("p.muted", `Known, but of no effect on shapes: ${details.ignored.join(", ")}.`),
-    ),
-  ];
-}
-
-function paramField(details, name, text) {
-  const { properties = {}, required = [] } = details.params;
-  const schema = Object.hasOwn(properties, name) ? properties[name] : {};
-  const variants = variantsOf(details, name);
-  const fallback = required.includes(name) ? "required" : schema.default == null ? "" : paramText(schema.default);
-  const attributes = { name: PARAM + name, id: PARAM + name };
-  const choices = variants.map((variant) => (variant.type === "boolean" ? [true, false] : variant.enum));
-  if (choices.length && choices.every(Boolean)) {
-    const unset = required.includes(name) ? "choose" : fallback ? `${fallback} (default)` : "not set";
-    const texts = [...new Set(["", ...choices.flat().map(paramText), text])];
-    const options = texts.map((value) => h("option", { value, selected: value === text }, value || unset));
-    return row(name, h("select", attributes, options), schema.description);
-  }
-  const kinds = [...new Set(variants.map(({ type }) => KINDS[type]).filter(Boolean))].join(" or ");
-  const control = /^\[?\{/.test(text)
-    ? h("textarea", { ...attributes, rows: 6 }, text)
-    : h("input", { ...attributes, value: text, placeholder: fallback });
-  return row(name, control, schema.description ?? (details.ignored.includes(name) ? "no effect on shapes" : kinds));
-}
-
-const row = (name, control, hint = "") =>
-  h(
-    "div.field.param-field",
-    h(name.length > 15 ? "label.long" : "label", { for: control.id }, name),
-    control,
-    h("span.muted", withCode(hint)),
+  const title = `Remove ${label}`;
+  return h(
+    isOptional ? "div.field.tensor-fields.optional" : "div.field.tensor-fields",
+    h("label", { for: `shape.${index}` }, label),
+    controls,
+    (slot.optional || slot.variadic || slot.isSurplus) &&
+      h("button.quiet.remove", { type: "button", title, "aria-label": title, onclick: () => remove(index) }, "×"),
   );
+}

@@ -1,9 +1,10 @@
 // The request as a command or a program, to copy. Neither holds the token: both read it from a variable.
 import { byId, fill } from "../dom.js";
 import { currentToken } from "../token.js";
+import { INFER_PATH } from "./requests.js";
 
 const TOKEN_VARIABLE = "SHAPEINFER_TOKEN";
-const address = () => new URL("v1/infer", location.href).href;
+const address = () => new URL(INFER_PATH, location.href).href;
 const shellWord = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 const PYTHON_WORDS = new Map([
   [null, "None"],
@@ -28,8 +29,8 @@ function literal(value, step, words = new Map(), indent = "") {
 }
 
 function asCurl(request) {
-  const token = currentToken() && `-H "Authorization: Bearer $${TOKEN_VARIABLE}" `;
-  return `curl ${shellWord(address())} ${token}-d ${shellWord(literal(request, "  "))}`;
+  const token = currentToken() && `-H "Authorization: Bearer $${TOKEN_VARIABLE}" \\\n`;
+  return `curl ${shellWord(address())} \\\n${token}-d ${shellWord(literal(request, "  "))}`;
 }
 
 function asPython(request) {

@@ -13,6 +13,18 @@ export function inputCount(state) {
   return Math.min(Math.max(Number.parseInt(state.get("inputs")) || 0, Math.max(...indices) + 1), MOST_INPUTS);
 }
 
+/** The state without an input. Unless it `keepsPlace`, those after it move up. */
+export function withoutInput(state, index, keepsPlace) {
+  const rest = new URLSearchParams();
+  for (const [key, text] of state) {
+    const [, part, place] = /^(shape|dtype|value)\.(\d+)$/.exec(key) ?? [];
+    if (!part || place < index) rest.set(key, text);
+    else if (place > index) rest.set(`${part}.${keepsPlace ? place : place - 1}`, text);
+  }
+  if (!keepsPlace) rest.set("inputs", inputCount(state) - 1);
+  return rest;
+}
+
 export const paramNames = (state) =>
   [...state.keys()].filter((key) => key.startsWith(PARAM)).map((key) => key.slice(PARAM.length));
 
@@ -34,6 +46,8 @@ export function paramText(value) {
 
 /** What is no JSON goes as text: the service reads IR's spellings, and words its own errors. */
 function parseParam(text, variants) {
+  const isWord = variants.some((variant) => variant.enum?.includes(text));
+  if ((text === "null" || text === "None") && !isWord) return null;
   if (variants.every(({ type }) => type === "string")) return text;
   const listed = jsonOr(`[${text}]`, text);
   const isLone = Array.isArray(listed) && listed.length === 1;

@@ -1,29 +1,32 @@
 // The searchable list of every domain's types. The focus stays in the search field, and the arrows move through it.
 import { byId, fill, h } from "../dom.js";
-import { counted, searchWords } from "../notation.js";
-import { Channel, requestJson } from "../service.js";
+import { counted } from "../notation.js";
+import { Channel } from "../service.js";
+import { listTypes } from "./requests.js";
 
-const [search, domainChoice, list] = ["type-search", "type-domain", "type-list"].map(byId);
-const FIRST_DOMAINS = ["ie", "onnx"];
-let types = null;
+const [search, domainChoice, list, status] = ["type-search", "type-domain", "type-list", "type-count"].map(byId);
+const FIRST_DOMAINS = ["torch", "keras", "onnx", "ie"];
+const TYPING_PAUSE = 80;
+const searching = new Channel(list);
+let types = null; // all of them
 let matches = [];
 let active = -1;
 let current = null;
 let open = null;
+let whenFound = null; // "best" after Enter and "call" after a paste: what to open once the search has its answer
 
 export function loadTypes(onChoice) {
   if (open) return;
   open = onChoice;
-  new Channel(list).run({
-    ask: (signal) => requestJson("v1/types", { signal }),
+  new Channel(null).run({
+    ask: (signal) => listTypes({}, signal),
     show(answer) {
-      const all = new Set(answer.types.map(({ domain }) => domain));
-      const domains = [...new Set([...FIRST_DOMAINS.filter((domain) => all.has(domain)), ...all])];
-      types = domains.flatMap((domain) => answer.types.filter((type) => type.domain === domain));
+      types = answer;
+      const domains = [...new Set(types.map(({ domain }) => domain))].sort((a, b) => place(a) - place(b));
       domainChoice.append(...domains.map((domain) => h("option", domain)));
-      filter();
+      if (!search.value.trim()) find();
     },
-    refused: (error) => fill(byId("type-count"), error.message),
+    refused: (error) => fill(status, error.message),
   });
 }
 
@@ -35,33 +38,44 @@ export function markCurrentType(type) {
   if (!search.value) activate(index, "center");
 }
 
-/** Lower is better: the whole name, its start, a part of it, and then the summary. -1 is no match. */
-function rank({ name, aliases, domain, summary }, words) {
-  const names = [name, ...aliases].map((text) => text.toLowerCase());
-  const text = `${names.join(" ")} ${domain} ${summary}`.toLowerCase();
-  if (!words.every((word) => text.includes(word))) return -1;
-  const tests = [(n, word) => n === word, (n, word) => n.startsWith(word), (n, word) => n.includes(word)];
-  const best = tests.findIndex((test) => names.some((n) => words.some((word) => test(n, word))));
-  return best < 0 ? tests.length : best;
+function place(domain) {
+  const index = FIRST_DOMAINS.indexOf(domain);
+  return index < 0 ? FIRST_DOMAINS.length : index;
 }
 
-function filter() {
-  if (!types) return;
-  const words = searchWords(search.value);
-  matches = types
-    .filter(({ domain }) => [domain, ""].includes(domainChoice.value))
-    .map((type) => ({ ...type, rank: rank(type, words) }))
-    .filter((type) => type.rank >= 0)
-    .sort((a, b) => a.rank - b.rank);
+function find(delay) {
+  const asked = { search: search.value.trim(), domain: domainChoice.value };
+  if (!asked.search) {
+    searching.cancel();
+    const within = types?.filter(({ domain }) => [domain, ""].includes(asked.domain));
+    return within && showMatches(within.sort((a, b) => place(a.domain) - place(b.domain)));
+  }
+  searching.run({
+    delay,
+    ask: (signal) => listTypes(asked, signal),
+    show(found) {
+      // Among types that match equally well, those of the framework in use come first.
+      const preference = ({ domain }) => (domain === current?.domain ? -1 : place(domain));
+      showMatches(found.sort((a, b) => a.rank - b.rank || preference(a) - preference(b)));
+      if (matches.length && (whenFound === "best" || (whenFound === "call" && matches[0].arguments))) choose(0);
+      whenFound = null;
+    },
+    refused: (error) => showMatches([], error.message),
+  });
+}
+
+function showMatches(found, reason = "No type matches.") {
+  matches = found;
   const option = (type, index) =>
     h(
       "li",
       { id: `type-${index}`, role: "option", title: type.summary, onclick: () => choose(index) },
-      h("span", type.name),
+      h("span", type.name, type.arguments && "(…)"),
       h("small", type.domain),
     );
   fill(list, matches.map(option));
-  fill(byId("type-count"), matches.length ? counted(matches.length, "type") : "No type matches.");
+  fill(status, matches.length ? counted(matches.length, "type") : reason);
+  list.scrollTop = 0;
   active = -1;
   activate(0);
   markCurrentType(current);
@@ -79,16 +93,43 @@ function activate(index, block = "nearest") {
 function choose(index) {
   activate(index);
   open(matches[index]);
-  // In a narrow window the list closes with the focus.
+  // In a narrow window the list closes, to make room for the form.
   if (document.activeElement === list) list.blur();
+  list.classList.add("chosen");
 }
 
-search.addEventListener("input", filter);
-domainChoice.addEventListener("change", filter);
+const reopen = () => list.classList.remove("chosen");
+
+search.addEventListener("focus", reopen);
+search.addEventListener("click", reopen);
+search.addEventListener("input", ({ inputType }) => {
+  reopen();
+  whenFound = inputType === "insertFromPaste" ? "call" : null;
+  find(whenFound ? 0 : TYPING_PAUSE);
+});
+domainChoice.addEventListener("change", () => {
+  reopen();
+  whenFound = null;
+  find();
+});
 search.addEventListener("keydown", (event) => {
   const step = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10 }[event.key];
-  if (step) activate(Math.max(0, Math.min(active + step, matches.length - 1)));
-  else if (event.key === "Enter" && matches[active]) choose(active);
-  else return;
+  if (step) {
+    reopen();
+    activate(Math.max(0, Math.min(active + step, matches.length - 1)));
+  } else if (event.key !== "Enter") return;
+  else if (list.hasAttribute("aria-busy")) whenFound = "best";
+  else if (matches[active]) choose(active);
   event.preventDefault();
+});
+
+// What is pasted beside the fields goes to the search.
+addEventListener("paste", (event) => {
+  const text = event.clipboardData.getData("text");
+  if (!text || byId("calculator").hidden || event.target.closest?.("input, textarea")) return;
+  event.preventDefault();
+  search.value = text.replace(/\s+/g, " ");
+  search.focus();
+  whenFound = "call";
+  find();
 });
