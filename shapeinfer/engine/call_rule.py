@@ -176,7 +176,7 @@ def _checked_output(rule: Rule, ctx: Context, output: object) -> Tensor:
     shape, dtype, content, _ = output
     if dtype is not None and not is_dtype(dtype):
         raise _nonsense(rule, "a dtype such as 'float32'", dtype)
-    if shape is not None and not _is_settled(ctx, shape):
+    if shape is not None and not _is_settled(state_of(ctx), shape):
         output = output._replace(shape=_checked_shape(rule, ctx, shape))
     if content is None or isinstance(content, Stored | Span | Enclosure):
         return output
@@ -192,16 +192,20 @@ def _checked_shape(rule: Rule, ctx: Context, shape: object) -> tuple[Dim, ...]:
     return tuple([_checked_dim(rule, ctx, size) for size in shape])
 
 
-def _is_settled(ctx: Context, shape: object) -> bool:
+def _is_settled(state: State, shape: object) -> bool:
     """Whether a shape needs no change, as most don't."""
+    facts = state.facts
+    if shape is state.settled_shape and facts is state.settled_under:
+        return True
     if type(shape) is not tuple or len(shape) > get_limits().max_rank:
         return False
     for size in shape:
         if type(size) is int:
             if not 0 <= size < _LARGE:
                 return False
-        elif type(size) is not Expr or size.size > _MAX_DIM_DEPTH or ctx.simplify(size) is not size:
+        elif type(size) is not Expr or size.size > _MAX_DIM_DEPTH or facts.simplify(size) is not size:
             return False
+    state.settled_shape, state.settled_under = shape, facts
     return True
 
 

@@ -18,6 +18,9 @@ class State(Constraints):
     """Shared by every layer of a model, those inside bodies too."""
 
     passes: Passes | None = None  # until the first loop or body; most inferences have none
+    # The last output shape that needed no change, and the facts then. The next layer often passes it on as it is.
+    settled_shape: object = None
+    settled_under: object = None
 
     def __init__(self) -> None:
         super().__init__()
@@ -71,6 +74,9 @@ class Mark:
 
     def new_problems(self) -> list[Problem]:
         return self._state.problems[self._problem_count :]
+
+    def has_new_problems(self) -> bool:
+        return len(self._state.problems) > self._problem_count
 
     def has_new_names(self) -> bool:
         return self._state.fresh_count > self._fresh_count

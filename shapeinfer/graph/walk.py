@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
+from shapeinfer.dims import Expr
 from shapeinfer.engine.cases import has_cases, resolved, without_cases
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.problem import Problem
@@ -108,7 +109,7 @@ class Walk:
         if tensor is FAILED:
             return UNKNOWN
         tensor = with_value_on_demand(tensor)
-        if not self.state.conditions or not tensor.shape:
+        if not self.state.conditions or not tensor.shape or Expr not in map(type, tensor.shape):
             return tensor
         shape = tuple(map(self.state.facts.simplify, tensor.shape))
         return tensor if shape == tensor.shape else tensor._replace(shape=shape)
@@ -143,7 +144,7 @@ class Walk:
             return (FAILED if FAILED in inputs else output,) * len(node.output_slots), records
         answer = outputs, mark.take_records()
         # A layer with a warning is inferred each time, so that each gets its own.
-        if node.layer is not None and not mark.new_problems():
+        if node.layer is not None and not mark.has_new_problems():
             if not mark.has_new_names() and not self._provenance.was_followed and not any(map(_is_untyped, inputs)):
                 self._by_tensors[key] = answer
             elif node.layer.rule.kind not in _MAY_BE_RANDOM:
