@@ -19,6 +19,7 @@ PIN := $(BIN)/uv pip compile --quiet --python-version 3.11 --no-header --no-anno
 PYTEST := pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 # The quick tests are the core's and the ONNX plugin's, without those that take long or need further tools.
 SLOW := tests/docs tests/install tests/web tests/api/test_openapi.py \
+	tests/api/test_event_loop.py tests/api/test_replicas.py tests/analysis/test_lineage.py \
 	tests/analysis/test_real_models.py tests/dims/test_against_integers.py tests/engine/test_fast_paths.py \
 	tests/test_threads.py plugins/onnx/tests/test_differential.py plugins/onnx/tests/models/test_chunks.py
 QUICK := -m "not install" $(SLOW:%=--ignore %) tests plugins/onnx/tests
