@@ -9,6 +9,7 @@ from shapeinfer.formats.archives import zip_members
 from shapeinfer.formats.format import Source
 from shapeinfer.formats.ir import version_of
 from shapeinfer.formats.text import preview
+from shapeinfer.registry.hints import where_to_find
 from shapeinfer.registry.registry import Registry
 
 _HEAD = 4096
@@ -130,7 +131,7 @@ def _recognise_archive(source: Source, registry: Registry) -> str | None:
 def _for_plugin(what: str, name: str, registry: Registry) -> str:
     plugin = next((plugin for plugin in registry.plugins if plugin.name == name), None)
     if plugin is None:
-        return f"{what}: install the plugin shapeinfer-{name} to read it"
+        return f"{what}: install the plugin {where_to_find(name)} to read it"
     if plugin.status == "loaded":
         return f"{what}, which the installed plugin shapeinfer-{name} doesn't read"
     return f"{what}, which needs the plugin shapeinfer-{name}; {plugin.error or 'that is blocked by a setting'}"

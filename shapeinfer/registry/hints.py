@@ -34,8 +34,13 @@ def missing_domain_hint(domain: str) -> str:
         return "; ONNX's default domain is 'onnx' here"
     for plugin, domains in OUR_PLUGINS.items():
         if domain in domains:
-            return f"; it needs the plugin shapeinfer-{plugin}"
+            return f"; it needs the plugin {where_to_find(plugin)}"
     return ""
+
+
+def where_to_find(plugin: str) -> str:
+    """Given only the name, a user would ask pip for it, and might get a stranger's package."""
+    return f"shapeinfer-{plugin} (plugins/{plugin} in shapeinfer's repository, not on PyPI)"
 
 
 def synonym_of(type: str) -> str | None:
