@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -81,18 +82,18 @@ class Sizes:
 def accepted_sizes(result: ModelResult) -> Sizes:
     symbols = {name: info for name, info in result.symbols.items() if info.cause is None}
     known = [condition for condition in result.conditions if names_in(condition.predicate) <= symbols.keys()]
-    joint = [condition for condition in known if len(condition.predicate.symbols) > 1]
+    unstated = {condition for condition in known if len(condition.predicate.symbols) > 1}
+    needed, recorded = _by_name(known), _by_name(state_of(result).conditions)
     solved, unsolved, facts = {}, {}, Facts()
     for name, info in symbols.items():
-        own = [condition for condition in known if names_in(condition.predicate) == {name}]
+        own = _on_one_name(needed[name])
         stretch, stated, too_hard = _stretch(own, info)
         unsolved[name] = too_hard
-        joint += [condition for condition in own if condition not in stated]
+        unstated |= set(own) - set(stated)
         for condition in stated:
             facts = facts.assume(condition.predicate)
-        recorded = [condition for condition in state_of(result).conditions if names_in(condition.predicate) == {name}]
-        solved[name] = stretch, _imposing(stated, recorded) if stated else ()
-    joint = [c for c in known if c in joint and facts.reduce(c.predicate) is not True]
+        solved[name] = stretch, _imposing(stated, _on_one_name(recorded[name])) if stated else ()
+    joint = [c for c in known if c in unstated and facts.reduce(c.predicate) is not True]
     complete = result.ok and state_of(result).complete and len(known) == len(result.conditions)
 
     tied = {name for condition in joint for name in names_in(condition.predicate)}
@@ -106,6 +107,19 @@ def accepted_sizes(result: ModelResult) -> Sizes:
     for name, too_hard in unsolved.items():
         problems += [_unsolved(name, condition) for condition in too_hard if condition in joint][:1]
     return Sizes(rules, joint, complete, problems, result.inputs, symbols, example, result.hints)
+
+
+def _by_name(conditions: Sequence[Condition]) -> defaultdict[str, list[Condition]]:
+    """For each name, the conditions that hold it."""
+    found = defaultdict[str, list[Condition]](list)
+    for condition in conditions:
+        for name in names_in(condition.predicate):
+            found[name].append(condition)
+    return found
+
+
+def _on_one_name(conditions: Sequence[Condition]) -> list[Condition]:
+    return [condition for condition in conditions if len(condition.predicate.symbols) == 1]
 
 
 def _sizes_text(answer: Sizes) -> list[str]:
@@ -156,11 +170,12 @@ def pinned_sizes(result: ModelResult) -> list[Problem]:
 def only_sizes(result: ModelResult) -> dict[str, OnlySize]:
     """The names for which only one size works."""
     found = {}
+    needed = _by_name(result.conditions)
     for name, info in result.symbols.items():
         if info.cause is not None or info.min == info.max:
             continue
-        conditions = [condition for condition in result.conditions if name in names_in(condition.predicate)]
-        own = [condition for condition in conditions if len(condition.predicate.symbols) == 1]
+        conditions = needed[name]
+        own = _on_one_name(conditions)
         stretch = _stretch(own, info).stretch
         # Conditions on several names can leave one size too, as `N == 4` and `M == 2*N` do.
         only = state_of(result).facts.simplify(symbol(name, info.min, info.max))
