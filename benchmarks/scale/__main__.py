@@ -12,7 +12,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.scale import budgets, formats, reshaping, weights
+from benchmarks.scale import budgets, explaining, formats, reshaping, weights, wide_layers
 
 
 def main() -> int:
@@ -20,6 +20,8 @@ def main() -> int:
     parts: dict[str, Callable[[Path], bool]] = {
         "formats": lambda folder: formats.check(folder, args.layers, args.repeats),
         "reshape": lambda folder: reshaping.check(folder, args.nodes, args.repeats),
+        "wide": lambda folder: wide_layers.check(args.repeats),
+        "explain": lambda folder: explaining.check(folder, args.repeats),
         "weights": lambda folder: weights.check(folder, args.repeats),
         "budgets": lambda folder: budgets.check(folder, args.repeats),
     }
