@@ -89,7 +89,7 @@ class _Lister:
         layers = [layer.to_json() for layer in result.layers]
         for node, layer in zip(graph.nodes, layers[len(layers) - len(graph.nodes) :], strict=True):
             layer |= self._layer(node, walk, prefix + node.name, within(module, path_of(node)))
-        constants = {names[origin.slot] for origin in graph.constants}
+        constants = {names[origin.slot] for origin in graph.constants} | graph.captures.keys()  # those may be too
         return {
             "layers": outer + layers,
             "tensors": {name: self._tensor_json(tensor, name in constants) for name, tensor in result.tensors.items()},

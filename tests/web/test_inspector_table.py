@@ -22,7 +22,7 @@ def page(visit):
 def test_it_opens_on_modules_with_their_costs_and_folds_by_keyboard(page):
     expect(page.locator("#model-facts")).to_have_text("ONNX · opset 18 · pytorch 2.5 · 85 layers")
     blocks = [f"layers.{n}" for n in range(12)]
-    expect(labels(page).first).to_have_text("Inputs")
+    expect(labels(page)).to_have_text(["Inputs", "layers", *blocks, "head", "Constants"])
     # A block has 8 * 8 parameters. For 4 heads it projects 8 * 8, and multiplies by 21 * 8 twice: 1,600.
     expect(row(page, "layers.0").locator(".figure")).to_have_text(["64", "1.6K"])
     expect(row(page, "layers").locator(".figure")).to_have_text(["768", "19.2K"])
@@ -30,13 +30,14 @@ def test_it_opens_on_modules_with_their_costs_and_folds_by_keyboard(page):
     row(page, "layers").click()
     expect(labels(page)).to_have_text(["Inputs", "layers", "head", "Constants"])
     expect(page.locator("#facts")).to_contain_text("19,200")
-    for key in ("ArrowRight", "ArrowRight", "ArrowLeft", "ArrowDown"):
+    for key in ("ArrowRight", "ArrowRight", "ArrowRight", "ArrowDown", "ArrowDown"):
         page.keyboard.press(key)
-    expect(selected(page)).to_have_text(blocks[1])
-    expect(row(page, blocks[0])).to_have_attribute("aria-expanded", "false")
+    expect(selected(page)).to_have_text("attn")
+    page.keyboard.press("ArrowLeft")
+    expect(selected(page)).to_have_text(blocks[0])
     field(page, "batch").fill("2")
     expect(row(page, blocks[1]).locator(".figure")).to_have_text(["64", "3.2K"])
-    expect(row(page, blocks[0])).to_have_attribute("aria-expanded", "false")
+    expect(row(page, blocks[0])).to_have_attribute("aria-expanded", "true")
 
     expect(page.locator(".plot svg")).to_have_attribute("aria-label", re.compile("along 73 layers"))
     page.locator(".plot").click(position={"x": 64, "y": 60})
@@ -83,7 +84,7 @@ CUT_SHAPES = """() => [...document.querySelectorAll("#tensor-rows .shape div")].
 
 def test_names_give_way_and_then_shapes_wrap(visit):
     names = [f"a_block_with_a_very_long_name_{'x' * 60}_{n}" for n in range(5)]
-    pool = {"type": "Pooling", "params": {"kernel": 3, "strides": 2, "pads_begin": 1}}
+    pool = {"type": "Pooling", "params": {"kernel": 3, "strides": 2, "pads_begin": 1, "rounding_type": "floor"}}
     layers = [{"name": name, "inputs": [source], **pool} for source, name in zip(["x", *names], names, strict=False)]
     page = visit("#model", viewport={"width": 1280, "height": 800})
     pick(page, net_json=graph({"x": ["batch", 2048, "height", "width"]}, layers))

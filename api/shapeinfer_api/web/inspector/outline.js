@@ -4,7 +4,7 @@ import { hasFailed } from "./network.js";
 
 const LONGEST_LOOSE_RUN = 3; // more layers than these between two modules are folded
 const FEW_TENSORS = 40; // up to here, everything is open at first
-const OVERVIEW_LINES = 60;
+const OVERVIEW_LINES = 32;
 export const FIGURES = ["parameters", "macs"];
 
 /** A node is `{key, label, note, children, parent, depth}`, with a `row` for a tensor, or a `module`'s dotted name. */
