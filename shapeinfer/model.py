@@ -82,12 +82,12 @@ class Model:
 
     def details(self, result: ModelResult) -> dict[str, Any]:
         """What a viewer shows beside a result's shapes, as JSON: each layer's attributes, cost and bodies, and more."""
+        from shapeinfer.analysis.details import details_of
+
         file = self._file
         file.require_own(result)
         actions = {"annotate": file.format.annotate is not None, "reshape": file.can_be_edited}
         supports = [name for name, is_possible in actions.items() if is_possible]
-        from shapeinfer.analysis.details import details_of
-
         return {"metadata": file.metadata(), "supports": supports, **details_of(result)}
 
     def annotate(self, result: ModelResult) -> bytes:

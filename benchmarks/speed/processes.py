@@ -19,7 +19,7 @@ from benchmarks.speed.measuring import Row, duration
 _FIRST_ANSWER = "import shapeinfer; shapeinfer.infer('Convolution', [(1, 3, 9, 9)], {'kernel': 3, 'output': 8}).shapes"
 _LOAD_AND_INFER = """
 import json, sys, time, onnx, shapeinfer
-shapeinfer.default_registry()
+shapeinfer.default_registry().rules("onnx")
 start = time.process_time()
 model = shapeinfer.load(sys.argv[1])
 loaded = time.process_time()

@@ -7,13 +7,15 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shapeinfer.analysis.result import ModelResult
-from shapeinfer.edits import Edit
 from shapeinfer.errors import UnreadableModelError
 from shapeinfer.formats.confinement import cached_file, confined_file
 from shapeinfer.graph.graph import Graph
+
+if TYPE_CHECKING:
+    from shapeinfer.edits import Edit
 
 # Two writes of a small file may come within one tick of the file system's clock, and then look like one.
 # So such a file is read at once, and all that is ever read of it belongs together.

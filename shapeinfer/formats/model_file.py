@@ -5,15 +5,18 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from shapeinfer.analysis.result import ModelResult, walk_of
-from shapeinfer.edits import Edit
 from shapeinfer.engine.rule_table import RuleTable
 from shapeinfer.errors import CannotReshapeError, InvalidRequestError, quote
 from shapeinfer.formats.files import write_whole
 from shapeinfer.formats.format import Blob, Format, Source, after_rewriting, require_unchanged, with_data
 from shapeinfer.formats.guards import guarded, returned
 from shapeinfer.graph.graph import Graph, structure_of
+
+if TYPE_CHECKING:
+    from shapeinfer.edits import Edit
 
 
 class ModelFile:

@@ -1,15 +1,18 @@
-"""ONNX model files. Only this module and `detection` load at start-up: the others import onnx, which is slow."""
+"""ONNX model files. Only this module and `detection` load at start-up: the others import protobuf or onnx."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from shapeinfer import ModelResult, Registry
-from shapeinfer.edits import Edit
 from shapeinfer.graph import Blob, Format, Graph, Source
 from shapeinfer_onnx.files.detection import encoding_of
+
+if TYPE_CHECKING:
+    from shapeinfer.edits import Edit
 
 
 def _detect(source: Source) -> bool:

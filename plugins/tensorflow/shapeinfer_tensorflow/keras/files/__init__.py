@@ -6,10 +6,11 @@ from shapeinfer import Registry
 from shapeinfer.graph import Format, Graph, Source
 from shapeinfer_tensorflow.keras.files.document import is_keras, metadata_of, model_config
 from shapeinfer_tensorflow.keras.files.live import serialize
-from shapeinfer_tensorflow.keras.files.network import read_model
 
 
 def _read(source: Source, registry: Registry) -> Graph:
+    from shapeinfer_tensorflow.keras.files.network import read_model  # which keeps it out of start-up
+
     return read_model(model_config(source), registry)
 
 
