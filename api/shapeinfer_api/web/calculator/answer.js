@@ -39,7 +39,7 @@ function outputView(tensor, label) {
 function wrappingShape(tensor) {
   if (!tensor.shape?.length) return shapeView(tensor);
   const last = tensor.shape.length - 1;
-  const piece = (dim, axis) => [h("span", axis === 0 && "[", dimView(dim), axis < last ? "," : "]"), axis < last && " "];
+  const piece = (dim, axis) => [axis > 0 && " ", h("span", axis === 0 && "[", dimView(dim), axis < last ? "," : "]")];
   return h("span.shape", tensor.shape.map(piece));
 }
 

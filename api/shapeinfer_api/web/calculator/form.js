@@ -37,7 +37,7 @@ export function drawForm(form, details, state, redraw) {
         Array.from({ length: count }, (_, index) => inputField(slots, index, state, removeInput)),
         slots.at(-1)?.variadic &&
           h("button.link.beneath", { type: "button", name: "add", onclick: addInput }, "Add an input"),
-        h("p.beneath.muted", withCode("A dim is a number, a name, a formula or a range: `224`, `N`, `2*S+1`, `1..8`.")),
+        h("p.beneath.muted", withCode("A dim is a number, name, formula or range: `224`, `N`, `2*S+1`, `1..8`.")),
         suggestions("dtypes", DTYPES),
       ),
     section("Parameters", paramFields(details, state)),
@@ -68,7 +68,7 @@ function inputField(slots, index, state, remove) {
   const slot = slots[index] ?? (slots.at(-1)?.variadic ? slots.at(-1) : { name: `input ${index}`, isSurplus: true });
   const label = slot.variadic ? `${slot.name}[${index - slots.length + 1}]` : slot.name;
   const isOptional = slot.optional && !slot.variadic;
-  const unset = state.get(`value.${index}`) ? "follows the value" : isOptional ? "optional" : "shape";
+  const unset = state.get(`value.${index}`) ? "as the value" : isOptional ? "optional" : "shape";
   const controls = TENSOR_PARTS.map((part) => {
     const name = `${part}.${index}`;
     // A narrow form has no captions, and shows the parts' names as placeholders.
