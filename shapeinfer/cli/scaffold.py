@@ -56,7 +56,9 @@ def new(
     # Without a slash, pip would take the folder's name for a package to download.
     path = shlex.quote(str(folder) if folder.is_absolute() else f"./{folder}")
     steps = [
-        f"pip install -e {path} pytest",
+        # With --no-deps, the pip of another environment can't fetch a stranger's package called shapeinfer.
+        f"pip install --no-deps -e {path}",
+        "pip install pytest",
         f"pytest {path}",
         f"shapeinfer layer PixelShuffle N,12,H,W -p factor=2 --domain {domain}",
     ]

@@ -15,7 +15,7 @@ def test_a_new_plugin_installs_passes_its_tests_and_answers_over_http(tmp_path):
     fresh = FreshEnvironment(tmp_path)
     fresh.uv_install(ROOT, "pytest")
     told = fresh.run(fresh.command, "plugins", "new", "com.My-Ops").stdout
-    assert "pip install -e ./shapeinfer-com-my-ops pytest" in told
+    assert "pip install --no-deps -e ./shapeinfer-com-my-ops" in told
     fresh.pip_install("./shapeinfer-com-my-ops")
 
     assert "3 passed" in fresh.run(fresh.python, "-m", "pytest", "shapeinfer-com-my-ops").stdout
