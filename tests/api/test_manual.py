@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[2]
 
 def test_each_command_works_and_prints_what_the_page_shows(start, tmp_path):
     program("curl")
-    server = start()
+    server = start(plugins=None, pool_workers=1)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     page = (ROOT / "docs" / "http.md").read_text()
     blocks = re.findall(r"```sh\n(curl .*?)```\n(?:```json\n(.*?)```)?", page, re.DOTALL)
