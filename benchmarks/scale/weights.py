@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.scale.measuring import measure, within
 
 LAYERS = 5000
-MAX_GROWTH = 1.1  # of the peak for loading, where each weight is ten times as large
+MAX_GROWTH = 1.2  # between the peaks for loading, where each weight is ten times as large
 MAX_TIMES_THE_FILE = 1.3  # the peak for annotating, with Python and the libraries in it
 
 
@@ -69,7 +69,8 @@ def check(folder: Path, repeats: int) -> bool:
         for work, cost in (("load and infer", loading), ("annotate", annotating), ("onnx annotates", peer)):
             print(f"{work:15}{size:8.0f}{cost.seconds:9.2f}{cost.megabytes:9.0f}")
         loading_peaks.append(loading.megabytes)
-    is_flat = within("Loading, the memory for ten times the weights", loading_peaks[1] / loading_peaks[0], MAX_GROWTH)
+    # Either size may be the worse one: rules look at the values of the shorter integer weights.
+    is_flat = within("Loading, the higher peak over the lower", max(loading_peaks) / min(loading_peaks), MAX_GROWTH)
     return (
         within("Annotating, the memory over the larger file", annotating.megabytes / size, MAX_TIMES_THE_FILE)
         and is_flat

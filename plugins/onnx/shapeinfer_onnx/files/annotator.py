@@ -8,7 +8,7 @@ import onnx
 
 from shapeinfer import InvalidRequestError, ModelResult, Tensor
 from shapeinfer.graph import Source
-from shapeinfer_onnx.files.constants import constant
+from shapeinfer_onnx.files.constants import LeftOut, constant
 from shapeinfer_onnx.files.data_copies import bring_external_data
 from shapeinfer_onnx.files.declarations import declare
 from shapeinfer_onnx.files.detection import Encoding
@@ -60,7 +60,7 @@ def _refuse_overrides(editable: Editable, result: ModelResult, source: Source) -
     inputs = {value.name for value in graph.input}
     defaults = {proto.name: proto for proto in graph.initializer if proto.name in inputs}
     for name, proto in defaults.items():
-        if not _is_default(result[name_of(name)], constant(proto, source, editable.skeleton)):
+        if not _is_default(result[name_of(name)], constant(proto, source, LeftOut(editable.skeleton))):
             message = f"input {name_of(name)[:100]!r} has a default in the file that these shapes don't hold for"
             raise InvalidRequestError(f"{message}: annotate without replacing it", field="inputs")
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import lru_cache, partial
 from math import prod
 
 from shapeinfer import Element, Tensor, UnreadableModelError, dtypes, get_limits
@@ -15,6 +17,7 @@ from shapeinfer_onnx.files.serialization import whole_tensor
 # Scales, regions and bounds are this short. Longer float tensors are weights; without values, equal layers
 # have equal inputs and are inferred once.
 _MAX_FLOATS = 32
+_REMEMBERED_VALUES = 8
 _DATA_FIELDS = {
     "float32": "float_data", "float64": "double_data", "int64": "int64_data",
     "uint32": "uint64_data", "uint64": "uint64_data",
@@ -26,8 +29,28 @@ _EXTERNAL = protos.TensorProto.EXTERNAL
 _PLAIN_ATTRIBUTES = {"value_int": ("int64", int), "value_float": ("float32", float), "value_string": ("string", str)}
 
 
-def constant(proto: protos.TensorProto, source: Source | None, skeleton: Skeleton | None) -> Tensor:
-    """`source` is the model, beside which external data may be. A `skeleton` may have left the elements in its file."""
+class LeftOut:
+    """The way to the elements that a skeleton left in a model's file. Only the latest few values are remembered."""
+
+    def __init__(self, skeleton: Skeleton) -> None:
+        self.value = lru_cache(_REMEMBERED_VALUES)(partial(_whole_value, skeleton))
+
+
+class _Reread(Stored):
+    """A value that isn't kept. Rules look at integer weights, which would otherwise all end up in memory."""
+
+    __slots__ = ("_reread",)
+
+    def __init__(self, read: Callable[[], tuple[Element, ...] | None]) -> None:
+        super().__init__(read)
+        self._reread = read
+
+    def get(self) -> tuple[Element, ...] | None:
+        return self._reread()
+
+
+def constant(proto: protos.TensorProto, source: Source | None, left_out: LeftOut | None) -> Tensor:
+    """`source` is the model, beside which external data may be. `left_out` is for one parsed without its weights."""
     shape = _shape(proto.dims[:])
     dtype = DTYPES.get(proto.data_type)
     count = prod(shape)
@@ -42,10 +65,12 @@ def constant(proto: protos.TensorProto, source: Source | None, skeleton: Skeleto
         return Tensor(shape, dtype, external_data.stored_value(source, proto, dtype, count))
     if count > limits.max_value_size:
         data = proto.SerializeToString()  # a copy, so that the parsed model can be freed
-        return Tensor(shape, dtype, Stored(lambda: _value(whole_tensor(data, skeleton), dtype, count)))
+        if left_out:
+            return Tensor(shape, dtype, _Reread(partial(left_out.value, data, dtype, count)))
+        return Tensor(shape, dtype, Stored(partial(_whole_value, None, data, dtype, count)))
     value = _value(proto, dtype, count)
-    if value is None and skeleton:
-        value = _value(whole_tensor(proto.SerializeToString(), skeleton), dtype, count)
+    if value is None and left_out:
+        value = left_out.value(proto.SerializeToString(), dtype, count)
     return Tensor(shape, dtype, value)
 
 
@@ -55,6 +80,10 @@ def _shape(dims: list[int]) -> tuple[int, ...]:
     if dims and min(dims) < 0:
         raise UnreadableModelError(f"a constant's sizes must be 0 or more: found {dims}", found=dims)
     return tuple(dims)
+
+
+def _whole_value(skeleton: Skeleton | None, content: bytes, dtype: str, count: int) -> tuple[Element, ...] | None:
+    return _value(whole_tensor(content, skeleton), dtype, count)
 
 
 def _value(proto: protos.TensorProto, dtype: str, count: int) -> tuple[Element, ...] | None:
@@ -71,15 +100,15 @@ def _value(proto: protos.TensorProto, dtype: str, count: int) -> tuple[Element, 
     return tuple(numbers)
 
 
-def sparse_constant(proto: protos.SparseTensorProto, source: Source | None, skeleton: Skeleton | None) -> Tensor:
+def sparse_constant(proto: protos.SparseTensorProto, source: Source | None, left_out: LeftOut | None) -> Tensor:
     """The dense tensor that a sparse one stands for."""
     shape = _shape(proto.dims[:])
-    values = constant(proto.values, source, skeleton)
+    values = constant(proto.values, source, left_out)
     dense = Tensor(shape, values.dtype)
     is_float = dtypes.is_float(values.dtype)
     if prod(shape) > (_MAX_FLOATS if is_float else get_limits().max_value_size):
         return dense
-    indices = constant(proto.indices, source, skeleton)
+    indices = constant(proto.indices, source, left_out)
     elements = values.value
     positions = indices.value
     # An element's place is one flat index, or one index for each axis.

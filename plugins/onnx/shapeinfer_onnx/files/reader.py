@@ -10,7 +10,7 @@ from shapeinfer.formats import Skeleton
 from shapeinfer.graph import Graph, GraphBuilder, Source
 from shapeinfer_onnx.files import value_types
 from shapeinfer_onnx.files.attribute_versions import refusal_of
-from shapeinfer_onnx.files.constants import constant, constant_node, sparse_constant
+from shapeinfer_onnx.files.constants import LeftOut, constant, constant_node, sparse_constant
 from shapeinfer_onnx.files.functions import Functions
 from shapeinfer_onnx.files.operators import Operators, domain_of, imports_of
 from shapeinfer_onnx.files.origins import module_path
@@ -60,7 +60,7 @@ class Reader:
     ) -> None:
         self._registry = registry
         self._source = source
-        self._skeleton = skeleton
+        self._left_out = LeftOut(skeleton) if skeleton else None
         self._functions = Functions(functions, self.function)
         self._fallbacks: Fallbacks | None = None
         self._node_count = 0
@@ -70,10 +70,10 @@ class Reader:
         self._graph_count += 1
         builder = GraphBuilder(self._registry, nested=scope.depth > 0, exact_names=True)
         constants = {
-            name_of(tensor.name): constant(tensor, self._source, self._skeleton) for tensor in proto.initializer
+            name_of(tensor.name): constant(tensor, self._source, self._left_out) for tensor in proto.initializer
         }
         for sparse in proto.sparse_initializer:
-            constants[name_of(sparse.values.name)] = sparse_constant(sparse, self._source, self._skeleton)
+            constants[name_of(sparse.values.name)] = sparse_constant(sparse, self._source, self._left_out)
         inputs = {name_of(value.name): value.type for value in proto.input}
         for name, type in inputs.items():
             if name not in constants:
@@ -128,19 +128,20 @@ class Reader:
             if bytes in map(type, inputs + outputs):
                 inputs, outputs = list(map(name_of, inputs)), list(map(name_of, outputs))
             is_source = not inputs and len(outputs) == 1 and outputs[0] != ""
-            key = [node.op_type, node.domain, is_source, len(outputs)]
-            for attribute in node.attribute[:]:
-                key.append(attribute.SerializeToString())
-            like = known.get(tuple(key))
+            key: tuple[object, ...] = node.op_type, node.domain, is_source, len(outputs)
+            if attributes := node.attribute:
+                key += tuple([attribute.SerializeToString() for attribute in attributes[:]])
+            like = known.get(key)
             if type(like) is int:
-                builder.repeat_layer(like, name, inputs, outputs, module=module_path(node))
+                module = module_path(node) if node.metadata_props else None
+                builder.repeat_layer(like, name, inputs, outputs, module=module)
                 continue
             if like is None and is_source and (like := self._constant(node, scope)) is not None:
-                known[tuple(key)] = like
+                known[key] = like
             if isinstance(like, Tensor):
                 builder.add_constant(name, like, tensor=outputs[0], type="Constant")
             elif (number := self._add_layer(builder, node, name, inputs, outputs, scope)) is not None:
-                known[tuple(key)] = number
+                known[key] = number
 
     def _add_layer(
         self, builder: GraphBuilder, node: protos.NodeProto, name: str, inputs: Names, outputs: Names, scope: Scope
@@ -211,9 +212,9 @@ class Reader:
 
     def _converted(self, value: Any, scope: Scope) -> Any:
         if isinstance(value, protos.TensorProto):
-            return constant(value, self._source, self._skeleton)
+            return constant(value, self._source, self._left_out)
         if isinstance(value, protos.SparseTensorProto):
-            return sparse_constant(value, self._source, self._skeleton)
+            return sparse_constant(value, self._source, self._left_out)
         if isinstance(value, protos.GraphProto):
             try:
                 return self.graph(value, scope.inner())

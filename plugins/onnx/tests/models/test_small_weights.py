@@ -65,6 +65,19 @@ def test_memory_does_not_grow_with_the_weights(tmp_path, dtype, in_nodes):
     assert peak_of(lambda: model.annotate(model.infer())) < 1.5 * size
 
 
+def test_the_values_of_integer_weights_are_not_all_kept(tmp_path):
+    model = after_weights(proto("g (float[N] x) => (float[] y) { y = Relu(x) }"), dtype="int32")
+    loaded = shapeinfer.load(saved(model, tmp_path))
+    result = loaded.infer()
+
+    def read_all():
+        for index in range(80):
+            assert result[f"w{index}"].value[-1] == index
+
+    # Each value is a tuple with 8 bytes for each element, which has 4 in the file.
+    assert peak_of(read_all) < 20 * 2 * WEIGHT_BYTES
+
+
 @pytest.mark.parametrize("count", [200, 600], ids=["read at once", "read on demand"])
 def test_a_long_constant_keeps_its_value(tmp_path, count):
     path = saved(after_weights(splitting(count)), tmp_path)
