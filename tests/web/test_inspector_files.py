@@ -33,7 +33,7 @@ def test_every_installed_format_can_be_dropped(visit):
         "PyTorch .pt2 · opset aten 10 · PyTorch 2.9": archive(
             exported | {"torch_version": "2.9", "opset_version": {"aten": 10}}
         ),
-        "Keras · Keras 3.9.0": keras_file(),
+        "Keras 3.9.0": keras_file(),
         "SavedModel · TensorFlow 2.": SAVED_MODEL,
         "GraphDef": lzma.decompress((RECORDED / "recorded/tensorflow/calls_v2.pb.xz").read_bytes()),
         "TensorFlow Lite · MLIR Converted": (RECORDED / "tflite/recorded/control_flow.tflite").read_bytes(),

@@ -3,11 +3,8 @@
 import onnx
 from playwright.sync_api import expect
 
-from harness import ROOT
 from inspecting import field, outputs, pick
 from small_models import decoder
-
-PATCHES = (ROOT / "examples" / "patches.onnxtxt").read_bytes()
 
 
 def downloaded(page):
@@ -33,9 +30,7 @@ def test_the_cost_is_a_formula_and_then_a_number(visit):
 
 
 def test_a_baked_in_batch_is_explained_and_made_dynamic(visit):
-    page = visit("#model")
-    pick(page, patches_onnxtxt=PATCHES)
-    field(page, "x").fill("4, 3, 32, 32")
+    page = visit("#model?example=patches")
     advice = page.locator("#problems .error + .advice")
     expect(advice).to_contain_text("flatten reshapes to the constant [1, 3, 64]")
     advice.get_by_role("button", name="Make dynamic").click()

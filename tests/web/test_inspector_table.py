@@ -93,7 +93,7 @@ def test_names_give_way_and_then_shapes_wrap(visit):
     assert page.evaluate(CUT_SHAPES) == []
 
     field(page, "x").fill("batch, 2048, height_of_the_picture_in_pixels, width_of_the_picture_in_pixels")
-    expect(last.locator("div")).to_have_count(2)
+    expect(last.locator("div").nth(1)).to_contain_text("height_of_the_picture")
     assert page.evaluate(CUT_SHAPES) == []
     page.set_viewport_size({"width": 360, "height": 800})
     expect(page.locator("#tensor-table")).to_contain_class("stacked")

@@ -25,14 +25,16 @@ export function wrap(text, room) {
 export class Columns {
   #room; // for a shape, in characters
 
-  /** `longest` is the length of the longest shape, and `character` the width of one in its font. */
-  constructor(width, longest, character) {
+  /** `shapes` are the texts that must fit, and `character` is the width of one in their font. */
+  constructor(width, shapes, character) {
     const figures = `${FIGURE}px ${FIGURE}px`;
     const shared = width - MARGINS - 2 * (FIGURE + GAP) - GAP; // by the name and the shape
     this.isStacked = width < STACKED_BELOW; // then the shape goes beneath the name
     const most = this.isStacked ? width - MARGINS - indentOf(MOST_INDENTS) : shared - LEAST_NAME;
-    this.#room = Math.max(8, Math.min(longest, Math.floor(most / character)));
-    const shape = Math.ceil(Math.max(this.#room * character + 1, shared / 3));
+    this.#room = Math.max(8, Math.floor(most / character));
+    const lines = [...new Set(shapes)].flatMap((text) => this.wrap(text));
+    const longest = lines.reduce((count, { length }) => Math.max(count, length), 0);
+    const shape = Math.ceil(Math.max(longest * character + 1, shared / 3));
     this.hasDtype = !this.isStacked && shared - shape - DTYPE - GAP >= ROOMY_NAME;
     const middle = this.isStacked ? "" : `${shape}px ${this.hasDtype ? `${DTYPE}px` : ""}`;
     this.template = `minmax(0, 1fr) ${middle} ${figures}`;

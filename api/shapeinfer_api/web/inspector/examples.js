@@ -12,6 +12,13 @@ const EXAMPLES = [
     typed: { inputs: [], sizes: { N: 1, H: 250, W: 320 } },
   },
   {
+    id: "patches",
+    file: "patches.onnxtxt",
+    title: "A baked-in batch",
+    note: "Why a batch of 4 fails, and how to free it",
+    typed: { inputs: [["x", "4, 3, 32, 32"]] },
+  },
+  {
     id: "unet-json",
     file: "unet.json",
     title: "U-Net as a JSON graph",

@@ -161,7 +161,7 @@ export class ModelForm {
     this.#sizes.showRules(rules, tied, (name, size) => this.apply({ sizes: { [name]: size } }));
     this.inputs.showRules(this.#accepted, (inputs) => this.apply({ inputs }));
     // The notes go with the fields that they are about.
-    byId(byId("sizes").hidden ? "input-fields" : "size-fields").after(byId("size-notes"));
+    byId(byId("sizes").hidden ? "input-fields" : "usual-sizes").after(byId("size-notes"));
     const sizes = this.usualSizes();
     const button = h(
       "button",

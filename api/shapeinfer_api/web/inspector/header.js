@@ -12,14 +12,23 @@ const FORMATS = new Map([
   ["graphdef", "GraphDef"],
   ["tflite", "TensorFlow Lite"],
   ["json", "JSON graph"],
+  ["torch-sequential", "Printed nn.Sequential"],
 ]);
 
-export const formatName = (format) => FORMATS.get(format) ?? format;
+const formatName = (format) => FORMATS.get(format) ?? format;
+
+/** The names of these formats, the usual ones first. */
+export function formatNames(formats) {
+  const ordered = [...FORMATS.keys(), ...formats].filter((format) => formats.includes(format));
+  return [...new Set(ordered.map(formatName))];
+}
 
 export function drawHeader(upload, { format, summary, details, problems }) {
   const { version, opset, producer, signatures = [], ...others } = details.metadata;
   const facts = [
-    [formatName(format), version && `version ${version}`].filter(Boolean).join(" "),
+    producer?.startsWith?.(`${formatName(format)} `)
+      ? null // the producer says it
+      : [formatName(format), version && `version ${version}`].filter(Boolean).join(" "),
     opset && `opset ${opset}`,
     producer,
     ...Object.entries(others).map((entry) => entry.join(" ")),

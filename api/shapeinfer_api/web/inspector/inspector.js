@@ -1,10 +1,10 @@
 // The model inspector: which model is open. Another takes its place only once the service has read it.
-import { byId, fill } from "../dom.js";
+import { byId, fill, h } from "../dom.js";
 import { Channel, requestJson } from "../service.js";
 import { Chooser, droppedFiles } from "./choosing.js";
 import { drawExamples, fetchExample, findExample } from "./examples.js";
 import { Upload } from "./files.js";
-import { formatName } from "./header.js";
+import { formatNames } from "./header.js";
 import { clearNotice, drawNotice } from "./problems.js";
 import { hasStash, stash, takeStash } from "./stash.js";
 import { askForShapes, Workspace } from "./workspace.js";
@@ -105,8 +105,11 @@ function listFormats() {
   listing.run({
     ask: (signal) => requestJson("v1/plugins", { signal }),
     show({ plugins }) {
-      const names = new Set(plugins.flatMap(({ formats }) => formats).map(formatName));
-      fill(byId("formats"), [...names].join(" · "));
+      const names = formatNames(plugins.flatMap(({ formats }) => formats));
+      fill(
+        byId("formats"),
+        names.map((name) => h("span.tag", name)),
+      );
     },
     refused() {},
   });

@@ -51,8 +51,8 @@ export class SizeFields {
     const values = new Map(Object.entries(this.values() ?? {}));
     for (const [name, field] of this.#fields) {
       const rule = rules.get(name);
-      const worded = rule?.text === "any size" && tied.has(name) ? { ...rule, text: "see below" } : rule;
-      fill(field.rule, rule && ruleView(name, values.get(name), worded, (size) => set(name, size)));
+      const isTold = rule && !(rule.text === "any size" && tied.has(name));
+      fill(field.rule, isTold && ruleView(name, values.get(name), rule, (size) => set(name, size)));
     }
   }
 

@@ -100,13 +100,9 @@ export class TensorTable {
     if (!this.#outline) return;
     this.#width = grid.clientWidth;
     const shapes = this.#lines.map(shapeOf);
-    const longest = shapes.reduce((most, { length }) => Math.max(most, length), 0);
     const ruler = byId("ruler");
-    const columns = new Columns(
-      this.#width,
-      longest,
-      ruler.getBoundingClientRect().width / ruler.textContent.length || 1,
-    );
+    const character = ruler.getBoundingClientRect().width / ruler.textContent.length || 1; // 0 while hidden
+    const columns = new Columns(this.#width, shapes, character);
     this.#columns = columns;
     grid.style.setProperty("--columns", columns.template);
     grid.classList.toggle("stacked", columns.isStacked);
