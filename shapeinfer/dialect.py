@@ -50,7 +50,7 @@ class Dialect:
     `example_dtype` is the dtype of an example's input that is written as a bare shape.
 
     `stoppable` promises that its quick rules write to nothing that outlives a call, not even to a cache of their own.
-    A `TimeBudget` may then end one in the middle of its arithmetic.
+    A `TimeBudget` may then end one in the middle of its arithmetic, and so the service calls them on its event loop.
 
     `evaluator(ctx, name, params, inputs)` supplies the values that the rules don't follow. It gets the parameters as
     they were given, and small inputs that hold only numbers. It gives the outputs with their values, or None. It is
@@ -63,7 +63,7 @@ class Dialect:
         *,
         declared_in: str | Sequence[str] = (),
         channels_first: bool | None = None,
-        quick: bool = False,
+        quick: bool = True,
         stoppable: bool = False,
         positional: bool = False,
         prefixes: Sequence[str] = (),

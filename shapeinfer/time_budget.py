@@ -14,8 +14,6 @@ from typing import NoReturn, ParamSpec, TypeVar
 _Arguments = ParamSpec("_Arguments")
 _Answer = TypeVar("_Answer")
 
-# A rule that can't be stopped begins only with this much time left.
-_SECONDS_FOR_A_WHOLE_RULE = 0.005
 _FEW_TENSORS = 16
 _SECONDS_PER_TENSOR = 1e-5  # to make it, check it and write it as JSON
 
@@ -25,17 +23,13 @@ class _Stop(BaseException):
 
 
 class _Attempt:
-    __slots__ = ("end", "has_stopped", "in_rule", "seconds", "shields")
+    __slots__ = ("end", "has_stopped", "seconds", "shields")
 
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
         self.end: float | None = None  # the clock starts at the first check
         self.has_stopped = False
         self.shields = 0  # how many calls are under way that must run to their end
-        self.in_rule = False  # whether one of them is more than a parameter model
-
-    def seconds_left(self) -> float:
-        return self.seconds if self.end is None else self.end - thread_time()
 
     def stop(self) -> NoReturn:
         self.has_stopped = True
@@ -69,7 +63,7 @@ class TimeBudget:
     def attempt(
         self, work: Callable[_Arguments, _Answer], *arguments: _Arguments.args, **keywords: _Arguments.kwargs
     ) -> _Answer | None:
-        """What `work` gives, or None where it ran out of time, or came to a rule that isn't `quick` or to a reader.
+        """What `work` gives, or None if it ran out of time, or came to a reader or a rule that isn't stoppable.
 
         The budget applies to the current thread or asyncio task only. It never changes an answer.
         """
@@ -99,46 +93,23 @@ def check_for_tensors(count: int) -> None:
 
 
 def stop_before_slow_work() -> None:
-    """End the current attempt, since what comes next may take any time. A rule that is under way goes on."""
+    """End the current attempt, since what comes next may take any time and must not be left midway."""
     attempt = _attempt.get()
-    if attempt is not None and not attempt.in_rule:
+    if attempt is not None and not attempt.shields:
         attempt.stop()
 
 
-def uninterrupted(
-    function: Callable[_Arguments, _Answer], *, is_validation: bool = False
-) -> Callable[_Arguments, _Answer]:
-    """A plugin's function, such that it runs to its end once it has begun.
-
-    The exception is validation, where a request names a nested layer that isn't quick. That ends it as an unknown
-    type would.
-    """
+def uninterrupted(function: Callable[_Arguments, _Answer]) -> Callable[_Arguments, _Answer]:
+    """A plugin's function, such that it runs to its end once it has begun."""
     attempt = _attempt.get()
     if attempt is None:
         return function
 
     def shielded(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Answer:
-        was_in_rule = attempt.in_rule
         attempt.shields += 1
-        attempt.in_rule |= not is_validation
         try:
             return function(*arguments, **keywords)
         finally:
             attempt.shields -= 1
-            attempt.in_rule = was_in_rule
 
     return shielded
-
-
-def for_unstoppable_rule(
-    function: Callable[_Arguments, _Answer], is_quick: bool, *, is_validation: bool = False
-) -> Callable[_Arguments, _Answer]:
-    """`uninterrupted`, for the code of a rule. The attempt ends first where the rule isn't quick, or time is short."""
-    attempt = _attempt.get()
-    if attempt is None:
-        return function
-    if not is_quick:
-        stop_before_slow_work()
-    if not attempt.shields and attempt.seconds_left() < _SECONDS_FOR_A_WHOLE_RULE:
-        attempt.stop()
-    return uninterrupted(function, is_validation=is_validation)

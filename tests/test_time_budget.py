@@ -89,43 +89,22 @@ def long_arithmetic(size, steps):
         steps.append((size + step) // 101)
 
 
-def test_a_quick_rule_runs_to_its_end_with_its_validators_and_its_cost():
+def test_a_rules_count_of_its_weights_runs_to_its_end():
     steps = []
 
-    class Slow(Params):
-        size: Annotated[int, PlainValidator(lambda _: long_arithmetic(shapeinfer.dims.symbol("V"), steps) or 1)]
-
-    def slow(ctx, params, x):
-        long_arithmetic(x.shape[0], steps)
-        shapeinfer.infer("Undeclared", [[1]], domain="acme", registry=registry)
-        ctx.count_parameters_later(lambda: long_arithmetic(x.shape[0] + 1000, steps) or [(2,)])
+    def weighty(ctx, params, x):
+        ctx.count_parameters_later(lambda: long_arithmetic(x.shape[0], steps) or [(2,)])
         return x.without_value()
 
     acme = Dialect("acme")
-    acme.unary("Undeclared")
-    acme.rule("Slow", quick=True, params=Slow)(slow)
-    registry = registry_with(acme)
-    layer = TimeBudget(50).attempt(shapeinfer.layer, "Slow", {"size": 1}, domain="acme", registry=registry)
-    assert len(steps) == 100
-    TimeBudget(50).attempt(layer.infer, ["Whole"])
-    assert len(steps) == 200
-    result = layer.infer(["Whole"])
+    acme.rule("Weighty")(weighty)
+    result = shapeinfer.infer("Weighty", [["Whole"]], domain="acme", registry=registry_with(acme))
     TimeBudget(50).attempt(shapeinfer.layer_cost, result)
-    assert len(steps) == 400
+    assert len(steps) == 100
 
 
-def test_only_a_stoppable_rule_begins_when_time_is_short():
-    quick, stoppable = Dialect("quick", quick=True), Dialect("stoppable", quick=True, stoppable=True)
-    quick.unary("Same")
-    stoppable.unary("Same")
-    registry = registry_with(quick, stoppable)
-    short = TimeBudget(0.001)
-    assert short.attempt(shapeinfer.infer, "Same", [[2]], domain="quick", registry=registry) is None
-    assert short.attempt(shapeinfer.infer, "Same", [[2]], domain="stoppable", registry=registry).shapes == ((2,),)
-
-
-@pytest.mark.parametrize("stoppable", [False, True])
-def test_no_code_runs_of_a_rule_that_is_not_quick(stoppable):
+@pytest.mark.parametrize("promises", [{}, {"quick": False}, {"quick": False, "stoppable": True}])
+def test_no_code_runs_of_a_rule_that_is_not_stoppable(promises):
     calls = []
 
     class Inner(Params):
@@ -134,10 +113,10 @@ def test_no_code_runs_of_a_rule_that_is_not_quick(stoppable):
     class Outer(Params):
         inner: Annotated[object, PlainValidator(lambda text: shapeinfer.layer(text, domain="acme", registry=registry))]
 
-    acme = Dialect("acme", stoppable=stoppable)
+    acme, container = Dialect("acme", **promises), Dialect("acme", stoppable=True)
     acme.rule("Inner", params=Inner)(lambda ctx, params, x: calls.append(x) or x)
-    acme.rule("Outer", params=Outer, quick=True)(lambda ctx, params, x: params.inner.apply(ctx, x))
-    registry = registry_with(acme)
+    container.rule("Outer", params=Outer)(lambda ctx, params, x: params.inner.apply(ctx, x))
+    registry = registry_with(acme, container)
     ample = TimeBudget(10**6)
     for type in ("Inner(size=1)", "Outer(inner='Inner(size=1)')"):
         assert ample.attempt(shapeinfer.infer, type, [[2]], domain="acme", registry=registry) is None
@@ -154,7 +133,7 @@ def test_what_a_rule_does_after_catching_the_stop_is_no_answer(fails):
             long_arithmetic(x.shape[0], [])
         return x.with_shape([1 // (not fails)])
 
-    acme = Dialect("acme", quick=True, stoppable=True)
+    acme = Dialect("acme", stoppable=True)
     acme.rule("Forgiving")(forgiving)
     inputs = [[f"Caught{fails}"]]
     assert (

@@ -18,7 +18,7 @@ _OWN_SECONDS = 0.001
 _RESERVE_SECONDS = 0.025
 _LOW_SECONDS = 0.005  # with less in it, requests take turns
 _REFILL = 0.5  # what the reserve gains for each second that the loop spends otherwise
-# A rule that can't be stopped may overdraw it, and such rules then go to the pool until it has recovered.
+# Work between two checks may overdraw it. Requests then get only their own time, until it has recovered.
 _MOST_OVERDRAWN_SECONDS = 5.0
 # Reading a body comes to no check of the budget, so a long one is not begun where time is short.
 _SECONDS_PER_BYTE = 1e-6

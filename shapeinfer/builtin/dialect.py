@@ -2,4 +2,4 @@
 
 from shapeinfer.dialect import Dialect
 
-ie = Dialect("ie", channels_first=True, quick=True, stoppable=True)
+ie = Dialect("ie", channels_first=True, stoppable=True)

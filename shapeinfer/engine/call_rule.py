@@ -93,12 +93,14 @@ def _checked_cases(ctx: Context, outputs: tuple[Tensor, ...]) -> tuple[Tensor, .
 
 def _outputs(layer: Prepared, ctx: Context, inputs: Sequence[Tensor | None]) -> tuple[Tensor, ...]:
     rule = layer.rule
-    time_budget.check()
-    function = rule.function if rule.stoppable else time_budget.for_unstoppable_rule(rule.function, rule.quick)
+    if rule.stoppable:
+        time_budget.check()
+    else:
+        time_budget.stop_before_slow_work()
     try:
         if len(inputs) not in _arity(rule) or not all(inputs):
             inputs = _checked_inputs(rule, inputs)
-        returned = function(ctx, layer.params, *inputs)
+        returned = rule.function(ctx, layer.params, *inputs)
         if type(returned) is Tensor:
             return (_checked_output(rule, ctx, returned),)
         if not isinstance(returned, list | tuple):

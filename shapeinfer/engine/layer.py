@@ -54,11 +54,10 @@ class Layer:
         if type(params) is not dict and not isinstance(params, Mapping):
             message = f"{rule.name}: expected the parameters by name, found {quote(params)}"
             raise InvalidParamsError(message, field="params")
-        validate = validate_params
         if not rule.stoppable:
-            validate = time_budget.for_unstoppable_rule(validate, rule.quick, is_validation=True)
+            time_budget.stop_before_slow_work()  # its validators are a plugin's code too
         try:
-            self.params, warnings = validate(rule.params, params, from_file=from_file, context=registry)
+            self.params, warnings = validate_params(rule.params, params, from_file=from_file, context=registry)
         except ShapeInferError as error:
             error.message = f"{rule.name}: {error.message}"
             raise

@@ -128,9 +128,9 @@ def rule(
     where the rule can't tell. `replaces` takes over a registered type: its version `since`, or else every version.
 
     `quick` promises plain, quick arithmetic on dims: the function waits for nothing, gives the same answer each time,
-    and means the same for a name as for a number. `Layer.shapes` compiles such a rule, and the service calls it on its
-    event loop. `channels_first` says where an image has its channels, so that errors can say "height" for "axis 2".
-    None is for types whose inputs need not be images.
+    and means the same for a name as for a number. `Layer.shapes` compiles such a rule. `channels_first` says where an
+    image has its channels, so that errors can say "height" for "axis 2". None is for types whose inputs need not be
+    images.
 
     A request may write the type as a call. With `positional`, its arguments may then come without names, in the order
     of the fields of `params`; or `positional` names the one field that takes them all, as a list. `prefixes` are the

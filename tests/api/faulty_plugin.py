@@ -83,7 +83,7 @@ def where(ctx, params, *inputs):
 
 
 # The same types under each promise that a dialect can make.
-dialects = [Dialect("plain"), Dialect("quick", quick=True), Dialect("stoppable", quick=True, stoppable=True)]
+dialects = [Dialect("plain", quick=False), Dialect("quick"), Dialect("stoppable", stoppable=True)]
 for dialect in dialects:
     dialect.rule("Gate")(gate.function)
     dialect.rule("Spin")(spin.function)

@@ -78,7 +78,14 @@ def in_a_body(gate):
 
 @pytest.mark.parametrize(
     ("domain", "placed"),
-    [("faulty", alone), ("plain", alone), ("plain", in_a_batch), ("plain", in_a_sequential), ("plain", in_a_body)],
+    [
+        ("faulty", alone),
+        ("plain", alone),
+        ("quick", alone),
+        ("plain", in_a_batch),
+        ("plain", in_a_sequential),
+        ("plain", in_a_body),
+    ],
 )
 def test_a_rule_that_hangs_stalls_only_its_own_request(start, gate, later, domain, placed):
     server = start(plugins="faulty,onnx,torch", pool_workers=1)
@@ -99,7 +106,7 @@ def test_costly_layers_leave_the_event_loop(start):
     def is_on_the_loop(request):
         return size_from(server, request) == server.process.pid
 
-    assert is_on_the_loop(layer("Where", "quick", [3]))
+    assert not is_on_the_loop(layer("Where", "quick", [3]))
     assert is_on_the_loop(layer("Where", "stoppable", [3]))
     assert not is_on_the_loop(layer("Where", "stoppable", *names(40)))
     assert is_on_the_loop(layer("Spin", "stoppable", [letter * 99 for letter in "abc"], amount=0))
@@ -121,11 +128,10 @@ def test_many_outputs_leave_the_event_loop(start, gate, later):
     assert len(server.http.post("/v1/infer", json=split | {"num_outputs": 20_000}).json()["outputs"]) == 20_000
 
 
-@pytest.mark.parametrize("domain", ["quick", "stoppable"])
-def test_costly_requests_at_once_share_the_event_loops_time(start, domain, tmp_path):
+def test_costly_requests_at_once_share_the_event_loops_time(start, tmp_path):
     """One of them fits the loop, with 12 layers of a millisecond each. All 32 would keep it for 384."""
     server = start(pool_workers=1)
-    body = json.dumps({"layers": [layer("Tally", domain, [1], folder=str(tmp_path))] * 12})
+    body = json.dumps({"layers": [layer("Tally", "stoppable", [1], folder=str(tmp_path))] * 12})
     with ExitStack() as stack:
         clients = connections(stack, server, 32)
         with suspended(server):

@@ -19,17 +19,12 @@ def _evaluate(
 onnx = Dialect(
     "onnx",
     declared_in=["shapeinfer_onnx.standard", "shapeinfer_onnx.microsoft.default_domain"],
-    quick=True,
     stoppable=True,
     example_dtype="float32",
     evaluator=_evaluate,
 )
-ml = Dialect("ai.onnx.ml", declared_in="shapeinfer_onnx.ml", quick=True, stoppable=True, example_dtype="float32")
-microsoft = Dialect(
-    "com.microsoft", declared_in="shapeinfer_onnx.microsoft", quick=True, stoppable=True, example_dtype="float32"
-)
+ml = Dialect("ai.onnx.ml", declared_in="shapeinfer_onnx.ml", stoppable=True, example_dtype="float32")
+microsoft = Dialect("com.microsoft", declared_in="shapeinfer_onnx.microsoft", stoppable=True, example_dtype="float32")
 # In a model that onnxruntime saved after optimizing it for one processor.
 # Tensors keep Conv's order of axes, with their channels padded to whole blocks.
-nchwc = Dialect(
-    "com.microsoft.nchwc", declared_in="shapeinfer_onnx.microsoft", quick=True, stoppable=True, example_dtype="float32"
-)
+nchwc = Dialect("com.microsoft.nchwc", declared_in="shapeinfer_onnx.microsoft", stoppable=True, example_dtype="float32")

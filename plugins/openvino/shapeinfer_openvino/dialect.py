@@ -2,4 +2,4 @@
 
 from shapeinfer.dialect import Dialect
 
-openvino = Dialect("openvino", declared_in="shapeinfer_openvino.rules", quick=True, stoppable=True)
+openvino = Dialect("openvino", declared_in="shapeinfer_openvino.rules", stoppable=True)

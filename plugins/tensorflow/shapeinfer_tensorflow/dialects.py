@@ -6,7 +6,6 @@ from shapeinfer import Dialect
 keras = Dialect(
     "keras",
     declared_in=["shapeinfer_tensorflow.keras.layers", "shapeinfer_tensorflow.keras.operations"],
-    quick=True,
     stoppable=True,
     positional=True,
     prefixes=["keras", "keras.layers", "tf.keras.layers"],
@@ -16,11 +15,8 @@ keras = Dialect(
 tensorflow = Dialect(
     "tensorflow",
     declared_in="shapeinfer_tensorflow.tensorflow.rules",
-    quick=True,
     stoppable=True,
     prefixes=["tf.raw_ops"],
     example_dtype="float32",
 )
-tflite = Dialect(
-    "tflite", declared_in="shapeinfer_tensorflow.tflite.rules", quick=True, stoppable=True, example_dtype="float32"
-)
+tflite = Dialect("tflite", declared_in="shapeinfer_tensorflow.tflite.rules", stoppable=True, example_dtype="float32")

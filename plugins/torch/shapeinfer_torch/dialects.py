@@ -5,7 +5,6 @@ from shapeinfer import Dialect
 nn = Dialect(
     "torch",
     declared_in="shapeinfer_torch.nn",
-    quick=True,
     stoppable=True,
     channels_first=True,
     positional=True,
@@ -16,7 +15,6 @@ nn = Dialect(
 aten = Dialect(
     "aten",
     declared_in="shapeinfer_torch.aten",
-    quick=True,
     stoppable=True,
     prefixes=["aten", "torch.ops.aten"],
     example_dtype="float32",

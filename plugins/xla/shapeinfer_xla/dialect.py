@@ -2,4 +2,4 @@
 
 from shapeinfer import Dialect
 
-xla = Dialect("xla", declared_in="shapeinfer_xla.rules", quick=True, stoppable=True)
+xla = Dialect("xla", declared_in="shapeinfer_xla.rules", stoppable=True)
