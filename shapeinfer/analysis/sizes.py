@@ -94,7 +94,10 @@ def accepted_sizes(result: ModelResult) -> Sizes:
             facts = facts.assume(condition.predicate)
         solved[name] = stretch, _imposing(stated, _on_one_name(recorded[name])) if stated else ()
     joint = [c for c in known if c in unstated and facts.reduce(c.predicate) is not True]
-    complete = result.ok and state_of(result).complete and len(known) == len(result.conditions)
+    gave_up = []
+    for name, too_hard in unsolved.items():
+        gave_up += [_unsolved(name, condition) for condition in too_hard if condition in joint][:1]
+    complete = result.ok and state_of(result).complete and len(known) == len(result.conditions) and not gave_up
 
     tied = {name for condition in joint for name in names_in(condition.predicate)}
     rules = {}
@@ -103,9 +106,7 @@ def accepted_sizes(result: ModelResult) -> Sizes:
         rules[name] = SizeRule(stretch.min, stretch.max, stretch.period, tuple(sorted(stretch.residues)), text, layers)
     walk = walk_of(result)
     example = working_example(walk, [condition.predicate for condition in known])
-    problems = result.problems + narrowing_relations(walk)
-    for name, too_hard in unsolved.items():
-        problems += [_unsolved(name, condition) for condition in too_hard if condition in joint][:1]
+    problems = result.problems + narrowing_relations(walk) + gave_up
     return Sizes(rules, joint, complete, problems, result.inputs, symbols, example, result.hints)
 
 
