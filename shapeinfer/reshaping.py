@@ -29,7 +29,7 @@ from shapeinfer.engine.problem import Problem
 from shapeinfer.engine.result import findings_json
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.errors import CannotReshapeError, ShapeInferError
-from shapeinfer.formats.model_file import ModelFile
+from shapeinfer.formats.model_file import ModelFile, UnreadFile
 from shapeinfer.graph.inputs import walk_graph, walk_request
 
 _MOST_ROUNDS = 100  # of folding, which takes one for each level of nested bodies, and a few more
@@ -42,18 +42,32 @@ class Reshaped:
     """
 
     def __init__(self, _draft: _Draft) -> None:
-        self._file = _draft.file
+        self._draft: _Draft | _Unread = _draft
         self.result = _draft.result
         self.changes = [str(edit) for edit in _draft.edits]
         self.problems = list(dict.fromkeys([*self.result.problems, *_draft.warnings]))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model, annotated. If that fails, a file that was there stays whole."""
-        self._file.save(Path(path), self.result)
+        draft = self._read()
+        draft.file.save(Path(path), draft.result)
 
     def to_bytes(self) -> bytes:
         """The model's file, annotated. It names the same external data as the old one."""
-        return self._file.annotated(self.result, None)
+        draft = self._read()
+        return draft.file.annotated(draft.result, None)
+
+    def _read(self) -> _Draft:
+        if isinstance(self._draft, _Unread):
+            file = self._draft.file.read()
+            self._draft = _Draft(file, _inferred(file, self._draft.inputs))
+        return self._draft
+
+    def __getstate__(self) -> dict[str, Any]:
+        draft = self._draft
+        if isinstance(draft, _Draft):
+            draft = _Unread(draft.file.unread(), walk_of(draft.result).given)
+        return vars(self) | {"_draft": draft}
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -68,6 +82,13 @@ class Reshaped:
     def __repr__(self) -> str:
         shapes = {name: tensor.shape for name, tensor in self.result.inputs.items()}
         return f"Reshaped(inputs={shapes}, changes={len(self.changes)})"
+
+
+class _Unread(NamedTuple):
+    """A draft as it is pickled or copied. It is read and inferred again only if it is to be written."""
+
+    file: UnreadFile
+    inputs: dict[str, Tensor]
 
 
 class _Draft(NamedTuple):

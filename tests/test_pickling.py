@@ -73,6 +73,7 @@ OTHER_ANSWERS = {
     "explanation of a failure": lambda: unet().explain("mask", {"x": [1, 3, 100, 96]}),
     "diff": lambda: shapeinfer.diff(graph({"x": ["N", 3]}), graph({"x": [2, 3]})),
     "summary": lambda: unet().infer({"x": [1, 3, 32, 32]}).summary(),
+    "reshaped": lambda: shapeinfer.load(EXAMPLES / "patches.onnxtxt").reshape({"x": ["N", 3, "H", "W"]}),
     "layout": lambda: shapeinfer.layout(["N", 3, "H"], "float32"),
 }
 
@@ -172,6 +173,25 @@ def test_a_copy_can_annotate_its_model_and_a_pickled_result_cannot():
     assert model.annotate(copy.deepcopy(result)) == model.annotate(result)
     with pytest.raises(shapeinfer.InvalidRequestError, match="infer again"):
         model.annotate(pickled(result))
+
+
+@every_way
+def test_a_reshaped_model_can_still_be_written(duplicate, other_process, tmp_path):
+    reshaped = shapeinfer.load(EXAMPLES / "unet.onnx").reshape(sizes={"N": 2})
+    duplicate(reshaped).save(tmp_path / "new.onnx")
+    assert (tmp_path / "new.onnx").read_bytes() == reshaped.to_bytes()
+    assert other_process(type(reshaped).to_bytes, reshaped) == reshaped.to_bytes()
+
+
+def test_a_pickled_reshaped_model_notices_that_its_file_has_changed(tmp_path):
+    path = tmp_path / "unet.onnx"
+    path.write_bytes((EXAMPLES / "unet.onnx").read_bytes())
+    stored = pickle.dumps(shapeinfer.load(path).reshape(sizes={"N": 2}))
+    path.write_bytes(b"something else")
+    reshaped = pickle.loads(stored)
+    assert reshaped.result.inputs["x"].shape[0] == 2
+    with pytest.raises(shapeinfer.UnreadableModelError, match="has changed"):
+        reshaped.to_bytes()
 
 
 def test_a_deep_copy_has_its_own_lists():

@@ -72,7 +72,7 @@ class Pasts:
         assert earlier is not None
         assert own is not None
         slots = dict(zip(earlier.inputs, own.inputs, strict=True))
-        sources = {name: Place(slots[slot], *rest) for name, (slot, *rest) in link.sources.items()}
+        sources = {name: Place(slots[old.slot], old.position, old.in_value) for name, old in link.sources.items()}
         return Link(sources, link.formula, link.is_copy)
 
     def enter_given(self, place: Place, *, is_variable: bool) -> None:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shapeinfer.analysis.result import ModelResult, walk_of
 from shapeinfer.engine.rule_table import RuleTable
-from shapeinfer.errors import CannotReshapeError, InvalidRequestError, quote
+from shapeinfer.errors import CannotReshapeError, InvalidRequestError, UnknownFormatError, quote
 from shapeinfer.formats.files import write_whole
 from shapeinfer.formats.format import Blob, Format, Source, after_rewriting, require_unchanged, with_data
 from shapeinfer.formats.guards import guarded, returned
@@ -17,6 +17,21 @@ from shapeinfer.graph.graph import Graph, structure_of
 
 if TYPE_CHECKING:
     from shapeinfer.edits import Edit
+
+
+class UnreadFile(NamedTuple):
+    """What it takes to read a file again. Unlike a graph, it can be pickled."""
+
+    format: str
+    source: Source
+    registry: Any  # a Registry, which can't be named here
+
+    def read(self) -> ModelFile:
+        format = next((format for format in self.registry.formats if format.name == self.format), None)
+        if format is None:
+            raise UnknownFormatError(f"no plugin of this process reads the {self.format} format", found=self.format)
+        require_unchanged(self.source)
+        return _read(format, self.source, self.registry)
 
 
 class ModelFile:
@@ -55,9 +70,10 @@ class ModelFile:
         require_unchanged(self.source)
         with guarded(self.format, "rewriter"):
             source = with_data(self.source, returned(Blob, self.format.rewrite(self.source, edits, result)))
-        with guarded(self.format, "reader"):
-            graph = returned(Graph, self.format.read(source, self._registry))
-        return ModelFile(graph, self.format, source, self._registry)
+        return _read(self.format, source, self._registry)
+
+    def unread(self) -> UnreadFile:
+        return UnreadFile(self.format.name, self.source, self._registry)
 
     def annotated(self, result: ModelResult, destination: Path | None) -> bytes:
         if self.format.annotate is None:
@@ -73,3 +89,9 @@ class ModelFile:
         own = self.source.data.path
         if own is not None and os.path.realpath(own) == os.path.realpath(path):
             self.source = after_rewriting(self.source)
+
+
+def _read(format: Format, source: Source, registry: RuleTable | None) -> ModelFile:
+    with guarded(format, "reader"):
+        graph = returned(Graph, format.read(source, registry))
+    return ModelFile(graph, format, source, registry)

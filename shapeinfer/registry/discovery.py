@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
+from importlib import import_module
 from importlib.metadata import entry_points
 from typing import Any, Literal, NamedTuple
 
@@ -42,6 +44,26 @@ class Candidate(NamedTuple):
     name: str
     version: str | None
     load: Callable[[], object] | None
+
+
+class Given:
+    """The `load` of a plugin that is at hand. Pickle refuses a module, so that is stored by its name."""
+
+    def __init__(self, plugin: object) -> None:
+        self._plugin = plugin
+
+    def __call__(self) -> object:
+        return self._plugin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        name = getattr(self._plugin, "__name__", "__main__")
+        if name != "__main__" and sys.modules.get(name) is self._plugin:
+            return _imported, (name,)
+        return Given, (self._plugin,)
+
+
+def _imported(name: str) -> Given:
+    return Given(import_module(name))
 
 
 class Offer(NamedTuple):

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Mapping
 from copy import copy
 from dataclasses import replace
-from functools import partial, reduce
+from functools import reduce
 
 from shapeinfer.dialect import Dialect, prefixes_of
 from shapeinfer.engine.rule_table import RuleTable, Types
 from shapeinfer.errors import PluginError
 from shapeinfer.formats.format import Format
-from shapeinfer.registry.discovery import Candidate, Offer, PluginInfo, installed, offer_of, reason_of
+from shapeinfer.registry.discovery import Candidate, Given, Offer, PluginInfo, installed, offer_of, reason_of
 from shapeinfer.registry.domains import EMPTY, Domain, replaces_any, rules_of
 from shapeinfer.registry.hints import missing_domain_hint, synonym_of
 
@@ -78,7 +78,7 @@ class Registry(RuleTable):
 
     def with_plugins(self, plugins: Mapping[str, object]) -> Registry:
         """A registry that also has these plugins: modules or objects with hooks, by name."""
-        return self._with(Candidate(name, None, partial(dict(plugins).get, name)) for name in plugins)
+        return self._with(Candidate(name, None, Given(plugin)) for name, plugin in plugins.items())
 
     def with_installed_plugins(
         self, *, allow: Collection[str] | None = None, block: Collection[str] | None = None
