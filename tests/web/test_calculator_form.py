@@ -19,9 +19,9 @@ def expect_marked(page, label, reason):
 
 def test_a_shape_error_marks_its_input_by_the_forms_label(visit):
     page = visit(CONCAT)
-    expect_marked(page, "others[0] shape", "others[0] has size 28 on axis 2, but first has 27")
-    page.locator("#layer-answer").get_by_role("button", name="others[0]").press("Enter")
-    expect(page.get_by_label("others[0] shape")).to_be_focused()
+    expect_marked(page, "inputs[1] shape", "inputs[1] has size 28 on axis 2, but inputs[0] has 27")
+    page.locator("#layer-answer").get_by_role("button", name="inputs[1]").press("Enter")
+    expect(page.get_by_label("inputs[1] shape")).to_be_focused()
 
 
 def test_a_pytorch_layer_marks_its_kernel_or_its_input(visit):
@@ -66,10 +66,10 @@ def test_choices_are_menus_and_defaults_show(visit):
 
 def test_inputs_can_be_removed(visit):
     page = visit("#layer?type=Concat&domain=onnx&shape.0=1,2&shape.1=1,30&shape.2=1,400&p.axis=1")
-    page.get_by_label("Remove others[0]").press("Enter")
-    expect(output(page)).to_have_text("[1, 402]")
-    expect(page.get_by_label("others[0] shape")).to_be_focused()
-    expect(page.get_by_label("others[1] shape")).to_have_count(0)
+    page.get_by_label("Remove inputs[0]").press("Enter")
+    expect(output(page)).to_have_text("[1, 430]")
+    expect(page.get_by_label("inputs[0] shape")).to_be_focused()
+    expect(page.get_by_label("inputs[2] shape")).to_have_count(0)
 
     page = visit("#layer?type=Convolution&shape.0=1,3,9,9&shape.1=5&shape.2=4&p.kernel=3&p.output=4")
     page.get_by_label("Remove weights").click()

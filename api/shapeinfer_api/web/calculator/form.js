@@ -8,7 +8,7 @@ const DTYPES = ["float32", "float16", "bfloat16", "float64", "int64", "int32", "
 
 /** `redraw(state, focused)` is called where a button changes which fields there are. */
 export function drawForm(form, details, state, redraw) {
-  const slots = details.inputs;
+  const slots = slotsOf(details);
   const count = Math.max(inputCount(state), slots.filter((slot) => !(slot.variadic && slot.optional)).length);
   const addInput = () => {
     const grown = readForm(form);
@@ -42,6 +42,12 @@ export function drawForm(form, details, state, redraw) {
       ),
     section("Parameters", paramFields(details, state)),
   );
+}
+
+/** A rule writes a list of at least one input as `first, *rest`. To a person, that is one list. */
+function slotsOf({ inputs }) {
+  const isOneList = inputs.length === 2 && inputs[0].name === "first" && inputs[1].variadic;
+  return isOneList ? [{ name: "inputs", optional: false, variadic: true }] : inputs;
 }
 
 export const readForm = (form) =>
