@@ -23,7 +23,17 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if value is sys.modules["__main__"]:  # as a plugin. A worker has a main module of its own.
             hooks = {name: hook for name, hook in vars(value).items() if name.startswith("shapeinfer_")}
             return SimpleNamespace, (), hooks
+        # This stands in for the validator of a Params class until its first use. Before pydantic 2.14, it
+        # recurses without end when pickle asks it for __setstate__.
+        if type(value).__name__ == "MockValSer":
+            attributes = {name: getattr(value, name) for name in vars(type(value))["__slots__"]}
+            return object.__new__, (type(value),), attributes, None, None, _set_attributes
         return super().reducer_override(value)
+
+
+def _set_attributes(target: object, attributes: dict[str, object]) -> None:
+    for name, value in attributes.items():
+        setattr(target, name, value)
 
 
 def pack(engine: Engine) -> bytes:
