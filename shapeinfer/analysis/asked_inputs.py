@@ -66,9 +66,9 @@ def _refused(name: str, why: str) -> InvalidInputsError:
 
 def axes_of(walk: Walk) -> Iterator[Axis]:
     for origin in walk.graph.inputs:
-        declared = origin.spec and origin.spec.shape
+        declared = (origin.spec and origin.spec.shape) or ()  # a request may give more axes than these
         for index, size in enumerate(walk.given[origin.name].shape or ()):
-            yield Axis(origin.name, index, declared[index] if declared else None, size)
+            yield Axis(origin.name, index, declared[index] if index < len(declared) else None, size)
 
 
 def generalized(walk: Walk, *, dynamic_too: bool) -> General:
@@ -116,7 +116,7 @@ def shape_edits(walk: Walk, inputs: Mapping[str, Tensor]) -> list[SetShape]:
     edits = []
     for origin in walk.graph.inputs:
         shape = inputs[origin.name].shape
-        declared = origin.spec and origin.spec.shape
+        declared = (origin.spec and origin.spec.shape) or ()  # a request may give more axes than these
         is_untouched = origin.name in walk.as_declared and not walk.sizes and shape == walk.given[origin.name].shape
         if shape is None or is_untouched:
             continue

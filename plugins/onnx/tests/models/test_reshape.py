@@ -212,3 +212,10 @@ def test_answers_point_to_reshape_only_where_it_works(text, inputs, has_hint):
     assert model.infer(inputs).to_json().get("hints", []) == [hint] * has_hint
     assert (hint in str(model.explain("y", inputs))) == has_hint
     assert (hint in str(model.compile(inputs).sizes())) == has_hint
+
+
+def test_an_input_with_more_axes_than_declared_gets_an_answer_and_no_hint():
+    model = load("g (float[N] x, float[N] y) => (float[] z) { z = Add(x, y) }")
+    answer = model.infer({"x": ["A", "B"]}).to_json()
+    assert answer["conditions"]
+    assert "hints" not in answer
