@@ -116,7 +116,7 @@ def shape_edits(walk: Walk, inputs: Mapping[str, Tensor]) -> list[SetShape]:
     edits = []
     for origin in walk.graph.inputs:
         shape = inputs[origin.name].shape
-        declared = (origin.spec and origin.spec.shape) or ()  # a request may give more axes than these
+        declared = origin.spec and origin.spec.shape
         is_untouched = origin.name in walk.as_declared and not walk.sizes and shape == walk.given[origin.name].shape
         if shape is None or is_untouched:
             continue
