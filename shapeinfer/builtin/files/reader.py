@@ -19,7 +19,6 @@ from shapeinfer.formats.format import Source
 from shapeinfer.formats.ir import Net, NetLayer, Port, Weights, dtype_of, integer, read_net, version_of
 from shapeinfer.graph.builder import GraphBuilder
 from shapeinfer.graph.graph import Graph
-from shapeinfer.registry.hints import where_to_find
 from shapeinfer.registry.registry import Registry
 
 _VERSIONS = range(2, 8)
@@ -35,7 +34,7 @@ def read(source: Source, registry: Registry) -> Graph:
 
 def _unsupported(version: int | None) -> UnreadableModelError:
     found = f"is of version {version}" if version else "has no version number on its <net>"
-    message = f"the IR {found}: expected 2 to 7, or 10 and 11 with the plugin {where_to_find('openvino')}"
+    message = f"the IR {found}: expected 2 to 7, 10 or 11"
     if version == 1:
         message += ". Version 1 has no batch axis and other layers: convert the model again"
     return UnreadableModelError(message, expected="2 to 7", found=version or None)
