@@ -10,7 +10,7 @@ import typer
 import shapeinfer
 from shapeinfer.cli.arguments import parse_inputs, parse_sizes
 from shapeinfer.cli.exit_status import FAULTY, reported
-from shapeinfer.cli.models import Inputs
+from shapeinfer.cli.models import Inputs, warn_of_unused_weights
 from shapeinfer.cli.options import Json, Signature, Sizes
 from shapeinfer.cli.settings import set_up
 from shapeinfer.cli.terminal import plain_lines, progress, write, write_json
@@ -56,4 +56,6 @@ def _side(file: str, weights: str | None, signature: str | None) -> Any:
     source = sys.stdin.buffer.read() if file == "-" else file
     if weights is None and signature is None:
         return source  # it may be a saved answer
-    return shapeinfer.load(source, weights, signature=signature)
+    model = shapeinfer.load(source, weights, signature=signature)
+    warn_of_unused_weights(model, weights)
+    return model

@@ -22,6 +22,8 @@ from shapeinfer.cli.settings import set_up
 from shapeinfer.cli.terminal import complain, plain, plain_lines, progress, section, table, write_json, write_sections
 from shapeinfer.cli.termination import unwinding_on_termination
 from shapeinfer.engine.problem import Problem
+from shapeinfer.model import origin_of
+from shapeinfer.registry.hints import OUR_PLUGINS
 from shapeinfer.shapes import Shape, byte_size
 
 _MOST_OUTPUTS_APART = 12
@@ -159,7 +161,16 @@ def load_model(file: str, weights: str | None, signature: str | None = None) -> 
     set_up()
     source = sys.stdin.buffer.read() if file == "-" else file
     with progress(f"reading {file}"), _collector_paused():
-        return shapeinfer.load(source, weights, signature=signature)
+        model = shapeinfer.load(source, weights, signature=signature)
+    warn_of_unused_weights(model, weights)
+    return model
+
+
+def warn_of_unused_weights(model: Model, weights: str | None) -> None:
+    """Of our formats, only an IR has a second file. Another plugin's may well read it."""
+    format, _ = origin_of(model)
+    if weights is not None and format.plugin in ("builtin", *OUR_PLUGINS) and format.suffix != ".xml":
+        complain(f"{weights} isn't used: only an IR has a .bin, and the model's format is {format.name}", "warning")
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from harness import ROOT, cli
+from small_models import RESHAPING_BIN, RESHAPING_IR
 
 UNET, LEGACY = ROOT / "examples" / "unet.json", ROOT / "examples" / "tiny-legacy.xml"
 POOL = ("pool", "Pooling", ["x"], {"kernel": 2, "strides": 2})
@@ -72,6 +73,17 @@ def test_odd_input_names(name, graph_file):
         "2 if N == 1 else 3",
         "float16",
     )
+
+
+def test_weights_beside_a_model_that_is_no_ir_get_a_warning(tmp_path):
+    (weights := tmp_path / "net.bin").write_bytes(RESHAPING_BIN)
+    (ir := tmp_path / "other.xml").write_bytes(RESHAPING_IR)
+    for command in (["model", UNET, "--weights"], ["diff", UNET, UNET, "--new-weights"]):
+        done = cli(*command, str(weights), "--json")
+        assert (done.status, done.out) == (0, cli(*command[:-1], "--json").out)
+        assert "net.bin isn't used: only an IR has a .bin" in done.err
+    done = cli("model", str(ir), "--weights", str(weights))
+    assert (done.status, done.err) == (0, "")
 
 
 def test_an_input_with_a_value(graph_file):
