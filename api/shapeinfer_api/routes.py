@@ -5,6 +5,8 @@ They read their own bodies, since FastAPI would hold a whole body in memory befo
 
 from __future__ import annotations
 
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Annotated, Any
 
@@ -18,7 +20,7 @@ from shapeinfer_api.openapi import WORK_ERRORS, answers, form_request, json_requ
 from shapeinfer_api.service import Download, Service, has_flag
 from shapeinfer_api.wire import encode
 
-_MAX_SEARCH = 4000  # characters; a search runs on the event loop
+_MAX_SEARCH = 4000  # characters; a search has no time limit
 
 
 def add_routes(app: FastAPI, service: Service) -> None:
@@ -129,6 +131,12 @@ def _add_model_routes(app: FastAPI, service: Service) -> None:
 
 def _add_catalog_routes(app: FastAPI, service: Service) -> None:
     registry = service.registry
+    # A list or a search goes through thousands of types, which would stall the event loop.
+    # They don't wait behind models in the pool, and more threads than one would only crowd the loop.
+    lister = ThreadPoolExecutor(1, "type-list")
+
+    def listed(domain: str | None, search: str | None) -> bytes:
+        return encode(type_list(registry, domain, search=search))
 
     @app.get("/v1/types", tags=["types"], response_class=Response, responses=answers(schemas.TypeList, 422))
     async def list_types(
@@ -136,7 +144,7 @@ def _add_catalog_routes(app: FastAPI, service: Service) -> None:
         search: Annotated[str | None, Query(max_length=_MAX_SEARCH, description="Words, or a layer's call.")] = None,
     ) -> Response:
         """Every layer type, by domain and name; or those that a search finds, best first."""
-        return _json(encode(type_list(registry, domain, search=search)))
+        return _json(await asyncio.wrap_future(lister.submit(listed, domain, search)))
 
     described = answers(schemas.TypeDetails, 404, 422)
 

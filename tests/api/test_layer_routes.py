@@ -1,6 +1,8 @@
 """Single layers, batches, layouts and the catalog, with good requests and bad ones."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 
 import pytest
 
@@ -169,6 +171,22 @@ def test_an_error_carries_the_field_at_fault(client):
     assert place("shape_mismatch", type="Concat", inputs=["1x3x27x28", "1x3x28x28"]) == ("inputs.1", None)
     assert place("shape_mismatch", type="nn.Conv2d(3, 8, 11)", inputs=["1x3x9x9"]) == ("params.kernel_size", None)
     assert place("invalid_inputs", type="ReLU", inputs=[{"shape": [2], "value": [1]}]) == ("inputs.0", "value")
+
+
+def test_other_requests_are_answered_during_a_search(client, monkeypatch):
+    begun, answered = Event(), Event()
+
+    def slow_list(*arguments, **options):
+        begun.set()
+        return {"was_overtaken": answered.wait(30)}
+
+    monkeypatch.setattr("shapeinfer_api.routes.type_list", slow_list)
+    with ThreadPoolExecutor(1) as threads:
+        search = threads.submit(client.get, "/v1/types?search=conv")
+        assert begun.wait(30)
+        assert client.get("/healthz").status_code == 200
+        answered.set()
+        assert search.result().json() == {"was_overtaken": True}
 
 
 def test_a_search_that_is_too_long_or_cannot_be_read_is_refused(client):
