@@ -54,3 +54,10 @@ def field(page, name):
 
 def settle(page):
     expect(page.locator("#working")).to_be_empty()
+
+
+def open_api_page(page):
+    with page.context.expect_page() as opened:
+        page.get_by_role("link", name="API").click()
+    expect(opened.value.get_by_text("/v1/models/sizes")).to_be_visible()
+    return opened.value

@@ -33,9 +33,9 @@ def visit(browser, request):
         contexts.append(context := browser.new_context(**defaults | options))
         own = (f"{origin}/", "blob:", "data:")
         context.on("request", lambda sent: sent.url.startswith(own) or faults.append(f"asked for {sent.url}"))
+        context.on("weberror", lambda raised: faults.append(raised.error.stack))
+        context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error.stack))
-        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         page.goto(f"{origin}/{path}")
         return page
 

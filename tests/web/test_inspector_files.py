@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import shapeinfer
 from harness import ROOT
-from inspecting import drop, field, graph, outputs, pick, row, settle
+from inspecting import drop, field, graph, open_api_page, outputs, pick, row, settle
 from small_models import RESHAPING_BIN, RESHAPING_IR, decoder
 from torch_programs import archive, node, program, stored, zipped
 
@@ -198,14 +198,12 @@ def test_late_answers_are_never_shown(visit):
     expect(page.locator("#cost")).not_to_contain_text("seq")
 
 
-def test_going_to_the_api_page_and_back_keeps_the_model(visit):
+def test_going_to_the_api_page_and_back_keeps_the_model_and_stores_nothing(visit):
     page = visit("#model")
     pick(page, net_xml=RESHAPING_IR, net_bin=RESHAPING_BIN)
     field(page, "x_0").fill("5")
-    page.get_by_role("link", name="API").click()
-    expect(page.get_by_text("/v1/models/sizes")).to_be_visible()
-    page.go_back()
+    api = open_api_page(page)
+    assert api.evaluate("indexedDB.databases()") == []
+    api.close()
     expect(outputs(page)).to_have_text("[5, 4, 6]")
     expect(page.locator("#model-name")).to_have_text("net.xml + net.bin")
-    page.reload()  # the browser has kept nothing beyond that visit
-    expect(page.get_by_text("Drop a model here")).to_be_visible()

@@ -12,6 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 from harness import ROOT, program, run, serving
+from inspecting import open_api_page
 
 WHITE = "rgb(255, 255, 255)"
 
@@ -70,9 +71,7 @@ def test_bundled_examples_are_the_projects():
 
 
 def test_the_api_reference_needs_no_other_host(visit):
-    page = visit()
-    page.get_by_role("link", name="API").click()
-    expect(page.get_by_text("/v1/models/sizes")).to_be_visible()
+    expect(open_api_page(visit()).get_by_text("/v1/infer").first).to_be_visible()
 
 
 def test_the_theme_follows_the_system_until_it_is_switched(visit):
@@ -144,5 +143,4 @@ def test_with_a_token_and_under_a_prefix(visit):
         page.goto(f"{url}/#model?example=ir")
         page.reload()
         expect(page.locator("#explanation .trace")).to_have_count(4)
-        page.get_by_role("link", name="API").click()
-        expect(page.get_by_text("/v1/models/sizes")).to_be_visible()
+        assert open_api_page(page).url.startswith(f"{url}/docs")

@@ -6,7 +6,6 @@ import { drawExamples, fetchExample, findExample } from "./examples.js";
 import { Upload } from "./files.js";
 import { formatNames } from "./header.js";
 import { clearNotice, drawNotice } from "./problems.js";
-import { hasStash, stash, takeStash } from "./stash.js";
 import { askForShapes, Workspace } from "./workspace.js";
 
 const MOST_SIGNATURES = 12;
@@ -18,11 +17,10 @@ const workspace = new Workspace((file) => openFiles([file]));
 
 let example = null; // where the open model is one
 let reading = null; // the upload that is on its way, which a .bin may join
-let isRestoring = hasStash();
 
 export function showInspector(state) {
   const wanted = findExample(state.get("example"));
-  if (wanted && wanted !== example && !isRestoring) openExample(wanted);
+  if (wanted && wanted !== example) openExample(wanted);
   else remember();
   if (!workspace.upload && !byId("formats").textContent) listFormats();
 }
@@ -38,7 +36,7 @@ function openExample(chosen) {
   open(async (signal) => ({ ...(await chooser.choose([await fetchExample(chosen, signal)])), example: chosen }));
 }
 
-/** `choose(signal)` gives `{upload, note, example, typed}`, or some of those. */
+/** `choose(signal)` gives `{upload, note, example}`, or some of those. */
 function open(choose) {
   let chosen = null; // kept for another try, since choosing may use up a .bin that was waiting
   clearNotice();
@@ -82,11 +80,11 @@ function keepOpenModel() {
   byId("signature").value = workspace.upload?.signature ?? "";
 }
 
-function showModel({ upload, example: chosen = null, typed }, answer) {
+function showModel({ upload, example: chosen = null }, answer) {
   // The same model again, as with its .bin, keeps what was typed.
   const before = workspace.upload;
   const isAgain = !chosen && before?.model.name === upload.model.name && before.signature === upload.signature;
-  typed ??= isAgain ? workspace.form.typed() : chosen?.typed;
+  const typed = isAgain ? workspace.form.typed() : chosen?.typed;
   example = chosen;
   byId("welcome").hidden = true;
   workspace.open(upload, answer);
@@ -130,23 +128,4 @@ byId("close-model").addEventListener("click", () => {
   remember();
   listFormats();
   byId("pick").focus();
-});
-
-// The API page takes this one's place. A file that is too large to put aside keeps this tab, and the API gets another.
-document.querySelector("nav a[href=docs]").addEventListener("click", async (event) => {
-  const { upload, form } = workspace;
-  const link = event.currentTarget;
-  link.target = upload?.isLarge ? "_blank" : "";
-  if (!upload || upload.isLarge || event.ctrlKey || event.metaKey || event.shiftKey) return;
-  event.preventDefault();
-  await stash({ upload, typed: form.typed(), example }).then(
-    () => location.assign(link.href),
-    () => window.open(link.href),
-  );
-});
-addEventListener("pageshow", async () => {
-  const kept = await takeStash();
-  isRestoring = false;
-  if (!kept || workspace.upload) return; // the browser may have kept the whole page
-  open(() => ({ upload: new Upload(kept.upload), typed: kept.typed, example: findExample(kept.example?.id) }));
 });
