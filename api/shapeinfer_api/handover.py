@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import io
 import pickle
-import sys
-from types import SimpleNamespace
+from collections.abc import Callable
+from functools import cache, lru_cache
 from typing import Any
 
 import cloudpickle
@@ -14,21 +14,25 @@ from shapeinfer import PluginError
 from shapeinfer_api.jobs import Engine
 
 _UNREACHABLE = "the registry can't reach the pool's workers: {}. Put each plugin in a module that can be imported."
+_CachedFunction: Any = type(cache(len))
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     """Sends the name of what a worker can import, and the code of the rest, such as a class of the main script."""
 
-    def reducer_override(self, value: object) -> Any:
-        if value is sys.modules["__main__"]:  # as a plugin. A worker has a main module of its own.
-            hooks = {name: hook for name, hook in vars(value).items() if name.startswith("shapeinfer_")}
-            return SimpleNamespace, (), hooks
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, _CachedFunction) and value.__module__ == "__main__":  # it would be sent by name
+            return _cached, (value.__wrapped__, value.cache_parameters())
         # This stands in for the validator of a Params class until its first use. Before pydantic 2.14, it
         # recurses without end when pickle asks it for __setstate__.
         if type(value).__name__ == "MockValSer":
             attributes = {name: getattr(value, name) for name in vars(type(value))["__slots__"]}
             return object.__new__, (type(value),), attributes, None, None, _set_attributes
         return super().reducer_override(value)
+
+
+def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> object:
+    return lru_cache(**parameters)(function)
 
 
 def _set_attributes(target: object, attributes: dict[str, object]) -> None:

@@ -6,8 +6,10 @@ import os
 import sys
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib import import_module
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
+from types import ModuleType
 from typing import Any, Literal, NamedTuple
 
 import pluggy
@@ -38,34 +40,6 @@ class PluginInfo:
         return {name: list(value) if isinstance(value, tuple) else value for name, value in vars(self).items()}
 
 
-class Candidate(NamedTuple):
-    """A plugin that is yet to be imported. `load` is None where a setting blocks it."""
-
-    name: str
-    version: str | None
-    load: Callable[[], object] | None
-
-
-class Given:
-    """The `load` of a plugin that is at hand. Pickle refuses a module, so that is stored by its name."""
-
-    def __init__(self, plugin: object) -> None:
-        self._plugin = plugin
-
-    def __call__(self) -> object:
-        return self._plugin
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        name = getattr(self._plugin, "__name__", "__main__")
-        if name != "__main__" and sys.modules.get(name) is self._plugin:
-            return _imported, (name,)
-        return Given, (self._plugin,)
-
-
-def _imported(name: str) -> Given:
-    return Given(import_module(name))
-
-
 class Offer(NamedTuple):
     """What a plugin's hooks returned, and the names of those hooks. The rules of `dialects` are yet to be imported."""
 
@@ -73,6 +47,40 @@ class Offer(NamedTuple):
     dialects: list[Dialect]
     formats: list[Format]
     hooks: tuple[str, ...]
+
+
+class Candidate(NamedTuple):
+    """A plugin that is yet to be loaded. `ask` imports it and calls its hooks, or is None where it is blocked."""
+
+    name: str
+    version: str | None
+    ask: Callable[[], Offer] | None
+
+
+class Given:
+    """The `ask` of a plugin that is at hand. It is pickled so that another process gets the same offer."""
+
+    def __init__(self, name: str, plugin: object, offer: Offer | None = None) -> None:
+        self._name, self._plugin, self._offer = name, plugin, offer
+
+    def __call__(self) -> Offer:
+        if self._offer is None:
+            self._offer = offer_of(self._name, self._plugin)
+        return self._offer
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        plugin = self._plugin
+        home = plugin.__name__ if isinstance(plugin, ModuleType) else getattr(plugin, "__module__", "")
+        if self._offer and (home == "__main__" or plugin is None):
+            # The other process has a main module of its own, in which the hooks would look in vain.
+            return Given, (self._name, None, self._offer)
+        if sys.modules.get(home) is plugin:  # pickle refuses a module
+            return _imported, (self._name, home)
+        return Given, (self._name, plugin)
+
+
+def _imported(name: str, module: str) -> Given:
+    return Given(name, import_module(module))
 
 
 def installed(allow: Collection[str] | None, block: Collection[str] | None) -> Iterator[Candidate]:
@@ -87,7 +95,11 @@ def installed(allow: Collection[str] | None, block: Collection[str] | None) -> I
     for point in points:
         version = point.dist.version if point.dist else None
         wanted = (allowed is None or point.name in allowed) and point.name not in blocked
-        yield Candidate(point.name, version, point.load if wanted else None)
+        yield Candidate(point.name, version, partial(_offer_of_installed, point) if wanted else None)
+
+
+def _offer_of_installed(point: EntryPoint) -> Offer:
+    return offer_of(point.name, point.load())
 
 
 def _names(given: Collection[str] | None, variable: str) -> Collection[str] | None:

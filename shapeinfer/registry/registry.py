@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from copy import copy
 from dataclasses import replace
-from functools import reduce
 
 from shapeinfer.dialect import Dialect, prefixes_of
 from shapeinfer.engine.rule_table import RuleTable, Types
 from shapeinfer.errors import PluginError
 from shapeinfer.formats.format import Format
-from shapeinfer.registry.discovery import Candidate, Given, Offer, PluginInfo, installed, offer_of, reason_of
+from shapeinfer.registry.discovery import Candidate, Given, Offer, PluginInfo, installed, reason_of
 from shapeinfer.registry.domains import EMPTY, Domain, replaces_any, rules_of
 from shapeinfer.registry.hints import missing_domain_hint, synonym_of
 
@@ -29,9 +28,13 @@ class Registry(RuleTable):
         self._plugins: tuple[PluginInfo, ...] = ()  # without what their domains tell
         self._steps: tuple[_Step, ...] = ()
 
-    def __reduce__(self) -> tuple[Callable[..., Registry], tuple[object, ...]]:
+    def __reduce__(self) -> tuple[object, ...]:
         """It is pickled as the steps that built it, so that another process loads the same plugins by itself."""
-        return _built_by, (self._steps,)
+        return Registry, (), self._steps  # as its state, not as arguments, since a rule may refer to its registry
+
+    def __setstate__(self, steps: Iterable[_Step]) -> None:
+        for step in steps:
+            self._load(step)
 
     def __copy__(self) -> Registry:
         twin = object.__new__(type(self))
@@ -78,7 +81,7 @@ class Registry(RuleTable):
 
     def with_plugins(self, plugins: Mapping[str, object]) -> Registry:
         """A registry that also has these plugins: modules or objects with hooks, by name."""
-        return self._with(Candidate(name, None, Given(plugin)) for name, plugin in plugins.items())
+        return self._with(Candidate(name, None, Given(name, plugin)) for name, plugin in plugins.items())
 
     def with_installed_plugins(
         self, *, allow: Collection[str] | None = None, block: Collection[str] | None = None
@@ -109,11 +112,11 @@ class Registry(RuleTable):
     def _offers(self, candidates: Iterable[Candidate]) -> list[tuple[Candidate, Offer]]:
         offers = []
         for candidate in candidates:
-            if candidate.load is None:
+            if candidate.ask is None:
                 self._plugins += (PluginInfo(candidate.name, candidate.version, "blocked"),)
                 continue
             try:
-                offers.append((candidate, offer_of(candidate.name, candidate.load())))
+                offers.append((candidate, candidate.ask()))
             except (Exception, SystemExit) as error:
                 self._report(candidate, error)
         return offers
@@ -158,10 +161,6 @@ class Registry(RuleTable):
         self._domains, self._prefixes, self._formats = domains, prefixes, tuple(formats.values())
         names = tuple(format.name for format in offer.formats)
         self._plugins += (PluginInfo(candidate.name, candidate.version, "loaded", hooks=offer.hooks, formats=names),)
-
-
-def _built_by(steps: Iterable[_Step]) -> Registry:
-    return reduce(Registry._with, steps, Registry())  # noqa: SLF001
 
 
 def failures_so_far(registry: Registry) -> list[str]:

@@ -121,40 +121,59 @@ def test_a_worker_that_cannot_start_fails_readiness_until_it_can(client_with, tm
 
 # It has no `if __name__ == "__main__"`, so no worker may run it again. Its rule prints, as a careless one does.
 SCRIPT = """
-import sys
+import functools, sys
 from fastapi.testclient import TestClient
 import shapeinfer
-from shapeinfer import Params, hookimpl, rule
+from shapeinfer import Params, hookimpl, rule, rules_in
 from shapeinfer_api import Settings, create_app
 
 class RepeatParams(Params):
     times: int
 
+@functools.cache
+def factorial(number):
+    return number * factorial(number - 1) if number else 1
+
 @rule("Repeat", domain="acme")
 def repeat(ctx, params: RepeatParams, x):
     print("repeating")
-    return x.with_shape([x.shape[0] * params.times])
+    return {output}
 
 @hookimpl
 def shapeinfer_rules():
-    return [repeat]
+    return {rules}
 
 class Plugin:
     @hookimpl
     def shapeinfer_rules(self):
-        return [repeat]
+        return {rules}
 
-registry = shapeinfer.default_registry().with_plugins({"acme": PLUGIN})
+registry = shapeinfer.default_registry().with_plugins(dict(acme={plugin}))
+{afterwards}
 with TestClient(create_app(Settings(pool_workers=1), registry)) as client:
-    layer = {"name": "y", "type": "Repeat", "domain": "acme", "params": {"times": 3}, "inputs": ["x"]}
-    answer = client.post("/v1/models/infer", json={"inputs": {"x": ["N"]}, "layers": [layer]}).json()
+    layer = dict(name="y", type="Repeat", domain="acme", params=dict(times=3), inputs=["x"])
+    answer = client.post("/v1/models/infer", json=dict(inputs=dict(x=["N"]), layers=[layer])).json()
 print(answer["outputs"]["y:0"]["shape"])
 """
+USUAL = {
+    "output": "x.with_shape([x.shape[0] * params.times])",
+    "rules": "[repeat]",
+    "plugin": "sys.modules[__name__]",
+    "afterwards": "",
+}
+SCRIPTS = {
+    "an object": {"plugin": "Plugin()"},
+    "rules_in": {"rules": "rules_in(sys.modules[__name__])"},
+    "rules_in of an object": {"plugin": "Plugin()", "rules": "rules_in(sys.modules[__name__])"},
+    "a cached function": {"output": "x.with_shape([x.shape[0] * factorial(params.times) // 2])"},
+    "its own registry": {"output": "registry.find('ReLU')(ctx, Params(), x.with_shape([3 * x.shape[0]]))"},
+    "a name used again": {"afterwards": "repeat = rule('Repeat', domain='acme')(lambda ctx, params, x: x)"},
+}
 
 
-@pytest.mark.parametrize("plugin", ["Plugin()", "sys.modules[__name__]"])
-def test_a_plugin_of_the_main_script_reaches_the_workers(tmp_path, plugin):
-    (tmp_path / "script.py").write_text(SCRIPT.replace("PLUGIN", plugin))
+@pytest.mark.parametrize("script", SCRIPTS)
+def test_a_plugin_of_the_main_script_reaches_the_workers(tmp_path, script):
+    (tmp_path / "script.py").write_text(SCRIPT.format_map(USUAL | SCRIPTS[script]))
     done = run(sys.executable, tmp_path / "script.py", SHAPEINFER_PLUGINS="xla")
     assert done.stdout.splitlines()[-1] == "['3*N']"
 
