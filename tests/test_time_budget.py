@@ -11,7 +11,7 @@ import pytest
 from pydantic import PlainValidator
 
 import shapeinfer
-from shapeinfer import Dialect, Layer, Params, TimeBudget, hookimpl, time_budget
+from shapeinfer import Dialect, Layer, Params, TimeBudget, dims, hookimpl, time_budget
 
 INSTALLED = shapeinfer.default_registry()
 
@@ -100,6 +100,13 @@ def test_a_rules_count_of_its_weights_runs_to_its_end():
     acme.rule("Weighty")(weighty)
     result = shapeinfer.infer("Weighty", [["Whole"]], domain="acme", registry=registry_with(acme))
     TimeBudget(50).attempt(shapeinfer.layer_cost, result)
+    assert len(steps) == 100
+
+
+def test_a_plugins_hook_runs_to_its_end():
+    steps = []
+    plugin = SimpleNamespace(shapeinfer_rules=hookimpl(lambda: long_arithmetic(dims.symbol("Hooked"), steps) or []))
+    TimeBudget(50).attempt(shapeinfer.builtin_registry().with_plugins, {"acme": plugin})
     assert len(steps) == 100
 
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from copy import copy
 from dataclasses import replace
 
+from shapeinfer import time_budget
 from shapeinfer.dialect import Dialect, prefixes_of
 from shapeinfer.engine.rule_table import RuleTable, Types
 from shapeinfer.errors import PluginError
@@ -91,7 +92,8 @@ class Registry(RuleTable):
 
     def _with(self, candidates: Iterable[Candidate]) -> Registry:
         registry = copy(self)
-        registry._load(tuple(candidates))  # noqa: SLF001  (our own copy, which nobody has seen yet)
+        load = registry._load  # noqa: SLF001  (our own copy, which nobody has seen yet)
+        time_budget.uninterrupted(load)(tuple(candidates))
         return registry
 
     def _load(self, candidates: _Step) -> None:
