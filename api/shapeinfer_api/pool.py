@@ -17,9 +17,8 @@ from shapeinfer_api import handover
 from shapeinfer_api.failures import Failure, setting
 from shapeinfer_api.jobs import Engine, Given, Job
 from shapeinfer_api.metrics import Metrics
+from shapeinfer_api.worker import START_SECONDS
 from shapeinfer_api.worker_process import WorkerProcess
-
-_START_SECONDS = 120  # it takes a few, unless a plugin hangs
 
 
 class Pool:
@@ -128,11 +127,11 @@ class Pool:
 
     async def _until_warm(self, worker: WorkerProcess) -> None:
         if not worker.start.done():
-            await asyncio.wait([asyncio.wrap_future(worker.start)], timeout=_START_SECONDS)
+            await asyncio.wait([asyncio.wrap_future(worker.start)], timeout=START_SECONDS)
         self._can_start = worker.is_warm
         if not worker.start.done():
             worker.kill()
-            raise Failure("not_ready", f"a pool worker took over {_START_SECONDS} s to start")
+            raise Failure("not_ready", f"a pool worker took over {START_SECONDS} s to start")
         if failure := worker.start.result():
             raise failure
 

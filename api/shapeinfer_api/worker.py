@@ -19,6 +19,7 @@ from shapeinfer_api.jobs import Engine, Job
 from shapeinfer_api.settings import limits_of
 from shapeinfer_api.warming import warm_up
 
+START_SECONDS = 120  # it takes a few, unless a plugin hangs
 # Python seldom gives memory back, so a worker that has grown by this much makes way for a fresh one.
 _RETIRE_AT_BYTES = 1 << 30
 _ORPHAN_GRACE_SECONDS = 5
@@ -31,6 +32,8 @@ class Outcome(NamedTuple):
 
 def work() -> None:
     """The first message is the packed engine, and its answer tells that the worker is warm."""
+    # The server ends a start that takes too long, but only while it waits for this worker.
+    _alarm(START_SECONDS + _ORPHAN_GRACE_SECONDS)
     with suppress(EOFError, OSError):  # the server has gone
         messages, answers = _take_standard_streams()
         try:
@@ -40,6 +43,7 @@ def work() -> None:
             return
         warm_up(engine.registry)
         gc.freeze()  # all that is loaded stays, so the collector need not look at it again
+        _alarm(0)
         _do_jobs(engine, messages, answers)
 
 

@@ -4,6 +4,7 @@ import json
 import lzma
 import os
 import re
+import signal
 import sys
 import threading
 import time
@@ -117,6 +118,23 @@ def test_a_worker_that_cannot_start_fails_readiness_until_it_can(client_with, tm
     table.touch()
     until(lambda: client.get("/readyz").status_code == 200)
     assert client.post(MODELS, json=RELU).status_code == 200
+
+
+def test_a_worker_that_hangs_in_its_start_ends_by_itself_and_fails_readiness(client_with, tmp_path):
+    """No request waits for it, just as none does once the server has been killed."""
+    hang = tmp_path / "hang"
+
+    def rules():
+        if hang.exists():
+            if signal.alarm(0):
+                signal.alarm(1)  # its time is nearly up
+            time.sleep(1000)
+        return [rule("Exit", domain="acme")(lambda ctx, params, x: os._exit(1))]
+
+    client = client_with(with_plugin(rules), pool_workers=1)
+    hang.touch()
+    refusal(client.post(MODELS, json=graph_of("Exit", domain="acme")), 503, "worker_lost")
+    until(lambda: client.get("/readyz").status_code == 503)
 
 
 # It has no `if __name__ == "__main__"`, so no worker may run it again. Its rule prints, as a careless one does.
