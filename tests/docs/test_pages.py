@@ -173,6 +173,12 @@ def test_every_code_is_documented():
         assert sorted(listed) == sorted(given)
 
 
+def test_every_format_is_listed():
+    section = (ROOT / "docs" / "models.md").read_text("utf-8").split("## Loading")[1].split("\n#")[0]
+    listed = re.findall(r"`([\w-]+)`", "".join(re.findall(r"^\| (.*?) \|", section, re.MULTILINE)[1:]))
+    assert sorted(listed) == sorted(known.name for known in shapeinfer.default_registry().formats)
+
+
 def test_the_type_reference_is_current():
     saved = {path.name: path.read_text("utf-8") for path in type_reference.FOLDER.glob("*.md")}
     current = type_reference.pages()

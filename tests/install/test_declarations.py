@@ -70,6 +70,12 @@ def test_the_judgement_of_a_command(command, may_ask):
     assert may_ask_an_index_for_the_core(command) is may_ask
 
 
+@pytest.mark.parametrize("folder", [ROOT, *PLUGINS], ids=["core", *(plugin.name for plugin in PLUGINS)])
+def test_each_package_has_a_readme_of_its_own(folder):
+    project = declared(folder)
+    assert (folder / project["readme"]).read_text("utf-8").startswith(f"# {project['name']}\n")
+
+
 def test_no_command_of_the_manual_asks_an_index_for_the_core():
     pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("plugins/*/README.md")]
     commands = [command for page in pages for command in re.findall(r"pip install ([^`\n]*)", page.read_text("utf-8"))]
