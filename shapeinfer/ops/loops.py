@@ -71,12 +71,16 @@ def _infer_loop(
     has_new_names = bool(mark.new_names() & state.symbols.keys())
     if when is not True or not (has_new_names or mark.became_incomplete() or _lacks_sizes(loop)):
         return loop
+    # The walks that a result shows of the bodies must hold for every iteration, as only the induction's do.
+    of_any_iteration = dict(state.body_walks)
     with trial(ctx):
         can_unroll = _unrolled(ctx, body, carried, limit) is not None
+    state.body_walks = dict(of_any_iteration)
     if not can_unroll:
         return loop
     mark.go_back()
     if unrolled := _unrolled(ctx, body, carried, limit):
+        state.body_walks = of_any_iteration
         return unrolled
     # Unrolling could tell when to stop only from the induction's conditions, which going back has just removed.
     # `loop` needs them too, so the induction is done again.

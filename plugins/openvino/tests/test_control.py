@@ -1,5 +1,7 @@
 """Bodies and state, in models that OpenVINO builds, saves and runs."""
 
+from xml.etree import ElementTree
+
 import numpy as np
 import pytest
 
@@ -95,6 +97,20 @@ def test_tensor_iterator(ov, o, core, saved, tmp_path, walk):
     node.set_merged_input(state, o.reduce_max(x, [1], True).output(0), results[1].output(0))
     outputs = [node.get_concatenated_slices(results[0].output(0), *walk, 1), node.get_iter_value(results[1].output(0))]
     agree_with_a_run(core, saved(outputs, [x]), (2, 6, 4), tmp_path)
+
+
+@pytest.mark.parametrize("steps", [3, 70], ids=["unrolled", "too long to unroll"])
+def test_annotating_leaves_open_a_size_that_changes_between_iterations(ov, o, saved, steps):
+    x, start = o.parameter([steps, 3], name="x"), o.parameter([-1, 3], name="start")
+    step, state = o.parameter([1, 3]), o.parameter([-1, 3], name="state")
+    doubled = o.result(o.concat([state, o.add(state, step)], 0))
+    node = o.tensor_iterator()
+    node.set_function(ov.Model([doubled], [step, state]))
+    node.set_sliced_input(step, x.output(0), 0, 1, 1, -1, 0)
+    node.set_merged_input(state, start.output(0), doubled.output(0))
+    model = shapeinfer.load(saved([node.get_iter_value(doubled.output(0))], [x, start]))
+    annotated = ElementTree.fromstring(model.annotate(model.infer({"start": [2, 3]})))
+    assert annotated.find(".//body//layer[@name='state']/data").get("shape") == "?,3"
 
 
 @pytest.mark.parametrize("ends_by", ["trip count", "condition"])

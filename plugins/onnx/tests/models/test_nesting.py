@@ -52,6 +52,14 @@ def test_short_loops_in_each_other_are_unrolled():
     assert (evaluate(result["y"].shape[0], {"N": 5}), result.problems) == (5 * 2**27, [])
 
 
+def test_the_body_of_an_unrolled_loop_has_no_single_iterations_sizes():
+    result = load(f"y = {loops(1, DOUBLE)}").infer(sizes={"N": 5})
+    (body,) = result.bodies("y")
+    assert result["y"].shape == (40, 2)
+    rows, columns = body["in1"].shape  # 5, 10 and 20 rows
+    assert not isinstance(rows, int) and columns == 2
+
+
 def test_past_its_budget_unrolling_leaves_what_induction_found():
     model = load(f"y = {loops(5, DOUBLE)}")
     with shapeinfer.Limits(max_expanded_layers=10_000).in_force():
