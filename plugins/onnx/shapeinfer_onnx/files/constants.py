@@ -18,6 +18,7 @@ from shapeinfer_onnx.files.serialization import whole_tensor
 # have equal inputs and are inferred once.
 _MAX_FLOATS = 32
 _REMEMBERED_VALUES = 8
+_MAX_FETCHED_BYTES = 1 << 21  # enough for a model's tables of indices and sizes
 _DATA_FIELDS = {
     "float32": "float_data", "float64": "double_data", "int64": "int64_data",
     "uint32": "uint64_data", "uint64": "uint64_data",
@@ -34,6 +35,14 @@ class LeftOut:
 
     def __init__(self, skeleton: Skeleton) -> None:
         self.value = lru_cache(_REMEMBERED_VALUES)(partial(_whole_value, skeleton))
+        self._skeleton = skeleton
+        self._room = _MAX_FETCHED_BYTES
+
+    def fetched(self, content: bytes) -> bytes:
+        """A serialized tensor, with its elements while there is room. So most models need their file only to load."""
+        whole = self._skeleton.filled(content, "tensor")
+        self._room -= len(whole) - len(content)
+        return whole.read() if self._room >= 0 else content
 
 
 class _Reread(Stored):
@@ -66,7 +75,7 @@ def constant(proto: protos.TensorProto, source: Source | None, left_out: LeftOut
     if count > limits.max_value_size:
         data = proto.SerializeToString()  # a copy, so that the parsed model can be freed
         if left_out:
-            return Tensor(shape, dtype, _Reread(partial(left_out.value, data, dtype, count)))
+            return Tensor(shape, dtype, _Reread(partial(left_out.value, left_out.fetched(data), dtype, count)))
         return Tensor(shape, dtype, Stored(partial(_whole_value, None, data, dtype, count)))
     value = _value(proto, dtype, count)
     if value is None and left_out:

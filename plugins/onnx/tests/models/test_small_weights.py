@@ -78,9 +78,10 @@ def test_the_values_of_integer_weights_are_not_all_kept(tmp_path):
     assert peak_of(read_all) < 20 * 2 * WEIGHT_BYTES
 
 
+@pytest.mark.parametrize("others", ["float32", "int32"])  # integer weights use up the room for tables
 @pytest.mark.parametrize("count", [200, 600], ids=["read at once", "read on demand"])
-def test_a_long_constant_keeps_its_value(tmp_path, count):
-    path = saved(after_weights(splitting(count)), tmp_path)
+def test_a_long_constant_keeps_its_value(tmp_path, count, others):
+    path = saved(after_weights(splitting(count), dtype=others), tmp_path)
     (truth,) = run(path, {"x": (5, count + 2)}).values()
     result = shapeinfer.load(path).infer(sizes={"N": 5})
     assert result.problems == []
@@ -93,8 +94,25 @@ def test_a_short_constant_with_a_long_description_keeps_its_value(tmp_path):
     assert written(shapeinfer.load(saved(after_weights(model), tmp_path)).infer()["y"]) == ["2*N", 3]
 
 
+@pytest.mark.parametrize("fate", ["removed", "annotated in place"])
+def test_tables_of_indices_outlive_the_file(tmp_path, fate):
+    """Swin has such a table for each of its blocks."""
+    nodes = " ".join(f"y{index} = Gather(x, table{index})" for index in range(12))
+    original = proto(f"g (float[169,3] x) => (float[] y11) {{ {nodes} }}")
+    for index in range(12):
+        original.graph.initializer.append(numpy_helper.from_array(np.arange(2401) % 169, f"table{index}"))
+    path = saved(after_weights(original), tmp_path)
+    model = shapeinfer.load(path)
+    if fate == "removed":
+        path.unlink()
+    else:
+        model.save(path, model.infer())
+    result = model.infer()
+    assert (result["y11"].shape, result.problems) == ((2401, 3), [])
+
+
 def test_a_value_is_not_read_from_a_file_that_has_changed(tmp_path):
-    path = saved(after_weights(splitting(600)), tmp_path)
+    path = saved(after_weights(splitting(600), dtype="int32"), tmp_path)
     model = shapeinfer.load(path)
     path.write_bytes(bytes(path.stat().st_size))
     (problem,) = model.infer().problems
