@@ -297,6 +297,18 @@ def test_a_failure_gives_its_module_and_source_line():
     assert problem.message.endswith(", in module head.0, at net.py:12: return self.head(x)")
 
 
+def test_a_viewer_is_shown_no_stand_in_for_a_computed_size_or_a_missing_module():
+    metadata = {"nn_module_stack": ",".join(["_empty_nn_module_stack_from_metadata_hook"] * 3)}
+    size = node(number("rows"), "sym_size.int", self="x", dim=0, metadata=metadata)
+    computed = node("y", "view.default", self="x", size=["rows", 2, 2])
+    constant = node("z", "view.default", self="y", size=[1, -1])
+    model = load(program({"x": stored("s0", 4)}, size, computed, constant))
+    layers = {layer["name"]: layer for layer in model.details(model.infer([5, 4]))["layers"]}
+    assert "module" not in layers["rows"]
+    assert "attributes" not in layers["y"]
+    assert layers["z"]["attributes"] == {"size": "[1, -1]"}
+
+
 def test_a_branch_on_data_gives_either_size():
     doubled = subgraph(["a"], node("b", "cat.default", tensors=tensors("a", "a")))
     choice = node("y", COND, "test", doubled, subgraph(["a"]), tensors("x"))

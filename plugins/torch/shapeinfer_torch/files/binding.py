@@ -17,7 +17,13 @@ DOMAIN = "aten"
 _ATEN = "torch.ops.aten."
 # They say where and how a tensor is stored.
 _STORAGE = frozenset({"device", "layout", "memory_format", "pin_memory", "non_blocking", "generator"})
-_ANY_SIZE = 1  # takes a computed parameter's place while the others are validated
+
+
+class _StandIn(int):
+    """Takes a computed parameter's place while the others are validated. Unlike a plain number, it is never shown."""
+
+
+_ANY_SIZE = _StandIn(1)
 
 
 class Binding(NamedTuple):
