@@ -86,7 +86,7 @@ def tensor_spec(given: Any, *, from_file: bool = False, depth: int = 0) -> Tenso
     if "shape" not in given:
         if elements is None:
             raise InvalidInputsError("expected a 'shape' (null for an unknown rank), found none", expected="shape")
-        shape = [len(elements)] if _is_list(value) else []
+        shape = [len(elements)] if _is_list(value) or len(elements) > 1 else []
     return TensorSpec(None if shape is None else _shape(shape), dtype, elements, from_file=from_file)
 
 

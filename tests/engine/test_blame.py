@@ -155,3 +155,8 @@ def test_in_every_domain_most_errors_name_a_field_that_the_type_has(domain):
                 elif name:
                     assert name in rule.params.model_json_schema()["properties"], (rule, error)
     assert named[True] >= 9 * named[False]
+
+
+@pytest.mark.parametrize("text", ["4 6", "4x6", "(4, 6)"])
+def test_a_text_of_several_numbers_is_a_vector_and_no_fault(text):
+    assert shapeinfer.infer("onnx/Reshape", [[2, 3, 4], {"value": text}]).outputs[0].shape == (4, 6)
