@@ -121,7 +121,7 @@ def _value(node: ast.expr, depth: int) -> Any:
         case ast.Call(func=function) if _is_dotted_name(function):
             _arguments(node, depth + 1)
             return ast.unparse(node)
-    advice = "; put a word in quotes" if _is_dotted_name(node) else ""
+    advice = "; write a variable's value instead, or put a word in quotes" if _is_dotted_name(node) else ""
     raise _unreadable(f"expected a number, a text, a list or a layer, found {quote(ast.unparse(node))}{advice}")
 
 
