@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from inspecting import field, graph, labels, outputs, pick, row, selected, settle
 from small_models import branching, decoder
+from torch_programs import archive, node, program, stored, tensor
 
 
 @pytest.fixture
@@ -99,3 +100,16 @@ def test_names_give_way_and_then_shapes_wrap(visit):
     expect(page.locator("#tensor-table")).to_contain_class("stacked")
     settle(page)
     assert page.evaluate(CUT_SHAPES) == []
+
+
+def test_a_module_has_the_shape_of_its_result_and_not_of_a_by_product(visit):
+    def within(module):
+        return {"nn_module_stack": f"key,{module},Module"}
+
+    norm = node("y", "native_layer_norm.default", input="x", normalized_shape=[8], eps=1e-5, metadata=within("norm"))
+    norm["outputs"] += [tensor("mean"), tensor("rstd")]
+    exported = program({"x": stored(2, 8)}, norm, node("z", "relu.default", self="y", metadata=within("act")))
+    page = visit("#model")
+    pick(page, net_pt2=archive(exported))
+    expect(row(page, "rstd").locator(".shape")).to_have_text("[2, 1]")
+    expect(row(page, "norm").locator(".shape")).to_have_text("[2, 8]")

@@ -65,8 +65,8 @@ export class Outline {
     node.outputCount = row ? Number(row.isOutput && !row.graph.isBody) : total((child) => child.outputCount);
     node.tensorCount = row ? 1 : total((child) => child.tensorCount);
     node.hasFailed = row ? hasFailed(row) : children.some((child) => child.hasFailed);
-    // A module goes by the last data that it computes, and not by a list of sizes.
-    const rank = ({ tensor, index }) => (tensor.value ? -1 : index);
+    // A module goes by the last data that it computes, and not by a list of sizes or a by-product that nothing reads.
+    const rank = ({ tensor, index, readers, isOutput }) => (tensor.value ? -2 : readers.length || isOutput ? index : -1);
     const results = children.map(({ result }) => result).filter(Boolean);
     node.result = row ?? results.reduce((last, each) => (rank(each) >= rank(last) ? each : last), results[0]);
     if (node.isMinor && !node.isRun) node.result = null;
