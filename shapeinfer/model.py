@@ -21,6 +21,7 @@ from shapeinfer.registry.registry import Registry
 if TYPE_CHECKING:
     from shapeinfer.analysis.cost.answer import Cost
     from shapeinfer.analysis.explanation import Explanation
+    from shapeinfer.analysis.hints import Hint
     from shapeinfer.analysis.program import Program
     from shapeinfer.reshaping import Reshaped
 
@@ -111,7 +112,7 @@ class Model:
         return f"<Model {self.format}, {len(self._graph.nodes)} layers, inputs {list(self.input_names)}>"
 
 
-def _reshape_hints(file: ModelFile, result: ModelResult) -> list[str]:
+def _reshape_hints(file: ModelFile, result: ModelResult) -> list[Hint]:
     if not file.can_be_edited or (result.ok and not result.conditions):
         return []
     from shapeinfer.reshaping import reshape_hints

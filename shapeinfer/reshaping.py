@@ -18,6 +18,7 @@ from shapeinfer.analysis.asked_inputs import (
     specs_of,
 )
 from shapeinfer.analysis.freeing import plan_freeing
+from shapeinfer.analysis.hints import Hint
 from shapeinfer.analysis.plan import Plan, bound_to_inputs, with_numbers
 from shapeinfer.analysis.result import ModelResult, walk_of
 from shapeinfer.analysis.sizes import only_sizes, pinned_sizes
@@ -124,7 +125,7 @@ def reshape(file: ModelFile, inputs: Any, sizes: Mapping[str, int] | None, *, fo
     return Reshaped(draft.warned(pinned_sizes(draft.result)))
 
 
-def reshape_hints(file: ModelFile, result: ModelResult) -> list[str]:
+def reshape_hints(file: ModelFile, result: ModelResult) -> list[Hint]:
     """A pointer to `reshape`, where the model doesn't take a request's inputs and a rewritten one was shown to."""
     if not _needs_a_plan(result):
         return []
@@ -139,7 +140,9 @@ def reshape_hints(file: ModelFile, result: ModelResult) -> list[str]:
     except ShapeInferError:
         return []
     layers = listing(list(dict.fromkeys(edit.layer for edit in plan.edits)), 3)
-    return [f"Sizes are baked into {layers}. `shapeinfer reshape` with the same inputs writes a model that takes them."]
+    finding = f"Sizes are baked into {layers}"
+    remedy = "`shapeinfer reshape` with the same inputs writes a model that takes them"
+    return [Hint("baked_in", finding, f"{finding}. {remedy}.")]
 
 
 @contextmanager

@@ -244,6 +244,20 @@ class Pin(TypedDict):
     text: str
 
 
+class PinDetails(Pin):
+    """Its text in two parts, without the layer's name."""
+
+    finding: str
+    remedy: str
+
+
+class HintDetails(TypedDict):
+    """A hint, without what to type on the command line."""
+
+    code: Literal["open_elsewhere", "baked_in"]
+    finding: str
+
+
 class Body(TypedDict, total=False):
     """A graph inside a layer. Past 100,000 inner tensors in all, it has only its name."""
 
@@ -271,7 +285,8 @@ class Details(TypedDict):
     metadata: dict[str, str | list[str]]
     supports: list[Literal["annotate", "reshape"]]
     example: dict[str, int] | None
-    pins: list[Pin]
+    pins: list[PinDetails]
+    hints: list[HintDetails]
     layers: list[LayerDetails]
     tensors: dict[str, Tensor]
     outputs: list[str]

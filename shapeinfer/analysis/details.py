@@ -14,8 +14,8 @@ from shapeinfer.analysis.cost.modules import dim_json
 from shapeinfer.analysis.cost.parameters import Parameters
 from shapeinfer.analysis.cost.schedule import Schedule
 from shapeinfer.analysis.cost.work import Work
-from shapeinfer.analysis.pins import find_pins
-from shapeinfer.analysis.result import ModelResult, walk_of
+from shapeinfer.analysis.pins import find_pins, pin_details
+from shapeinfer.analysis.result import ModelResult, hints_of, walk_of
 from shapeinfer.analysis.usual_sizes import working_example
 from shapeinfer.dims import Dim, Expr, names_in, substitute
 from shapeinfer.dims.errors import TooComplexError
@@ -37,8 +37,9 @@ def details_of(result: ModelResult) -> _Json:
     needs = [condition.predicate for condition in result.conditions if names_in(condition.predicate) <= names]
     example = working_example(walk, needs)
     lister = _Lister(walk, _costs(walk, example or {}))
-    pins = [pin.to_json() for pin in find_pins(walk)]
-    return {"example": example, "pins": pins, **lister.graph(walk.graph, walk, "", ())}
+    pins = [pin_details(pin) for pin in find_pins(walk)]
+    hints = [{"code": hint.code, "finding": hint.finding} for hint in hints_of(result)]
+    return {"example": example, "pins": pins, "hints": hints, **lister.graph(walk.graph, walk, "", ())}
 
 
 def _costs(walk: Walk, example: Mapping[str, int]) -> dict[tuple[Node, str], _Json]:

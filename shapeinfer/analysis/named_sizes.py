@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from shapeinfer.analysis.hints import Hint
 from shapeinfer.analysis.wording import listing, size_flag
 from shapeinfer.dims import Dim, Expr, names_in, substitute, symbol
 from shapeinfer.dims.errors import TooComplexError
@@ -86,7 +87,7 @@ def _declared(walk: Walk) -> dict[str, TensorSpec]:
     return {origin.name: origin.spec for origin in walk.graph.inputs if origin.spec}
 
 
-def size_hints(walk: Walk) -> list[str]:
+def size_hints(walk: Walk) -> list[Hint]:
     """Advice for a request that gave one input's shape, where it probably meant the sizes in all inputs."""
     untouched = (size for name in walk.as_declared for size in walk.given[name].shape or ())
     still_open = {name for size in untouched for name in names_in(size)}
@@ -94,7 +95,8 @@ def size_hints(walk: Walk) -> list[str]:
     if not sizes:
         return []
     verb, them = ("is", "it") if len(sizes) == 1 else ("are", "them")
-    return [f"{listing(list(sizes), 6)} {verb} still open in other inputs; {size_flag(sizes)} sets {them} in all"]
+    finding = f"{listing(list(sizes), 6)} {verb} still open in other inputs"
+    return [Hint("open_elsewhere", finding, f"{finding}; {size_flag(sizes)} sets {them} in all")]
 
 
 def _chosen_elsewhere(walk: Walk) -> dict[str, int]:

@@ -48,16 +48,25 @@ class Pin:
 
     @property
     def text(self) -> str:
+        finding, remedy = self._in_words()
+        return f"{self.layer} {finding}; {remedy}"
+
+    def _in_words(self) -> tuple[str, str]:
         remedy = "no constant target that frees it was found: compute it from the input's shape, and check later layers"
         if self.freeing_target:
             remedy = f"the target {list(self.freeing_target)} would free it"
-        forced = self._worded or self.condition
-        return f"{self.layer} reshapes to the constant {list(self.target)}, which forces {forced}; {remedy}"
+        return f"reshapes to the constant {list(self.target)}, which forces {self._worded or self.condition}", remedy
 
     def to_json(self) -> dict[str, Any]:
         freeing = self.freeing_target and list(self.freeing_target)
         named = {"layer": self.layer, "condition": self.condition}
         return named | {"target": list(self.target), "freeing_target": freeing, "text": self.text}
+
+
+def pin_details(pin: Pin) -> dict[str, Any]:
+    """A pin for a viewer, which links the layer and may have a remedy of its own."""
+    finding, remedy = pin._in_words()  # noqa: SLF001
+    return pin.to_json() | {"finding": finding, "remedy": remedy}
 
 
 class _Change(NamedTuple):

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
+from shapeinfer.analysis.hints import Hint
 from shapeinfer.analysis.named_sizes import size_hints
 from shapeinfer.analysis.nearest import Suggestion, nearest_sizes
 from shapeinfer.analysis.summary import Summary, summarize
@@ -55,7 +56,7 @@ class ModelResult(Findings):
     """Every tensor of a model. `result["name"]` finds one by any of its names, or by its layer's."""
 
     def __init__(
-        self, format: str, walk: Walk, *, _more_hints: Callable[[ModelResult], list[str]] | None = None
+        self, format: str, walk: Walk, *, _more_hints: Callable[[ModelResult], list[Hint]] | None = None
     ) -> None:
         super().__init__(walk.state)
         self._more_hints = _more_hints  # those that take the model's file, which no analysis has
@@ -158,6 +159,10 @@ class ModelResult(Findings):
 
         Where the model refuses the inputs and `reshape` would make it take them, a hint says so.
         """
+        return [hint.text for hint in self._hints]
+
+    @cached_property
+    def _hints(self) -> list[Hint]:
         return size_hints(self._walk) + (self._more_hints(self) if self._more_hints else [])
 
     def allowing_zero(self) -> ModelResult:
@@ -358,6 +363,11 @@ def _converted(tensors: dict[str, Tensor], convert: Callable[[Tensor], _T]) -> d
     distinct = dict(zip(identities, tensors.values(), strict=True))
     converted = {identity: convert(tensor) for identity, tensor in distinct.items()}
     return dict(zip(tensors, map(converted.__getitem__, identities), strict=True))
+
+
+def hints_of(result: ModelResult) -> list[Hint]:
+    """A result's hints in their parts, for the core's own use."""
+    return result._hints  # noqa: SLF001
 
 
 def walk_of(result: ModelResult) -> Walk:

@@ -30,6 +30,14 @@ def test_a_layer_has_its_module_attributes_and_cost():
     assert found["supports"] == ["annotate", "reshape"]
 
 
+def test_hints_and_pins_come_in_parts():
+    found = details(ROOT / "examples" / "patches.onnxtxt", inputs={"x": [4, 3, 32, 32]})
+    assert [hint["code"] for hint in found["hints"]] == ["baked_in"]
+    assert "shapeinfer" not in found["hints"][0]["finding"]
+    (pin,) = found["pins"]
+    assert pin["text"] == f"flatten {pin['finding']}; {pin['remedy']}"
+
+
 def test_a_cost_after_a_failure_is_marked():
     found = layers(details(decoder(2), seq=2, past=3, total=4))
     assert "incomplete" not in found["/layers.0/proj/MatMul"]

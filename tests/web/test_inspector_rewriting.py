@@ -3,7 +3,7 @@
 import onnx
 from playwright.sync_api import expect
 
-from inspecting import field, outputs, pick
+from inspecting import field, graph, outputs, pick
 from small_models import decoder
 
 
@@ -60,3 +60,17 @@ def test_a_decoder_is_frozen_at_the_typed_sizes(visit):
     page.locator("#reshape").get_by_label("batch").fill("3")
     expect(page.locator(".change").first).to_have_text("input h0 is now [3, 4, 1, 8]")
     assert dims(downloaded(page).output[1]) == [3, 4, 21, 8]
+
+
+def test_advice_is_chosen_by_its_code_whatever_the_names_say(visit):
+    name = "`shapeinfer reshape`; --size x"
+    page = visit("#model")
+    layer = {"name": name, "type": "Reshape", "params": {"dim": [1, 6]}, "inputs": ["a"]}
+    pick(page, net_json=graph({"a": ["N", 2, 3], "b": ["N", 4]}, [layer]))
+    field(page, "a").fill("2, 2, 3")
+    expect(page.locator(".advice > span")).to_have_text(
+        [
+            f"{name} reshapes to the constant [1, 6], which forces N == 1; the target [-1, 6] would free it.",
+            "N is still open in other inputs. A number under Sizes is set in all of them.",
+        ]
+    )

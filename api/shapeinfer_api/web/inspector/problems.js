@@ -16,7 +16,7 @@ export function drawProblems(answer, { upload, form, selectLayer, makeDynamic })
   // Suggestions about different dims often end at the same shapes.
   const byShapes = Map.groupBy(suggestions, ({ inputs }) => JSON.stringify(inputs));
   const weights = weightsView(aboutWeights, upload);
-  const advice = adviceViews(answer, selectLayer, makeDynamic);
+  const advice = adviceViews(answer.details, selectLayer, makeDynamic);
   fill(
     byId("verdict"),
     weights, // first, since it may be the cause of all the rest
@@ -47,23 +47,19 @@ function weightsView(problem, { model, weights }) {
   return sentences.length > 0 && problemView({ severity: "warning", message: sentences.join(" ") });
 }
 
-/** Hints end with what to type on the command line. The page has its own means. */
-function adviceViews({ hints = [], details }, selectLayer, makeDynamic) {
+function adviceViews({ hints, pins }, selectLayer, makeDynamic) {
   const view = (...content) => h("div.problem.advice", h("strong", "Advice"), h("span", content));
-  const baked = hints.find((hint) => hint.includes("`shapeinfer reshape`"));
-  const [pin, ...morePins] = details.pins;
+  const [baked, open] = ["baked_in", "open_elsewhere"].map((code) => hints.find((hint) => hint.code === code));
+  const [pin, ...morePins] = pins;
   // Where the page can rewrite the model, nobody needs to be told how to do that by hand.
-  const pinText = ({ layer, text }) => (baked ? text.slice(0, text.lastIndexOf("; ")) : text).slice(layer.length);
+  const pinText = ({ finding, remedy }) => (baked ? finding : `${finding}; ${remedy}`);
   const pinned = (pin || baked) && [
-    pin ? [layerLink(pin.layer, selectLayer), `${pinText(pin)}. `] : `${baked.split(" `")[0]} `,
+    pin ? [layerLink(pin.layer, selectLayer), ` ${pinText(pin)}. `] : `${baked.finding}. `,
     morePins.length > 0 && `A size is also fixed by ${counted(morePins.length, "more layer")}. `,
     makeDynamic && h(baked ? "button.primary" : "button", { onclick: makeDynamic }, "Make dynamic…"),
   ];
-  const others = hints.filter((hint) => hint !== baked);
-  return [
-    ...(pinned ? [view(pinned)] : []),
-    ...others.map((hint) => view(hint.replace(/; --size .*/, ". A number under Sizes is set in all of them."))),
-  ];
+  const leftOpen = open && `${open.finding}. A number under Sizes is set in all of them.`;
+  return [pinned, leftOpen].filter(Boolean).map((content) => view(content));
 }
 
 function suggestionView(group, form) {
