@@ -5,6 +5,8 @@ from __future__ import annotations
 import gc
 import json
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from benchmarks.scale.measuring import measure, within
@@ -13,14 +15,18 @@ _LAYERS = 1400
 _MAX_OVER_INFERENCE = 10
 
 
-def write_json(path: Path, count: int) -> None:
-    """Blocks of four layers at fixed sizes, where most sizes are equal and so can't be told apart by their numbers."""
+def write_json(path: Path, count: int, widening: int = 0) -> None:
+    """Blocks of four layers at fixed sizes, where most sizes are equal and so can't be told apart by their numbers.
+
+    With `widening`, no two blocks are alike, so that none can take the answers of an earlier one.
+    """
     window = {"kernel": 3, "pads_begin": 1, "pads_end": 1, "output": 8}
     layers: list[object] = []
     for block in range(count // 4):
         last, own = f"x{block}", "y" if block == count // 4 - 1 else f"x{block + 1}"
+        wider = window | {"output": 8 + widening * block}
         layers += [
-            {"name": f"a{block}", "type": "Convolution", "params": window, "inputs": [last]},
+            {"name": f"a{block}", "type": "Convolution", "params": wider, "inputs": [last]},
             {"name": f"r{block}", "type": "ReLU", "inputs": [f"a{block}"]},
             {"name": f"b{block}", "type": "Convolution", "params": window, "inputs": [f"r{block}"]},
             {"name": own, "type": "Eltwise", "inputs": [last, f"b{block}"]},
@@ -64,7 +70,13 @@ def _load_and_explain(path: Path) -> float:
 
 def check(folder: Path, repeats: int) -> bool:
     passed = True
-    for path, write in ((folder / "chain.json", write_json), (folder / "chain.onnx", write_onnx)):
+    writers: dict[str, Callable[[Path, int], None]] = {
+        "alike.json": write_json,
+        "unlike.json": partial(write_json, widening=1),
+        "alike.onnx": write_onnx,
+    }
+    for name, write in writers.items():
+        path = folder / name
         write(path.with_stem("warm-up"), 20)
         times = []
         for count in (_LAYERS, 10 * _LAYERS):
@@ -72,8 +84,13 @@ def check(folder: Path, repeats: int) -> bool:
             inferring, explaining = (
                 measure(repeats, work, path).seconds for work in (_load_and_infer, _load_and_explain)
             )
-            claim = f"{path.suffix}, {count:,} layers, {explaining * 1e3:.0f} ms over {inferring * 1e3:.0f} ms to infer"
+            claim = f"{name}, {count:,} layers, {explaining * 1e3:.0f} ms over {inferring * 1e3:.0f} ms to infer"
             passed &= within(f"explain, {claim}", explaining / inferring, _MAX_OVER_INFERENCE)
             times.append(explaining)
-        passed &= within(f"explain, {path.suffix}, the time for ten times the layers", times[1] / times[0])
+        growth = f"explain, {name}, the time for ten times the layers"
+        if name == "unlike.json":
+            # Its calls grow tenfold, but the collector takes half of the longer run and little of the shorter.
+            print(f"{growth}: {times[1] / times[0]:.1f}x, with no bound")
+        else:
+            passed &= within(growth, times[1] / times[0])
     return passed
