@@ -17,7 +17,7 @@ from shapeinfer_api import cost, diff, handover, reshape  # noqa: F401  (the job
 from shapeinfer_api.failures import Failure, failure_of, too_large
 from shapeinfer_api.jobs import Engine, Job
 from shapeinfer_api.settings import limits_of
-from shapeinfer_api.warming import warm_up
+from shapeinfer_api.warming import import_readers, warm_up
 
 START_SECONDS = 120  # it takes a few, unless a plugin hangs
 # Python seldom gives memory back, so a worker that has grown by this much makes way for a fresh one.
@@ -42,6 +42,7 @@ def work() -> None:
             _send(answers, Outcome(Failure("not_ready", str(error)), retire=True))
             return
         warm_up(engine.registry)
+        import_readers(engine.registry)
         gc.freeze()  # all that is loaded stays, so the collector need not look at it again
         _alarm(0)
         _do_jobs(engine, messages, answers)

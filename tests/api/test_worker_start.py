@@ -62,10 +62,21 @@ def test_nothing_is_left_to_import_once_the_server_is_ready(start, monkeypatch):
         assert response.status_code == 200, response.text
     layer = {"type": "onnx/Cosh", "inputs": [{"value": [0.0], "dtype": "float32"}]}
     assert server.http.post("/v1/infer", json=layer).status_code == 200
+    for each in shapeinfer.default_registry().rules():
+        if each.stoppable and each.example:
+            layer = {"type": each.name, "domain": each.domain, **each.example}
+            assert server.http.post("/v1/infer?cost=true", json=layer).status_code == 200, layer
     assert "| shapeinfer_api" in re.sub(" +", " ", server.log_text()[:at_start])
     imported = re.findall(r"^import time:.*\| +(\S+)$", server.log_text()[at_start:], re.MULTILINE)
     small = {*sys.stdlib_module_names, "anyio", "defusedxml", "sniffio"}
     assert [name for name in imported if name.partition(".")[0] not in small] == []
+
+
+def test_the_server_leaves_the_readers_to_its_workers():
+    code = "import sys, shapeinfer_api; shapeinfer_api.create_app(); print(*sys.modules)"
+    imported = run(sys.executable, "-c", code, SHAPEINFER_PLUGINS="onnx").stdout.split()
+    assert "shapeinfer_onnx.standard.convolution" in imported
+    assert not {"onnx", "numpy", "shapeinfer_onnx.files.reader"} & set(imported)
 
 
 def test_half_a_second_is_enough_for_a_small_onnx_model(start, gate):
