@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from inspecting import field, outputs, pick, row, settle
+from inspecting import field, graph, outputs, pick, row, settle
 from small_models import decoder
 
 
@@ -61,3 +61,11 @@ def test_fields_follow_the_names_in_the_inputs(page):
     expect(page.locator("#size-fields label")).to_have_text(["batch", "seq", "past", "width"])
     expect(page.locator("#problems")).to_contain_text("No problems")
     expect(field(page, "mask")).to_be_focused()
+
+
+def test_no_size_is_called_free_where_a_layer_is_unknown(visit):
+    page = visit("#model")
+    pool = {"name": "pool", "type": "Pooling", "params": {"kernel": 3}, "inputs": ["x"]}
+    pick(page, net_json=graph({"x": ["N", 1, "H", 8]}, [pool, {"name": "y", "type": "Nobody", "inputs": ["pool"]}]))
+    expect(page.locator("#size-notes")).to_contain_text("there may be further rules")
+    expect(page.locator(".size-rule")).to_have_text(["", "at least 3"])

@@ -137,7 +137,7 @@ export class ModelForm {
       key: JSON.stringify(freed),
       rules: new Map(fails ? [] : Object.entries(sizes)),
       inputs,
-      tied,
+      mayHaveMore: (name) => !complete || tied.has(name),
       example,
     };
     this.#accepted.shown = new Set(fails ? [] : joint.map(({ expr }) => expr));
@@ -157,8 +157,8 @@ export class ModelForm {
   }
 
   #drawRules() {
-    const { rules = new Map(), tied } = this.#accepted ?? {};
-    this.#sizes.showRules(rules, tied, (name, size) => this.apply({ sizes: { [name]: size } }));
+    const { rules = new Map(), mayHaveMore } = this.#accepted ?? {};
+    this.#sizes.showRules(rules, mayHaveMore, (name, size) => this.apply({ sizes: { [name]: size } }));
     this.inputs.showRules(this.#accepted, (inputs) => this.apply({ inputs }));
     // The notes go with the fields that they are about.
     byId(byId("sizes").hidden ? "input-fields" : "usual-sizes").after(byId("size-notes"));

@@ -1,7 +1,7 @@
 // One field for each named size of a model's inputs. A number there is set in every input.
 import { byId, fill, h } from "../dom.js";
 import { counted, jsonOr } from "../notation.js";
-import { ruleView } from "./sizes.js";
+import { allowsAnySize, ruleView } from "./sizes.js";
 
 const IN_SIGHT = 6;
 const LONGEST_BESIDE_RULE = 12; // a longer name sends the rules to lines of their own
@@ -46,12 +46,12 @@ export class SizeFields {
     this.#draw();
   }
 
-  /** `rules` is a map by name. A name in `tied` has a joint condition, so "any size" would say too much. */
-  showRules(rules, tied, set) {
+  /** `rules` is a map by name. Of a name that `mayHaveMore` conditions, "any size" would say too much. */
+  showRules(rules, mayHaveMore, set) {
     const values = new Map(Object.entries(this.values() ?? {}));
     for (const [name, field] of this.#fields) {
       const rule = rules.get(name);
-      const isTold = rule && !(rule.text === "any size" && tied.has(name));
+      const isTold = rule && !(allowsAnySize(rule) && mayHaveMore(name));
       fill(field.rule, isTold && ruleView(name, values.get(name), rule, (size) => set(name, size)));
     }
   }

@@ -11,6 +11,8 @@ export function validAround(size, { min, max, period, residues }) {
   return [below, above].filter((found) => Number.isSafeInteger(found) && low <= found && found <= high);
 }
 
+export const allowsAnySize = ({ min, max, period }) => min <= 1 && max == null && period === 1;
+
 /** The rule in words. Where `size` breaks it, there are buttons that call `set` with a valid one. */
 export function ruleView(name, size, rule, set, { isNamed = false } = {}) {
   // The rules speak of sizes from 1 on; whether 0 works is for the answer to say.
