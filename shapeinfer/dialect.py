@@ -83,6 +83,7 @@ class Dialect:
 
     @property
     def rules(self) -> list[Rule]:
+        """All its rules. Reading this imports the modules of `declared_in`."""
         return self._modules.rules() if self._modules else self._rules
 
     def rule(

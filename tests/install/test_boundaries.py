@@ -185,7 +185,8 @@ def test_the_pinned_versions_cover_the_dependencies_and_agree():
     assert all(re.fullmatch(r"[\w-]+==[\w.]+", pin) for pin in benchmark)
     assert set().union(*map(declared, [ROOT, *PLUGINS])) - {"shapeinfer"} <= set(map(normalized, runtime))
     groups = tomllib.loads((ROOT / "pyproject.toml").read_text())["dependency-groups"]
-    assert set(map(normalized, groups["dev"])) <= set(map(normalized, dev))
+    included, *own = groups["dev"]
+    assert set(map(normalized, [*groups[included["include-group"]], *own])) <= set(map(normalized, dev))
     assert set(map(normalized, groups["benchmark"])) <= set(map(normalized, benchmark))
     assert "openvino-telemetry" not in set(map(normalized, benchmark))
 
