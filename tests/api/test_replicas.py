@@ -155,8 +155,9 @@ def test_the_request_of_a_replica_that_is_killed_goes_to_the_other(deploy, gate,
 def test_the_page_and_the_reference_work_under_the_prefix(deploy):
     with launch(program("chromium", "chromium-browser", "google-chrome")) as browser:
         url = deploy("onnx").url
-        page, statuses = browser.new_page(), {}
-        page.on("response", lambda response: statuses.update({response.url: response.status}))
+        tabs, statuses = browser.new_context(), {}
+        page = tabs.new_page()
+        tabs.on("response", lambda response: statuses.update({response.url: response.status}))
         with page.expect_response(lambda response: response.url.startswith(f"{url}/v1/infer")) as layer:
             page.goto(f"{url}#layer?type=ReLU&shape.0=4,5")  # nginx adds the slash
         assert layer.value.json()["outputs"][0]["shape"] == [4, 5]
@@ -164,10 +165,12 @@ def test_the_page_and_the_reference_work_under_the_prefix(deploy):
             page.goto(f"{url}/#model?example=ir")
         assert model.value.json()["format"] == "ir-legacy"
 
-        page.get_by_role("link", name="API", exact=True).click()
-        page.get_by_text("/healthz").click()
-        page.get_by_role("button", name="Execute").click()
-        expect(page.locator(".live-responses-table")).to_contain_text('"ok"', timeout=30_000)
+        with tabs.expect_page() as opened:
+            page.get_by_role("link", name="API", exact=True).click()
+        reference = opened.value
+        reference.get_by_text("/healthz").click()
+        reference.get_by_role("button", name="Execute").click()
+        expect(reference.locator(".live-responses-table")).to_contain_text('"ok"', timeout=30_000)
     assert {f"{url}/docs", f"{url}/openapi.json", f"{url}/healthz"} <= statuses.keys()
     asked = {address: status for address, status in statuses.items() if address.startswith("http")}
     assert {address: status for address, status in asked.items() if status >= 400 or not address.startswith(url)} == {}
