@@ -7,6 +7,8 @@ from contextlib import closing, contextmanager
 
 from playwright.sync_api import Browser, sync_playwright
 
+# The headless shell comes first, since a new page costs it less than half as much.
+PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 # The browser itself is to ask no other host for anything.
 _FLAGS = (
     "--disable-background-networking",

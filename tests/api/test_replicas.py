@@ -14,7 +14,7 @@ import pytest
 from playwright.sync_api import expect
 
 from api_harness import LiveServer, until
-from chromium import launch
+from chromium import PROGRAMS, launch
 from harness import ROOT, program
 
 PAGE = (ROOT / "docs" / "deployment.md").read_text()
@@ -153,7 +153,7 @@ def test_the_request_of_a_replica_that_is_killed_goes_to_the_other(deploy, gate,
 
 
 def test_the_page_and_the_reference_work_under_the_prefix(deploy):
-    with launch(program("chromium", "chromium-browser", "google-chrome")) as browser:
+    with launch(program(*PROGRAMS)) as browser:
         url = deploy("onnx").url
         tabs, statuses = browser.new_context(), {}
         page = tabs.new_page()

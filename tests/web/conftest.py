@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from chromium import launch
+from chromium import PROGRAMS, launch
 from harness import program, serving
 
 expect.set_options(timeout=30_000)
@@ -12,7 +12,7 @@ expect.set_options(timeout=30_000)
 @pytest.fixture(scope="module")
 def browser():
     # Not for the session: while Playwright runs, it owns this thread's event loop.
-    with launch(program("chromium", "chromium-browser", "google-chrome")) as browser:
+    with launch(program(*PROGRAMS)) as browser:
         yield browser
 
 
