@@ -10,8 +10,6 @@ import random
 import warnings
 import zipfile
 
-os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"  # its kernels refuse other sizes than TensorFlow's own
-
 import keras
 import tensorflow as tf
 

@@ -9,8 +9,6 @@ import json
 import os
 import random
 
-os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"  # its kernels refuse other things than TensorFlow's own
-
 import numpy as np
 import tensorflow as tf
 from tensorflow.python.framework import op_def_registry
