@@ -86,7 +86,7 @@ def validate_params(
         if (value is None and name not in model.nullable) or (type(value) is str and not value.strip()):
             blank.append(name)
     # Only known names are cached, so that the cache holds nothing large.
-    check = _check_known_names if given.keys() <= names_of(model).every else _check_names
+    check = _check_known_names if names_of(model).every.issuperset(given) else _check_names
     wanted, wrong, missing, repeated = check(model, tuple(given), tuple(blank))
     warnings = []
     for name, message, meant in wrong:

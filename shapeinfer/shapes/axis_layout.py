@@ -43,6 +43,7 @@ class AxisLayout:
         self.rank = None if dots else len(labels)
         self._spatial_axes = tuple(axes[label] for label in spatial)
         self._first_spatial = len(before)
+        self._is_channels_first = (before, after) == ("NC", "")  # the usual layout, in which no axis moves
 
     def spatial_axes(self, rank: int) -> Sequence[int]:
         if self.rank is not None:
@@ -51,6 +52,8 @@ class AxisLayout:
 
     def split(self, shape: Sequence[Dim]) -> ImageSizes:
         """The sizes by role, of a shape whose rank the caller has checked."""
+        if self._is_channels_first:
+            return ImageSizes(shape[0], shape[1], tuple(shape[2:]))
         batch = 1 if self.batch_axis is None else shape[self.batch_axis]
         if self.rank is None:
             first = self._first_spatial
@@ -61,6 +64,8 @@ class AxisLayout:
 
     def join(self, batch: Dim, channels: Dim, spatial: Sequence[Dim]) -> Shape:
         """The shape that has these sizes in this layout."""
+        if self._is_channels_first:
+            return (batch, channels, *spatial)
         shape: list[Dim] = [1] * (self.rank or self.other_axes)
         if self.rank is None:
             shape[self._first_spatial : self._first_spatial] = spatial
