@@ -12,19 +12,18 @@ import asyncio
 import json
 import os
 import random
-import socket
-import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import psutil
 
+from benchmarks.server import HOST, SHAPEINFER, running
 from benchmarks.soak import layers, models
 from benchmarks.soak.case import Case
 
@@ -69,7 +68,7 @@ class Soak:
 
     async def client(self) -> None:
         """One connection, which must last to the end."""
-        reader, writer = await asyncio.open_connection("127.0.0.1", self.port)
+        reader, writer = await asyncio.open_connection(HOST, self.port)
         try:
             for number in self.numbers:
                 rng = random.Random(number)
@@ -140,26 +139,10 @@ async def exchange(reader: asyncio.StreamReader, writer: asyncio.StreamWriter, c
     return int(headers.split()[1]), body if b"application/octet-stream" in headers else json.loads(body)
 
 
-@contextmanager
-def running_server(folder: Path) -> Iterator[tuple[psutil.Process, int]]:
-    """A server with the default settings, so with its log and metrics on."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    env = {name: value for name, value in os.environ.items() if not name.startswith("SHAPEINFER_")}
-    command = [sys.executable, "-m", "shapeinfer", "serve", "--port", str(port)]
-    process = subprocess.Popen(command, env=env | {"TMPDIR": str(folder)}, stderr=subprocess.DEVNULL)
-    try:
-        for _ in range(600):
-            with suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
-                break
-            time.sleep(0.1)
-        else:
-            sys.exit("the server did not start")
-        yield psutil.Process(process.pid), port
-    finally:
-        process.terminate()
-        process.wait()
+def default_environment(folder: str) -> dict[str, str]:
+    """Variables that leave a server its default settings, with its temporary files in `folder`."""
+    others = {name: value for name, value in os.environ.items() if not name.startswith("SHAPEINFER_")}
+    return others | {"TMPDIR": folder}
 
 
 async def run_clients(soak: Soak, connections: int, minutes: float) -> None:
@@ -185,8 +168,8 @@ def main() -> int:
     parser.add_argument("--connections", type=int, default=64)
     parser.add_argument("--minutes", type=float, default=20, help="stop, and fail, after this long")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, running_server(Path(folder)) as (server, port):
-        soak = Soak(server, port, arguments.requests)
+    with tempfile.TemporaryDirectory() as folder, running(SHAPEINFER, default_environment(folder)) as server:
+        soak = Soak(psutil.Process(server.pid), server.port, arguments.requests)
         began = time.perf_counter()
         asyncio.run(run_clients(soak, arguments.connections, arguments.minutes))
         report(soak, time.perf_counter() - began)

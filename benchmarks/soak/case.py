@@ -25,6 +25,7 @@ def encode(value: Any) -> bytes:
 
 
 def at(formula: int | str, sizes: dict[str, int]) -> Any:
+    """A formula's value by Python's own arithmetic, so that our algebra doesn't check itself."""
     return eval(str(formula), {"__builtins__": {}, "min": min, "max": max}, sizes)
 
 

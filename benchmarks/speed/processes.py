@@ -28,7 +28,8 @@ inferred = time.process_time()
 peak = next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith("VmHWM"))
 print(json.dumps([loaded - start, inferred - loaded, peak / 1024]))
 """
-_SLOWEST_ALLOWED = 5
+_MOST_SECONDS = 5  # to load and infer any one model
+_MOST_MEGABYTES_FOR_WEIGHTS = 2  # that 1 GiB of external weights may add to the peak
 
 _COMMAND = Path(sysconfig.get_path("scripts"), "shapeinfer")
 _UNET = Path(__file__).parents[2] / "api/shapeinfer_api/web/examples/unet.onnx"
@@ -97,7 +98,8 @@ def _with_external_weights(folder: Path, side: int) -> Path:
 def costs(cases: Path) -> tuple[list[str], bool]:
     """Lines on every ONNX case from a cold process, and whether they are within bounds."""
     found = {path.stem: _cost(path) for path in sorted((cases / "onnx").glob("*.onnx"))}
-    by_time = sorted(found, key=lambda name: sum(found[name][:2]), reverse=True)
+    seconds = {name: load + infer for name, (load, infer, _) in found.items()}
+    by_time = sorted(seconds, key=lambda name: seconds[name], reverse=True)
     lines = ["| Model | Load | Infer and make the JSON answer | Peak memory |", "| --- | --- | --- | --- |"]
     for name, label in ((by_time[0], "slowest"), (by_time[1], "next"), (by_time[len(by_time) // 2], "median")):
         load, infer, megabytes = found[name]
@@ -107,4 +109,4 @@ def costs(cases: Path) -> tuple[list[str], bool]:
     with tempfile.TemporaryDirectory() as folder:
         small, large = (_cost(_with_external_weights(Path(folder), side))[2] for side in (32, 16384))
     lines += ["", f"Peak memory with 1 GiB of external weights: {large:.0f} MB; with 4 KiB: {small:.0f} MB."]
-    return lines, sum(found[by_time[0]][:2]) <= _SLOWEST_ALLOWED and large < small + 2
+    return lines, seconds[by_time[0]] <= _MOST_SECONDS and large < small + _MOST_MEGABYTES_FOR_WEIGHTS

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import re
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing
 from http.client import HTTPConnection
 from pathlib import Path
 
+from benchmarks.server import HOST, SHAPEINFER, running
 from benchmarks.speed.measuring import Row, duration
 
 _SECONDS = 3
@@ -40,31 +39,16 @@ request = function()
 end
 """
 _LONGEST_WAIT = 0.2  # in seconds
-_OURS = ["shapeinfer", "serve"]
+_LEAST_SHARE = 0.7  # of the echo's requests a second
 _PEER = ["uvicorn", "benchmarks.speed.echo:app", "--no-access-log"]
 
 
-@contextmanager
-def _server(module: list[str]) -> Iterator[int]:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [sys.executable, "-m", *module, "--host", "127.0.0.1", "--port", str(port)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        try:
-            while process.poll() is None:  # it listens once its pool is warm
-                with suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
-                    break
-                time.sleep(0.1)
-            yield port
-        finally:
-            process.terminate()
+def _wrk(script: str, port: int) -> list[str]:
+    return ["wrk", "-t1", "-c32", f"-d{_SECONDS}s", "-s", script, f"http://{HOST}:{port}"]
 
 
 def _rate(script: str, port: int) -> float:
-    report = subprocess.check_output(
-        ["wrk", "-t1", "-c32", f"-d{_SECONDS}s", "-s", script, f"http://127.0.0.1:{port}"], text=True
-    )
+    report = subprocess.check_output(_wrk(script, port), text=True)
     rate = re.search(r"Requests/sec:\s*([0-9.]+)", report)
     if rate is None or "Non-2xx" in report or "Socket errors" in report:
         raise RuntimeError(f"some requests failed:\n{report}")
@@ -75,19 +59,19 @@ def requests(repeats: int) -> list[Row]:
     if shutil.which("wrk") is None:
         print("wrk is not installed, so the service isn't measured.", file=sys.stderr)
         return []
-    with tempfile.TemporaryDirectory() as folder, _server(_OURS) as ours, _server(_PEER) as peer:
+    with tempfile.TemporaryDirectory() as folder, running(SHAPEINFER) as ours, running(_PEER) as peer:
         script = Path(folder, "infer.lua")
         script.write_text(_SCRIPT)
-        rates = [(_rate(str(script), ours), _rate(str(script), peer)) for _ in range(min(repeats, 3))]
+        rates = [(_rate(str(script), ours.port), _rate(str(script), peer.port)) for _ in range(min(repeats, 3))]
     best = [max(column) for column in zip(*rates, strict=True)]
     work = f"**POST /v1/infer: {best[0]:,.0f} requests a second**"
-    return [Row(work, 1 / best[0], f"FastAPI echo, {best[1]:,.0f} a second", 1 / best[1], 1 / 0.7)]
+    return [Row(work, 1 / best[0], f"FastAPI echo, {best[1]:,.0f} a second", 1 / best[1], 1 / _LEAST_SHARE)]
 
 
 def _ask_health(port: int) -> float:
     """Seconds for an answer on a new connection, as a probe makes."""
     start = time.perf_counter()
-    with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+    with closing(HTTPConnection(HOST, port, timeout=60)) as connection:
         connection.request("GET", "/healthz")
         if connection.getresponse().status != 200:
             raise RuntimeError("/healthz failed")
@@ -96,8 +80,7 @@ def _ask_health(port: int) -> float:
 
 def _longest_wait(script: str, port: int) -> float:
     waits = []
-    command = ["wrk", "-t1", "-c32", f"-d{_SECONDS}s", "-s", script, f"http://127.0.0.1:{port}"]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as load:
+    with subprocess.Popen(_wrk(script, port), stdout=subprocess.DEVNULL) as load:
         while load.poll() is None:
             waits.append(_ask_health(port))
             time.sleep(0.01)
@@ -109,11 +92,14 @@ def health_under_strain(repeats: int) -> list[Row]:
     if shutil.which("wrk") is None:
         print("wrk is not installed, so the service isn't measured under strain.", file=sys.stderr)
         return []
-    small_pool = [*_OURS, "--pool-workers", "1", "--max-queue", "0"]
-    with tempfile.TemporaryDirectory() as folder, _server(small_pool) as ours, _server(_PEER) as peer:
+    small_pool = [*SHAPEINFER, "--pool-workers", "1", "--max-queue", "0"]
+    with tempfile.TemporaryDirectory() as folder, running(small_pool) as ours, running(_PEER) as peer:
         script = Path(folder, "costly.lua")
         script.write_text(_COSTLY_SCRIPT)
-        waits = [(_longest_wait(str(script), ours), _longest_wait(str(script), peer)) for _ in range(min(repeats, 3))]
+        waits = [
+            (_longest_wait(str(script), ours.port), _longest_wait(str(script), peer.port))
+            for _ in range(min(repeats, 3))
+        ]
     wait, peer_wait = (min(column) for column in zip(*waits, strict=True))
     work = f"Longest wait for /healthz beside 32 clients of costly layers, at most {duration(_LONGEST_WAIT)}"
     return [Row(work, wait, "FastAPI echo of the same requests", peer_wait, _LONGEST_WAIT / peer_wait)]
