@@ -55,7 +55,7 @@ def with_blobs(rule: Rule, blobs: Sequence[WeightBlob]) -> Rule:
 def _require_fit(ctx: Context, params: WeightedParams, data: Tensor, blobs: Sequence[WeightBlob]) -> None:
     if data.shape is None:
         return
-    shapes = params.weight_shapes(ctx, data.shape)
+    shapes = params.weight_shapes(data.shape)
     for blob in blobs:
         if blob.name not in shapes:
             continue

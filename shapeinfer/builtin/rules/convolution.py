@@ -35,13 +35,13 @@ class ConvolutionParams(WindowParams, WeightedParams):
             return self.dilations or 1
         return tuple([dilation or 1 for dilation in self.dilations])
 
-    def weight_shapes(self, ctx: Context, shape: Shape) -> WeightShapes:
+    def weight_shapes(self, shape: Shape) -> WeightShapes:
         weights = (self.output, shape[1] // self.group, *self.entries("kernel", len(shape) - 2))
         return {"weights": weights, "biases": (self.output,)}
 
 
 class DeconvolutionParams(ConvolutionParams):
-    def weight_shapes(self, ctx: Context, shape: Shape) -> WeightShapes:
+    def weight_shapes(self, shape: Shape) -> WeightShapes:
         weights = (shape[1], self.output // self.group, *self.entries("kernel", len(shape) - 2))
         return {"weights": weights, "biases": (self.output,)}
 

@@ -19,7 +19,7 @@ class FullyConnectedParams(WeightedParams):
 
     slips = dict.fromkeys(("output", "out_features", "units"), "out-size")
 
-    def weight_shapes(self, ctx: Context, shape: shapes.Shape) -> WeightShapes:
+    def weight_shapes(self, shape: shapes.Shape) -> WeightShapes:
         return {"weights": (self.out_size, *shape[1:]), "biases": (self.out_size,)}
 
 

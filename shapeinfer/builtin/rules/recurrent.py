@@ -33,7 +33,7 @@ class CellParams(WeightedParams):
     slips = {"units": "hidden_size"}
     gates: ClassVar[int] = 1
 
-    def weight_shapes(self, ctx: Context, shape: Shape) -> WeightShapes:
+    def weight_shapes(self, shape: Shape) -> WeightShapes:
         # One matrix multiplies the step's input and the hidden state.
         rows = self.gates * self.hidden_size
         return {"weights": (rows, shape[-1] + self.hidden_size), "biases": (rows,)}
@@ -44,8 +44,8 @@ class GRUCellParams(CellParams):
 
     gates = 3
 
-    def weight_shapes(self, ctx: Context, shape: Shape) -> WeightShapes:
-        shapes = super().weight_shapes(ctx, shape)
+    def weight_shapes(self, shape: Shape) -> WeightShapes:
+        shapes = super().weight_shapes(shape)
         if self.linear_before_reset:
             # The last gate has separate biases for the input and the hidden state.
             return {**shapes, "biases": (4 * self.hidden_size,)}

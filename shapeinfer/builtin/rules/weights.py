@@ -24,13 +24,13 @@ class WeightedParams(LayerParams):
 
     shares_weights: ClassVar[bool] = False  # then one weight may serve all channels
 
-    def weight_shapes(self, ctx: Context, shape: Shape) -> WeightShapes:
+    def weight_shapes(self, shape: Shape) -> WeightShapes:
         """The shapes that its weights must have, for an input that the rule has accepted."""
         raise NotImplementedError
 
     def held_shapes(self, shape: Shape) -> Iterable[Shape]:
         """The shapes of the weights that it has where neither a file nor its inputs tell."""
-        return self.weight_shapes(Context(), shape).values()
+        return self.weight_shapes(shape).values()
 
 
 class PerChannelParams(WeightedParams):
@@ -38,7 +38,7 @@ class PerChannelParams(WeightedParams):
 
     shares_weights = True
 
-    def weight_shapes(self, ctx: Context, shape: Shape) -> WeightShapes:
+    def weight_shapes(self, shape: Shape) -> WeightShapes:
         if len(shape) < 2:
             return {}
         channels = (shape[1],)
@@ -64,7 +64,7 @@ def check_weights(
     if data.shape is None:
         return
     given = {"weights": weights, "biases": biases}
-    for name, needed in params.weight_shapes(ctx, data.shape).items():
+    for name, needed in params.weight_shapes(data.shape).items():
         tensor = given[name]
         if tensor is None or tensor.shape is None:
             continue
