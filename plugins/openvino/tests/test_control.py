@@ -99,8 +99,8 @@ def test_tensor_iterator(ov, o, core, saved, tmp_path, walk):
     agree_with_a_run(core, saved(outputs, [x]), (2, 6, 4), tmp_path)
 
 
-@pytest.mark.parametrize("steps", [3, 70], ids=["unrolled", "too long to unroll"])
-def test_annotating_leaves_open_a_size_that_changes_between_iterations(ov, o, saved, steps):
+def doubling_iterator(ov, o, saved, steps):
+    """A TensorIterator whose state has twice the rows after each step."""
     x, start = o.parameter([steps, 3], name="x"), o.parameter([-1, 3], name="start")
     step, state = o.parameter([1, 3]), o.parameter([-1, 3], name="state")
     doubled = o.result(o.concat([state, o.add(state, step)], 0))
@@ -108,7 +108,24 @@ def test_annotating_leaves_open_a_size_that_changes_between_iterations(ov, o, sa
     node.set_function(ov.Model([doubled], [step, state]))
     node.set_sliced_input(step, x.output(0), 0, 1, 1, -1, 0)
     node.set_merged_input(state, start.output(0), doubled.output(0))
-    model = shapeinfer.load(saved([node.get_iter_value(doubled.output(0))], [x, start]))
+    return saved([node.get_iter_value(doubled.output(0))], [x, start])
+
+
+@pytest.mark.parametrize(("steps", "codes"), [(1, []), (3, ["ambiguous"])])
+def test_tensor_iterator_warns_of_a_state_that_reshape_does_not_follow(ov, o, core, saved, steps, codes):
+    path = doubling_iterator(ov, o, saved, steps)
+    ran = core.compile_model(path, "CPU")([np.ones((steps, 3), np.float32), np.ones((2, 3), np.float32)])[0]
+    reshaped = core.read_model(path)
+    reshaped.reshape({"start": [2, 3]})
+    assert tuple(reshaped.output().shape) == (4, 3)
+    result = shapeinfer.load(path).infer({"start": [2, 3]})
+    assert [output.shape for output in result.outputs.values()] == [ran.shape]
+    assert [problem.code for problem in result.problems] == codes
+
+
+@pytest.mark.parametrize("steps", [3, 70], ids=["unrolled", "too long to unroll"])
+def test_annotating_leaves_open_a_size_that_changes_between_iterations(ov, o, saved, steps):
+    model = shapeinfer.load(doubling_iterator(ov, o, saved, steps))
     annotated = ElementTree.fromstring(model.annotate(model.infer({"start": [2, 3]})))
     assert annotated.find(".//body//layer[@name='state']/data").get("shape") == "?,3"
 

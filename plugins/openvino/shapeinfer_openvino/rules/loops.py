@@ -9,7 +9,8 @@ from pydantic import model_validator
 
 from shapeinfer import Context, Tensor, ops, shapes
 from shapeinfer.dialect import constant, example
-from shapeinfer.dims import Dim, Truth, if_else, is_vague
+from shapeinfer.dims import Dim, Truth, eq, if_else, is_vague
+from shapeinfer.errors import quote
 from shapeinfer.formats.ir import IteratorParams
 from shapeinfer.ops import SequenceInfo
 from shapeinfer.params import Flag, Size
@@ -45,7 +46,7 @@ def _repeat(
 ) -> list[Tensor]:
     """The outputs of a loop whose body gets `fed` in its first iteration."""
     condition = params.execution_condition if isinstance(params, Looping) else None
-    ports = params.output_map[:-1] if condition else params.output_map
+    ports = params.output_map[:-1] if condition else params.output_map  # `Looping` put the condition last
     edges = params.back_edges
 
     def body_inputs(number: Dim, carried: Sequence[Tensor]) -> list[Tensor]:
@@ -65,6 +66,8 @@ def _repeat(
 
     initial = [fed[edge.to] for edge in edges]
     looped = ops.iterate(ctx, turn, initial, limit, starts, collect=True)
+    if isinstance(params, Iterating):
+        _warn_of_resized_states(ctx, [edge.to for edge in edges], initial, looped)
     collected = looped.outputs
     if collected is None:
         # No iteration runs, but an empty output still has the other sizes of its parts.
@@ -85,6 +88,18 @@ def _repeat(
             output = _last(ctx, parts, ran)
         outputs.append(_with_start(ctx, output, starts, is_joined=port.axis is not None))
     return outputs
+
+
+def _warn_of_resized_states(ctx: Context, names: Sequence[str], initial: Sequence[Tensor], looped: ops.Looped) -> None:
+    """OpenVINO infers a TensorIterator's body only once, so it doesn't follow a state that grows or shrinks."""
+    if ctx.decide(looped.trips <= 1):
+        return
+    for name, first, last in zip(names, initial, looped.carried, strict=True):
+        if first.shape is None or last.shape is None or first.shape == last.shape:
+            continue
+        if ctx.decide(eq(ctx.product(first.shape), ctx.product(last.shape))) is False:
+            change = f"the state {quote(name)} goes from {list(first.shape)} to {list(last.shape)}"
+            ctx.warn("ambiguous", f"{change}, but OpenVINO may keep the first iteration's shapes; use a Loop")
 
 
 def _last(ctx: Context, parts: Tensor, ran: Truth) -> Tensor:
