@@ -67,6 +67,14 @@ def biased(*dims):
     return grouped(5, 4, None, None, None, f32(*dims))
 
 
+@pytest.mark.parametrize("dims", [("B", "S", 16), ("B", "S", 18), ("B", 2, "S", 8), ("B", 2, "S", 9)], ids=str)
+@pytest.mark.parametrize(("heads", "part"), [(0, 0), (2, 0), (2, 3), (2, 4), (2, 10)])
+def test_the_caches_of_a_rotary_embedding_must_suit_its_heads(dims, heads, part):
+    for angles in range(1, 9):
+        inputs = f32(*dims), i64("B", "S"), f32(9, angles), f32(9, angles)
+        assert_same_verdict(Case("RotaryEmbedding", *inputs, num_heads=heads, rotary_embedding_dim=part))
+
+
 def masked(*dims):
     return Case("MultiHeadAttention", f32(2, 5, 16), f32(2, 7, 16), f32(2, 7, 16), None, i32(*dims), num_heads=2)
 

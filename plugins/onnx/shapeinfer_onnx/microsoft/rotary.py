@@ -6,6 +6,7 @@ from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example, typed
 from shapeinfer.dims import Dim, eq, if_else
 from shapeinfer.params import Flag, Size
+from shapeinfer.shapes import Shape
 from shapeinfer_onnx.dialects import microsoft
 
 _WITHIN_CACHES = "the positions must lie within the caches"
@@ -18,17 +19,27 @@ class RotaryParams(Params):
     ignored = ("interleaved", "scale")
 
 
+def _head_size(ctx: Context, params: RotaryParams, dims: Shape, half: Dim) -> Dim:
+    """At rank 3 the heads are merged. Without their number, the width of the caches, `half`, tells their size."""
+    if len(dims) == 4:
+        return dims[3]
+    if params.num_heads:
+        return ctx.exact_div(dims[2], params.num_heads, "hidden size")
+    ctx.exact_div(dims[2], 2 * half, "hidden size")
+    return 2 * half
+
+
 def _rotated(ctx: Context, params: RotaryParams, x: Tensor, cos: Tensor, sin: Tensor) -> tuple[Dim, Dim, Dim]:
     """The batch size, the sequence length and the number of positions in the caches."""
     ctx.require_rank(x, 3, 4)
     dims = ctx.dims(x)
     positions, half = ctx.dims(cos, 2, what="cos_cache")
     ctx.require_shape(sin, (positions, half), "sin_cache")
-    if params.rotary_embedding_dim:
-        ctx.require(half >= params.rotary_embedding_dim // 2, "the caches must cover the rotated part", found=half)
-    if x.rank == 3:
-        # Without a number of heads, the caches tell the head size.
-        ctx.exact_div(dims[2], params.num_heads or 2 * half, "hidden size")
+    size = _head_size(ctx, params, dims, half)
+    rotated = params.rotary_embedding_dim or size
+    ctx.require(rotated <= size, "rotary_embedding_dim must fit the head", expected=f"at most {size}", found=rotated)
+    reason = "the caches must have an angle for each pair of the rotated part, or of the whole head"
+    ctx.require(eq(half, rotated // 2) | eq(half, size // 2), reason, expected=rotated // 2, found=half)
     if not params.is_packed_batching:
         reason = "the sequence must fit the caches"
         ctx.require(dims[-2] <= positions, reason, expected=f"at most {positions}", found=dims[-2])
