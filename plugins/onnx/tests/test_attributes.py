@@ -43,6 +43,9 @@ FLAGS = {
         outputs=3,
     ),
     "do_rotary": lambda flag: Case("GroupQueryAttention", *GROUPED, num_heads=4, kv_num_heads=2, do_rotary=flag),
+    "is_packed_batching": lambda flag: Case(
+        "RotaryEmbedding", f32(1, 5, 8), np.zeros((1, 5), "int64"), f32(2, 4), f32(2, 4), is_packed_batching=flag
+    ),
 }  # fmt: skip
 
 

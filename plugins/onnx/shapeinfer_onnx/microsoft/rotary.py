@@ -5,9 +5,10 @@ from __future__ import annotations
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example, typed
 from shapeinfer.dims import Dim, eq, if_else
-from shapeinfer.params import Flag, Size
+from shapeinfer.params import Size
 from shapeinfer.shapes import Shape
 from shapeinfer_onnx.dialects import microsoft
+from shapeinfer_onnx.flags import TrueIfOne
 
 _WITHIN_CACHES = "the positions must lie within the caches"
 
@@ -15,7 +16,7 @@ _WITHIN_CACHES = "the positions must lie within the caches"
 class RotaryParams(Params):
     num_heads: Size = 0
     rotary_embedding_dim: Size = 0
-    is_packed_batching: Flag = False
+    is_packed_batching: TrueIfOne = False
     ignored = ("interleaved", "scale")
 
 
