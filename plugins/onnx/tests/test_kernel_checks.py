@@ -83,6 +83,12 @@ def decoder(*dims):
     return Case("DecoderMaskedMultiHeadAttention", f32(2, 1, 16), *[f32(2, 2, 7, 8)] * 2, i32(*dims), num_heads=2)
 
 
+def buffered(filled):
+    """A MultiHeadAttention that adds S keys to buffers of length P, of which `filled` places are in use."""
+    inputs = *[f32(2, "S", 16)] * 3, None, None, None, *[f32(2, 2, "P", 8)] * 2, np.int32([filled])
+    return Case("MultiHeadAttention", *inputs, num_heads=2, outputs=3)
+
+
 def blocks(weights=(6, 3, 8), scales=(6, 3), zero_points=None, groups=None, **attributes):
     inputs = f32("S", 40), u8(*weights), f32(*scales), zero_points, groups
     return Case("MatMulNBits", *inputs, K=40, N=6, block_size=16, **attributes)
@@ -101,6 +107,7 @@ RUN = [
     rotated(2, 1, np.int64([[3, 0]])),
     *[masked(*dims) for dims in ([2], [8], [2, 7], [2, 5, 7])],
     decoder(2, 7),
+    buffered(7),
     Case("Attention", f32(2, "S", 16), f32(16, 40), f32(40), num_heads=2, qkv_hidden_sizes=[8, 8, 24], outputs=2),
     blocks(scales=[18]),
     blocks((6, 3, 16), bits=8),
@@ -126,6 +133,7 @@ REFUSED = [
     rotated(2, 1, np.int64([[4, 0]])),
     *[masked(*dims) for dims in ([4], [2, 1], [1, 1], [2, 1, 7], [2, 1, 7, 7])],
     *[decoder(*dims) for dims in ([2], [2, 6], [2, 1, 7])],
+    *[buffered(filled) for filled in (8, 9)],
     Case("MultiHeadAttention", f32(2, 5, 16), f32(2, 2, 7, 8), f32(2, 2, 7, 4), num_heads=2),
     *[blocks(weights) for weights in ([6, 24], [7, 3, 8], [6, 4, 8], [6, 3, 16])],
     *[blocks(scales=dims) for dims in ([3, 6], [6, 3, 1], [24])],

@@ -41,12 +41,15 @@ def attend(
     key_cache, value_cache = ops.key_value_cache(ctx, key, value, past_key, past_value)
     keys, values = key_cache, value_cache
     if past_key is not None and filled is not None:
+        capacity = ctx.dims(past_key, 4)[2]
         past_length = known_size(ctx, filled)
         if past_length is None:
             past_length = ctx.fresh("data")
+        else:
+            total = past_length + ctx.dims(key)[2]
+            ctx.require(total <= capacity, "the keys must fit the buffer", expected=f"at most {capacity}", found=total)
         keys = keys.with_size(2, past_length + ctx.dims(key)[2])
         values = values.with_size(2, past_length + ctx.dims(value)[2])
-        capacity = ctx.dims(past_key, 4)[2]
         key_cache, value_cache = key_cache.with_size(2, capacity), value_cache.with_size(2, capacity)
     output, scores = ops.attention(ctx, query, keys, values)
     check_bias(ctx, bias, ctx.dims(scores))
