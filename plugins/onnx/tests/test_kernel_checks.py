@@ -89,6 +89,12 @@ def buffered(filled):
     return Case("MultiHeadAttention", *inputs, num_heads=2, outputs=3)
 
 
+def biased_decoder(*dims):
+    """A DecoderMaskedMultiHeadAttention for the fourth token."""
+    inputs = *[f32(2, 1, 16)] * 3, None, f32(*dims), *[f32(2, 2, "P", 8)] * 2, np.int32([3])
+    return Case("DecoderMaskedMultiHeadAttention", *inputs, num_heads=2, past_present_share_buffer=1, outputs=3)
+
+
 def blocks(weights=(6, 3, 8), scales=(6, 3), zero_points=None, groups=None, **attributes):
     inputs = f32("S", 40), u8(*weights), f32(*scales), zero_points, groups
     return Case("MatMulNBits", *inputs, K=40, N=6, block_size=16, **attributes)
@@ -108,6 +114,7 @@ RUN = [
     *[masked(*dims) for dims in ([2], [8], [2, 7], [2, 5, 7])],
     decoder(2, 7),
     buffered(7),
+    *[biased_decoder(*dims) for dims in ([2, 2, 1, 4], [1, 1, 1, 4])],
     Case("Attention", f32(2, "S", 16), f32(16, 40), f32(40), num_heads=2, qkv_hidden_sizes=[8, 8, 24], outputs=2),
     blocks(scales=[18]),
     blocks((6, 3, 16), bits=8),
@@ -134,6 +141,7 @@ REFUSED = [
     *[masked(*dims) for dims in ([4], [2, 1], [1, 1], [2, 1, 7], [2, 1, 7, 7])],
     *[decoder(*dims) for dims in ([2], [2, 6], [2, 1, 7])],
     *[buffered(filled) for filled in (8, 9)],
+    *[biased_decoder(*dims) for dims in ([2, 2, 1, 9], [3, 2, 1, 4], [2, 4])],
     Case("MultiHeadAttention", f32(2, 5, 16), f32(2, 2, 7, 8), f32(2, 2, 7, 4), num_heads=2),
     *[blocks(weights) for weights in ([6, 24], [7, 3, 8], [6, 4, 8], [6, 3, 16])],
     *[blocks(scales=dims) for dims in ([3, 6], [6, 3, 1], [24])],

@@ -121,6 +121,7 @@ def decoder_multi_head_attention(
         value,
         bias,
         mask,
+        attention_bias,
         past_key=past_key,
         past_value=past_value,
         past_sequence_length=filled,
