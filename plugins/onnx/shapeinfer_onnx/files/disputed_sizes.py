@@ -17,7 +17,7 @@ from shapeinfer.graph import Blob
 from shapeinfer_onnx.files.declarations import declare
 from shapeinfer_onnx.files.onnx_errors import ONNX_ERRORS
 from shapeinfer_onnx.files.serialization import parse_without_weights, whole_tensor
-from shapeinfer_onnx.files.traversal import bodies, tensors_in
+from shapeinfer_onnx.files.traversal import bodies, dense_constants, tensors_in
 
 TensorAxis: TypeAlias = tuple[str, int]  # a tensor's name, and one of its axes
 
@@ -91,10 +91,7 @@ def _share_constants(graph: onnx.GraphProto, outer: Mapping[str, onnx.TensorProt
     if not inner and not outer:
         return
     defined = {value.name for value in graph.input} | {name for node in graph.node for name in node.output}
-    own = {tensor.name: tensor for tensor in graph.initializer}
-    for node in graph.node:
-        if node.op_type == "Constant" and node.output and node.attribute and node.attribute[0].HasField("t"):
-            own[node.output[0]] = node.attribute[0].t
+    own = dense_constants(graph)
     read_from_outer = {name for node in graph.node for name in node.input if name in outer}
     for name in read_from_outer - defined - own.keys():
         if isinstance(name, str) and outer[name].ByteSize() <= _MAX_SHARED_BYTES:

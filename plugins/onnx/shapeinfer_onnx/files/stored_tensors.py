@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from shapeinfer.graph import Source
 from shapeinfer_onnx.files.onnx_errors import ONNX_ERRORS
 from shapeinfer_onnx.files.serialization import Editable, name_of
+from shapeinfer_onnx.files.traversal import dense_constants
 
 
 class StoredTensors:
@@ -20,11 +21,7 @@ class StoredTensors:
     def __init__(self, editable: Editable, source: Source) -> None:
         self._editable = editable
         self._source = source
-        graph = editable.model.graph
-        self._tensors = {tensor.name: tensor for tensor in graph.initializer}
-        for node in graph.node:
-            if node.op_type == "Constant" and node.output and node.attribute and node.attribute[0].HasField("t"):
-                self._tensors[node.output[0]] = node.attribute[0].t
+        self._tensors = dense_constants(editable.model.graph)
 
     def array(self, name: str) -> NDArray[Any] | None:
         """None for what is no dense tensor, and where its elements are missing."""

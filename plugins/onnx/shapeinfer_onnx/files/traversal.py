@@ -22,6 +22,15 @@ def nodes_in(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto]:
             yield from nodes_in(body.node)
 
 
+def dense_constants(graph: onnx.GraphProto) -> dict[str, onnx.TensorProto]:
+    """The tensors of a graph's own initializers and Constant nodes, by the names that its nodes read."""
+    constants = {tensor.name: tensor for tensor in graph.initializer}
+    for node in graph.node:
+        if node.op_type == "Constant" and node.output and node.attribute and node.attribute[0].HasField("t"):
+            constants[node.output[0]] = node.attribute[0].t
+    return constants
+
+
 def _graphs_and_attributes(model: onnx.ModelProto) -> tuple[list[onnx.GraphProto], list[onnx.AttributeProto]]:
     """Everything that can hold a tensor."""
     graphs = [model.graph]
