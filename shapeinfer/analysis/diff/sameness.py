@@ -41,16 +41,22 @@ def same_layers(one: Structure, other: Structure) -> bool:
     """Whether all that a rule can read is the same. A layer without a rule has no parameters to compare."""
     return (
         len(one.nodes) == len(other.nodes)
-        and one.outputs == other.outputs
+        and _boundary(one) == _boundary(other)
         and all(map(_same_node, one.nodes, other.nodes))
         and _same(one.initial, other.initial)
     )
 
 
+def _boundary(graph: Structure) -> tuple[object, ...]:
+    """Which name goes with which slot. Layers that read the same slots may otherwise read different tensors."""
+    inputs = [(origin.name, origin.slot) for origin in graph.inputs]
+    return inputs, graph.overridable, graph.captures, graph.outputs
+
+
 def _same_node(one: Node, other: Node) -> bool:
     if one.layer is None or other.layer is None:
         return False
-    is_wired_alike = (one.inputs, one.outputs) == (other.inputs, other.outputs)
+    is_wired_alike = (one.inputs, one.captures, one.outputs) == (other.inputs, other.captures, other.outputs)
     return is_wired_alike and one.layer.rule is other.layer.rule and _same(one.layer.params, other.layer.params)
 
 

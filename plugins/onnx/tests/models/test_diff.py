@@ -1,9 +1,12 @@
 """`diff` where the data decides sizes, or where not all is known."""
 
+import numpy as np
 import onnx.parser
 import pytest
 
 import shapeinfer
+
+from .engine import proto, run
 
 
 def model(body, outputs="float[?] a, float[?] b", batch="N"):
@@ -48,4 +51,29 @@ def test_a_sequence_is_compared_by_its_elements():
 def test_an_input_that_gains_a_default_is_not_called_breaking():
     text = '<ir_version: 8, opset_import: ["": 17]> g (float[N] x, float[1] b) => (float[N] y) %s { y = Add(x, b) }'
     old, new = (onnx.parser.parse_model(text % default) for default in ("", "<float[1] b = {0}>"))
+    assert shapeinfer.diff(old, new).compatible is None
+
+
+def reshaping(inputs, body):
+    """The target's length is open, so nothing is known of the output."""
+    return proto(f"g ({inputs}, int64[K] s, bool c) => (float[] y) {{ {body} }}")
+
+
+A_B, B_A = "float[N] a, float[M] b", "float[M] b, float[N] a"
+BRANCHES = """y = If(c) <
+    then_branch = t () => (float[] p) {{ both = Concat<axis=0>(a, b) p = Reshape(both, s) }},
+    else_branch = e () => (float[] q) {{ q = Reshape({}, s) }}>"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (reshaping(A_B, "y = Reshape(a, s)"), reshaping(B_A, "y = Reshape(b, s)")),
+        (reshaping(A_B, BRANCHES.format("a")), reshaping(A_B, BRANCHES.format("b"))),
+    ],
+    ids=["input", "captured"],
+)
+def test_layers_that_read_another_tensor_are_not_the_same(old, new):
+    feeds = {"a": np.zeros(6, "float32"), "b": np.zeros(4, "float32"), "s": np.array([2, -1]), "c": np.array(False)}
+    assert (run(old, feeds)["y"].shape, run(new, feeds)["y"].shape) == ((2, 3), (2, 2))
     assert shapeinfer.diff(old, new).compatible is None
