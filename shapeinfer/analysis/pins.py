@@ -132,18 +132,22 @@ class _Search:
                 forced = []
             if forced:
                 advice = change.target if change and lifted else None
-                condition = str(all_of(forced))
-                pins.append(Pin(layer, condition, reshape.target, advice, self.freed.in_users_names(condition)))
+                pins.append(self.pin(layer, reshape, forced, advice))
         return list(dict.fromkeys([*pins, *self.hidden_pins({pin.layer for pin in pins})]))
 
     def hidden_pins(self, found: set[str]) -> list[Pin]:
         """Those behind a layer that holds the size too, as a class token does. They see only its number."""
         if self.plan is None or self.plan.is_only_targets:
             return []
-        needs = {layer: _own_needs(reshape) for layer, reshape in self.plan.reshapes.items() if layer not in found}
-        return [
-            Pin(layer, str(all_of(own)), self.plan.reshapes[layer].target, None) for layer, own in needs.items() if own
-        ]
+        pins = []
+        for layer, reshape in self.plan.reshapes.items():
+            if layer not in found and (forced := _own_needs(reshape)):
+                pins.append(self.pin(layer, reshape, forced, None))
+        return pins
+
+    def pin(self, layer: str, reshape: ConstantReshape, forced: Sequence[Predicate], advice: Target | None) -> Pin:
+        condition = str(all_of(forced))
+        return Pin(layer, condition, reshape.target, advice, self.freed.in_users_names(condition))
 
     def fewest_changes(self) -> _Trial:
         """The trial with all changes, but for those that make no difference."""

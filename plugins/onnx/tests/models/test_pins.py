@@ -91,3 +91,9 @@ def test_the_reshape_is_blamed_where_a_zero_copies_nothing():
     body = "a = Reshape<allowzero=1>(x, a_to) y = MatMul(a, w)"
     (pin,) = load(model_of("N,2,H,W", body, {"a_to": [1, -1]}, (24, 5))).explain("y").pins
     assert (pin.layer, pin.freeing_target) == ("a", None)
+
+
+def test_a_pin_behind_a_class_token_names_the_axis_as_other_answers_do():
+    model = model_of("1,4,6", "a = Concat<axis=1>(w, x) y = Reshape(a, y_to)", {"y_to": [1, 5, 2, 3]}, (1, 1, 6))
+    (pin,) = load(model).explain("y", (2, 4, 6)).pins
+    assert pin.text.startswith("y reshapes to the constant [1, 5, 2, 3], which forces x.shape[0] == 1;")
