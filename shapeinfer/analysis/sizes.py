@@ -135,7 +135,7 @@ def _sizes_text(answer: Sizes) -> list[str]:
         accepts = {name: rule.accepts for name, rule in answer.sizes.items()}
         lines = [*_rule_lines(answer), *joint_lines(answer.joint, accepts, answer.example)]
     if not answer.complete:
-        lines.append("There may be more conditions: some sizes depend on data or on layers that aren't known.")
+        lines.append(f"There may be more conditions: {_why_incomplete(answer)}.")
     lines += answer.hints
     if answer.example:
         claim = "checked to work" if answer.complete else "which passes every check that could be made"
@@ -143,6 +143,12 @@ def _sizes_text(answer: Sizes) -> list[str]:
     elif answer.sizes:
         lines.append("No example was found. It may be that no sizes work.")
     return lines
+
+
+def _why_incomplete(answer: Sizes) -> str:
+    if any(problem.code == "too_complex" for problem in answer.problems):
+        return "some formulas were too hard to solve"
+    return "some sizes depend on data or on layers that aren't known"
 
 
 def _rule_lines(answer: Sizes) -> Iterator[str]:

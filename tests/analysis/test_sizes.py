@@ -112,6 +112,8 @@ def test_conditions_that_are_too_hard_stay_as_they_are(most, divisors, monkeypat
     assert len(steps) < 50_000 * len(divisors)  # half the steps that one thorough search may take
     assert [(problem.code, problem.layer) for problem in sizes.problems] == [("too_complex", "y")]
     assert not sizes.complete
+    assert "too hard to solve" in str(sizes)
+    assert "depend on data" not in str(sizes)
     for size in range(1, 200):
         accepted = sizes.sizes["Hard"].accepts(size) and all(holds(c.predicate, {"Hard": size}) for c in sizes.joint)
         assert accepted == (size % 2 == 0 and all(size * size % (size + offset) == 0 for offset in divisors))
