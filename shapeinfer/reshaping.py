@@ -9,17 +9,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from shapeinfer.analysis import folding, verification
-from shapeinfer.analysis.asked_inputs import (
-    General,
-    axes_of,
-    generalized,
-    require_new_sizes_only,
-    shape_edits,
-    specs_of,
-)
+from shapeinfer.analysis.asked_inputs import General, axes_of, generalized, require_new_sizes_only, shape_edits
 from shapeinfer.analysis.freeing import plan_freeing
 from shapeinfer.analysis.hints import Hint
 from shapeinfer.analysis.plan import Plan, bound_to_inputs, with_numbers
+from shapeinfer.analysis.reinference import specs_of
 from shapeinfer.analysis.result import ModelResult, walk_of
 from shapeinfer.analysis.sizes import only_sizes, pinned_sizes
 from shapeinfer.analysis.wording import listing

@@ -10,10 +10,9 @@ from shapeinfer.analysis.named_sizes import unused_name
 from shapeinfer.dims import Dim, Expr, symbol
 from shapeinfer.dims.parsing import is_name
 from shapeinfer.edits import SetShape
-from shapeinfer.engine.input_spec import TensorSpec, Written
+from shapeinfer.engine.input_spec import Written
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.errors import CannotReshapeError, InvalidInputsError, quote
-from shapeinfer.graph.inputs import spec_at
 from shapeinfer.graph.walk import Walk
 
 _MOST_ELEMENTS = (1 << 63) - 1
@@ -105,10 +104,6 @@ def _is_batch_of_state(axis: Axis, first_axes: Mapping[str, tuple[Written, Dim]]
 def _hint(axis: Axis) -> str:
     has_name = isinstance(axis.declared, str) and is_name(axis.declared) and not axis.declared.startswith("_")
     return str(axis.declared) if has_name else f"axis_{axis.position}"
-
-
-def specs_of(inputs: Mapping[str, Tensor], sizes: Mapping[str, int] | None = None) -> dict[str, TensorSpec]:
-    return {name: spec_at(tensor, sizes or {}) for name, tensor in inputs.items()}
 
 
 def shape_edits(walk: Walk, inputs: Mapping[str, Tensor]) -> list[SetShape]:

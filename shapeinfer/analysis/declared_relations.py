@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from shapeinfer.analysis.examples import example_sizes
 from shapeinfer.analysis.named_sizes import axis_name, unused_name
+from shapeinfer.analysis.reinference import specs_of
 from shapeinfer.analysis.wording import listing
 from shapeinfer.dims import Dim, Expr, Predicate, is_vague, names_in, negate, symbol
 from shapeinfer.dims.atoms import Division, Symbol
@@ -23,7 +24,7 @@ from shapeinfer.dims.rewriting import Rewriter
 from shapeinfer.engine.input_spec import TensorSpec
 from shapeinfer.engine.problem import Problem
 from shapeinfer.errors import ShapeInferError, quote
-from shapeinfer.graph.inputs import spec_at, walk_graph
+from shapeinfer.graph.inputs import walk_graph
 from shapeinfer.graph.walk import Walk
 
 _MOST_TRIED_APART = 4  # more inputs of one shape are a family, such as a decoder's caches, and change together
@@ -119,7 +120,7 @@ def _specs(walk: Walk, untied: Sequence[_Relation], sizes: Mapping[str, int]) ->
     for relation in untied:
         for axis in relation.axes:
             tensors[axis.input] = tensors[axis.input].with_size(axis.position, symbol(relation.name))
-    return {name: spec_at(tensor, sizes) for name, tensor in tensors.items()}
+    return specs_of(tensors, sizes)
 
 
 def _example(untied: Walk, relation: _Relation, relations: Sequence[_Relation]) -> dict[str, int] | None:

@@ -6,13 +6,14 @@ from collections.abc import Callable, Mapping
 from copy import copy
 from typing import TypeAlias
 
+from shapeinfer.analysis.reinference import specs_of
 from shapeinfer.analysis.result import ModelResult, walk_of
 from shapeinfer.dims import Dim, Expr, Predicate, symbol
 from shapeinfer.dims.compiling import Emitter, define
 from shapeinfer.engine.state import State
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.errors import InvalidInputsError
-from shapeinfer.graph.inputs import spec_at, walk_graph
+from shapeinfer.graph.inputs import walk_graph
 from shapeinfer.graph.walk import Walk
 
 Values: TypeAlias = tuple[int, ...]  # the input sizes, and then the other formulas' values
@@ -117,7 +118,7 @@ class Formulas:
     def walk_again(self, sizes: Mapping[str, int]) -> Walk:
         """The plain inference, with numbers for the formulas in the inputs."""
         try:
-            specs = {name: spec_at(tensor, sizes) for name, tensor in self._walk.given.items()}
+            specs = specs_of(self._walk.given, sizes)
         except ZeroDivisionError:
             raise InvalidInputsError("an input's formula divides by 0 at these sizes") from None
         return walk_graph(self._walk.graph, specs)

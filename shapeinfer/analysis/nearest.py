@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from shapeinfer.analysis.named_sizes import Freed, free
+from shapeinfer.analysis.reinference import inferred_at
 from shapeinfer.analysis.wording import listing
 from shapeinfer.dims import Dim, Predicate, all_of, holds, names_in, symbol
 from shapeinfer.dims.conditions import essential
@@ -16,7 +17,6 @@ from shapeinfer.dims.rewriting import Rewriter
 from shapeinfer.dims.solving import THOROUGH, solve
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.errors import ShapeInferError
-from shapeinfer.graph.inputs import spec_at, walk_graph
 from shapeinfer.graph.walk import Walk
 
 _MOST = 3  # each suggestion is checked by inferring the model again
@@ -125,6 +125,5 @@ class _Search:
         bounds = ((sizes[name], self.freed.walk.state.symbols[name]) for name in sizes)
         if self.broken(sizes) or any(info.max is not None and size > info.max for size, info in bounds):
             return None
-        specs = {name: spec_at(tensor, sizes) for name, tensor in self.freed.walk.given.items()}
-        walk = walk_graph(self.freed.walk.graph, specs)
+        walk = inferred_at(self.freed.walk, sizes)
         return None if walk.errors else {name: tensor.shape for name, tensor in walk.given.items()}

@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from shapeinfer.analysis.asked_inputs import specs_of
 from shapeinfer.analysis.examples import example_sizes
 from shapeinfer.analysis.freeing import freed_model
 from shapeinfer.analysis.freeing.request import request_at
@@ -23,6 +22,7 @@ from shapeinfer.analysis.reference_sizes import (
     pinning_needs,
     reference_of,
 )
+from shapeinfer.analysis.reinference import specs_of
 from shapeinfer.analysis.targets import Target, freer_targets, is_lower_bound, reshaped, targets_for
 from shapeinfer.dims import Dim, Predicate, all_of, is_vague, names_in, negate
 from shapeinfer.dims.conditions import essential

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple, TypeVar
 from shapeinfer.analysis.hints import Hint
 from shapeinfer.analysis.named_sizes import size_hints
 from shapeinfer.analysis.nearest import Suggestion, nearest_sizes
+from shapeinfer.analysis.reinference import inferred_at
 from shapeinfer.analysis.summary import Summary, summarize
 from shapeinfer.dims import Condition, names_in, symbol
 from shapeinfer.engine.result import Findings, findings_json
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.errors import InvalidRequestError, ShapeInferError, quote, suggestion
-from shapeinfer.graph.inputs import spec_at, walk_graph
 from shapeinfer.graph.structure import Structure
 from shapeinfer.graph.walk import Walk
 from shapeinfer.shapes import Shape
@@ -175,8 +175,7 @@ class ModelResult(Findings):
         lowered = {name: symbol(name, 0, info.max) for name, info in known if info.cause is None and info.min == 1}
         if not lowered:
             return None
-        specs = {name: spec_at(tensor, lowered) for name, tensor in self._walk.given.items()}
-        return ModelResult(self.format, walk_graph(self._graph, specs))
+        return ModelResult(self.format, inferred_at(self._walk, lowered))
 
     def summary(self) -> Summary:
         """The bytes of the parameters, of the largest tensor, and of the activations at their peak."""

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from shapeinfer.analysis.examples import sizes_near
+from shapeinfer.analysis.reinference import inferred_at
 from shapeinfer.dims import Expr, Predicate, Truth, holds, is_vague, names_in, symbol
 from shapeinfer.dims.errors import TooComplexError
 from shapeinfer.dims.logic import Junction
 from shapeinfer.dims.rewriting import Rewriter
 from shapeinfer.errors import ShapeInferError
-from shapeinfer.graph.inputs import spec_at, walk_graph
 from shapeinfer.graph.walk import Walk
 from shapeinfer.shapes.constraints import SymbolInfo
 
@@ -36,10 +36,7 @@ def working_example(walk: Walk, needs: Sequence[Predicate]) -> dict[str, int] | 
             return {}
         with suppress(ShapeInferError, TooComplexError, ZeroDivisionError):
             example = _fitting(walk, needs, usual, sides)
-            if example is None:
-                continue
-            specs = {name: spec_at(tensor, example) for name, tensor in walk.given.items()}
-            if not walk_graph(walk.graph, specs).errors:
+            if example is not None and not inferred_at(walk, example).errors:
                 return example
     return None
 

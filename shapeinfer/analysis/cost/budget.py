@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from shapeinfer.analysis.cost.figures import Figures
 from shapeinfer.analysis.cost.quantities import quantity
+from shapeinfer.analysis.reinference import inferred_at
 from shapeinfer.analysis.result import ModelResult, walk_of
 from shapeinfer.analysis.wording import listing
 from shapeinfer.dims import Dim, Expr, Predicate, Truth, all_of, evaluate, holds, names_in, substitute, symbol
@@ -20,7 +21,6 @@ from shapeinfer.dims.solving import THOROUGH, solve
 from shapeinfer.engine.problem import Problem
 from shapeinfer.errors import InvalidInputsError, InvalidRequestError, quote
 from shapeinfer.graph.given_sizes import checked_sizes
-from shapeinfer.graph.inputs import spec_at, walk_graph
 
 _ENDLESS = (1 << 63) - 1
 _MAX_RANGES = 4000
@@ -126,15 +126,11 @@ class _Search:
                 raise _CannotTellError(f"sizes just above {size} meet all known conditions, and still don't work")
             sizes = {self._budget.name: size}
             sizes |= {other: evaluate(value, sizes) for other, value in self._tied.items()}
-            figures = Figures(self._inferred_at(sizes))
+            walk = inferred_at(walk_of(self._result), sizes)
+            figures = Figures(ModelResult(self._result.format, walk))
             if figures.result.ok and self._is_within_budget(figures):
                 return Found(sizes, figures)
         return None
-
-    def _inferred_at(self, sizes: Mapping[str, int]) -> ModelResult:
-        walk = walk_of(self._result)
-        specs = {name: spec_at(tensor, sizes) for name, tensor in walk.given.items()}
-        return ModelResult(self._result.format, walk_graph(walk.graph, specs))
 
     def _is_within_budget(self, figures: Figures) -> bool:
         return all((sum(_spent(figures, field)) <= limit) is True for field, limit in self._budget.limits.items())
