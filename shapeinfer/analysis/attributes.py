@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from shapeinfer.engine.tensor import Tensor
+from shapeinfer.errors import shorten
 from shapeinfer.graph.graph import Graph, structure_of
 from shapeinfer.graph.structure import Node, Structure
 
@@ -25,7 +26,7 @@ def attribute_texts(node: Node) -> dict[str, str]:
     read = vars(node.layer.params) if node.layer else {}
     ordered = sorted((name for name in given if name not in bodies), key=lambda name: name not in read)
     texts = {str(name): _text(given[name], 0) for name in ordered}
-    return {name: _cut(text) for name, text in texts.items() if text is not None}
+    return {name: shorten(text, _MAX_LENGTH) for name, text in texts.items() if text is not None}
 
 
 def named_bodies(node: Node) -> list[tuple[str, Structure]]:
@@ -65,7 +66,3 @@ def _text(value: Any, depth: int) -> str | None:
 def _joined(brackets: str, texts: Iterable[str]) -> str:
     shown = [text if index < _MOST_ITEMS else "..." for index, text in zip(range(_MOST_ITEMS + 1), texts, strict=False)]
     return f"{brackets[0]}{', '.join(shown)}{brackets[1]}"
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= _MAX_LENGTH else f"{text[: _MAX_LENGTH - 3]}..."

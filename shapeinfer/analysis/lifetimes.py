@@ -28,7 +28,7 @@ def lifetimes(layers: Sequence[Reader], inputs: Iterable[int], outputs: Sequence
     """The outputs stay to the end. With none marked, so does whatever nothing reads."""
     last_use = dict.fromkeys(inputs, _UNREAD)
     for index, layer in enumerate(layers):
-        is_active = not layer.inputs
+        is_active = not layer.inputs  # a layer that reads nothing makes its output at each run
         for slot in layer.inputs:
             if slot in last_use:
                 last_use[slot] = index

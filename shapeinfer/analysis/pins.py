@@ -158,10 +158,9 @@ class _Search:
         doubtful = [reshape for reshape in best.changes if -1 in reshape.target]
         for reshape in doubtful[:_MOST_TRIED_WITHOUT]:
             without = self.trial(unchanged | {reshape})
-            lifts_as_much = set(without.lifted) >= set(best.lifted) and len(without.walk.errors) <= len(
-                best.walk.errors
-            )
-            if lifts_as_much and _needing_layers(without.walk) <= _needing_layers(best.walk):
+            lifts_as_much = set(without.lifted) >= set(best.lifted)
+            fails_no_more = len(without.walk.errors) <= len(best.walk.errors)
+            if lifts_as_much and fails_no_more and _needing_layers(without.walk) <= _needing_layers(best.walk):
                 best = without
                 unchanged.add(reshape)
         return best

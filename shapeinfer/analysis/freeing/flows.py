@@ -80,8 +80,9 @@ def _ask(layer: Layer, given: Sequence[Tensor | None]) -> Flow | None:
     flow = Flow(record, positions, record.results[: len(outputs)] if isinstance(record, AxisMap) else ())
     # The first operand is the data, and a lookup's second is the indices. Later steps count on finding them.
     needed = 2 if isinstance(record, AxisMap) and record.lookup else 1
-    if not all(any(_is_same(x, given) for given in inputs) for x, _ in _operands(record)[:needed]):
-        return None
+    for operand, _ in _operands(record)[:needed]:
+        if not any(_is_same(operand, tensor) for tensor in inputs):
+            return None
     return _with_target(flow, record.target, inputs)
 
 
@@ -121,7 +122,8 @@ def _with_target(flow: Flow, target: Target | None, inputs: Sequence[Tensor | No
     """A target can be changed where an input holds it."""
     if target is not None:
         for position, tensor in enumerate(inputs):
-            is_list = tensor is not None and position not in flow.operands and tensor.shape == (len(target.entries),)
-            if is_list and tensor is not None and tensor.value == target.entries and tensor.dtype != "float32":
+            if tensor is None or position in flow.operands:
+                continue
+            if tensor.shape == (len(target.entries),) and tensor.value == target.entries and tensor.dtype != "float32":
                 return flow._replace(target=target, target_position=position)
     return flow._replace(target=target)

@@ -23,6 +23,7 @@ from shapeinfer.engine.site import SINGLE_LAYER
 from shapeinfer.engine.tensor import as_dim
 from shapeinfer.graph.deferred import with_value
 from shapeinfer.graph.structure import Node
+from shapeinfer.shapes import Shape
 
 
 def free_lengths(request: Request, flows: Flows, old: Trial) -> Trial:
@@ -214,10 +215,8 @@ class _LengthsPass:
         number = shape[axis]
         source = node.inputs[flow.first] if flow.operands else 0
         # Shapes align at their ends.
-        own, was = (
-            sizes[axis - len(shape)] if len(shape) - axis <= len(sizes) else 1
-            for sizes in (self.trial.shape(source), self.old.shape(source))
-        )
+        own = _from_end(self.trial.shape(source), len(shape) - axis)
+        was = _from_end(self.old.shape(source), len(shape) - axis)
         if was == number and not flow.target.resamples:
             return 1 if self.doubts.varies(own) else number
         tied = self.group_sizes.get(self.ties.group((result, axis))) if number != 1 else None
@@ -276,6 +275,11 @@ class _LengthsPass:
 
     def _ambiguous(self, number: Dim, options: list[Dim]) -> str:
         return f"the size {number} of its target may be {' or '.join(map(str, options))}, and nothing tells which"
+
+
+def _from_end(shape: Shape, count: int) -> Dim:
+    """A shape that is too short has 1s in front, as in a broadcast."""
+    return shape[-count] if count <= len(shape) else 1
 
 
 def _order(factors: Factors) -> list[Dim]:

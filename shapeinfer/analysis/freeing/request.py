@@ -74,7 +74,8 @@ def _given(graph: Structure, specs: Mapping[str, TensorSpec]) -> dict[str, Tenso
 
 
 def _request(given: Mapping[str, Tensor], old: Walk, old_sizes: dict[str, int]) -> Request:
-    for node, error in old.errors:
+    if old.errors:
+        node, error = old.errors[0]
         raise CannotReshapeError(f"the model fails at its own sizes: {error.message}", layer=node.name)
     slots = {origin.name: origin.slot for origin in old.graph.inputs} | old.graph.overridable
     inputs = {slots[name]: tensor for name, tensor in given.items()}
