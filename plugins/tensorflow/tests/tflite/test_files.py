@@ -62,6 +62,34 @@ def test_a_fused_activation_counts_in_a_computed_size():
     assert [infer(Subgraph([x], operators, [y]), inputs=[size])["y"].shape for size in (3, 8)] == [(0,), (3,)]
 
 
+def offset_slice(begin, end, strides, **masks):
+    x, y = T(("N", 3)), T(name="y")
+    options = ("StridedSliceOptions", {"offset": True, **masks})
+    inputs = [x] if begin.data is not None else [x, begin]
+    return Subgraph(inputs, [Op("STRIDED_SLICE", [x, begin, const(end), const(strides)], [y], options)], [y])
+
+
+@pytest.mark.parametrize(
+    ("begin", "end", "strides", "masks", "shape"),
+    [
+        (const([-2, 0]), [2, 2], [1, 1], {}, (2, 2)),
+        (const([2, 0]), [-3, 3], [-1, 2], {}, (3, 2)),
+        (const([-1, 0]), [1, 2], [1, 1], {"shrink_axis_mask": 1}, (2,)),
+        (T((2,), "int32"), [4, 2], [1, 1], {}, (4, 2)),
+    ],
+)
+def test_a_slice_with_offset_has_its_sizes_wherever_it_begins(begin, end, strides, masks, shape):
+    result = infer(offset_slice(begin, end, strides, **masks), inputs={"t0": [5, 3]})
+    assert not result.problems
+    assert result["y"].shape == shape
+
+
+@pytest.mark.parametrize(("begin", "end", "step"), [(4, 2, 1), (-1, 2, 1), (1, -3, -1), (3, -2, 1)])
+def test_a_slice_with_offset_must_lie_within_its_axis(begin, end, step):
+    (problem,) = infer(offset_slice(const([begin, 0]), [end, 1], [step, 1]), inputs=[5, 3]).problems
+    assert problem.severity == "error"
+
+
 def test_a_loops_condition_may_be_a_vector_of_one_element():
     first, flag, last = const([0]), T((1,), "bool"), T((1,), "int32", name="last")
     count, following = T((1,), "int32"), T((1,), "int32")
