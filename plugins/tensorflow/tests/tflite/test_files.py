@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import shapeinfer
-from shapeinfer import ShapeInferError, TooLargeError, UnreadableModelError
+from shapeinfer import InvalidRequestError, ShapeInferError, TooLargeError, UnreadableModelError
 from tflite_files import Op, Subgraph, T, const, file_of, weights
 
 RECORDED = Path(__file__).parent / "recorded"
@@ -36,7 +36,7 @@ def test_a_signatures_keys_name_the_inputs_and_outputs():
 def test_a_signature_can_be_chosen():
     path = RECORDED / "signatures.tflite"
     assert shapeinfer.load(path, signature="sum").infer({"x": [3, 4]})["output_0"].shape == (3,)
-    with pytest.raises(UnreadableModelError, match=r"no signature 'serve'.*'double', 'sum'"):
+    with pytest.raises(InvalidRequestError, match=r"no signature 'serve'.*'double', 'sum'"):
         shapeinfer.load(path, signature="serve")
 
 

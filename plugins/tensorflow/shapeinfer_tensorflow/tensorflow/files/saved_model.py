@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from shapeinfer import InvalidRequestError, Registry, UnreadableModelError
-from shapeinfer.errors import quote, suggestion
+from shapeinfer import Registry, UnreadableModelError
+from shapeinfer.errors import quote
 from shapeinfer.graph import Graph, GraphBuilder, Source
 from shapeinfer_tensorflow.tensorflow.files.attributes import shape_of
 from shapeinfer_tensorflow.tensorflow.files.functions import port_of, read_nodes
 from shapeinfer_tensorflow.tensorflow.files.layers import Translator, input_spec
 from shapeinfer_tensorflow.tensorflow.files.nodes import Node, NodeClass, by_name, needed_by, tensor_name
 from shapeinfer_tensorflow.tensorflow.files.serialization import parse_saved_model
+from shapeinfer_tensorflow.tensorflow.files.signatures import no_signature
 
 _DEFAULT_SIGNATURE = "serving_default"
 _INTERNAL = "__saved_model_"  # begins the names of the signatures that set a model up
 _SPARSE_PARTS = ("indices", "values", "dense_shape")
-_MAX_NAMES_SHOWN = 20
 
 
 def read(source: Source, registry: Registry) -> Graph:
@@ -67,10 +67,7 @@ def _chosen(saved_model: Any, wanted: str | None) -> tuple[Any, Any]:
         return next(iter(signatures.values()))
     if (found := signatures.get(wanted or _DEFAULT_SIGNATURE)) is not None:
         return found
-    problem = "say which signature is meant" if wanted is None else f"the model has no signature {quote(wanted)}"
-    listed = ", ".join(map(quote, list(signatures)[:_MAX_NAMES_SHOWN]))
-    message = f"{problem}: its signatures are {listed}{suggestion(wanted or '', signatures)}"
-    raise InvalidRequestError(message, expected=list(signatures), found=wanted, field="signature")
+    raise no_signature(wanted, list(signatures))
 
 
 def _tensors(infos: Any) -> dict[str, tuple[str, dict[str, Any]]]:

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 import tflite
 
 from shapeinfer import Registry, Rule, UnreadableModelError, get_limits
-from shapeinfer.errors import quote
 from shapeinfer.graph import Graph, GraphBuilder, Source
+from shapeinfer_tensorflow.tensorflow.files.signatures import no_signature
 from shapeinfer_tensorflow.tflite.files.flatbuffer import Flatbuffer, damaged, decoding, names_of
 from shapeinfer_tensorflow.tflite.files.options import (
     builtin_options,
@@ -80,9 +80,7 @@ class _Model:
         if key is None:
             signature = next((table for table in signatures.values() if table.SubgraphIndex() == 0), None)
         elif (signature := signatures.get(key)) is None:
-            listed = quote(list(signatures)) if signatures else "none"
-            message = f"the model has no signature {quote(key)}: its signatures are {listed}"
-            raise UnreadableModelError(message, expected=list(signatures), found=key)
+            raise no_signature(key, list(signatures))
         subgraph = self._read(signature.SubgraphIndex() if signature else 0)
         if signature:
             for entry in file.tables(signature, "Inputs") + file.tables(signature, "Outputs"):
