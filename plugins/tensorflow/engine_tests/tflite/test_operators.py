@@ -25,6 +25,7 @@ def test_an_operator_agrees_with_litert(name):
         ("SOFTMAX-0", [4, 0]),
         ("SOFTMAX-0", [0, 4]),
         ("DILATE-0", [0, 4]),
+        ("UNPACK-0", [0, 2]),
     ],
 )
 def test_an_empty_input_is_refused_where_litert_refuses_it(name, shape):

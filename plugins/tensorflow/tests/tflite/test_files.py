@@ -90,6 +90,20 @@ def test_a_slice_with_offset_must_lie_within_its_axis(begin, end, step):
     assert problem.severity == "error"
 
 
+def test_an_empty_tensor_cannot_be_unpacked():
+    x, parts = T(("N", 2)), [T(), T()]
+    unpack = Op("UNPACK", [x], parts, ("UnpackOptions", {"axis": 1, "num": 2}))
+    (problem,) = infer(Subgraph([x], [unpack], parts), inputs=[0, 2]).problems
+    assert "can't be empty" in problem.message
+
+
+@pytest.mark.parametrize("ids", [[0, 2, 2], [1, 1, 2]])
+def test_a_segment_cannot_be_left_out(ids):
+    x, y = T((3, 4)), T()
+    (problem,) = infer(Subgraph([x], [Op("SEGMENT_SUM", [x, const(ids)], [y])], [y])).problems
+    assert "without a gap" in problem.message
+
+
 def test_a_loops_condition_may_be_a_vector_of_one_element():
     first, flag, last = const([0]), T((1,), "bool"), T((1,), "int32", name="last")
     count, following = T((1,), "int32"), T((1,), "int32")

@@ -11,9 +11,16 @@ from shapeinfer_tensorflow.dialects import tflite
 from shapeinfer_tensorflow.tensorflow.rules import concatenation
 from shapeinfer_tensorflow.tensorflow.rules.attributes import int32
 from shapeinfer_tensorflow.tflite.rules.options import Options, as_scalar
+from shapeinfer_tensorflow.tflite.rules.windows import require_filled
 
 tflite.variant(concatenation.pack, "PACK", ignored=["values_count"])
-tflite.variant(concatenation.unpack, "UNPACK")
+
+
+@tflite.rule("UNPACK", kind="rearrange", example=concatenation.unpack.example)
+def unpack(ctx: Context, params: concatenation.UnpackParams, value: Tensor) -> list[Tensor]:
+    """The slices along an axis."""
+    require_filled(ctx, value.shape or ())
+    return concatenation.unpack(ctx, params, value)
 
 
 class ConcatenationOptions(Options):

@@ -6,14 +6,22 @@ from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example, typed
 from shapeinfer_tensorflow.dialects import tflite
 from shapeinfer_tensorflow.tensorflow.rules import sparse
-from shapeinfer_tensorflow.tensorflow.rules.attributes import (
-    Attributes,
-    int32,
-)
+from shapeinfer_tensorflow.tensorflow.rules.attributes import Attributes, int32
 from shapeinfer_tensorflow.tflite.rules.options import as_scalar
 
-tflite.variant(sparse.segment_sum, "SEGMENT_SUM")
 tflite.variant(sparse.sparse_to_dense, "SPARSE_TO_DENSE", ignored=["validate_indices"])
+
+
+@tflite.rule("SEGMENT_SUM", kind="sparse", example=sparse.segment_sum.example)
+def segment_sum(ctx: Context, params: Attributes, data: Tensor, segment_ids: Tensor) -> Tensor:
+    """Add up the rows that share a segment. Unlike in TensorFlow, no segment may be left out."""
+    result = sparse.segment_sum(ctx, params, data, segment_ids)
+    ids = ops.listed(segment_ids) or ()
+    if all(isinstance(segment, int) for segment in ids):
+        segments = set(ids)
+        has_no_gap = segments == set(range(len(segments)))
+        ctx.require(has_no_gap, "the segment ids must count from 0 without a gap", found=list(ids))
+    return result
 
 
 @tflite.rule("UNSORTED_SEGMENT_SUM", kind="sparse", example=example([4, 3], int32([0, 0, 1, 2]), int32(3)))
