@@ -16,6 +16,11 @@ def test_arguments_come_in_the_order_of_keras(prefix):
     assert shapes(f"{prefix}RandomRotation(0.2, 'reflect')", (1, 9, 10, 3)) == ((1, 9, 10, 3),)
 
 
+def test_conv_3d_transpose_has_its_data_format_before_its_output_padding():
+    layer = "keras/Conv3DTranspose(8, 3, 1, 'valid', 'channels_first')"
+    assert shapes(layer, (1, 2, 4, 5, 6)) == ((1, 8, 6, 7, 8),)
+
+
 def test_an_operation_is_no_layer():
     assert shapes("keras.layers.Add()", (2, 2, 3), (2, 3)) == ((2, 2, 3),)
     assert shapes("keras.layers.Add()", (2, 5, 3), (2, 3)) == ((2, 5, 3),)

@@ -12,6 +12,7 @@ from shapeinfer.params import Count, CountsPerAxis, Flag, SizesPerAxis, invalid_
 from shapeinfer_tensorflow.dialects import keras
 from shapeinfer_tensorflow.keras import windows
 from shapeinfer_tensorflow.keras.arguments import (
+    KEYWORD,
     SPATIAL_RANKS,
     DataFormat,
     Padding,
@@ -58,6 +59,15 @@ class ConvTransposeParams(LayerParams):
     dilation_rate: CountsPerAxis = 1
     activation: Activation = "linear"
     use_bias: Flag = True
+
+
+class Conv3DTransposeParams(ConvTransposeParams):
+    """Keras has `data_format` before `output_padding` in this class alone, so positions end there."""
+
+    output_padding: Annotated[SizesPerAxis | None, KEYWORD] = None
+    dilation_rate: Annotated[CountsPerAxis, KEYWORD] = 1
+    activation: Annotated[Activation, KEYWORD] = "linear"
+    use_bias: Annotated[Flag, KEYWORD] = True
 
 
 class DepthwiseParams(LayerParams):
@@ -149,7 +159,13 @@ def _declare(count: int) -> None:
         output = windows.convolve(ctx, x, kernel, window, params.data_format, params.groups)
         return _with_bias_and_activation(ctx, params, output)
 
-    @keras.rule(f"Conv{count}DTranspose", kind="window", aliases=[f"Convolution{count}DTranspose"], example=request)
+    @keras.rule(
+        f"Conv{count}DTranspose",
+        kind="window",
+        aliases=[f"Convolution{count}DTranspose"],
+        params=Conv3DTransposeParams if count == 3 else ConvTransposeParams,
+        example=request,
+    )
     def conv_transpose(ctx: Context, params: ConvTransposeParams, inputs: Tensor) -> Tensor:
         """A transposed convolution."""
         x = _input(ctx, params, inputs, count)
