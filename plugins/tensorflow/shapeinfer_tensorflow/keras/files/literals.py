@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from math import prod
 from typing import Any
 
 from pydantic import InstanceOf
@@ -45,9 +46,9 @@ def literal_tensor(given: Any) -> Tensor:
         # Of a fraction only the kind matters, and it may be infinite.
         return Tensor((), None, (0.0 if kinds == {float} else _clamped(elements[0]),))
     is_listed = kinds == {int} and dtypes.is_integer(dtype) and ops.small(shape) and len(shape) <= 1
-    return Tensor(
-        shape, dtype, tuple(map(_clamped, elements)) if is_listed and (len(elements),) == (shape or (1,)) else None
-    )
+    if not is_listed or len(elements) != prod(shape):
+        return Tensor(shape, dtype)
+    return Tensor(shape, dtype, tuple(map(_clamped, elements)))
 
 
 def _clamped(number: int) -> int:

@@ -233,7 +233,7 @@ class _Reader:
         # Keras gives an id to a layer that it writes twice, though not always to the first copy.
         own = entry.get("shared_object_id")
         earlier = self._sharing_ids.setdefault(name, [])
-        is_counted = own in earlier or None in earlier if own is not None else any(earlier)
+        is_counted = any(earlier) if own is None else (own in earlier or None in earlier)
         if own not in earlier:
             earlier.append(own)
         return is_counted

@@ -62,8 +62,9 @@ def prod(ctx: Context, params: ProductParams, x: Tensor) -> Tensor:
 @keras.rule("ops.max", kind="reduction", example=_REQUEST)
 def extreme(ctx: Context, params: ExtremeParams, x: Tensor) -> Tensor:
     """The greatest or the least element along some axes, or along all. Without `initial`, there must be elements."""
-    for size in x.shape or () if params.initial is None else ():
-        ctx.require(size >= 1, "the input can't be empty")
+    if params.initial is None:
+        for size in x.shape or ():
+            ctx.require(size >= 1, "the input can't be empty")
     return _reduced(ctx, x, params.axis, params.keepdims)
 
 

@@ -21,7 +21,9 @@ class SortParams(Params):
 def sort(ctx: Context, params: SortParams, x: Tensor) -> Tensor:
     """Sort along an axis. Without one, the input is flattened first."""
     x = x.without_value()
-    return ravel(ctx, params, x) if params.axis is None else ops.roll(ctx, x, [params.axis])
+    if params.axis is None:
+        return ravel(ctx, params, x)
+    return ops.roll(ctx, x, [params.axis])  # like a sort, it only moves elements along the axis
 
 
 @keras.rule("ops.argsort", kind="rearrange", example=example([2, 5]))

@@ -20,7 +20,7 @@ def transpose(ctx: Context, params: Attributes, x: Tensor, perm: Tensor) -> Tens
     """Put the axes in another order."""
     (count,) = ctx.dims(perm, 1, what="the order")
     if x.rank is not None:
-        count = ctx.merge(x.rank, count, "the order needs an entry for each axis")
+        ctx.merge(x.rank, count, "the order needs an entry for each axis")
     order = ctx.ints(perm, "the order") if perm.value is not None else None
     if order is None:
         return ops.transpose(ctx, x, perm)

@@ -23,23 +23,21 @@ def reduced(ctx: Context, params: ReduceParams, x: Tensor, axes: Tensor, operati
     return ops.reduce(ctx, x, axes, params.keep_dims, operation)
 
 
-def _reduction(name: str, operation: ops.Reduction, dtype: str = "float32") -> Rule:
+def _reduction(name: str, operation: ops.Reduction, dtype: str = "float32") -> None:
     @tensorflow.rule(name, kind="reduction", example=example(typed(dtype, 2, 3, 4), int32([1])))
     def reduce(ctx: Context, params: ReduceParams, x: Tensor, axes: Tensor) -> Tensor:
         """Combine the elements along axes, which must differ."""
         return reduced(ctx, params, x, axes, operation)
 
-    return reduce
 
-
-reduce_sum = _reduction("Sum", "add")
-reduce_prod = _reduction("Prod", "multiply")
-reduce_mean = _reduction("Mean", "mean")
-reduce_max = _reduction("Max", "maximum")
-reduce_min = _reduction("Min", "minimum")
-reduce_all = _reduction("All", "and", "bool")
-reduce_any = _reduction("Any", "or", "bool")
-euclidean_norm = _reduction("EuclideanNorm", "l2_norm")
+_reduction("Sum", "add")
+_reduction("Prod", "multiply")
+_reduction("Mean", "mean")
+_reduction("Max", "maximum")
+_reduction("Min", "minimum")
+_reduction("All", "and", "bool")
+_reduction("Any", "or", "bool")
+_reduction("EuclideanNorm", "l2_norm")
 
 
 class ArgParams(Attributes):
@@ -76,5 +74,5 @@ def _running(name: str, operation: Literal["add", "multiply"] | None) -> Rule:
 
 
 cumsum = _running("Cumsum", "add")
-cumprod = _running("Cumprod", "multiply")
-cumulative_logsumexp = _running("CumulativeLogsumexp", None)
+_running("Cumprod", "multiply")
+_running("CumulativeLogsumexp", None)

@@ -93,5 +93,6 @@ def strided_slice_update(
             shapes.broadcast_to(ctx, given, target, "the value")
             return []
 
-        ops.branch(ctx, ctx.reduce(shapes.is_empty(target)), list, fitted)  # nothing need fit an empty slice
+        # Any value fits an empty slice, so that branch checks nothing, and gives `list()`.
+        ops.branch(ctx, ctx.reduce(shapes.is_empty(target)), list, fitted)
     return x.without_value()

@@ -25,6 +25,7 @@ class TypedOptions(Options):
 
 
 def in_output_type(params: TypedOptions, result: Tensor) -> Tensor:
+    """The result in the stated dtype, if there is one. It loses its value, which a quantized operator rescales."""
     return result.with_dtype(params.output_type or result.dtype)
 
 

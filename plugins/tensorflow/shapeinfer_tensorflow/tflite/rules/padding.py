@@ -8,11 +8,7 @@ from shapeinfer import Context, Params, Tensor, shapes
 from shapeinfer.dialect import example
 from shapeinfer_tensorflow.dialects import tflite
 from shapeinfer_tensorflow.tensorflow.rules import padding
-from shapeinfer_tensorflow.tensorflow.rules.attributes import (
-    Attributes,
-    int32,
-    int32_pairs,
-)
+from shapeinfer_tensorflow.tensorflow.rules.attributes import Attributes, int32, int32_pairs
 from shapeinfer_tensorflow.tflite.rules.options import as_scalar
 from shapeinfer_tensorflow.tflite.rules.windows import require_filled
 

@@ -92,7 +92,7 @@ class SequenceLstmOptions(SequenceOptions):
 def sequence_lstm(ctx: Context, params: SequenceLstmOptions, x: Tensor, *others: Tensor | None) -> Tensor:
     """An LSTM's output at every step. After the input come 17 weights and the two states."""
     weights = list(others[:17])
-    if params.diagonal_recurrent_tensors:
+    if params.diagonal_recurrent_tensors:  # each recurrent weight is a vector, which stands for a square matrix
         weights[4:8] = [vector and vector.with_shape(ctx.dims(vector, 1) * 2) for vector in weights[4:8]]
     return _lstm(ctx, x, weights, others[17:19], params.layout())
 
