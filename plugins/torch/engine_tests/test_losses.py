@@ -131,6 +131,14 @@ def test_losses_of_other_numbers_than_floats(name, dtype):
     compare("loss_dtypes", "aten", name, draw)
 
 
+@pytest.mark.parametrize(("name", "dtype"), [("L1Loss", "complex64"), ("PoissonNLLLoss", "int64")])
+def test_layers_of_other_numbers_than_floats(name, dtype):
+    def draw(rng):
+        return {"reduction": rng.choice(["none", "mean"])}, [tensor(*sizes(rng, 1, 2), dtype=dtype)] * 2
+
+    compare("loss_dtypes", "torch", name, draw)
+
+
 def test_linear_cross_entropy():
     def draw(rng):
         batch, extra = sizes(rng, 0, 1, 1), sizes(rng, 0, 0, 1)

@@ -93,12 +93,22 @@ def elementwise_loss(ctx: Context, params: Params, input: Tensor, target: Tensor
     return losses.elementwise_loss(ctx, _mode(params), input, target)
 
 
-nn.variant(elementwise_loss, "L1Loss")
 nn.variant(elementwise_loss, "SmoothL1Loss", params=SmoothL1Params)
 nn.variant(elementwise_loss, "HuberLoss", params=HuberParams)
 nn.variant(elementwise_loss, "KLDivLoss", params=KlDivParams)
 nn.variant(elementwise_loss, "HingeEmbeddingLoss", params=HingeParams)
-nn.variant(elementwise_loss, "PoissonNLLLoss", params=PoissonParams, inputs=["log_input", "target"])
+
+
+@nn.rule("L1Loss", kind="reduction", example=PAIR)
+def l1_loss(ctx: Context, params: PlainLossParams, input: Tensor, target: Tensor) -> Tensor:
+    """A loss for each pair of broadcast elements."""
+    return losses.l1_loss(ctx, _mode(params), input, target)
+
+
+@nn.rule("PoissonNLLLoss", kind="reduction", example=PAIR)
+def poisson_nll_loss(ctx: Context, params: PoissonParams, log_input: Tensor, target: Tensor) -> Tensor:
+    """A loss for each pair of broadcast elements."""
+    return losses.poisson_nll_loss(ctx, _mode(params), log_input, target)
 
 
 @nn.rule("SoftMarginLoss", kind="reduction", example=PAIR)
