@@ -5,7 +5,7 @@ import io
 import pytest
 import torch
 from functorch.experimental import control_flow
-from torch import nn
+from torch import _convolution, _euclidean_dist, nn
 from torch._C import _dispatch_get_all_op_names as all_operators
 from torch._higher_order_ops.scan import scan
 from torch.export import Dim
@@ -134,6 +134,22 @@ def test_we_take_the_sizes_that_the_program_takes(function):
             expected = outputs_of(module, torch.zeros(rows, 3))
             assert answer(model.infer(), {"batch": rows}) == expected
             assert answer(model.infer([rows, 3]), {}) == expected
+
+
+COMPOSITES = {
+    "affine_grid": lambda x: nn.functional.affine_grid(x[None, :2], [1, 1, 4, 4], align_corners=False),
+    "matrix_power": lambda x: torch.linalg.matrix_power(x, 2),
+    "pinv": torch.linalg.pinv,
+    "_euclidean_dist": lambda x: _euclidean_dist(x, x),
+    "_convolution": lambda x: _convolution(x[None], x[..., None], None, [1], [0], [1], False, [0], 1, *[False] * 4),
+}
+
+
+@pytest.mark.parametrize("name", COMPOSITES)
+def test_autocast_reaches_into_an_operator_made_of_others(name):
+    function = torch.autocast("cpu", torch.bfloat16)(COMPOSITES[name])
+    program = torch.export.export(Function(function), (torch.eye(3),))
+    assert answer(shapeinfer.load(program).infer(), {}) == outputs_of(program.module(), torch.eye(3))
 
 
 def test_every_operator_of_core_aten_has_a_rule():

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from shapeinfer import Tensor
 
 WIDEST = "widest"
+UNKNOWN = "unknown"
 _CAST = ("float16", "bfloat16", "float32")  # float64 is left alone
 
 
@@ -15,15 +16,18 @@ def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_LOWER_EVERYWHERE = _names("""
-    _convolution addbmm addmm baddbmm bmm conv1d conv2d conv3d conv_tbc conv_transpose1d conv_transpose2d
-    conv_transpose3d linalg_vecdot linear matmul mm prelu scaled_dot_product_attention
+# PyTorch doesn't list these, but each ends in a matrix product, which it casts.
+_END_IN_A_PRODUCT = _names("_euclidean_dist affine_grid_generator linalg_pinv")
+_LOWER_EVERYWHERE = _END_IN_A_PRODUCT | _names("""
+    addbmm addmm baddbmm bmm conv1d conv2d conv3d conv_tbc conv_transpose1d conv_transpose2d conv_transpose3d
+    linalg_vecdot linear matmul mm prelu scaled_dot_product_attention
 """)
 _LOWER = {
     "cpu": _LOWER_EVERYWHERE | _names("_addmm_activation _native_multi_head_attention mkldnn_rnn_layer"),
     "cuda": _LOWER_EVERYWHERE
     | _names("""
-        addmv addr chain_matmul convolution einsum gru_cell linalg_multi_dot lstm_cell mv rnn_relu_cell rnn_tanh_cell
+        _convolution addmv addr chain_matmul convolution einsum gru_cell linalg_multi_dot lstm_cell mv rnn_relu_cell
+        rnn_tanh_cell
     """),
 }
 _FULL_EVERYWHERE = _names("""
@@ -58,10 +62,10 @@ _WIDEST = {
     "cuda": _names("addcdiv addcmul atan2 bilinear cross dot grid_sampler index_put scatter_add tensordot vdot"),
 }
 # These are made of other operators, so their dtype depends on the way that PyTorch takes through them.
-UNKNOWN = "unknown"
+# Of `_convolution`, the CPU casts one overload and not the other.
 _COMPOSITE = _names("""
-    bilinear cross_entropy_loss einsum gru gru_cell inner linalg_matmul linalg_multi_dot lstm lstm_cell nll_loss_nd pad
-    rnn_relu rnn_relu_cell rnn_tanh rnn_tanh_cell tensordot
+    _convolution bilinear cross_entropy_loss einsum gru gru_cell inner linalg_matmul linalg_matrix_power
+    linalg_multi_dot lstm lstm_cell nll_loss_nd pad rnn_relu rnn_relu_cell rnn_tanh rnn_tanh_cell tensordot
 """)
 
 
