@@ -272,6 +272,17 @@ def test_every_way_to_overwrite_drops_the_value(steps, wrapped):
     assert shape(load(program({"x": stored(2)}, made, *steps, read)).infer()) == [4]
 
 
+def test_a_value_that_is_given_for_an_overwritten_input_is_not_followed():
+    nodes = [
+        node("view", "slice.Tensor", self="p"),
+        node("written", "zero_.default", self="view"),
+        node("y", "index_select.default", self="x", dim=0, index="p"),
+    ]
+    model = load(program({"x": stored(2), "p": stored(3, dtype=INT64)}, *nodes))
+    result = model.infer({"p": {"shape": [3], "dtype": "int64", "value": [7, 8, 9]}})
+    assert (shape(result), codes(result)) == ([3], [])
+
+
 def test_stored_sizes_are_only_declarations():
     result = load(program({"x": stored(2, 4)}, RELU, declared={"y": stored(2, 5)})).infer()
     assert (shape(result), codes(result)) == ([2, 4], ["declared_differs"])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
@@ -25,7 +25,9 @@ class Scope:
 
     builder: GraphBuilder
     prefix: str = ""
-    outer_names: dict[str, str] = field(default_factory=dict)  # of a wrapper's inputs and outputs
+    outer_names: dict[str, str] = field(
+        default_factory=dict
+    )  # of a wrapper's inputs and outputs, or overwritten inputs
     autocast: Autocast | None = None
     depth: int = 0
 
@@ -43,9 +45,18 @@ class NodeReader:
         self._source_line = cache(source_line)
         self._literals = 0
 
-    def add_nodes(self, graph: FxGraph, scope: Scope, written_later: Collection[str] = ()) -> None:
+    def add_program(self, graph: FxGraph, builder: GraphBuilder, inputs: Sequence[str]) -> None:
+        """A request may give an input's value. Where the program overwrites that input, its nodes read it without."""
+        changed = overwritten(graph["nodes"])
+        aliases = {name: f"{name}/overwritten" for name in inputs if name in changed}
+        for name, alias in aliases.items():
+            binding = self._binder.bind("torch.ops.aten.alias", [("self", Reference(name))], None, forgets_values=True)
+            builder.add_layer(alias, binding.type, binding.params, binding.reads, [alias], domain=DOMAIN)
+        self._add_nodes(graph, Scope(builder, outer_names=aliases), changed)
+
+    def _add_nodes(self, graph: FxGraph, scope: Scope, changed: set[str]) -> None:
+        """`changed` are the graph's tensors that are written to."""
         get_limits().check("max_nesting", scope.depth, "the depth of nested graphs")
-        changed = overwritten(graph["nodes"], written_later)
         for index, node in enumerate(graph["nodes"]):
             outputs = [item.name if isinstance(item, Reference) else None for item in flattened(node["outputs"])]
             while outputs and outputs[-1] is None:
@@ -107,7 +118,7 @@ class NodeReader:
         scope = Scope(builder, autocast=around.autocast, depth=around.depth + 1)
         for index, given in enumerate(flattened(graph["inputs"])):
             builder.add_input(given.name if isinstance(given, Reference) else f"unused:{index}", {"shape": None})
-        self.add_nodes(graph, scope)
+        self._add_nodes(graph, scope, overwritten(graph["nodes"]))
         for output in flattened(graph["outputs"]):
             builder.add_output(self._tensor(name, output, scope))
         return builder.build()
@@ -135,7 +146,7 @@ class NodeReader:
             elif output:
                 repeated.append((result, around.name(output)))
         scope = replace(around, prefix=f"{name}/", outer_names=names, autocast=autocast, depth=around.depth + 1)
-        self.add_nodes(graph, scope, overwritten_results(node, graph, changed))
+        self._add_nodes(graph, scope, overwritten(graph["nodes"], overwritten_results(node, graph, changed)))
         for result, output in repeated:
             scope.builder.add_layer(output, "alias", {}, [self._tensor(name, result, scope)], [output], domain=DOMAIN)
 

@@ -12,7 +12,7 @@ from shapeinfer_torch.files.archive import program_json
 from shapeinfer_torch.files.binding import DOMAIN
 from shapeinfer_torch.files.guards import Guards
 from shapeinfer_torch.files.input_sizes import Input, InputSizes
-from shapeinfer_torch.files.nodes import NodeReader, Scope
+from shapeinfer_torch.files.nodes import NodeReader
 from shapeinfer_torch.files.schema import DTYPES, Argument, FxGraph, TensorInfo, parse_program
 from shapeinfer_torch.files.values import Reference, value_of
 
@@ -64,7 +64,7 @@ def read(source: Source, registry: Registry) -> Graph:
     check = replace(_check, plugin="torch")
     builder.add_layer("export ranges", check, {"require": sizes.require, "input_count": len(names)}, names, [])
     devices = {stored["device"]["type"] for stored in graph["tensor_values"].values() if "device" in stored}
-    NodeReader(registry, devices).add_nodes(graph, Scope(builder))
+    NodeReader(registry, devices).add_program(graph, builder, names)
 
     outputs = []
     for kind, value in _with_kinds(graph["outputs"], signature["output_specs"]):
