@@ -196,6 +196,12 @@ def test_a_module_gives_its_valid_sizes(device):
     assert "torch.cat([up(x), skips.pop()], 1)" in problem.message
 
 
+def test_a_module_with_only_buffers_may_be_on_the_meta_device():
+    module = nn.BatchNorm1d(3, affine=False, device="meta").eval()
+    result = load_module(module, torch.empty(2, 3), {"input": {0: "N"}}).infer()
+    assert answer(result, {"N": 5}) == [((5, 3), "float32")]
+
+
 def test_what_cannot_be_loaded_says_what_to_do():
     module = nn.Linear(3, 2)
     with pytest.raises(InvalidRequestError, match="load_module"):

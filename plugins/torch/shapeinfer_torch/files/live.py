@@ -7,6 +7,7 @@ import json
 import sys
 from collections.abc import Mapping
 from importlib import import_module
+from itertools import chain
 from typing import Any
 
 import shapeinfer
@@ -87,7 +88,7 @@ def _json_of(program: Any) -> bytes:
 
 def _blank_examples(torch: Any, module: Any, examples: Any) -> Any:
     """A tensor of its own for each input, on the module's device, which may be `meta`."""
-    device = next((weight.device for weight in module.parameters()), None)
+    device = next((weight.device for weight in chain(module.parameters(), module.buffers())), None)
 
     def blank(tensor: Any) -> Any:
         return torch.empty(tensor.shape, dtype=tensor.dtype, device=device or tensor.device)
