@@ -208,6 +208,8 @@ def test_what_cannot_be_loaded_says_what_to_do():
         shapeinfer.load(module)
     with pytest.raises(InvalidRequestError, match="the inputs are input"):
         load_module(module, torch.empty(2, 3), {"x": {0: "N"}})
+    with pytest.raises(InvalidRequestError, match="expected axes by input"):
+        load_module(module, torch.empty(2, 3), ({0: "N"},))
     with pytest.raises(UnreadableModelError, match="can't trace"):
         load_module(module, torch.empty(2, 4))
     checkpoint = io.BytesIO()

@@ -46,6 +46,8 @@ def load_module(
     torch = import_module("torch")
     if not isinstance(module, torch.nn.Module):
         raise InvalidRequestError(f"expected an nn.Module, found {type(module).__name__}")
+    if not isinstance(dynamic_axes, Mapping | None):
+        raise InvalidRequestError('dynamic_axes: expected axes by input, as in {"x": {0: "batch"}}')
     args = args if isinstance(args, tuple) else (args,)
     args, kwargs = _blank_examples(torch, module, (args, dict(kwargs or {})))
     tensors = _tensors_by_name(torch, module, args, kwargs)
