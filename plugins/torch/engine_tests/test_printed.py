@@ -19,6 +19,7 @@ LAYERS = [
     *[nn.Flatten(), nn.Unflatten(1, (2, 2)), nn.Identity(), nn.Dropout(), nn.Dropout2d(0.1), nn.GLU(), nn.PReLU(4)],
     *[nn.ReLU(inplace=True), nn.ReLU6(), nn.GELU("tanh"), nn.LeakyReLU(0.2), nn.RReLU(), nn.ELU(), nn.Softplus()],
     *[nn.Hardtanh(-float("inf"), 2), nn.Threshold(1, 2), nn.Hardshrink(), nn.Softmax(1), nn.LogSoftmax(-1)],
+    *[nn.Unflatten(1, torch.Size([2, 2])), nn.Upsample(size=torch.Size([3, 4]))],
     nn.Sequential(),
 ]
 

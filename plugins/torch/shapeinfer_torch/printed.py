@@ -21,7 +21,7 @@ _CHILD = re.compile(r"\((?P<name>[^()]+)\): (?P<type>\w+)(?P<arguments>\(.*)")
 _BARE_WORD = re.compile(r"=(?!True\b|False\b|None\b)(-?[A-Za-z_][\w.]*)(?=[,)])")
 # A lazy layer that has not run prints 0 for the size that it is yet to learn, though its constructor doesn't take it.
 _UNLEARNT_SIZE = re.compile(r"^\((?:in_features=)?0, ")
-_MODE = re.compile(r", mode='?\w+'?")
+_TORCH_SIZE = re.compile(r"torch\.Size\((\[[^][]*\])\)")
 _ADVICE = "export it with torch.export and give the .pt2, or call shapeinfer_torch.load_module on it in Python"
 
 
@@ -91,8 +91,7 @@ def _as_call(type: str, arguments: str) -> str:
     """A printed layer as its constructor's call. PyTorch prints some words without quotes, as in `padding=same`."""
     if type.startswith("Lazy"):
         arguments = _UNLEARNT_SIZE.sub("(", arguments)
-    if type in ("UpsamplingNearest2d", "UpsamplingBilinear2d"):
-        arguments = _MODE.sub("", arguments)  # their names say it, and their constructors don't take it
+    arguments = _TORCH_SIZE.sub(r"\1", arguments)
     return type + _BARE_WORD.sub(r"='\1'", arguments)
 
 

@@ -68,6 +68,11 @@ def test_printed_text_is_a_model(encoding, ending):
     }
 
 
+def test_a_size_may_be_printed_as_a_torch_size():
+    text = b"Sequential(\n  (0): Unflatten(dim=1, unflattened_size=torch.Size([2, 3]))\n)"
+    assert shapeinfer.load(text).infer((4, 6))["0"].shape == (4, 2, 3)
+
+
 def test_an_average_pool_may_hide_its_rounding():
     text = "Sequential(\n  (0): AvgPool1d(kernel_size=(2,), stride=(2,), padding=(0,){})\n)"
     assert [problem.code for problem in shapeinfer.load(text.format("").encode()).infer((1, 5)).problems] == [
