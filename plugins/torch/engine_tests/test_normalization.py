@@ -4,7 +4,8 @@ from math import prod
 
 import pytest
 
-from torch_engine import tensor
+import torch_cases
+from torch_engine import outcome, tensor
 from torch_requests import compare, sizes
 
 DTYPES = [("float32", "float32"), ("float32", "float32"), ("bfloat16", "float32"), ("bfloat16", "bfloat16")]
@@ -128,3 +129,12 @@ def test_other_layers(name):
         return ARGUMENTS[name](rng), [rng.choice([[4], [1, 4], [2, 4, 4], [2, 4, 1, 4], [1, 4, 4, 4]])]
 
     compare("normalization", "torch", name, draw)
+
+
+@pytest.mark.parametrize("name", ["BatchNorm1d", "SyncBatchNorm", "InstanceNorm1d"])
+@pytest.mark.parametrize("eps", [-1.0, 0.0, 1e-5])
+@pytest.mark.parametrize("tracks", [False, True])
+def test_a_batch_norm_checks_its_eps(name, eps, tracks):
+    params = {"num_features": 3, "eps": eps, "track_running_stats": tracks}
+    request = {"domain": "torch", "type": name, "params": params, "inputs": [tensor(2, 3, 4)]}
+    torch_cases.check(request, outcome(request, None))

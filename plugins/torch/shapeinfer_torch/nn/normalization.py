@@ -81,7 +81,11 @@ def _count_affine(ctx: Context, dtype: str | None, shape: Shape, *, bias: bool) 
 
 def _batch_norm(ctx: Context, params: _NormParams, x: Tensor) -> Tensor:
     batch, _, *spatial = ctx.dims(x, min_rank=2)
+    if params.eps < 0:
+        raise invalid_param("eps", "0 or more", params.eps)
     if not params.track_running_stats:
+        if params.eps == 0:
+            raise invalid_param("eps", "more than 0 without running statistics", params.eps)
         count = ctx.product([batch, *spatial])
         ctx.require(ne(count, 1), "without running statistics, each channel needs more than one value")
     return _check_channels(ctx, params, x, axis=1)
