@@ -1,4 +1,4 @@
-"""What PyTorch asks of a tensor of indices."""
+"""Tensors of indices: what PyTorch asks of them, and those that it gives."""
 
 from __future__ import annotations
 
@@ -30,6 +30,11 @@ def require_from_start(ctx: Context, index: Tensor, size: Dim) -> None:
     if span := ops.span_of(index):
         is_empty = shapes.is_empty(index.shape or ())
         ctx.require((span.low >= 0) | is_empty, "the indices can't be negative", found=span.low)
+
+
+def with_indices(values: Tensor) -> list[Tensor]:
+    """Chosen elements, and where each was found."""
+    return [values, values.with_dtype("int64")]
 
 
 def at_least_vector(x: Tensor) -> Tensor:

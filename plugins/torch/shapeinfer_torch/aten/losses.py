@@ -8,10 +8,11 @@ from typing import Annotated
 
 from pydantic import Field
 
-from shapeinfer import Context, InvalidInputsError, Params, Tensor, dtypes, ops, shapes
+from shapeinfer import Context, Params, Tensor, dtypes, ops, shapes
 from shapeinfer.dialect import example, typed
 from shapeinfer.dims import Dim, ne
 from shapeinfer.params import Flag, Int, Size, Sizes
+from shapeinfer_torch.aten.indices import require_dtype
 from shapeinfer_torch.aten.products import distances
 from shapeinfer_torch.aten.promotion import FLOAT, INTEGER, floating, real_part, require_category, result_dtype
 from shapeinfer_torch.dialects import aten
@@ -45,12 +46,6 @@ class LossParams(Params):
 
 def reduced(params: LossParams, losses: Tensor) -> Tensor:
     return losses.without_value() if params.reduction == NONE else losses.with_shape(())
-
-
-def _require_labels(labels: Tensor, *allowed: str) -> None:
-    if labels.dtype is not None and labels.dtype not in allowed:
-        message = f"the target has the wrong dtype: expected {allowed[0]}, found {labels.dtype}"
-        raise InvalidInputsError(message, expected=allowed[0], found=labels.dtype)
 
 
 def _require_broadcast_to(ctx: Context, x: Tensor | None, target: Tensor, what: str) -> None:
@@ -129,7 +124,7 @@ def binary_cross_entropy_with_logits(
 def nll_loss_nd(ctx: Context, params: LossParams, self: Tensor, target: Tensor, weight: Tensor | None = None) -> Tensor:
     """The negative log-likelihood of the target's classes, which lie along axis 1 of a batch."""
     require_category(ops.same_dtype(self, weight), FLOAT)
-    _require_labels(target, "int64", "uint8")
+    require_dtype(target, ("int64", "uint8"), "the target")
     layout = "NC..."
     if self.rank == 1:
         layout = "C..."
@@ -229,7 +224,7 @@ def triplet_loss(
 def _samples(ctx: Context, scores: Tensor, target: Tensor) -> shapes.Shape:
     """The batch of a margin loss's scores, which is empty for one sample."""
     require_category(scores.dtype, FLOAT)
-    _require_labels(target, "int64")
+    require_dtype(target, ("int64",), "the target")
     ctx.require_rank(scores, 0, 1, 2)
     sizes = ctx.dims(scores)
     if sizes:

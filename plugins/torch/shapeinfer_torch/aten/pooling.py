@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from shapeinfer import Context, InvalidInputsError, Params, Tensor, ops, shapes
+from shapeinfer import Context, Params, Tensor, ops, shapes
 from shapeinfer.dialect import example, typed
 from shapeinfer.dims import Dim, all_of, eq
 from shapeinfer.params import Counts, Flag, Int, Sizes, invalid_param
 from shapeinfer.shapes import Shape
 from shapeinfer_torch.arguments import SymInts
+from shapeinfer_torch.aten.indices import require_dtype, with_indices
 from shapeinfer_torch.aten.promotion import FLOAT, INTEGER, require_category
 from shapeinfer_torch.aten.windows import (
     SPATIAL_RANKS,
@@ -21,11 +22,6 @@ from shapeinfer_torch.aten.windows import (
     require_filled,
 )
 from shapeinfer_torch.dialects import aten
-
-
-def with_indices(output: Tensor) -> list[Tensor]:
-    """The maxima, and where each was found."""
-    return [output, output.with_dtype("int64")]
 
 
 def pool(
@@ -135,9 +131,7 @@ def fractional_pool(ctx: Context, x: Tensor, count: int, kernel_size: Shape, out
 def unpool_layout(ctx: Context, x: Tensor, indices: Tensor, count: int) -> str | None:
     """`image_layout` for the inputs of an unpooling, which it checks."""
     require_category(x.dtype, FLOAT)
-    if indices.dtype not in (None, "int64"):
-        message = f"the indices have the wrong dtype: expected int64, found {indices.dtype}"
-        raise InvalidInputsError(message, expected="int64", found=indices.dtype)
+    require_dtype(indices, ("int64",), "the tensor of indices")
     layout = image_layout(ctx, x, count)
     require_filled(ctx, x, len(x.shape or ()) - 1)
     return layout

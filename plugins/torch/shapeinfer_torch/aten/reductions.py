@@ -12,6 +12,7 @@ from shapeinfer.dims import all_of, eq
 from shapeinfer.params import Dtype, Flag, Int, Ints, Size, invalid_param
 from shapeinfer_torch.arguments import Scalar, SymInts
 from shapeinfer_torch.aten.axes import wrap_dim, wrap_dims
+from shapeinfer_torch.aten.indices import with_indices
 from shapeinfer_torch.aten.promotion import (
     BOOL,
     COMPLEX,
@@ -73,11 +74,6 @@ def reduce(
             for axis in axes or range(len(x.shape)):
                 ctx.require(x.shape[axis] >= 1, f"axis {axis} is reduced, so it can't be empty", found=x.shape[axis])
     return ops.reduce(ctx, x, axes, keepdim, operation, empty_axes="all")
-
-
-def with_indices(values: Tensor) -> list[Tensor]:
-    """Chosen elements, and where each was found."""
-    return [values, values.with_dtype("int64")]
 
 
 def _accumulated(ctx: Context, x: Tensor, dtype: str | None) -> Tensor:

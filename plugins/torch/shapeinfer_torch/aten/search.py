@@ -10,9 +10,9 @@ from shapeinfer.dims import all_of
 from shapeinfer.params import Count, Flag, Int, invalid_param
 from shapeinfer_torch.arguments import SymInt
 from shapeinfer_torch.aten.axes import wrap_dim
-from shapeinfer_torch.aten.indices import at_least_vector, count_classes, require_dtype
+from shapeinfer_torch.aten.indices import at_least_vector, count_classes, require_dtype, with_indices
 from shapeinfer_torch.aten.promotion import BOOL, FLOAT, INTEGER, REAL, require_category
-from shapeinfer_torch.aten.reductions import LastDimParams, reduce, with_indices
+from shapeinfer_torch.aten.reductions import LastDimParams, reduce
 from shapeinfer_torch.dialects import aten
 
 _MATRIX = example([3, 4])

@@ -11,6 +11,7 @@ from shapeinfer.dialect import example, typed
 from shapeinfer.params import Counts, Flag, Floats, Int, Size, Sizes, invalid_param
 from shapeinfer.shapes import Shape
 from shapeinfer_torch.aten import pooling
+from shapeinfer_torch.aten.indices import with_indices
 from shapeinfer_torch.aten.promotion import floating
 from shapeinfer_torch.aten.resizing import scaled_sizes
 from shapeinfer_torch.aten.windows import SPATIAL_RANKS, example_image, for_each_axis, require_entries
@@ -65,7 +66,7 @@ class FractionalMaxPoolParams(Params):
 
 
 def _outputs(output: Tensor, return_indices: bool) -> list[Tensor]:
-    return pooling.with_indices(output) if return_indices else [output]
+    return with_indices(output) if return_indices else [output]
 
 
 def _output_size(ctx: Context, x: Tensor, count: int, given: OutputSize) -> Shape:
