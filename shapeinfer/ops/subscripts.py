@@ -6,7 +6,7 @@ from collections.abc import Container, Sequence
 from types import EllipsisType
 from typing import NamedTuple, TypeAlias
 
-from shapeinfer.dims import Dim, ne
+from shapeinfer.dims import Dim, Expr, if_else, ne
 from shapeinfer.engine.context import Context
 from shapeinfer.engine.tensor import Tensor
 from shapeinfer.errors import InvalidParamsError
@@ -95,6 +95,9 @@ def _without_ellipsis(ctx: Context, items: Sequence[IndexItem], rank: int) -> li
 
 def _single_element(ctx: Context, position: Dim, size: Dim) -> Cut:
     require_indices(ctx, position, position, size)
+    if isinstance(position, Expr):
+        # It may be -1 at some sizes, and a stop of 0 would then leave nothing.
+        position = if_else(ctx.reduce(position < 0), position + size, position)
     return Cut(position, None if position == -1 else position + 1)
 
 

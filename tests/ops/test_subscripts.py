@@ -13,7 +13,7 @@ from shapeinfer import (
     Tensor,
     ops,
 )
-from shapeinfer.dims import symbol
+from shapeinfer.dims import evaluate, symbol
 
 N = symbol("N")
 
@@ -87,6 +87,14 @@ def test_symbolic_sizes():
     x, count = Tensor((N, 5, 6, 7), "float32"), symbol("K")
     assert ops.index(Context(), x, [ops.Cut(), unknown(count, 1), unknown(3)]) == Tensor((N, count, 3, 7), "float32")
     assert ops.index(Context(), x, [ops.Cut(), unknown(count), ..., ops.Pick(None)]).shape == (count, N, 6)
+
+
+@pytest.mark.parametrize("size", [1, 2, 5])
+def test_a_position_that_is_minus_one_at_some_sizes(size):
+    ctx = Context()
+    numbers = ops.arange(ctx, tensor(0), Tensor((), "int64", (N,)), tensor(1))
+    span = ops.span_of(ops.index(ctx, numbers, [ops.Pick(N - 2)]))
+    assert evaluate(span.low, {"N": size}) == evaluate(span.high, {"N": size}) == np.arange(size)[size - 2]
 
 
 def test_known_positions_must_fit_a_symbolic_axis():
