@@ -17,13 +17,13 @@ from shapeinfer.ops.axis_maps import combining
 from shapeinfer.ops.axis_maps.recording import described_by
 from shapeinfer.ops.index_checks import require_between
 from shapeinfer.ops.promotion import first_dtype
+from shapeinfer.ops.reals import WHOLE_IN_FLOAT32
 from shapeinfer.ops.scalars import compute, convert
 from shapeinfer.shapes import Shape, broadcast_to, normalize_axes
 from shapeinfer.shapes.einsum import Summation, label_axes, parse_equation
 from shapeinfer.shapes.products import product_and_inner_size
 
 _MAX_FOLDED_PRODUCTS = 128
-_EXACT_FLOATS = 1 << 24  # a float32 holds every whole number up to this
 
 
 @described_by(combining.matrix_product)
@@ -78,7 +78,7 @@ def _dot(ctx: Context, row: Value, column: Value, dtype: str | None) -> Element:
         total = compute(ctx, "add", (total, term), "int64")
         magnitude = compute(ctx, "add", (magnitude, compute(ctx, "abs", (term,), "int64")), "int64")
     if dtypes.is_float(dtype):
-        if not isinstance(magnitude, Dim) or (is_exact := magnitude <= _EXACT_FLOATS) is False:
+        if not isinstance(magnitude, Dim) or (is_exact := magnitude <= WHOLE_IN_FLOAT32) is False:
             return None
         state_of(ctx).exact_only_while(is_exact)
     return convert(ctx, total, dtype or "int64")

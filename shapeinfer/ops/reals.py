@@ -22,6 +22,7 @@ from shapeinfer.engine.tensor import Element
 Rounding: TypeAlias = Literal["floor", "ceil", "truncate", "round"]
 
 CHECKED_UP_TO = 1 << 16  # a formula for inexact floats is compared with them at every size up to this
+WHOLE_IN_FLOAT32 = 1 << 24  # a float32 holds every whole number up to this
 _EXACT_INTEGERS = {"float32": 1 << 23, "float64": 1 << 52}  # up to these, whole numbers and halves are exact
 _ARRAY_CODES = {"float32": "f", "float64": "d"}
 _SHORT_NUMERATOR = 128  # times a size up to CHECKED_UP_TO, it still fits a float32
@@ -145,13 +146,16 @@ def _fits(ctx: Context, number: Dim, limit: int) -> bool:
     return True
 
 
-def narrowed(real: Real, dtype: str) -> Real:
-    """The float in another float dtype."""
-    if real.accuracy == Accuracy.EXACT or dtype == "float64":
-        return real
-    if dtype == "float32" and real.size is not None and all(step.array_code == "f" for step in real.steps):
-        return real
-    return opaque(real.nonnegative)
+def narrowed(ctx: Context, element: Expr | Real) -> Expr | Real:
+    """A whole number or a float, as a float32."""
+    if isinstance(element, Real) and element.accuracy != Accuracy.EXACT:
+        is_float32 = element.size is not None and all(step.array_code == "f" for step in element.steps)
+        return element if is_float32 else opaque(element.nonnegative)
+    # An exact float's denominator is a power of two, which takes none of the digits.
+    digits = element.numerator if isinstance(element, Real) else element
+    state_of(ctx).exact_only_while(digits <= WHOLE_IN_FLOAT32)
+    state_of(ctx).exact_only_while(digits >= -WHOLE_IN_FLOAT32)
+    return element
 
 
 def rounded(ctx: Context, real: Real, rounding: Rounding) -> Dim | None:

@@ -303,6 +303,4 @@ def convert(ctx: Context, element: Element, dtype: str | None) -> Element:
         return float_bounds.spanning(bounds, dtype)
     if dtype not in ("float32", "float64"):
         return reals.opaque(reals.as_real(ctx, element).nonnegative)
-    if isinstance(element, Expr) and dtype == "float32":
-        state_of(ctx).exact_only_while(element <= 1 << 24)  # up to here, a float32 holds every whole number
-    return reals.narrowed(element, dtype) if isinstance(element, Real) else element
+    return element if dtype == "float64" else reals.narrowed(ctx, element)

@@ -5,6 +5,8 @@ import pytest
 
 from shapeinfer import Context, ShapeMismatchError, Span, Tensor, ops
 from shapeinfer.dims import evaluate, symbol
+from shapeinfer.dims.rewriting import Rewriter
+from shapeinfer.engine.state import state_of
 
 N = symbol("N")
 
@@ -70,3 +72,14 @@ def test_glu():
     assert ops.glu(Context(), Tensor(None)).shape is None
     with pytest.raises(ShapeMismatchError):
         ops.glu(Context(), Tensor((2, 5)))
+
+
+@pytest.mark.parametrize(("scale", "divisor"), [(1001, 2), (-1001, 2), (-1001, 1)])
+@pytest.mark.parametrize("size", [3, 20003])
+def test_a_formula_reaches_only_as_far_as_a_cast_to_float32_is_exact(scale, divisor, size):
+    ctx = Context()
+    wide = ops.elementwise(ctx, "divide", Tensor((), "float64", (scale * N,)), Tensor((), "float64", (divisor,)))
+    (formula,) = ops.cast(ctx, ops.cast(ctx, wide, "float32"), "int64").value
+    is_in_reach = all(map(Rewriter({"N": size}).truth, state_of(ctx).exact_while))
+    is_right = evaluate(formula, {"N": size}) == int(np.float32(scale * size / divisor))
+    assert is_in_reach == is_right == (size == 3)
