@@ -44,7 +44,7 @@ _ON_FLOATS: dict[str, Callable[..., Any]] = {
     "subtract": operator.sub,
     "multiply": operator.mul,
     "divide": operator.truediv,
-    "floor_divide": lambda a, b: math.floor(a / b),
+    "floor_of_exact_quotient": operator.floordiv,
     "mod": operator.mod,
     "fmod": math.fmod,
     "power": math.pow,
@@ -180,6 +180,8 @@ def _on_integers(ctx: Context, name: str, operands: tuple[Dim, ...]) -> Dim | No
 
 
 def _on_floats(ctx: Context, name: str, operands: tuple[Any, ...], dtype: str) -> Element:
+    if name == "floor_divide" and all(map(float_bounds.bounds_of, operands)):
+        return _floored_quotient(ctx, operands, dtype)
     if all(isinstance(operand, int | float) for operand in operands):
         numbers = [dtypes.round_float(operand, dtype) for operand in operands]
         try:
@@ -213,6 +215,13 @@ def _on_floats(ctx: Context, name: str, operands: tuple[Any, ...], dtype: str) -
         return _on_integers(ctx, name, cast(tuple[Dim, ...], dims))
     signs = [reals.as_real(ctx, operand).nonnegative for operand in operands]
     return reals.opaque(any(signs) if name == "maximum" else all(signs))
+
+
+def _floored_quotient(ctx: Context, operands: tuple[Element, ...], dtype: str) -> Element:
+    """Python floors the exact quotient, and TensorFlow the rounded one: for `1 // 0.1` they give 9 and 10."""
+    of_exact = _on_floats(ctx, "floor_of_exact_quotient", operands, dtype)
+    quotient = _on_floats(ctx, "divide", operands, dtype)
+    return between(ctx, of_exact, compute(ctx, "floor", (quotient,), dtype), dtype)
 
 
 def _held_as(ctx: Context, number: float, dtype: str) -> Element:

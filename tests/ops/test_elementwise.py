@@ -83,3 +83,13 @@ def test_a_formula_reaches_only_as_far_as_a_cast_to_float32_is_exact(scale, divi
     is_in_reach = all(map(Rewriter({"N": size}).truth, state_of(ctx).exact_while))
     is_right = evaluate(formula, {"N": size}) == int(np.float32(scale * size / divisor))
     assert is_in_reach == is_right == (size == 3)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(("a", "b"), [(1, 0.1), (224, 1.6), (7, 0.7), (7, 2), (6, 1.5)])
+def test_a_floored_quotient_of_floats_allows_for_both_ways_to_compute_it(a, b, dtype):
+    ctx = Context()
+    a, b = np.array([a, b], dtype)
+    quotient = ops.elementwise(ctx, "floor_divide", Tensor((), dtype, (float(a),)), Tensor((), dtype, (float(b),)))
+    (size,) = ops.cast(ctx, quotient, "int64").value
+    assert ctx.bounds(size) == (a // b, np.floor(a / b))  # as Python has it, and as TensorFlow does
