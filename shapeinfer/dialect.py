@@ -117,7 +117,8 @@ class Dialect:
     ) -> Rule[_Arguments, _Outputs]:
         """Declare another type, or another version of one, that is `base` but for these changes.
 
-        It doesn't inherit `since`, `aliases` or `replaces`.
+        It doesn't inherit `since`, `aliases` or `replaces`, and takes `channels_first`, `positional` and `prefixes`
+        from the dialect.
         """
         inherited = RuleOptions(
             kind=base.kind,

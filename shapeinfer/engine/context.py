@@ -89,8 +89,9 @@ class Context(Checker):
             self._state.records.append(Repeated(records, times, local_names=frozenset(mark.new_names())))
 
     def fresh(self, cause: Cause = "data", min: Dim = 0, max: Dim | None = None) -> Dim:
-        """A new name for a size that has no formula. Symbolic bounds count with their own bounds.
+        """A new name for a size that has no formula, or a number where `min` and `max` leave only one.
 
+        Of a `min` or a `max` that is a formula, only the least or the most that it can be is kept.
         `cause` is "data", "missing_value", "unknown_rank", "unknown_type", "rounding" or "too_complex".
         """
         if cause == "missing_value" and self._lacks_computed_value:
@@ -160,7 +161,10 @@ class Context(Checker):
             self.merge(1, size, f"{what} must hold one element")
 
     def values(self, tensor: Tensor, what: str) -> Value | None:
-        """A tensor's elements, with None for those not known, and a warning then. None where even their count isn't."""
+        """A tensor's elements, with None for each that isn't known, which it reports by `missing`.
+
+        Without a value, the answer is None where even their count isn't known, or is more than 1024.
+        """
         value = tensor.value
         if value is None or None in value:
             self.missing(tensor, what)

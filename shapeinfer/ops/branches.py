@@ -38,7 +38,7 @@ def join(ctx: Context, first: Tensor, second: Tensor, test: Truth | None = None)
 
     Without a test, it may be either. Where no one tensor can tell both, as with two ranks or a dialect's own `detail`,
     the result has what they share. If a rule returns it unchanged, and the test is on the inputs' sizes, a model's
-    later layers are still inferred for each of the two.
+    later layers are still inferred for each of the two, up to 16 cases of one tensor.
     """
     return give(ctx, _join(ctx, take_back(ctx, first), take_back(ctx, second), test))
 

@@ -108,7 +108,7 @@ class SequenceInfo:
         return in_any_order(reduce(Run.covering, self.runs)) if self.runs else Run(0, None, self.dtype)
 
     def listed(self, most: int) -> list[Run] | None:
-        """A run for each element, where there is a fixed number of `most` or fewer."""
+        """A run for each element. None unless their number is fixed, and at most `most` or the number of runs."""
         lengths = [run.length for run in self.runs if isinstance(run.length, int)]
         if len(lengths) < len(self.runs) or sum(lengths) > max(most, len(lengths)):
             return None

@@ -54,7 +54,7 @@ def convolution(
     "GOI..." does, that gives the groups, and O counts one group too.
     A layer without `weights` states `kernel_size` and `out_channels`. Beside weights, `kernel_size` must match them.
 
-    `groups=None` takes as many groups as the input channels need; with the layout "IHWO", that is a depthwise
+    `groups=None` takes as many groups as the input channels need: with the `kernel_layout` "IHWO", a depthwise
     convolution. `batch_groups` splits the batch instead, and gives each part its share of the output channels.
     `too_small` is as in `shapes.window_count`. Only with "empty" may the kernel be empty too.
     """

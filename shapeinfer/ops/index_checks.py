@@ -50,7 +50,7 @@ def require_between(
 
 
 def check_indices(ctx: Context, indices: Tensor, size: Dim) -> None:
-    """Require an input's elements to lie on an axis."""
+    """Require an input's elements to lie on an axis. Negative ones count from its end."""
     if not check_elements(ctx, indices, on_axis(size)):
         report_unchecked(ctx, indices)
 

@@ -19,7 +19,7 @@ from shapeinfer.ops.unknown_axes import EmptyAxes, count_axes, peek_axes, read_a
 from shapeinfer.shapes import Shape, is_empty, normalize_axes, normalize_axis
 
 # The operation that joins two elements, or a reduction that is built on a sum.
-Reduction: TypeAlias = Operation | Literal["mean", "l1_norm", "l2_norm", "sum_of_squares"]
+Reduction: TypeAlias = Literal[Operation, "mean", "l1_norm", "l2_norm", "sum_of_squares"]
 
 _NORMS = ("l1_norm", "l2_norm", "sum_of_squares")
 # The result for no elements.

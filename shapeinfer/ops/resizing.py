@@ -27,7 +27,7 @@ Scale: TypeAlias = "Element | Fraction"
 def scaled_size(
     ctx: Context, size: Dim, scale: Scale, rounding: Rounding = "floor", dtype: str = "float32", offset: float = 0
 ) -> Dim:
-    """`size*(scale)` plus `offset`, computed in a float dtype and rounded, as resizing does.
+    """`size*scale + offset`, computed in a float dtype and rounded, as resizing does.
 
     With a `Fraction` for a scale, the arithmetic is exact. None is a scale that isn't known.
     """

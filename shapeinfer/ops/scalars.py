@@ -18,8 +18,6 @@ from shapeinfer.ops import float_bounds, reals
 from shapeinfer.ops.overflow import overflows
 from shapeinfer.ops.reals import Rounding
 
-# `divide` and `fmod` go towards 0 on integers, as in C. `floor_divide` and `mod` are Python's.
-# On booleans, the bitwise operations are the logical ones.
 Operation: TypeAlias = Literal[
     "add", "subtract", "multiply", "divide", "floor_divide", "mod", "fmod", "power", "minimum", "maximum",
     "negative", "abs", "sign", "sqrt", "reciprocal", "floor", "ceil", "round", "relu",
@@ -104,7 +102,11 @@ _ON_INTEGERS: dict[str, Callable[..., Dim | None]] = {
 
 
 def compute(ctx: Context, name: Operation, operands: tuple[Element, ...], dtype: str | None) -> Element:
-    """An operation on elements of a dtype. None where the result can't be told, or is undefined."""
+    """An operation on elements of a dtype. None where the result can't be told, or is undefined.
+
+    On integers, `divide` and `fmod` go towards 0, as in C, and `floor_divide` and `mod` are Python's.
+    On booleans, the bitwise operations are the logical ones.
+    """
     if None in operands:
         return None
     if name == "relu":

@@ -14,7 +14,10 @@ from shapeinfer.limits import get_limits
 
 
 def small(shape: Sequence[Dim] | None) -> tuple[int, ...] | None:
-    """The shape, if a tensor of it is small enough to have a value. Ask before building one."""
+    """The shape, if a tensor of it is small: its sizes are numbers, with `max_value_size` elements at most.
+
+    Ask before building a value.
+    """
     if shape is None or Expr in map(type, shape):
         return None
     sizes: tuple[Any, ...] = tuple(shape)
@@ -102,7 +105,10 @@ def repeated(value: Value, shape: Sequence[Dim] | None, target: Sequence[int]) -
 
 
 def span_of(tensor: Tensor) -> Span | None:
-    """The least and the greatest element of a tensor of whole numbers, where it has any and they are known."""
+    """The least and the greatest element of a tensor of whole numbers, where they are known.
+
+    They mean nothing at sizes where the tensor is empty.
+    """
     if isinstance(tensor.content, Span):
         return Span(tensor.content.low, tensor.content.high)
     value = listed(tensor)

@@ -19,7 +19,7 @@ class Window(NamedTuple):
     """How a kernel slides. Each setting is one number for all spatial axes, or has an entry for each, outermost first.
 
     `padding` is added before each axis, and after it too unless `padding_end` is given. A negative pad crops.
-    "valid" is no padding, and "same" is the least that gives `ceil(size/stride)` windows.
+    "valid" is no padding, and "same" is the least that gives `ceil(size/stride)` windows without `input_dilations`.
     `dilations` spread the kernel's elements apart, and `input_dilations` those of the input.
     `names` has the dialect's own words for errors, as in `{"strides": "stride", "kernel_size": "ksize"}`.
     """

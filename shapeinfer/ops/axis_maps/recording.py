@@ -1,4 +1,4 @@
-"""Tying an operation to the function that describes its axes."""
+"""Recording how a layer treats its axes, which tells `reshape` what it may change."""
 
 from __future__ import annotations
 
@@ -56,8 +56,8 @@ def each_sample(ctx: Context, outputs: Sequence[Tensor], inputs: Sequence[Tensor
     """State that a layer treats each sample by itself, so that `reshape` may change its batch.
 
     The samples lie along the first axis of the `outputs`, which the rule must return, and of these `inputs`.
-    A rule that returns what one operation makes of its inputs needs no such statement. If that operation
-    doesn't tell the whole, and the layer combines samples, state it with no `outputs`.
+    A rule that returns what one operation makes of its inputs needs no such statement. If the layer also
+    combines samples, which that operation doesn't show, call this with no `outputs`, so that `reshape` declines it.
     """
     calls = state_of(ctx).axis_maps
     if calls is None:
