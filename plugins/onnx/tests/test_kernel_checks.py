@@ -68,11 +68,14 @@ def biased(*dims):
 
 
 @pytest.mark.parametrize("dims", [("B", "S", 16), ("B", "S", 18), ("B", 2, "S", 8), ("B", 2, "S", 9)], ids=str)
-@pytest.mark.parametrize(("heads", "part"), [(0, 0), (2, 0), (2, 3), (2, 4), (2, 10)])
+@pytest.mark.parametrize(("heads", "part"), [(0, 0), (0, 4), (2, 0), (2, 3), (2, 4), (2, 10)])
 def test_the_caches_of_a_rotary_embedding_must_suit_its_heads(dims, heads, part):
     for angles in range(1, 9):
         inputs = f32(*dims), i64("B", "S"), f32(9, angles), f32(9, angles)
         assert_same_verdict(Case("RotaryEmbedding", *inputs, num_heads=heads, rotary_embedding_dim=part))
+        inputs = f32(*dims), i64(3, "B", "S"), f32(9, angles), f32(9, angles)
+        attributes = {"num_heads": heads, "rotary_embedding_dim": part, "mrope_section": [angles, 0, 0]}
+        assert_same_verdict(Case("MRotaryEmbedding", *inputs, **attributes))
 
 
 def masked(*dims):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example, typed
 from shapeinfer.dims import Dim, eq, if_else
-from shapeinfer.params import Size
+from shapeinfer.params import Size, missing_param
 from shapeinfer.shapes import Shape
 from shapeinfer_onnx.dialects import microsoft
 from shapeinfer_onnx.flags import TrueIfOne
@@ -32,6 +32,8 @@ def _head_size(ctx: Context, params: RotaryParams, dims: Shape, half: Dim) -> Di
 
 def _rotated(ctx: Context, params: RotaryParams, x: Tensor, cos: Tensor, sin: Tensor) -> tuple[Dim, Dim, Dim]:
     """The batch size, the sequence length and the number of positions in the caches."""
+    if params.rotary_embedding_dim and not params.num_heads:
+        raise missing_param("num_heads", "beside 'rotary_embedding_dim'")
     ctx.require_rank(x, 3, 4)
     dims = ctx.dims(x)
     positions, half = ctx.dims(cos, 2, what="cos_cache")
@@ -74,17 +76,24 @@ def rotary_embedding(
 @microsoft.rule(
     "MRotaryEmbedding",
     kind="elementwise",
-    example=example([2, 5, 16], typed("int64", 3, 2, 5), [64, 4], [64, 4], mrope_section=[2, 1, 1]),
+    example=example([2, 5, 16], typed("int64", 3, 2, 5), [64, 4], [64, 4], num_heads=2, mrope_section=[2, 1, 1]),
     ignored=["mrope_layout", "mrope_section"],
 )
 def multimodal_rotary_embedding(
     ctx: Context, params: RotaryParams, input: Tensor, position_ids: Tensor, cos_cache: Tensor, sin_cache: Tensor
 ) -> Tensor:
     """RotaryEmbedding with three positions per token: in time, height and width."""
-    if input.shape is not None:
-        batch, length, positions = _rotated(ctx, params, input, cos_cache, sin_cache)
-        ctx.require_shape(position_ids, (3, batch, length), "position_ids")
-        ops.require_between(ctx, position_ids, 0, positions - 1, _WITHIN_CACHES)
+    if input.shape is None:
+        return input.without_value()
+    if input.rank == 3 and not params.num_heads:
+        raise missing_param("num_heads", "for an input of rank 3")
+    batch, length, positions = _rotated(ctx, params, input, cos_cache, sin_cache)
+    # This kernel is stricter than RotaryEmbedding's: it takes neither an odd part nor wider caches.
+    _, half = ctx.dims(cos_cache, 2, what="cos_cache")
+    rotated = params.rotary_embedding_dim or _head_size(ctx, params, input.shape, half)
+    ctx.merge(rotated, 2 * half, "the rotated part must be twice as wide as the caches")
+    ctx.require_shape(position_ids, (3, batch, length), "position_ids")
+    ops.require_between(ctx, position_ids, 0, positions - 1, _WITHIN_CACHES)
     return input.without_value()
 
 
