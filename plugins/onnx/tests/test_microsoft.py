@@ -142,3 +142,16 @@ def test_a_packed_table_is_not_guessed_without_its_dtype():
 def test_refuses_what_cannot_run(type, inputs, params, words):
     with pytest.raises(shapeinfer.ShapeInferError, match=words):
         infer(type, *inputs, **params)
+
+
+@pytest.mark.parametrize(("mask", "complete"), [(None, True), ("mask", False)])
+def test_the_unchecked_mask_of_a_decoders_self_attention_leaves_the_sizes_incomplete(mask, complete):
+    inputs = {"x": [2, 1, 64], "w": [64, 192], "b": [192], "mask": [2, "T"], "past": [2, 2, 2, 32, 32]}
+    layer = {
+        "name": "y",
+        "type": "com.microsoft/DecoderMaskedSelfAttention",
+        "params": {"num_heads": 2, "past_present_share_buffer": 1},
+        "inputs": ["x", "w", "b", mask, "past", None, {"value": [3], "dtype": "int32"}],
+    }
+    sizes = shapeinfer.load({"inputs": inputs, "layers": [layer]}).compile().sizes()
+    assert sizes.to_json()["complete"] is complete

@@ -116,6 +116,8 @@ def decoder_self_attention(
     *beam_inputs: Tensor | None,
 ) -> list[Tensor]:
     """Attention for one new token per sequence."""
+    if mask_index is not None or attention_bias is not None:
+        ctx.incomplete()  # only a GPU kernel checks these, and its rules for them aren't followed here
     return attention(ctx, params, x, weights, bias, past=past, past_sequence_length=past_sequence_length)
 
 
