@@ -259,5 +259,6 @@ def inverse(ctx: Context, x: Tensor) -> Tensor:
 
 def determinant(ctx: Context, x: Tensor) -> Tensor:
     """The determinant, or any other one number, of each matrix in `[..., n, n]`. The result is `[...]`."""
+    ctx.count_macs(None)  # the work depends on the algorithm
     shape = inverse(ctx, x).shape
     return x.with_shape(None if shape is None else shape[:-2])

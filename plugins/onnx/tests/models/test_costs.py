@@ -165,3 +165,7 @@ def test_resnet50_has_torchvisions_figure():
     cost = shapeinfer.load(SHARED / "cases" / "onnx" / "resnet50.onnx").cost()
     assert cost.complete
     assert evaluate(cost.macs, {"batch": 1, "height": 224, "width": 224}) == 4_089_184_256
+
+
+def test_a_determinant_is_not_said_to_take_no_work():
+    assert load("g (float[4,4] x) => (float y) { y = Det(x) }").cost().to_json()["incomplete"] == ["macs"]
