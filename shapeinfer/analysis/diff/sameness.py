@@ -57,7 +57,9 @@ def _same_node(one: Node, other: Node) -> bool:
     if one.layer is None or other.layer is None:
         return False
     is_wired_alike = (one.inputs, one.captures, one.outputs) == (other.inputs, other.captures, other.outputs)
-    return is_wired_alike and one.layer.rule is other.layer.rule and _same(one.layer.params, other.layer.params)
+    # One rule may serve several versions of a type, and treat them differently.
+    is_one_type = one.layer.rule is other.layer.rule and one.layer.version == other.layer.version
+    return is_wired_alike and is_one_type and _same(one.layer.params, other.layer.params)
 
 
 def _same(one: Any, other: Any) -> bool:

@@ -77,3 +77,10 @@ def test_layers_that_read_another_tensor_are_not_the_same(old, new):
     feeds = {"a": np.zeros(6, "float32"), "b": np.zeros(4, "float32"), "s": np.array([2, -1]), "c": np.array(False)}
     assert (run(old, feeds)["y"].shape, run(new, feeds)["y"].shape) == ((2, 3), (2, 2))
     assert shapeinfer.diff(old, new).compatible is None
+
+
+def test_the_same_layers_under_another_opset_are_not_taken_to_be_the_same():
+    """One rule serves Dropout from opset 7 to 11, though the mask's dtype changes on the way."""
+    text = "g (float[N] x, int64[K] s) => (float[] y) { a = Dropout(x) y = Reshape(a, s) }"
+    assert shapeinfer.diff(proto(text, opset=9), proto(text, opset=9, ir=9)).compatible is True
+    assert shapeinfer.diff(proto(text, opset=9), proto(text, opset=10)).compatible is None
