@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import io
 import json
+import re
 from collections import Counter
-from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any
 
@@ -14,6 +14,13 @@ import rapidjson
 from shapeinfer.errors import TooLargeError, UnreadableModelError, quote
 from shapeinfer.formats.text import decode
 from shapeinfer.limits import get_limits
+
+_LONG_EXPONENT = re.compile(r"[0-9][eE]\+?[0-9]{3}")
+# A string or a comment that is never closed matches to the end, so that no text is scanned twice.
+_STRING = r'"(?:[^"\\]++|\\.)*+"?'
+_COMMENT = r"//[^\r\n]*+|/\*.*?(?:\*/|\Z)"
+_HUGE_NUMBER = r"(?<![\w.])(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?[eE]\+?[0-9]{3,}"
+_TOKEN = re.compile(rf"{_STRING}|{_COMMENT}|(?P<number>{_HUGE_NUMBER})", re.DOTALL)
 
 
 class _Decoder(rapidjson.Decoder):
@@ -31,15 +38,13 @@ class _Decoder(rapidjson.Decoder):
 
 
 def parse_json(data: bytes) -> Any:
-    text = io.StringIO(decode(data, json.detect_encoding(data)), newline=None)
+    decoded = decode(data, json.detect_encoding(data))
+    text = io.StringIO(_with_infinity_spelt_out(decoded), newline=None)
     # rapidjson's errors have no line number. Fed line by line, it stops reading in the line that is wrong.
     lines: Any = SimpleNamespace(read=text.readline)
     try:
         return _Decoder(parse_mode=rapidjson.PM_COMMENTS | rapidjson.PM_TRAILING_COMMAS)(lines)
     except rapidjson.JSONDecodeError as error:
-        # rapidjson refuses 1e999, which is how strict JSON spells infinity. Graphs of version 1 may hold it.
-        with suppress(ValueError, RecursionError):
-            return _strict_json(text.getvalue())
         raise UnreadableModelError(f"the file is no valid JSON {_position(text)}: {error}") from None
     except RecursionError:
         raise UnreadableModelError("the file's JSON is nested too deeply") from None
@@ -49,10 +54,11 @@ def parse_json(data: bytes) -> Any:
         raise TooLargeError(message, expected=f"at most {limit}") from None
 
 
-def _strict_json(text: str) -> Any:
-    document = json.loads(text, object_pairs_hook=_Decoder().end_object)
-    json.dumps(document, ensure_ascii=False).encode()  # raises for half a surrogate pair, as rapidjson does
-    return document
+def _with_infinity_spelt_out(text: str) -> str:
+    """Strict JSON writes infinity as 1e999, which rapidjson refuses in every mode. It does take `Infinity`."""
+    if not _LONG_EXPONENT.search(text):
+        return text
+    return _TOKEN.sub(lambda token: json.dumps(float(token[0])) if token["number"] else token[0], text)
 
 
 def _position(text: io.StringIO) -> str:

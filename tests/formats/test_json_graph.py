@@ -151,3 +151,15 @@ def test_infinity_as_strict_json_spells_it():
         b'{"inputs": {"x": [2]}, "layers": [{"name": "y", "type": "Clamp", "params": {"max": 1e999}, "inputs": ["x"]}]}'
     )
     assert shapeinfer.load(graph).infer()["y"].shape == (2,)
+
+
+def test_huge_exponents_beside_comments_and_trailing_commas(load):
+    text = b"""{ // a lone " in a comment
+        "layers": [{"name": "a, 1e999, \\" 1e999", "type": "Const", /* and " another */
+            "inputs": [{"dtype": "float64", "value": [1e999, -1.5E+400, 0e999, 2.5e100, 1e-999,]}]},]}"""
+    assert load(text).infer()['a, 1e999, " 1e999'].value == (math.inf, -math.inf, 0, 2.5e100, 0)
+
+
+def test_a_huge_exponent_does_not_hide_a_later_fault(load):
+    with pytest.raises(UnreadableModelError, match=r"in line 2: .*Missing a comma"):
+        load(b'{"layers": [1e999,\n1 2]}')
