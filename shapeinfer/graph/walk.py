@@ -73,10 +73,11 @@ class Walk:
         for node in self.graph.nodes:
             key = (node.layer, *map(fetch, node.inputs))
             answer = known.get(key)
-            first = node.output_slots.start
-            if answer is None or node.open_ended or first in declared:
+            first, end = node.output_slots.start, node.output_slots.stop
+            # The usual layer is a known one with one output, of which the file declares nothing. It needs no visit.
+            if answer is None or node.open_ended or first in declared or end - first > 1:
                 answer = self._visit(node, key, answer)
-            slots[first : node.output_slots.stop], records = answer
+            slots[first:end], records = answer
             if records:
                 self.records[node] = records
         if self.state.has_cases:

@@ -82,6 +82,16 @@ def test_a_declared_shape_that_differs_is_a_warning_and_ours_wins():
     assert found(model.infer((2, 3, 64, 64))) == []
 
 
+def test_each_of_two_equal_layers_is_compared_with_its_declared_second_output():
+    model = shapeinfer.load(b"""<ir_version: 9, opset_import: ["": 18]>
+        g (float[4,6] x) => (float[2,6] y) <float[9,9] b, float[9,9] d> {
+            a, b = Split<num_outputs=2>(x)
+            c, d = Split<num_outputs=2>(x)
+            y = Add(a, c)
+        }""")
+    assert found(model.infer()) == [("warning", "declared_differs", "a"), ("warning", "declared_differs", "c")]
+
+
 def test_a_declared_shape_is_used_only_while_no_input_changes():
     model = legacy('"Convolution"', '"Oddity"')
     for inputs in (None, (1, 3, 64, 64)):
