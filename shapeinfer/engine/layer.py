@@ -63,7 +63,7 @@ class Layer:
             raise
         except MemoryError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             message = f"{rule.name}: the parameter model of plugin {rule.plugin!r} raised {quote(error)}"
             raise PluginError(message) from error
         if rule.evaluator:

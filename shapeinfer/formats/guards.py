@@ -25,7 +25,7 @@ def guarded(format: Format, part: str) -> Iterator[None]:
         raise UnreadableModelError("the model is nested too deeply") from None
     except MemoryError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise PluginError(f"the {format.name} {part} of plugin {format.plugin!r} raised {quote(error)}") from error
 
 

@@ -1,8 +1,11 @@
 """Plugins given as objects, as tests and embedders give them."""
 
+import sys
 from types import SimpleNamespace
+from typing import Annotated
 
 import pytest
+from pydantic import AfterValidator
 
 import shapeinfer
 from harness import ROOT
@@ -104,6 +107,15 @@ def test_nonsense_from_a_rule_names_its_plugin(returned):
         size_of(registry, "Op", domain="acme")
 
 
+def test_a_validator_that_exits_names_its_plugin():
+    class Exiting(shapeinfer.Params):
+        size: Annotated[int, AfterValidator(lambda size: sys.exit(3))]
+
+    registry = registry_with(acme=plugin([giving(1, "Op", domain="acme", params=Exiting)]))
+    with pytest.raises(PluginError, match="plugin 'acme' raised SystemExit"):
+        size_of(registry, "acme/Op(size=1)")
+
+
 def test_a_rule_can_not_guess_at_a_comparison():
     @rule("Op", domain="acme")
     def guessing(ctx, params, x):
@@ -140,10 +152,11 @@ def test_a_format_reads_and_writes():
     assert model.annotate(model.infer({"x": [30]})) == b"W=30"
 
 
+@pytest.mark.parametrize("fault", [fail, lambda *arguments: sys.exit(3)], ids=["raises", "exits"])
 @pytest.mark.parametrize("part", ["detect", "read", "annotate"])
-def test_a_failing_format_names_its_plugin_and_hides_no_other(part):
+def test_a_failing_format_names_its_plugin_and_hides_no_other(part, fault):
     registry = registry_with(
-        acme=plugin(formats=[width_format(**{part: fail})]),
+        acme=plugin(formats=[width_format(**{part: fault})]),
         later=plugin(formats=[width_format(name="later", detect=lambda source: source.data.read(0, 2) == b"L=")]),
     )
     with pytest.raises(PluginError, match="plugin 'acme'"):
