@@ -67,7 +67,7 @@ def _correct_field(error: ShapeInferError, layer: Prepared) -> None:
     slots = [slot.name for slot in layer.rule.inputs]
     if name in slots:
         error.field, error.part = f"inputs.{slots.index(name)}", "value"
-    elif not error.message.startswith(f"{layer.rule.name}: parameter "):
+    else:
         error.field = None
 
 
@@ -251,6 +251,7 @@ def _outcome(layer: Prepared, inputs: Inputs) -> ShapeInferError | None:
 
 
 def _wording(error: ShapeInferError) -> list[str]:
+    """A message without its numbers. Checks have no names, so this is what tells one check from another."""
     return _NUMBER.split(error.message)
 
 

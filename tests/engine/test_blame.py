@@ -8,6 +8,7 @@ import pytest
 
 import shapeinfer
 from shapeinfer import Context, Params, ShapeInferError, Tensor, hookimpl
+from shapeinfer.params import invalid_param
 
 IMAGE = [1, 3, 9, 9]
 
@@ -123,6 +124,18 @@ def test_a_rule_is_called_again_only_after_an_error_and_only_if_it_is_quick():
     assert refusal("acme/Total(most=5, decoy=12)", [12], [4, 8], registry=slow).field is None
     assert refusal("acme/Total(most=5, decoy=12)", [12], [4], registry=slow).field == "inputs.1"
     assert len(calls) == 3
+
+
+def test_a_parameter_that_the_type_lacks_is_not_named():
+    @shapeinfer.rule("Narrow", domain="acme", quick=True, params=Sizes)
+    def narrow(ctx: Context, params: Sizes, x: Tensor) -> Tensor:
+        if params.most > 4:
+            raise invalid_param("width", "at most 4", params.most)  # as a helper of several types may
+        return x
+
+    plugin = SimpleNamespace(shapeinfer_rules=hookimpl(lambda: [narrow]))
+    registry = shapeinfer.builtin_registry().with_plugins({"acme": plugin})
+    assert refusal("acme/Narrow(most=9, decoy=1)", [2], registry=registry).field == "params.most"
 
 
 def with_longer_axis(inputs):
