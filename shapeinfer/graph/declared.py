@@ -16,6 +16,7 @@ from shapeinfer.shapes.checker import Checker
 
 # The warnings of a layer whose outputs no rule can tell.
 _NO_ANSWER = ("unknown_type", "missing_value")
+DECLARED_IS_USED = " (the shape that the file declares is used instead)"  # may end one of those warnings
 _NOTHING_DECLARED = Declared()
 
 
@@ -106,7 +107,7 @@ class Declarations:
             code, why = "missing_value", "no rule can tell the output's sizes"
         else:
             code, why = cause.code, cause.message
-        self._state.warn(code, layer, f"{why} (the shape that the file declares is used instead)")
+        self._state.warn(code, layer, why + DECLARED_IS_USED)
 
     def _forget_unused(self, names: set[str], outputs: Sequence[Tensor]) -> None:
         used = {name for output in outputs for size in output.shape or () for name in names_in(size)}

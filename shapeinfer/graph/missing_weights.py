@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from shapeinfer.engine.problem import Problem
 from shapeinfer.errors import quote
+from shapeinfer.graph.declared import DECLARED_IS_USED
 
 
 def with_one_warning(problems: list[Problem]) -> list[Problem]:
@@ -16,7 +17,7 @@ def with_one_warning(problems: list[Problem]) -> list[Problem]:
     first = quote(layers[0])
     who = f"Layer {first} lacks" if len(layers) == 1 else f"{len(layers)} layers, from {first} on, lack"
     message = f"{cause.message}. {who} a value"
-    if any("that the file declares" in effect.message for effect in effects):
+    if any(effect.message.endswith(DECLARED_IS_USED) for effect in effects):
         message += ", and the shapes that the file declares are used instead"
     told = set(effects)
     return [

@@ -136,6 +136,7 @@ class TestWeights:
             assert codes(result) == ["missing_weights"]
             assert "'net.bin'" in result.problems[0].message and "'target'" in result.problems[0].message
             assert "Layer 'y' lacks a value" in result.problems[0].message
+            assert ("are used instead" in result.problems[0].message) == (result is declared)
         with pytest.raises(NeedsConcreteError, match=r"net\.bin"):
             model.annotate(changed)
 
