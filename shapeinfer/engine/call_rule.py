@@ -195,7 +195,10 @@ def _checked_shape(rule: Rule, ctx: Context, shape: object) -> tuple[Dim, ...]:
 
 
 def _is_settled(state: State, shape: object) -> bool:
-    """Whether a shape needs no change, as most don't."""
+    """Whether a shape needs no change, as most don't.
+
+    A formula's size is at least its depth, so one comparison keeps it within both limits.
+    """
     facts = state.facts
     if shape is state.settled_shape and facts is state.settled_under:
         return True
@@ -222,6 +225,8 @@ def _checked_dim(rule: Rule, ctx: Context, dim: Any) -> Dim:
             ctx.require(simple >= 0, f"the size {dim} can't be negative, but the conditions make it so", found=simple)
         return simple
     if hasattr(dim, "__index__") and not isinstance(dim, bool) and dim >= 0:
-        get_limits().check("max_digits", int(operator.index(dim).bit_length() * 0.30102), "an output size's digits")
-        return operator.index(dim)
+        size = operator.index(dim)
+        digits = int(size.bit_length() * 0.30102)  # log10(2) for each bit, rounded down
+        get_limits().check("max_digits", digits, "an output size's digits")
+        return size
     raise _nonsense(rule, "a size of at least 0", dim)

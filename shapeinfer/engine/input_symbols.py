@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from math import prod
 
 from shapeinfer.dims import Dim, DimSyntaxError, Expr, ne, parse, symbol
@@ -22,6 +21,7 @@ from shapeinfer.shapes.constraints import SymbolInfo
 _RANGE = re.compile(r"(?:(?P<name>[^:]*[^:\s])\s*:\s*)?(?P<min>[0-9]*)\s*\.\.\s*(?P<max>[0-9]*)")
 _MAX_NAME = 80  # remembered expressions hold their names many times over
 _WORD = re.compile(r"[^\W0-9]\w*")
+_HYPHENATED = re.compile(r"\w-[^\W0-9]")
 
 
 def resolve_inputs(
@@ -93,7 +93,8 @@ class _Namer:
         stem = stem if is_name(stem) else f"dim_{stem}".rstrip("_")
         name, count = stem, 1
         while name in self.taken:
-            count = max(count + 1, len(self.taken) if count > 8 else 0)
+            # After a few tries, jump ahead: counting up for each of thousands of like names would take quadratic time.
+            count = count + 1 if count <= 8 else max(count + 1, len(self.taken))
             name = f"{stem}_{count}"
         self.taken.add(name)
         return name
@@ -164,14 +165,15 @@ class _Namer:
         return size if isinstance(size, Expr) else within_digits(size)
 
     def is_formula(self, text: str) -> bool:
-        """A file's `past + 1` is a formula. Its `batch-size` is a name, unless the file has such names alone."""
-        with suppress(DimSyntaxError):
+        """A file's `past + 1` is a formula. Its `batch-size` is a name, unless `batch` or `size` is a dim too."""
+        try:
             parse(text)
-            return (
-                not re.search(r"\w-[^\W0-9]", text)
-                or len(set(_WORD.findall(text)) - self.texts - {"min", "max", "if", "else"}) <= 1
-            )
-        return False
+        except DimSyntaxError:
+            return False
+        if not _HYPHENATED.search(text):
+            return True
+        new_words = set(_WORD.findall(text)) - self.texts - {"min", "max", "if", "else"}
+        return len(new_words) <= 1
 
 
 def _bounds(match: re.Match[str]) -> tuple[int, int | None]:

@@ -66,10 +66,11 @@ def _input_name(graph: Structure, written: Any) -> str:
         return str(written)
     if written == "" and len(names) == 1:
         return names[0]
-    slot = graph.find(written) or graph.find(written.removesuffix(":0")) if isinstance(written, str) else None
-    for origin in graph.inputs:
-        if origin.slot == slot:
-            return origin.name
+    if isinstance(written, str):
+        slot = graph.find(written) or graph.find(written.removesuffix(":0"))
+        for origin in graph.inputs:
+            if origin.slot == slot:
+                return origin.name
     listed = ", ".join(map(quote, names[:_MAX_NAMES_SHOWN])) + (", ..." if len(names) > _MAX_NAMES_SHOWN else "")
     problem = "say which input is meant" if written == "" else f"the model has no input {quote(written)}"
     message = f"{problem}: its inputs are {listed or 'none'}{suggestion(str(written), names)}"

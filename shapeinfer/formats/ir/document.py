@@ -1,5 +1,8 @@
 """An IR's XML as text: its encoding, its root element, and the refusal of a DTD.
 
+Expat reads neither UTF-32 nor encodings such as GB2312, and the rewriter needs offsets into the text that it parses.
+So every file is turned into UTF-8 here.
+
 The XML parsers are imported where they are used, which keeps them out of every command's start-up.
 """
 
