@@ -4,25 +4,33 @@ from __future__ import annotations
 
 import gc
 import math
+import multiprocessing
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+import signal
+import sys
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import uvicorn
-from starlette.types import ASGIApp
 
-from shapeinfer import InvalidRequestError
+from shapeinfer import InvalidRequestError, PluginError
 from shapeinfer_api import logs, metrics, storage
 from shapeinfer_api.connection import Connection
 from shapeinfer_api.failures import Failure
 from shapeinfer_api.settings import PREFIX, Settings
 
+if TYPE_CHECKING:
+    from fastapi import FastAPI
+
 # Longer than the minute for which load balancers usually keep a connection, so that they are the ones to close it.
 _KEEP_ALIVE_SECONDS = 75
 # uvicorn kills a server process that is silent for this long. On a loaded machine, starting takes over its 5 s.
 _HEALTH_CHECK_SECONDS = 60
+_CANNOT_START = 3  # uvicorn's exit status where its only server process can't start
+_FAILURE_MARK = "cannot-start"  # a file in the folder that several server processes share
 
 
 def run(settings: Settings) -> None:
@@ -54,16 +62,44 @@ def run(settings: Settings) -> None:
         except Failure as failure:
             raise InvalidRequestError(failure.detail) from None
         with _environment(variables | {metrics.SHARED_FOLDER: folder}):
-            uvicorn.run(f"{__name__}:own_app", factory=True, **options)
+            uvicorn.run(f"{__name__}:supervised_app", factory=True, **options)
+        if (folder / _FAILURE_MARK).exists():
+            sys.exit(_CANNOT_START)
 
 
-def own_app(settings: Settings | None = None) -> ASGIApp:
+def own_app(settings: Settings) -> FastAPI:
     """The application, for a process that does nothing else."""
     from shapeinfer_api.app import build_app
 
-    app = build_app(settings or Settings(), None)
+    app = build_app(settings, None)
     gc.freeze()  # all that is loaded stays, and going through it would stall the event loop at each full collection
     return app
+
+
+def supervised_app() -> FastAPI:
+    """The application of one server process among several. If its pool can't start, the whole service fails."""
+    app = own_app(Settings())
+    own_lifespan = app.router.lifespan_context
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        try:
+            async with own_lifespan(app):
+                yield
+        except PluginError:
+            _fail_supervisor()
+            raise
+
+    app.router.lifespan_context = lifespan
+    return app
+
+
+def _fail_supervisor() -> None:
+    """Left alone, uvicorn's supervisor exits with status 0, or in older versions starts this process again for ever."""
+    Path(os.environ[metrics.SHARED_FOLDER], _FAILURE_MARK).touch()
+    supervisor = multiprocessing.parent_process()
+    if supervisor and supervisor.pid and supervisor.is_alive():
+        os.kill(supervisor.pid, signal.SIGTERM)
 
 
 @contextmanager

@@ -16,8 +16,8 @@ from fastapi.testclient import TestClient
 
 import shapeinfer
 import torch_programs
-from api_harness import graph_of, has_ended, refusal, until
-from harness import ROOT, run
+from api_harness import PLUGIN_FOLDER, graph_of, has_ended, refusal, until
+from harness import COMMAND, ROOT, run
 from shapeinfer import PluginError, hookimpl, rule
 from shapeinfer_api import Settings, create_app
 
@@ -236,3 +236,26 @@ def test_without_a_lifespan_the_first_request_starts_the_workers():
     (worker,) = set(psutil.Process().children()) - before
     assert client.post(MODELS, json=RELU).status_code == 200
     worker.kill()
+
+
+# Only a pool worker runs with `python -P`, so a server loads this plugin and its pool does not.
+ONLY_IN_THE_SERVER = """
+import sys
+assert not sys.flags.safe_path
+from faulty_plugin import shapeinfer_rules
+"""
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_server_whose_pool_cannot_start_ends_with_a_failure(tmp_path, workers):
+    (tmp_path / "picky.py").write_text(ONLY_IN_THE_SERVER)
+    distribution = tmp_path / "picky-1.0.dist-info"
+    distribution.mkdir()
+    (distribution / "METADATA").write_text("Metadata-Version: 2.1\nName: picky\nVersion: 1.0\n")
+    (distribution / "entry_points.txt").write_text("[shapeinfer]\npicky = picky\n")
+    flags = ("--port", 0, "--workers", workers, "--pool-workers", 1, "--plugins", "picky")
+    path = os.pathsep.join([str(tmp_path), str(PLUGIN_FOLDER)])
+    done = run(COMMAND, "serve", *flags, check=False, PYTHONPATH=path, TMPDIR=tmp_path)
+    assert "the service can't start" in done.stderr
+    assert done.returncode == 3
+    assert not list(tmp_path.glob("shapeinfer-*"))
