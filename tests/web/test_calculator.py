@@ -74,6 +74,11 @@ def test_more_inputs_versions_and_unknown_types(visit):
     expect(page.locator("#layer-form")).to_contain_text("did you mean 'Unsqueeze'")
 
 
+def test_a_size_from_an_unknown_rank_is_explained_in_words(visit):
+    page = visit("#layer?type=Flatten&domain=onnx&shape.0=...")
+    expect(page.locator("#layer-answer")).to_contain_text("comes from a tensor of unknown rank")
+
+
 def test_integers_beyond_a_double_stay_exact(visit):
     page = visit(f"#layer?type=Concat&shape.0={2**53 + 1},&shape.1=2&p.axis=0")
     expect(output(page)).to_have_text(f"[{2**53 + 3}]")

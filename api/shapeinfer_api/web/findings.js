@@ -5,6 +5,7 @@ import { isKnown, shapeText } from "./notation.js";
 const CAUSES = {
   data: "depends on the data",
   unknown_type: "comes from a layer of an unknown type",
+  unknown_rank: "comes from a tensor of unknown rank",
   missing_value: "needs an input’s value",
   rounding: "depends on float rounding",
   too_complex: "has too long a formula",
