@@ -22,10 +22,10 @@ export function answerView(answer) {
   ];
 }
 
-export function refusalView({ control, label, message }) {
+export function refusalView({ control, label, message, afterLabel }) {
   const link = control && h("button.link.mono", { type: "button", onclick: () => control.focus() }, label);
-  const rest = !link ? message : message.startsWith(`${label} `) ? message.slice(label.length) : `: ${message}`;
-  return verdict("Output", h("div.problem.error", h("strong", "Error"), h("span", link, rest)));
+  const content = link ? [link, afterLabel] : message;
+  return verdict("Output", h("div.problem.error", h("strong", "Error"), h("span", content)));
 }
 
 function outputView(tensor, label) {

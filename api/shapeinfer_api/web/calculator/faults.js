@@ -1,21 +1,34 @@
 // An error in the form's terms: the control at fault, its label, and a message that calls the inputs as the form does.
 import { PARAM } from "./state.js";
 
+/**
+ * The error's `field` and `part` decide the control. Its message is only reworded, and stays where nothing matches.
+ * `afterLabel` is the message as it continues a line that begins with the label.
+ */
 export function faultIn(form, error) {
   const control = controlFor(form, error);
-  const typeName = `${form.elements.namedItem("type").value}: `;
-  let message = error.message.startsWith(typeName) ? error.message.slice(typeName.length) : error.message;
+  const typeName = form.elements.namedItem("type").value;
+  let message = withoutPrefix(error.message, `${typeName}: `);
   if (!control) return { message };
   const [, part, index] = /^(shape|dtype|value)\.(\d+)$/.exec(control.name) ?? [];
-  const label = labelOf(control);
-  // A message may count only among the inputs of a list. Its first number then isn't the field's.
-  if (part && /\binput (\d+)/.exec(message)?.[1] === index) {
-    const named = (text, number) => labelOf(form.elements.namedItem(`shape.${number}`)) ?? text;
-    message = message.replace(/^input \d+: /, "").replace(/\binput (\d+)(?: \(\w+\))?/g, named);
-  }
-  message = message.replace(`parameter '${label}': `, "");
-  return { control, label: part && part !== "shape" ? `${label} ${part}` : label, message };
+  const name = labelOf(control);
+  const label = part && part !== "shape" ? `${name} ${part}` : name;
+  if (part) message = withInputLabels(form, message, index);
+  message = message.replace(`parameter '${name}': `, "");
+  const afterLabel = message.startsWith(`${label} `) ? withoutPrefix(message, label) : `: ${message}`;
+  return { control, label, message, afterLabel };
 }
+
+/** The message with the form's labels in place of "input 0" and the like. `index` is that of the input at fault. */
+function withInputLabels(form, message, index) {
+  // A message may count only among the inputs of a list. Its numbers then aren't the form's.
+  const firstNumber = /\binput (\d+)/.exec(message)?.[1];
+  if (firstNumber !== index) return message;
+  const labelled = (text, number) => labelOf(form.elements.namedItem(`shape.${number}`)) ?? text;
+  return withoutPrefix(message, `input ${index}: `).replace(/\binput (\d+)(?: \(\w+\))?/g, labelled);
+}
+
+const withoutPrefix = (text, prefix) => (text.startsWith(prefix) ? text.slice(prefix.length) : text);
 
 const labelOf = (control) => control?.closest(".field").querySelector("label").textContent;
 
