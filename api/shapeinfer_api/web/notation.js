@@ -74,6 +74,14 @@ export function byteText(bytes) {
   return power ? `${(bytes / 1024 ** power).toFixed(1)} ${units[power]}` : `${bytes} B`;
 }
 
+/** 25,557,032 is 25.6M. */
+export function rounded(count, gap = "") {
+  const units = ["", "K", "M", "G", "T", "P", "E"];
+  const near = Number(count.toPrecision(3)); // rounded first, so that 999,999 is 1M and not 1000K
+  const power = Math.min(Math.floor(Math.log10(Math.max(near, 1)) / 3), units.length - 1);
+  return `${Number((near / 1000 ** power).toPrecision(3))}${gap}${units[power]}`;
+}
+
 /** A name cut to a length. It keeps its end, where the names in one model tend to differ. */
 export const endOf = (name, length) => (name.length > length ? `…${name.slice(1 - length)}` : name);
 

@@ -1,9 +1,8 @@
 // A layer's answer or error. The part that is its verdict stays in view in a narrow window.
 import { firstOf, h, section } from "../dom.js";
 import { dimView, findingsView, problemView, shapeView } from "../findings.js";
-import { byteCount, byteText, isKnown } from "../notation.js";
+import { byteCount, byteText, isKnown, rounded } from "../notation.js";
 
-const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const SHORTEST_ROUNDED = 100_000;
 
 const verdict = (title, ...children) => h("section.verdict", h("header", h("h2", title)), children);
@@ -54,7 +53,6 @@ function figureView(figure) {
   if (figure == null) return h("span.muted", "unknown");
   if (!isKnown(figure)) return h("code.formula", figure);
   const count = BigInt(figure);
-  // The field writes G for 10^9, where English has B.
-  const rounded = count >= SHORTEST_ROUNDED && count < 1e15 && COMPACT.format(count).replace("B", "G");
-  return [h("code", count.toLocaleString("en")), " ", rounded && h("span.muted", rounded.replace(/\D$/, " $&"))];
+  const isRounded = count >= SHORTEST_ROUNDED && count < 1e15;
+  return [h("code", count.toLocaleString("en")), " ", isRounded && h("span.muted", rounded(Number(count), " "))];
 }

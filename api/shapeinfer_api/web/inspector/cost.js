@@ -1,7 +1,7 @@
 // What the whole model costs, as numbers or as formulas in the sizes.
 import { byId, fill, h } from "../dom.js";
-import { byteText, isKnown } from "../notation.js";
-import { exactView, rounded } from "./figures.js";
+import { byteText, isKnown, rounded } from "../notation.js";
+import { exactView } from "./figures.js";
 
 const FIGURES = [
   ["parameters", "Parameters"],

@@ -1,15 +1,8 @@
 // Counts of parameters and of multiply-accumulates, in few characters and in full.
 import { h } from "../dom.js";
-import { isKnown } from "../notation.js";
+import { isKnown, rounded } from "../notation.js";
 
-const UNITS = ["", "K", "M", "G", "T", "P", "E"];
 const SHORT_CODE = 60;
-
-/** 25,557,032 is 25.6M. */
-export function rounded(count) {
-  const power = Math.min(Math.floor(Math.log10(Math.max(Number(count.toPrecision(3)), 1)) / 3), UNITS.length - 1);
-  return `${Number((count / 1000 ** power).toPrecision(3))}${UNITS[power]}`;
-}
 
 /** For a cell of the table. NaN is a formula for which no sizes are at hand. */
 export function figureText(count, isIncomplete) {
