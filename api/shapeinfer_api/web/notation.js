@@ -25,7 +25,9 @@ export const isKnown = (dim) => /^\d+$/.test(dim);
 function parseList(text) {
   const inner = text.replace(/^\[(.*)\]$/, "$1").trim();
   if (!inner) return [];
-  if (/[[\](){}'"]|,$/.test(inner) || !(inner.includes(",") || /^(-?[\d.]+|[A-Z]+)$/.test(inner))) return text;
+  const hasOtherSyntax = /[[\](){}'"]|,$/.test(inner);
+  const isList = inner.includes(",") || /^(-?[\d.]+|[A-Z]+)$/.test(inner); // 1x3x8 is no single item
+  if (hasOtherSyntax || !isList) return text;
   return inner.split(",").map((item) => jsonOr(item, item.trim()));
 }
 
@@ -38,7 +40,8 @@ export function parseTensor({ shape = "", dtype = "", value = "" }) {
   if (dtype) tensor.dtype = dtype;
   if (value) tensor.value = parseList(value);
   const count = Object.keys(tensor).length;
-  return count === 0 ? null : count === 1 && tensor.shape ? tensor.shape : tensor;
+  if (count === 0) return null;
+  return count === 1 && tensor.shape ? tensor.shape : tensor;
 }
 
 const listText = (items) => (items.length ? items.map((item) => item ?? "?").join(", ") : "[]");

@@ -3,7 +3,7 @@ import { byId, fill, h, markField, unmarkFields } from "../dom.js";
 import { conditionList } from "../findings.js";
 import { isKnown, tensorTexts } from "../notation.js";
 import { sizesText } from "./figures.js";
-import { Inputs, isName } from "./inputs.js";
+import { Inputs, isName, wordsOf } from "./inputs.js";
 import { SizeFields } from "./size-fields.js";
 
 const MOST_NAMED = 6; // on a button
@@ -132,15 +132,15 @@ export class ModelForm {
   showRules(freed, { sizes, inputs, joint, complete, problems, example }, selectLayer) {
     // After a failure, the rules hold only the layers before it, and would read as sizes that work.
     const fails = problems.some(({ severity }) => severity === "error");
-    const tied = new Set(joint.flatMap(({ expr }) => expr.split(/[^\p{L}\d_]+/u)));
+    const tied = new Set(joint.flatMap(({ expr }) => wordsOf(expr)));
     this.#accepted = {
       key: JSON.stringify(freed),
       rules: new Map(fails ? [] : Object.entries(sizes)),
       inputs,
       mayHaveMore: (name) => !complete || tied.has(name),
       example,
+      shown: new Set(fails ? [] : joint.map(({ expr }) => expr)),
     };
-    this.#accepted.shown = new Set(fails ? [] : joint.map(({ expr }) => expr));
     fill(
       byId("size-notes"),
       !fails && joint.length > 0 && [h("p.muted", "The sizes must also satisfy:"), conditionList(joint, selectLayer)],

@@ -8,6 +8,9 @@ const IMAGE_AXES = ["N", "C", "H", "W"];
 const IN_SIGHT = 3;
 
 export const isName = (dim) => /^[\p{L}_][\p{L}\d_]*$/u.test(dim);
+/** The names and numbers in an expression. */
+export const wordsOf = (expression) => String(expression).split(/[^\p{L}\d_]+/u);
+const dimTexts = (shapeText) => shapeText.match(/[^\s,[\]][^,[\]]*/g);
 const differs = (control) => control && ![control.defaultValue, ""].includes(control.value.trim());
 const orNull = (entries) => (entries.length ? Object.fromEntries(entries) : null);
 
@@ -49,13 +52,10 @@ export class Inputs {
   showAnswer(inputs, sized) {
     for (const field of this.fields) {
       field.current = inputs[field.name]?.shape;
-      const typed = differs(field.shape) ? field.shape.value.match(/[^\s,[\]][^,[\]]*/g) : field.declared;
-      const dims = (typed?.length === field.current?.length ? typed : []) ?? [];
-      const hasSize = (dim) =>
-        String(dim)
-          .split(/[^\p{L}\d_]+/u)
-          .some(sized);
-      field.written = field.current?.map((dim, axis) => (hasSize(dims[axis]) ? dims[axis].trim() : dim));
+      const typed = differs(field.shape) ? dimTexts(field.shape.value) : field.declared;
+      // The answer has a number where a name was given one, so such a dim is taken as it was typed.
+      const hasSize = (axis) => typed?.length === field.current.length && wordsOf(typed[axis]).some(sized);
+      field.written = field.current?.map((dim, axis) => (hasSize(axis) ? typed[axis].trim() : dim));
     }
   }
 
@@ -84,13 +84,21 @@ export class Inputs {
   dynamic() {
     const fields = this.fields.filter(({ written }) => written);
     const shapes = fields.map((field) => this.#freedShape(field));
-    const isFreed = (index) => isKnown(fields[index].declared?.[0]) && !isKnown(shapes[index][0]);
-    const first = fields.findIndex((_, index) => isFreed(index));
-    const lead = first >= 0 ? fields[first] : !this.freed() && fields.find(({ written }) => written.length > 1);
-    const batch = lead && (first >= 0 ? shapes[first][0] : this.#nameFor(lead, 0));
+    const batch = this.#batchToFree(fields, shapes);
     // Every input that has the batch must get the same name for it.
-    const hasBatch = ({ declared }) => lead && isKnown(lead.declared?.[0]) && declared?.[0] === lead.declared[0];
-    return fields.map((field, index) => [field.name, hasBatch(field) ? shapes[index].with(0, batch) : shapes[index]]);
+    return fields.map(({ name, declared }, index) => {
+      const hasBatch = batch && declared?.[0] === batch.size;
+      return [name, hasBatch ? shapes[index].with(0, batch.name) : shapes[index]];
+    });
+  }
+
+  /** The batch's `size` in the file and its new `name`. Null where it isn't fixed, or only other sizes changed. */
+  #batchToFree(fields, shapes) {
+    const changed = fields.findIndex(({ declared }, index) => isKnown(declared?.[0]) && !isKnown(shapes[index][0]));
+    if (changed >= 0) return { size: fields[changed].declared[0], name: shapes[changed][0] };
+    if (this.freed()) return null;
+    const first = fields.find(({ written }) => written.length > 1);
+    return isKnown(first?.declared?.[0]) ? { size: first.declared[0], name: this.#nameFor(first, 0) } : null;
   }
 
   #nameFor({ name: input, written }, axis) {
@@ -109,14 +117,8 @@ export class Inputs {
     const setSize = (name, size) => {
       const shapeOf = (field) =>
         field.written?.map((dim, axis) => (isKnown(dim) && nameAt(field, axis) === name ? size : dim));
-      const shapes = this.fields.map((field) => [field, shapeOf(field)]);
-      set(
-        orNull(
-          shapes
-            .filter(([field, shape]) => String(shape) !== String(field.written))
-            .map(([{ name }, shape]) => [name, shape]),
-        ),
-      );
+      const changed = this.fields.filter((field) => String(shapeOf(field)) !== String(field.written));
+      set(orNull(changed.map((field) => [field.name, shapeOf(field)])));
     };
     for (const field of this.fields) {
       const { name, declared, written } = field;

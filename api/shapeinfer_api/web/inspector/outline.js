@@ -55,7 +55,8 @@ export class Outline {
       this.#finish(child);
     }
     const total = (count) => children.reduce((sum, child) => sum + count(child), 0);
-    const layer = row?.layer.outputs[0] === row?.name ? row?.layer : null;
+    // A layer's figures stand at its first output.
+    const layer = row && row.layer.outputs[0] === row.name ? row.layer : null;
     for (const name of FIGURES) {
       // NaN is a formula without a number. A layer's own figure covers its bodies.
       const own = layer?.[`example_${name}`] ?? layer?.[name];

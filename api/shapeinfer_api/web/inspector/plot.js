@@ -66,7 +66,8 @@ export class Plot {
     const barOf = (index) => Math.floor((index * count) / points.length);
     const bars = [];
     points.forEach(([, bytes], index) => {
-      if (!(points[bars[barOf(index)]]?.[1] >= bytes)) bars[barOf(index)] = index;
+      const highest = bars[barOf(index)];
+      if (highest === undefined || bytes > points[highest][1]) bars[barOf(index)] = index;
     });
     const peak = Math.max(...bars.map((index) => points[index][1]));
     const pitch = width / count;
