@@ -46,6 +46,7 @@ class ModelRequest:
     tensors: list[str] | None
     layers: bool
     summary: bool
+    details: bool
     sizes: bytes | None = None
     signature: str | None = None
     fold: bool = False
@@ -114,7 +115,7 @@ def describe_layout(engine: Engine, body: bytes) -> bytes:
     return encode(layout.to_json(index=request.get("index"), steps=request.get("steps"), border=request.get("border")))
 
 
-def infer_model(engine: Engine, request: ModelRequest, *, details: bool = False) -> bytes:
+def infer_model(engine: Engine, request: ModelRequest) -> bytes:
     model, inputs = load_upload(engine, request)
     result = model.infer(inputs, sizes=given_sizes(request))
     answer = result.to_json(tensors=request.tensors)
@@ -122,7 +123,7 @@ def infer_model(engine: Engine, request: ModelRequest, *, details: bool = False)
         answer["layers"] = [layer.to_json() for layer in result.layers]
     if request.summary:
         answer["summary"] = result.summary().to_json()
-    if details:
+    if request.details:
         answer["details"] = model.details(result)
     return encode(answer)
 

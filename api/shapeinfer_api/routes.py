@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import Annotated, Any
 
 from fastapi import FastAPI, Path, Query, Request, Response
@@ -79,8 +78,7 @@ def _add_model_routes(app: FastAPI, service: Service) -> None:
     async def infer_model(request: Request) -> Response:
         """Every tensor of a model. A model that was read answers 200: layers that fail are among its `problems`."""
         options = ("tensors", "layers", "summary", "details")
-        job = partial(jobs.infer_model, details=has_flag(request.scope, "details"))
-        return _json(await service.answer_model(job, request.scope, request.receive, options))
+        return _json(await service.answer_model(jobs.infer_model, request.scope, request.receive, options))
 
     @app.post("/v1/models/sizes", **_work("models", schemas.SizesAnswer, plain))
     async def model_sizes(request: Request) -> Response:

@@ -110,7 +110,7 @@ class Service:
                 if field not in upload.files:
                     raise wire.missing(field)
             inputs, sizes = _text(query, upload, "inputs").strip(), _text(query, upload, "sizes").strip()
-            request = diff.DiffRequest(upload.files, inputs, sizes, _signature(query, upload))
+            request = diff.DiffRequest(upload.files, inputs, sizes, _string(query, upload, "signature") or None)
             return await self._pool.run(diff.diff_models, request, receive)
 
     async def send_download(self, download: Download, scope: Scope, receive: Receive, send: Send) -> None:
@@ -130,7 +130,7 @@ class Service:
     ) -> AsyncIterator[tuple[ModelRequest, Upload]]:
         query = _query(scope)
         wire.check_names(query, (*_TEXT_FIELDS, *options, *fields), "query parameter")
-        layers, summary = _flag(query, "layers"), _flag(query, "summary")
+        layers, summary, details = _flag(query, "layers"), _flag(query, "summary"), _flag(query, "details")
         # Refuse before the upload, which would be in vain. No place is held meanwhile, since an upload may be slow.
         self._pool.check_room()
         in_form = (*_TEXT_FIELDS, *fields, *(name for name in _OPTIONS_IN_FORM if name in options))
@@ -142,8 +142,7 @@ class Service:
             if "tensor" in options and not tensor:
                 raise wire.missing("tensor")
             weights = upload.files.get("weights")
-            texts = {field: _text(query, upload, field).decode(errors="replace").strip() for field in fields}
-            fold = _text(query, upload, "fold").decode(errors="replace").strip()
+            texts = {field: _string(query, upload, field) for field in fields}
             request = ModelRequest(
                 model=upload.files["model"],
                 weights=weights if weights and weights.stat().st_size else None,  # a form sends its empty fields too
@@ -152,9 +151,10 @@ class Service:
                 tensors=query.get("tensors"),
                 layers=layers,
                 summary=summary,
+                details=details,
                 sizes=_text(query, upload, "sizes").strip() or None,
-                signature=_signature(query, upload),
-                fold=_flag({"fold": [fold]} if fold else query, "fold"),
+                signature=_string(query, upload, "signature") or None,
+                fold=_form_flag(query, upload, "fold"),
                 fields={field: text for field, text in texts.items() if text},
             )
             yield request, upload
@@ -185,12 +185,17 @@ def _query(scope: Scope) -> dict[str, list[str]]:
     return parse_qs(scope["query_string"].decode(errors="replace"), keep_blank_values=True)
 
 
-def _signature(query: dict[str, list[str]], upload: Upload) -> str | None:
-    return _text(query, upload, "signature").decode(errors="replace").strip() or None
-
-
 def _flag(query: dict[str, list[str]], name: str) -> bool:
-    text = query.get(name, ["false"])[-1]
+    return _truth(query.get(name, ["false"])[-1], name)
+
+
+def _form_flag(query: dict[str, list[str]], upload: Upload, name: str) -> bool:
+    """A flag that may come in the form too. An empty one is unset there, while `?name` in the query means true."""
+    text = _string(query, upload, name)
+    return _truth(text, name) if text else _flag(query, name)
+
+
+def _truth(text: str, name: str) -> bool:
     if text.lower() not in _FLAGS:
         detail = f"{name}: expected true or false, found {quote(text)}"
         raise Failure("invalid_request", detail, expected="true or false", field=name)
@@ -205,6 +210,10 @@ def _text(query: dict[str, list[str]], upload: Upload, name: str) -> bytes:
     if len(given) > 1:
         raise Failure("invalid_request", f"the field {name!r} is given twice", field=name)
     return given[0] if given else b""
+
+
+def _string(query: dict[str, list[str]], upload: Upload, name: str) -> str:
+    return _text(query, upload, name).decode(errors="replace").strip()
 
 
 def _download_name(uploaded: str, suffix: str) -> str:
