@@ -113,6 +113,20 @@ def test_a_workers_start_does_not_count_towards_the_deadline(client_with):
     assert client.post(MODELS, json=RELU).status_code == 200
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells a worker its size")
+def test_a_worker_that_has_grown_by_a_gibibyte_is_replaced(client_with):
+    kept = []
+
+    def keep(ctx, params, x):
+        kept.append(bytes(600 << 20))  # never touched, so it takes only address space
+        return x.with_shape([len(kept)])
+
+    client = client_with(with_plugin(lambda: [rule("Keep", domain="acme")(keep)]), pool_workers=1)
+    answers = [client.post(MODELS, json=graph_of("Keep", domain="acme")).json() for _ in range(3)]
+    assert [answer["outputs"]["only:0"]["shape"] for answer in answers] == [[1], [2], [1]]
+    assert 'shapeinfer_pool_workers_ended_total{reason="grown"} 1.0' in client.get("/metrics").text
+
+
 def test_a_worker_that_cannot_start_fails_readiness_until_it_can(client_with, tmp_path):
     table = tmp_path / "table"
     table.touch()
