@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Iterator
 from importlib import import_module
+from itertools import chain, groupby
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal, get_args, get_origin
@@ -70,15 +71,21 @@ def _module_section(module: ModuleType) -> Iterator[str]:
             yield f"**`{short}.{name}`** is one of {', '.join(f'`{word}`' for word in get_args(value))}."
         else:
             yield f"**`{short}.{name}`** is `{str(value).replace('shapeinfer.dims.expr.', '')}`."
-    for file, names in sorted(by_file.items()):
-        yield f"### {short}: {file.rpartition('.')[2].replace('_', ' ')}"
-        yield _docstring(file, import_module(file))
-        for name in names:
+    # Files of one name share a heading, as ops/convolution.py and shapes/convolution.py do.
+    for topic, group in groupby(sorted(by_file, key=lambda file: (_topic(file), file)), _topic):
+        files = list(group)
+        yield f"### {short}: {topic}"
+        yield _docstring(files[0], import_module(files[0]))
+        for name in chain.from_iterable(by_file[file] for file in files):
             value = getattr(module, name)
             yield from _entry(f"{short}.{name}", value)
             if isinstance(value, type):
                 for member_name, member in _members(value):
                     yield from _entry(f"{name}.{member_name}", member)
+
+
+def _topic(file: str) -> str:
+    return file.rpartition(".")[2].replace("_", " ")
 
 
 def _entry(label: str, value: Any) -> Iterator[str]:
