@@ -57,7 +57,7 @@ from shapeinfer.ops.scalars import Operation, compute
 from shapeinfer.ops.search import compress, count_non_zero, non_zero, search_sorted, top_k, top_k_with_indices, unique
 from shapeinfer.ops.sequences import sequence_at, sequence_erase, sequence_insert, split_to_sequence
 from shapeinfer.ops.signals import dft, istft, stft
-from shapeinfer.ops.slicing import Cut, crop, slice_axes, slice_ranges
+from shapeinfer.ops.slicing import Cut, crop, slice_axes, slice_ranges, update_slice
 from shapeinfer.ops.sparse import embedding_bag, segment_reduce, sparse_fill_empty_rows, sparse_to_dense
 from shapeinfer.ops.subscripts import Pick, index, strided_slice
 from shapeinfer.ops.suppression import non_max_suppression
@@ -215,6 +215,7 @@ __all__ = [
     "unpool",
     "unsqueeze",
     "unstack",
+    "update_slice",
     "view",
     "where",
 ]

@@ -203,10 +203,11 @@ def _sizes_by_role(shape: Shape, batch: Sequence[int], summed: Sequence[int]) ->
 
 
 @described_by(combining.einsum)
-def einsum(ctx: Context, operands: Sequence[Tensor], equation: str) -> Tensor:
+def einsum(ctx: Context, operands: Sequence[Tensor], equation: str, *, broadcasts: str | None = None) -> Tensor:
     """Einstein summation, as NumPy's `einsum` gives it.
 
-    Sizes broadcast between operands. The result's rank is known unless an operand of unknown rank has an ellipsis.
+    Sizes broadcast between operands. Where `broadcasts` is given, only those of its letters and of an ellipsis do.
+    The result's rank is known unless an operand of unknown rank has an ellipsis.
     Multiply-accumulates are those of taking the operands in order; a step that sums over no shared axis has none.
     """
     dtype = first_dtype(*operands)
@@ -219,7 +220,7 @@ def einsum(ctx: Context, operands: Sequence[Tensor], equation: str) -> Tensor:
             return _unknown_product(ctx, dtype)
         else:
             shapes.append(ctx.dims(operand, len(term.letters)))
-    summation = label_axes(ctx, terms, output, shapes)
+    summation = label_axes(ctx, terms, output, shapes, broadcasts)
     _count_steps(ctx, summation)
     return Tensor(summation.shape, dtype)
 

@@ -203,3 +203,12 @@ def cut_at(ctx: Context, position: int, starts: Bounds | None, stops: Bounds | N
     if stops is not None and stops.extremes == "open" and stop in (_INT32_MAX, _INT64_MAX):
         stop = None
     return Cut(start, stop, step)
+
+
+def update_slice(ctx: Context, x: Tensor, update: Tensor, start: Tensor) -> Tensor:
+    """`x` with a block replaced, as by XLA's dynamic-update-slice. A `start` that lies too far is moved back."""
+    dims = ctx.dims(x)
+    ctx.require_shape(start, (len(dims),), "the start")
+    for whole, part in zip(dims, ctx.dims(update, len(dims), what="the update"), strict=True):
+        ctx.require(part <= whole, "the update must fit the input", expected=f"at most {whole}", found=part)
+    return x.without_value()

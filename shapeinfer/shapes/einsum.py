@@ -75,8 +75,10 @@ def parse_equation(equation: str, operand_count: int) -> tuple[list[Term], Term]
     return terms, output
 
 
-def label_axes(ctx: Checker, terms: Sequence[Term], output: Term, shapes: Sequence[Sequence[Dim]]) -> Summation:
-    """Require the shapes to fit their terms and one another."""
+def label_axes(
+    ctx: Checker, terms: Sequence[Term], output: Term, shapes: Sequence[Sequence[Dim]], broadcasts: str | None = None
+) -> Summation:
+    """Require the shapes to fit their terms and one another. `broadcasts` is as in `ops.einsum`."""
     operands = []
     sizes: dict[Label, Dim] = {}
     batch: Shape = ()  # the axes of the ellipses
@@ -89,9 +91,12 @@ def label_axes(ctx: Checker, terms: Sequence[Term], output: Term, shapes: Sequen
         labels = term.labels(ellipsis_rank)
         operands.append(labels)
         for letter, size in _letter_sizes(ctx, labels, shape).items():
-            if letter in sizes:
-                (size,) = broadcast(ctx, (sizes[letter],), (size,))
-            sizes[letter] = size
+            if letter not in sizes:
+                sizes[letter] = size
+            elif broadcasts is None or letter in broadcasts:
+                (sizes[letter],) = broadcast(ctx, (sizes[letter],), (size,))
+            else:
+                sizes[letter] = ctx.merge(sizes[letter], size, f"the axes labelled {letter!r} must have one size")
     sizes.update(enumerate(batch, -len(batch)))
     return Summation(operands, output.labels(len(batch)), sizes)
 

@@ -180,3 +180,17 @@ def test_square_matrices():
 )
 def test_the_count_of_a_types_example(type, count):
     assert macs_of_example(type) == count
+
+
+@pytest.mark.parametrize("broadcasts", [None, "b"])
+def test_an_einsum_broadcasts_the_letters_that_may(broadcasts):
+    operands = [tensor(1, 3), tensor(2, 3)]
+    assert ops.einsum(Context(), operands, "bi,bi->b", broadcasts=broadcasts).shape == (2,)
+
+
+@pytest.mark.parametrize("broadcasts", ["", "i"])
+def test_an_einsum_needs_equal_sizes_for_other_letters_but_not_for_an_ellipsis(broadcasts):
+    operands = [tensor(1, 3), tensor(2, 3)]
+    assert ops.einsum(Context(), operands, "...i,...i->...", broadcasts=broadcasts).shape == (2,)
+    with pytest.raises(ShapeMismatchError):
+        ops.einsum(Context(), operands, "bi,bi->b", broadcasts=broadcasts)

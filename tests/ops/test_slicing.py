@@ -76,3 +76,11 @@ def test_unknown_ranks():
     x = Tensor(None, "int8")
     assert ops.crop(Context(), x, [0], [0], [1]) == x
     assert ops.slice_ranges(Context(), x, tensor([0]), tensor([1])) == x
+
+
+def test_an_update_must_fit_the_tensor_whose_block_it_replaces():
+    ctx, start = Context(), Tensor((2,), "int32")
+    assert ops.update_slice(ctx, Tensor((N, 6)), Tensor((2, 6)), start).shape == (N, 6)
+    assert conditions_of(ctx) == ["N >= 2"]
+    with pytest.raises(ShapeMismatchError):
+        ops.update_slice(ctx, Tensor((N, 6)), Tensor((2, 7)), start)

@@ -7,7 +7,7 @@ from typing import Any
 
 from shapeinfer import Context, Params, Tensor, ops
 from shapeinfer.dialect import example
-from shapeinfer.dims import Dim, eq
+from shapeinfer.dims import eq
 from shapeinfer.params import Ints, Size
 from shapeinfer_tensorflow.dialects import keras
 from shapeinfer_tensorflow.keras.operations.reshaping import ravel
@@ -85,23 +85,18 @@ class EinsumParams(Params):
 def einsum(ctx: Context, params: EinsumParams, operands: Tensor, *more: Tensor) -> Tensor:
     """Einstein summation."""
     tensors = (operands, *more)
-    _require_equal_labels(ctx, params.subscripts, tensors)
-    return ops.einsum(ctx, tensors, params.subscripts).with_dtype(_accumulator(*tensors))
+    product = ops.einsum(ctx, tensors, params.subscripts, broadcasts=_letters_that_broadcast(params.subscripts))
+    return product.with_dtype(_accumulator(*tensors))
 
 
-def _require_equal_labels(ctx: Context, subscripts: str, operands: tuple[Tensor, ...]) -> None:
+def _letters_that_broadcast(subscripts: str) -> str:
     """In TensorFlow only an ellipsis broadcasts. But Keras runs some equations as `matmul`, whose batch axes do."""
     equation = subscripts.replace(" ", "")
-    inputs, _, output = equation.partition("->")
-    renamed = dict(zip(dict.fromkeys(filter(str.isalpha, equation)), ascii_letters, strict=False))
-    may_broadcast = output if "".join(renamed.get(mark, mark) for mark in equation) in _RUN_AS_MATMUL else ""
-    sizes: dict[str, Dim] = {}
-    for term, operand in zip(inputs.split(","), operands, strict=False):
-        head, _, tail = term.partition("...")
-        dims = operand.shape or ()
-        for letter, size in (*zip(head, dims, strict=False), *zip(tail[::-1], dims[::-1], strict=False)):
-            if letter not in may_broadcast and len(head + tail) <= len(dims):
-                sizes[letter] = ctx.merge(sizes.get(letter, size), size, f"the operands must agree on axis {letter!r}")
+    _, _, output = equation.partition("->")
+    letters = dict.fromkeys(filter(str.isalpha, equation))
+    in_order = dict(zip(letters, ascii_letters, strict=False))
+    renamed = "".join(in_order.get(mark, mark) for mark in equation)
+    return output if renamed in _RUN_AS_MATMUL else ""
 
 
 class AttentionParams(Params):

@@ -79,11 +79,7 @@ def slice_block(ctx: Context, params: SliceParams, inputs: Tensor, start_indices
 @keras.rule("ops.slice_update", kind="rearrange", example=example([4, 8], constant([0, 2]), [2, 3]))
 def slice_update(ctx: Context, params: Params, inputs: Tensor, start_indices: Tensor, updates: Tensor) -> Tensor:
     """The input with a block replaced. A block that starts too late is moved back."""
-    dims = ctx.dims(inputs)
-    ctx.require_shape(start_indices, (len(dims),), "start_indices")
-    for size, block in zip(dims, ctx.dims(updates, len(dims), what="the updates"), strict=True):
-        ctx.require(block <= size, "the updates must fit into the input", found=block)
-    return inputs.without_value()
+    return ops.update_slice(ctx, inputs, updates, start_indices)
 
 
 class DiagonalParams(Params):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from shapeinfer import Context, Tensor, ops
 from shapeinfer.dialect import example
-from shapeinfer.dims import Dim
 from shapeinfer.params import Dtype, Flag, invalid_param
 from shapeinfer_tensorflow.dialects import tensorflow
 from shapeinfer_tensorflow.tensorflow.rules.attributes import Attributes, note_fused
@@ -66,16 +65,7 @@ def einsum(ctx: Context, params: EinsumParams, first: Tensor, second: Tensor | N
     if "->" not in params.equation:
         raise invalid_param("equation", "one with '->'", params.equation)
     operands = [first] if second is None else [first, second]
-    terms = params.equation.partition("->")[0].replace(" ", "").split(",")
-    sizes: dict[str, Dim] = {}
-    for term, operand in zip(terms, operands, strict=False):
-        before, _, after = term.partition("...")
-        dims = operand.shape or ()
-        labelled = [*zip(before, dims, strict=False), *zip(reversed(after), reversed(dims), strict=False)]
-        for label, size in labelled:
-            known = sizes.setdefault(label, size)
-            ctx.merge(known, size, f"the axes labelled {label!r} must have one size")
-    return ops.einsum(ctx, operands, params.equation)
+    return ops.einsum(ctx, operands, params.equation, broadcasts="")
 
 
 @tensorflow.rule("Cross", kind="elementwise", example=example([5, 3], [5, 3]))

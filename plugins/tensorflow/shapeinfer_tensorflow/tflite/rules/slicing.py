@@ -72,8 +72,4 @@ def _lowest_index(ctx: Context, size: Dim, start: Dim, span: Dim, step: int) -> 
 @tflite.rule("DYNAMIC_UPDATE_SLICE", kind="rearrange", example=example([4, 6], [1, 6], typed("int32", 2)))
 def dynamic_update_slice(ctx: Context, params: Params, x: Tensor, update: Tensor, start: Tensor) -> Tensor:
     """The input with a part replaced. A start that lies too far is moved back."""
-    dims = ctx.dims(x)
-    ctx.require_shape(start, (len(dims),), "the start")
-    for whole, part in zip(dims, ctx.dims(update, len(dims), what="the update"), strict=True):
-        ctx.require(part <= whole, "the update must fit the input", expected=f"at most {whole}", found=part)
-    return x.without_value()
+    return ops.update_slice(ctx, x, update, start)
