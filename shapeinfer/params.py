@@ -60,8 +60,8 @@ class Params(BaseModel):
     def needless(cls, given: Collection[str]) -> Collection[str]:
         """Names to drop unvalidated, because others among those given take their place.
 
-        Raise a ValueError where the names given are not enough. This and `misplaced` may depend on nothing but the
-        names, since their answers are cached.
+        Raise `InvalidParamsError` where the names given are not enough. This and `misplaced` may depend on nothing but
+        the names, since their answers are cached.
         """
         return ()
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -34,7 +33,6 @@ _COMMON_SYNONYMS = {
 # Among the types of pydantic's errors, the endings of those for a value of another kind, and those for "no list".
 _WRONG_KIND = ("_type", "_parsing", "literal_error", "is_instance_of", "none_required")
 _NO_LIST = ("tuple_type", "list_type")
-_REQUIRED = re.compile(r"parameter '([^']+)' is required")
 _MAX_WRONG_NAMES = 32  # more warnings tell nothing new, and each costs a search
 
 
@@ -57,7 +55,7 @@ class _CheckedNames(NamedTuple):
 
     wanted: tuple[str, ...]  # the names to validate
     wrong: tuple[_WrongName, ...]
-    missing: str | None  # the message, where the names are not enough
+    missing: tuple[str, str] | None  # the error's message and field, where the names are not enough
     repeated: tuple[tuple[str, str], ...] = ()  # each name of a field that another name sets, with that other name
 
 
@@ -95,8 +93,8 @@ def validate_params(
             raise InvalidParamsError(message + question, expected=meant, found=name, field=f"params.{name}")
         warnings.append(f"{message} is ignored{question}")
     if missing:
-        named = _REQUIRED.fullmatch(missing)
-        raise InvalidParamsError(missing, field=f"params.{named[1]}" if named else "params")
+        message, field = missing
+        raise InvalidParamsError(message, field=field)
     drops_some = len(wanted) != len(given)
     values = given
     if drops_some or type(given) is not dict:
@@ -148,8 +146,8 @@ def _check_names(model: type[Params], given: tuple[str, ...], blank: tuple[str, 
             break
     try:
         needless = model.needless(known)
-    except ValueError as error:
-        return _CheckedNames((), tuple(wrong), str(error))
+    except InvalidParamsError as error:
+        return _CheckedNames((), tuple(wrong), (error.message, error.field or "params"))
     wanted = tuple(name for name in known if name not in needless)
     return _CheckedNames(wanted, tuple(wrong), None, _repeated(names, wanted))
 

@@ -90,9 +90,9 @@ class WindowParams(LayerParams):
     def needless(cls, given: Collection[str]) -> Collection[str]:
         chosen = cls._spelling_of(given)
         if chosen is None:
-            raise ValueError("parameter 'kernel' is required")
+            raise InvalidParamsError("parameter 'kernel' is required", field="params.kernel")
         if chosen is XY and len({name.replace("_", "-") for name in given if name in XY["kernel"]}) < 2:
-            raise ValueError("parameters 'kernel-x' and 'kernel-y' are required together")
+            raise InvalidParamsError("parameters 'kernel-x' and 'kernel-y' are required together")
         needless: set[str] = set()
         for spelling in cls._spellings:
             if spelling is not chosen:
